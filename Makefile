@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint packaging/constraints.txt
+
+.PHONY: run demo test lint screenshots clean
+
+run: $(VENV)/.app
+	@$(BIN)/memdesk $(ARGS)
+
+demo: $(VENV)/.app
+	@$(BIN)/memdesk --demo
+
+test: $(VENV)/.test
+	@sh packaging/system-packages.sh
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+lint: $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+screenshots: $(VENV)/.test
+	@sh packaging/system-packages.sh
+	xvfb-run --auto-servernum --server-args="-screen 0 1600x1000x24" $(BIN)/python docs/screenshots.py $(ARGS)
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(VENV)/.made:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Memdesk needs Python 3.11 or newer. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)"; exit 1; }
+	@$(PYTHON) -m venv $(VENV) || \
+		{ echo "This Python has no venv module. On Debian or Ubuntu: sudo apt install python3-venv"; exit 1; }
+	@touch $@
+
+$(VENV)/.app: $(VENV)/.made pyproject.toml packaging/constraints.txt
+	@echo "Installing Memdesk into $(VENV)"
+	@$(PIP) --editable .
+	@touch $@
+
+$(VENV)/.test: $(VENV)/.app packaging/frameworks.txt
+	@echo "Installing the test tools and the agent frameworks into $(VENV)"
+	@$(PIP) --editable '.[test,lint]'
+	@$(PIP) --no-deps --ignore-requires-python --requirement packaging/frameworks.txt
+	@touch $@

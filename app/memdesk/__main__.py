@@ -1,0 +1,25 @@
+"""Chooses between the window and the command line."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+
+
+def main() -> None:
+    from memdesk.cli.commands import run
+
+    sys.exit(run(sys.argv[1:], open_window=_open_window))
+
+
+def _open_window(paths: Sequence[str], demo: bool) -> int:
+    from memdesk.gui.preflight import check_display
+
+    check_display()
+    from memdesk.gui.application import run_window
+
+    return run_window(paths, demo=demo)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""How the commands print: one JSON object a line for programs, plain lines for people."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from memdesk.model.changes import Change
+from memdesk.model.progress import Progress, Report, unreported
+from memdesk.model.records import Record, clip
+from memdesk.model.stores import Store, short_name
+from memdesk.model.values import pretty, printable
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str, *, error: bool = False) -> None:
+    """A record's text must not be able to steer the terminal."""
+    click.echo(_CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", printable(text)), err=error)
+
+
+def complain(message: str) -> None:
+    say("memdesk: " + " ".join(message.splitlines()), error=True)
+
+
+def say_json(value: dict[str, Any]) -> None:
+    click.echo(json.dumps(value))
+
+
+def record_line(record: Record) -> str:
+    body = f"{record.title}: {record.text}" if record.title else record.text
+    return f"{record.id}  {record.kind:<9}  {clip(short_name(record.store), 24):<24}  {clip(body, 100)}"
+
+
+def record_page(record: Record) -> str:
+    described = {name: value for name, value in record.as_json().items() if name not in ("text", "fields")}
+    lines = [f"{name + ':':<12}{value}" for name, value in described.items() if value]
+    notice = [f"{'notice:':<12}{record.notice}"] if record.notice else []
+    return "\n".join([*lines, *notice, "", record.text, "", "fields: " + pretty(record.fields)])
+
+
+def store_line(store: Store) -> str:
+    state = store.problem or store.read_only
+    return f"{store.format:<24}{store.records:>9,}  {store.location}" + (f"  ({state})" if state else "")
+
+
+def change_line(change: Change) -> str:
+    return f"{change.id:>5}  {change.time:%Y-%m-%d %H:%M}  {change.summary}" + ("  (undone)" if change.undone else "")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Report]:
+    """Appears only on a terminal, and only once work has taken a second."""
+    if not sys.stderr.isatty():
+        yield unreported
+        return
+    from tqdm import tqdm
+
+    with tqdm(delay=1, leave=False, unit="") as bar:
+
+        def report(progress: Progress) -> None:
+            bar.set_description_str(progress.label, refresh=False)
+            bar.total = progress.total or None
+            bar.update(progress.done - bar.n)
+
+        yield report

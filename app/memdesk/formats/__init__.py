@@ -1,0 +1,1 @@
+"""One module or folder per framework: detect, read and apply edits."""

@@ -1,0 +1,170 @@
+"""The OpenAI Agents SDK's SQLiteSession: one Responses API item a row, in tables of any name."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from memdesk.formats import response_items
+from memdesk.formats.base import DatabaseFormat, Document, Match
+from memdesk.formats.probe import Probe
+from memdesk.model.changes import Create, Step, Template
+from memdesk.model.errors import ConflictError, InvalidEditError, StoreError
+from memdesk.model.records import Collection, Kind, Part, Record, Shape
+from memdesk.model.values import Fields, printable
+from memdesk.storage import json_splice
+from memdesk.storage.database import ROWID, Database, Row, pack_row, unpack_row
+
+_COLUMNS = ("id", "session_id", "message_data", "created_at")
+_ROLES = ("user", "assistant", "system", "developer")
+
+
+class AgentsSession(DatabaseFormat):
+    name = "agents-session"
+    framework = "OpenAI Agents SDK"
+    templates = (Template(Kind.MESSAGE, "Message", collection="Session", roles=_ROLES),)
+
+    def detect(self, probe: Probe) -> Match:
+        return Match.LIKELY if probe.has_table(*_COLUMNS) else Match.NO
+
+    def parse(self, backing: Database) -> SessionDocument:
+        return SessionDocument(self, backing)
+
+    def with_text(self, record: Record, text: str) -> Fields:
+        return response_items.with_text(record.fields, text)
+
+    def faults(self, kind: Kind, fields: Fields) -> list[str]:
+        return response_items.faults(fields)
+
+
+class SessionDocument(Document[Database]):
+    def __init__(self, owner: AgentsSession, database: Database) -> None:
+        super().__init__(owner, database)
+        self._tables = database.tables_with(*_COLUMNS)
+        if not self._tables:
+            cause = "has no table of session messages" if database.tables else "is empty"
+            raise StoreError(self.location, cause)
+
+    def records(self) -> Iterator[Record]:
+        for table in self._tables:
+            yield from self._messages(table)
+
+    def _messages(self, table: str, **where: Any) -> Iterator[Record]:
+        return filter(None, (self._record(table, row) for row in self.backing.rows(table, **where)))
+
+    def _record(self, table: str, row: Row) -> Record | None:
+        data = row["message_data"]
+        try:
+            item = json.loads(data)
+        except (TypeError, ValueError, RecursionError):
+            item = None
+        if not isinstance(item, dict):
+            self.warn(f"row {row['id']} of {table} is not a JSON object and was skipped")
+            return None
+        seen = response_items.describe(item)
+        session = str(row["session_id"])
+        return self.record(
+            Kind.MESSAGE,
+            session if table == self._tables[0] else f"{session} ({table})",
+            # A cleared database counts from 1 again; the time tells the new row from the old.
+            f"{row['id']} {row['created_at']}",
+            title=seen.title,
+            text=seen.text,
+            role=seen.role,
+            part=seen.part,
+            call=seen.call,
+            time=self.time(row["created_at"], f"row {row['id']} of {table}", utc=True),
+            fields=item,
+            key=table,
+            position=row[ROWID],
+            extra=pack_row({name: value for name, value in row.items() if name not in (ROWID, "message_data")}),
+        )
+
+    def collection(self, name: str) -> Collection:
+        return Collection(name, Kind.MESSAGE, name, Shape.CONVERSATION)
+
+    def find(self, wanted: Sequence[Record]) -> list[Record | None]:
+        return [self._find(record) for record in wanted]
+
+    def _find(self, wanted: Record) -> Record | None:
+        row = self.backing.row(wanted.key, wanted.position) if wanted.key in self._tables else None
+        found = self._record(wanted.key, row) if row else None
+        return found if found and found.id == wanted.id else None
+
+    def replace(self, current: Record, fields: Fields) -> list[Step]:
+        if current.call and response_items.describe(fields).call != current.call:
+            raise InvalidEditError("call_id ties a tool call to its result and cannot be changed")
+        row = self.backing.row(current.key, current.position)
+        assert row is not None
+        stored = row["message_data"]
+        text = stored if isinstance(stored, str) else stored.decode(json.detect_encoding(stored))
+        data = json_splice.rewrite(text, current.fields, fields)
+        row = self.backing.update(current.key, current.position, {"message_data": data})
+        return [Step(current, self._record(current.key, row))]
+
+    def remove(self, records: Sequence[Record]) -> list[Step]:
+        chosen: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for record in records:
+            chosen[record.key, record.extra["session_id"]].add(record.id)
+        steps = []
+        for (table, session), ids in chosen.items():
+            for record in _with_companions(list(self._messages(table, session_id=session)), ids):
+                self.backing.delete(table, record.position)
+                steps.append(Step(record, None))
+            if (sessions := self._sessions_table(table)) and not any(self.backing.rows(table, session_id=session)):
+                for row in list(self.backing.rows(sessions, session_id=session)):
+                    self.backing.delete(sessions, row[ROWID])
+        return steps
+
+    def restore(self, record: Record) -> list[Step]:
+        if record.key not in self._tables or self.backing.row(record.key, record.position):
+            raise ConflictError(f"{self.location} was started anew since, and another message has this one's place")
+        return self._insert(record.key, {**unpack_row(record.extra), "message_data": json.dumps(record.fields)})
+
+    def create(self, request: Create) -> list[Step]:
+        known = {record.collection: (record.key, record.extra["session_id"]) for record in self.records()}
+        name = request.collection or (Path(self.location).stem if not known else None)
+        if name is None and len(known) > 1:
+            raise InvalidEditError(f"name the session as the collection, one of: {', '.join(list(known)[:10])}")
+        name = printable(name or next(iter(known)))
+        table, session = known.get(name, (self._tables[0], name))
+        item = {"content": request.text, "role": request.role or "user"}
+        self.format.check(Kind.MESSAGE, item)
+        return self._insert(table, {"session_id": session, "message_data": json.dumps(item)})
+
+    def _insert(self, table: str, values: Row) -> list[Step]:
+        sessions = self._sessions_table(table)
+        if sessions and not any(self.backing.rows(sessions, session_id=values["session_id"])):
+            self.backing.insert(sessions, {"session_id": values["session_id"]})
+        return [Step(None, self._record(table, self.backing.insert(table, values)))]
+
+    def _sessions_table(self, messages: str) -> str | None:
+        candidates = self.backing.tables_with("session_id", "created_at", "updated_at")
+        return next((table for table in self.backing.references(messages) if table in candidates), None)
+
+
+def _with_companions(session: list[Record], chosen: set[str]) -> list[Record]:
+    """The API refuses a call without its result, a result without its call, and reasoning that leads to nothing."""
+    doomed = set(chosen)
+    open_calls: dict[str, Record] = {}
+    for record in session:
+        if record.part is Part.CALL and record.call:
+            open_calls[record.call] = record
+        elif (
+            record.part is Part.RESULT and (call := open_calls.pop(record.call, None)) and {call.id, record.id} & doomed
+        ):
+            doomed |= {call.id, record.id}
+    led_to: list[Record] = []
+    for record in reversed(session):
+        if record.part is Part.REASONING:
+            if led_to and all(later.id in doomed for later in led_to):
+                doomed.add(record.id)
+            led_to = [record]
+        elif record.role != "assistant":
+            led_to = []
+        else:
+            led_to = [record, *(later for later in led_to if later.part is not Part.REASONING)]
+    return [record for record in session if record.id in doomed]

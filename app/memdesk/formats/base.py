@@ -1,0 +1,183 @@
+"""What every format provides."""
+
+from __future__ import annotations
+
+import enum
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+from memdesk.formats.probe import Probe
+from memdesk.model.changes import Create, Step, Template
+from memdesk.model.errors import InvalidEditError
+from memdesk.model.records import Collection, FormField, Kind, Record, digest
+from memdesk.model.times import parse_time
+from memdesk.model.values import FieldPath, Fields, leaves, path_name, printable
+from memdesk.storage.backing import Backing
+from memdesk.storage.database import Database, open_database
+from memdesk.storage.versions import database_version, file_version, why_read_only
+
+B = TypeVar("B", bound=Backing)
+
+_MOST_WARNINGS = 20
+
+
+class Match(enum.IntEnum):
+    """How sure a format is that a file is its own. The surest wins."""
+
+    NO = 0
+    POSSIBLE = 1  # enough only for a file that the user added by name
+    LIKELY = 2
+    CERTAIN = 3
+
+
+class Document(ABC, Generic[B]):
+    """The content of one open store. Its changing methods stage their work and say what they did."""
+
+    def __init__(self, owner: Format[B], backing: B) -> None:
+        self.format = owner
+        self.backing = backing
+        self.location = backing.location
+        self._warnings: dict[str, None] = {}
+
+    @abstractmethod
+    def records(self) -> Iterable[Record]:
+        """Every record, in order within its collection."""
+
+    @abstractmethod
+    def collection(self, name: str) -> Collection:
+        """How to present the collection that some record names."""
+
+    def standing_collections(self) -> list[str]:
+        """The collections that exist even without records."""
+        return []
+
+    def whole(self) -> Record | None:
+        """The entire text as one record, in a store that is edited as text."""
+        return None
+
+    def find(self, wanted: Sequence[Record]) -> list[Record | None]:
+        """Each record as it is now, or None if it is gone. Never a neighbour."""
+        present = {record.id: record for record in self.records()}
+        return [present.get(record.id) for record in wanted]
+
+    @abstractmethod
+    def replace(self, current: Record, fields: Fields) -> list[Step]: ...
+
+    @abstractmethod
+    def remove(self, records: Sequence[Record]) -> list[Step]:
+        """Also removes what cannot stand without them."""
+
+    @abstractmethod
+    def restore(self, record: Record) -> list[Step]:
+        """Put a record back, as near to its old place as the store now allows."""
+
+    @abstractmethod
+    def create(self, request: Create) -> list[Step]: ...
+
+    def flush(self) -> None:
+        """Hand changes that are held in memory to the backing."""
+
+    def warn(self, warning: str) -> None:
+        """Name a part of the store that was skipped."""
+        self._warnings[printable(warning)] = None
+
+    @property
+    def warnings(self) -> list[str]:
+        more = len(self._warnings) - _MOST_WARNINGS
+        return list(self._warnings)[:_MOST_WARNINGS] + ([f"and {more:,} more"] if more > 0 else [])
+
+    def time(self, value: Any, where: str, *, utc: bool = False) -> datetime | None:
+        moment = parse_time(value, utc=utc)
+        if moment is None and value not in (None, ""):
+            self.warn(f"{where} has the time “{value}”, which is ambiguous or no time; write it as YYYY-MM-DDThh:mm:ss")
+        return moment
+
+    def record(self, kind: Kind, collection: str, identity: str, **attributes: Any) -> Record:
+        """`identity` tells the record from the others of its collection, the same way at every reading."""
+        for name in ("title", "text", "keywords", "notice", "user", "role", "call"):
+            if isinstance(attributes.get(name), str):
+                attributes[name] = printable(attributes[name])
+        return Record(
+            id=digest(self.location, collection, identity),
+            kind=kind,
+            format=self.format.name,
+            store=self.location,
+            collection=printable(collection),
+            **attributes,
+        )
+
+
+class Format(ABC, Generic[B]):
+    """One way in which a framework stores memory."""
+
+    name: ClassVar[str]
+    framework: ClassVar[str]
+    templates: ClassVar[tuple[Template, ...]] = ()
+    # Where it is usually found, to offer at the first start.
+    usual_places: ClassVar[tuple[str, ...]] = ()
+    # The endings of text files worth a look. Databases are looked at whatever their name.
+    suffixes: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def detect(self, probe: Probe) -> Match: ...
+
+    @abstractmethod
+    def connect(self, location: str, *, write: bool) -> AbstractContextManager[B]:
+        """Raises StoreError."""
+
+    @abstractmethod
+    def parse(self, backing: B) -> Document[B]:
+        """Raises StoreError."""
+
+    @abstractmethod
+    def with_text(self, record: Record, text: str) -> Fields:
+        """The record's fields with its text replaced, in every place that holds a copy."""
+
+    def faults(self, kind: Kind, fields: Fields) -> list[str]:
+        """What in these fields would break the framework. An edit may not add to the list."""
+        return []
+
+    def form(self, record: Record) -> list[FormField]:
+        """The values to offer for editing, most useful first."""
+        return [
+            FormField(path, path_name(path), value, prose=isinstance(value, str) and (len(value) > 48 or "\n" in value))
+            for path, value in leaves(record.fields)
+        ]
+
+    def new_field(self, record: Record, name: str) -> FieldPath | None:
+        """Where a field that the user adds would go, or None if the framework takes no others."""
+        return None
+
+    def version(self, location: str) -> str:
+        """Changes whenever the content may have, at far less cost than reading it."""
+        return file_version(location)
+
+    def why_read_only(self, location: str) -> str | None:
+        return why_read_only(Path(location))
+
+    def folder(self, location: str) -> Path | None:
+        """The folder to lock for writing and to watch for changes."""
+        return Path(location).resolve().parent
+
+    @contextmanager
+    def open(self, location: str) -> Iterator[Document[B]]:
+        """For reading only."""
+        with self.connect(location, write=False) as backing:
+            yield self.parse(backing)
+
+    def check(self, kind: Kind, fields: Fields, before: Fields | None = None) -> None:
+        known = self.faults(kind, before) if before is not None else []
+        if new := [fault for fault in self.faults(kind, fields) if fault not in known]:
+            raise InvalidEditError(f"{self.framework} could not use this {kind}: {'; '.join(new)}")
+
+
+class DatabaseFormat(Format[Database]):
+    def connect(self, location: str, *, write: bool) -> AbstractContextManager[Database]:
+        return open_database(location, write=write)
+
+    def version(self, location: str) -> str:
+        return database_version(location)

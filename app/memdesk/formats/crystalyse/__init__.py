@@ -1,0 +1,1 @@
+"""Crystalyse: discoveries, notes, insights, profiles and sessions."""

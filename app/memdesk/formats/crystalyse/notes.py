@@ -1,0 +1,64 @@
+"""memory_{user}.md and insights_{user}.md."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from datetime import date, datetime
+from pathlib import Path
+from typing import ClassVar
+
+from memdesk.formats.base import Match
+from memdesk.formats.markdown import Markdown
+from memdesk.formats.markdown_blocks import Block
+from memdesk.formats.probe import Probe
+from memdesk.model.changes import Template
+from memdesk.model.records import Kind
+from memdesk.model.times import parse_time
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_DATED = re.compile(r"\(\d{4}-\d\d-\d\d\)$")
+
+
+class _UserFile(Markdown):
+    framework = "Crystalyse"
+    prefix: ClassVar[str]
+    # The library's title, and the one in its documentation.
+    titles: ClassVar[tuple[str, ...]]
+
+    def detect(self, probe: Probe) -> Match:
+        if not (probe.name.startswith(self.prefix) and probe.suffix == ".md"):
+            return Match.NO
+        at_home = probe.path.parent.name == ".crystalyse" or probe.path.with_name("discoveries.json").exists()
+        return Match.CERTAIN if at_home or probe.head.lstrip().startswith(self.titles) else Match.NO
+
+    def user_of(self, path: Path) -> str | None:
+        return path.stem[len(self.prefix) :] if path.name.lower().startswith(self.prefix) else None
+
+
+class Notes(_UserFile):
+    name = "crystalyse-notes"
+    prefix = "memory_"
+    titles = ("# CrystaLyse Memory", "# Research Preferences")
+
+    def new_item(self, text: str, section: str | None) -> tuple[str, str | None]:
+        return text if _DATED.search(text) else f"{text} ({date.today()})", section or "Important Notes"
+
+
+class Insights(_UserFile):
+    name = "crystalyse-insights"
+    prefix = "insights_"
+    titles = ("# Weekly Materials Insights", "# Research Insights")
+    kind = Kind.INSIGHT
+    templates = (Template(Kind.INSIGHT, "Insight", key="Section"),)
+
+    def time_of(self, block: Block, rows: Sequence[str]) -> datetime | None:
+        """The date in the title of its block, or on the line below that."""
+        if not block.headings:
+            return None
+        line = block.headings[0].line
+        dated = _DATE.search("\n".join(rows[line : line + 2]))
+        return parse_time(dated[0]) if dated else None
+
+    def new_item(self, text: str, section: str | None) -> tuple[str, str | None]:
+        return text, section or "Notes"

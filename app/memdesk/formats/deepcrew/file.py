@@ -1,0 +1,46 @@
+"""deepcrew's FileMemoryProvider: one JSON object of strings."""
+
+from __future__ import annotations
+
+import re
+
+from memdesk.formats.base import Match
+from memdesk.formats.deepcrew.pairs import PairsDocument, PairsFormat
+from memdesk.formats.json_files import JsonFile, JsonFormat
+from memdesk.formats.probe import Probe
+from memdesk.storage.textfile import TextFile
+
+_OWN_KEY = re.compile(r'"(?:(?:episodic|procedural):[^"\n]*:(?:\d+|__meta__)|tool:[^"\n:]+:[^"\n]+)"\s*:\s*"')
+_MAP_OF_STRINGS = re.compile(r'\s*\{\s*"[^"\n]*"\s*:\s*"')
+
+
+class DeepcrewFile(PairsFormat[TextFile], JsonFormat):
+    name = "deepcrew-file"
+    escapes = True
+    usual_places = ("~/.deepcrew",)
+
+    def detect(self, probe: Probe) -> Match:
+        if probe.suffix != ".json":
+            return Match.NO
+        if probe.path.parent.name == ".deepcrew":
+            return Match.LIKELY
+        if _OWN_KEY.search(probe.head) and _MAP_OF_STRINGS.match(probe.head):
+            return Match.CERTAIN
+        if not (_MAP_OF_STRINGS.match(probe.head) or "".join(probe.head.split()) == "{}"):
+            return Match.NO
+        if not isinstance(probe.json, dict) or not all(isinstance(value, str) for value in probe.json.values()):
+            return Match.NO
+        # Without its own keys it could as well be a translations file.
+        return Match.CERTAIN if any(_OWN_KEY.match(f'"{key}": "') for key in probe.json) else Match.POSSIBLE
+
+    def parse(self, backing: TextFile) -> FileDocument:
+        return FileDocument(self, backing)
+
+
+class FileDocument(PairsDocument[TextFile]):
+    def __init__(self, owner: DeepcrewFile, file: TextFile) -> None:
+        self._json = JsonFile(file, dict, escape=owner.escapes)
+        super().__init__(owner, file, self._json.value)
+
+    def flush(self) -> None:
+        self._json.flush()

@@ -1,0 +1,192 @@
+"""deepcrew's map of strings as entries, episodes and strategies, whichever provider holds it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import MutableMapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, ClassVar
+
+from memdesk.formats.base import B, Document, Format
+from memdesk.formats.deepcrew import logs
+from memdesk.model.changes import Create, Step, Template
+from memdesk.model.errors import InvalidEditError
+from memdesk.model.records import Collection, FormField, Kind, Record, content_keys
+from memdesk.model.values import Fields, canonical, parse_object, shown, unescaped
+from memdesk.storage import json_splice
+
+_ENTRIES = "entries"
+_TEXT_FIELD = {Kind.ENTRY: "value", Kind.EPISODE: "response", Kind.STRATEGY: "content"}
+_PROSE = ("value", "query", "response", "reflection", "content")
+
+
+class PairsFormat(Format[B]):
+    framework = "deepcrew"
+    templates: ClassVar[tuple[Template, ...]] = (
+        Template(Kind.ENTRY, "Entry", text="Value", key="Key"),
+        Template(Kind.EPISODE, "Episode", text="Response", key="Query", collection="Namespace"),
+        Template(Kind.STRATEGY, "Strategy", collection="Playbook", hint="Start with “Avoid:” for a harmful one"),
+    )
+
+    def with_text(self, record: Record, text: str) -> Fields:
+        return record.fields if text == record.text else {**record.fields, _TEXT_FIELD[record.kind]: text}
+
+    def faults(self, kind: Kind, fields: Fields) -> list[str]:
+        if kind is not Kind.ENTRY:
+            return logs.faults(kind, fields)
+        return [] if list(fields) == ["value"] and isinstance(fields["value"], str) else ["its one value must be text"]
+
+    def form(self, record: Record) -> list[FormField]:
+        return [
+            FormField((name,), name, unescaped(value) if isinstance(value, str) else value, prose=name in _PROSE)
+            for name, value in record.fields.items()
+        ]
+
+
+class PairsDocument(Document[B]):
+    def __init__(self, owner: Format[B], backing: B, pairs: MutableMapping[str, Any]) -> None:
+        super().__init__(owner, backing)
+        self._pairs = pairs
+
+    def records(self) -> list[Record]:
+        entries = []
+        slots: dict[tuple[str, Kind], dict[int, Fields]] = {}
+        for key, value in self._pairs.items():
+            slot, fields = logs.slot_of(key), None
+            if slot and (fields := logs.object_in(value)) is not None and slot.number is not None:
+                slots.setdefault((slot.log, slot.kind), {})[slot.number] = fields
+            elif fields is None:
+                entries.append(self._entry(key, value))
+        return [*entries, *(record for (log, kind), found in slots.items() for record in self._log(log, kind, found))]
+
+    def _entry(self, key: str, value: Any) -> Record:
+        notice = ""
+        if not isinstance(value, str):
+            notice = "This value is not text, which makes deepcrew's search fail."
+        elif logs.slot_of(key):
+            notice = "deepcrew skips this key: its value is not a JSON object."
+        text = unescaped(shown(value))
+        return self.record(
+            Kind.ENTRY, _ENTRIES, key, title=key, text=text, fields={"value": value}, key=key, notice=notice
+        )
+
+    def _log(self, log: str, kind: Kind, slots: dict[int, Fields]) -> list[Record]:
+        meta = logs.read_meta(self._pairs, log, kind)
+        numbers = sorted(slots)
+        # A strategy stays itself when the agent counts another use. A stale copy is never the live one's twin.
+        contents = [
+            canonical(slots[n].get("content") if kind is Kind.STRATEGY else slots[n])
+            + ("" if n < meta.size else "stale")
+            for n in numbers
+        ]
+        return [
+            self._slot(log, kind, number, slots[number], identity, meta)
+            for number, identity in zip(numbers, content_keys(contents), strict=True)
+        ]
+
+    def _slot(self, log: str, kind: Kind, number: int, fields: Fields, identity: str, meta: logs.Meta) -> Record:
+        key, notice = f"{log}:{number}", ""
+        if number >= meta.size:
+            notice = "A leftover: deepcrew no longer recalls this slot, though its plain search still finds the text."
+        elif not logs.is_loadable(kind, fields):
+            notice = f"deepcrew skips this {kind}: {'; '.join(logs.faults(kind, fields))}."
+        named = ("reflection", "tags", "tools_used", "outcome", "agent_id", "kind")
+        return self.record(
+            kind,
+            log,
+            identity,
+            title=shown(fields.get("query", "")),
+            text=shown(fields.get(_TEXT_FIELD[kind], "")),
+            time=self.time(fields.get("timestamp"), f"“{key}”", utc=True),
+            fields=fields,
+            key=key,
+            position=(number - meta.next) % meta.size if number < meta.size else number,
+            keywords="\n".join(shown(fields[name]) for name in named if fields.get(name)),
+            notice=notice,
+        )
+
+    def collection(self, name: str) -> Collection:
+        for kind, label in ((Kind.EPISODE, "Episodes"), (Kind.STRATEGY, "Playbook")):
+            if name.startswith(logs.PREFIXES[kind]):
+                return Collection(name, kind, f"{label}: {name.removeprefix(logs.PREFIXES[kind])}")
+        return Collection(name, Kind.ENTRY, "Entries")
+
+    def _at(self, key: str) -> Record | None:
+        if key not in self._pairs:
+            return None
+        if logs.slot_of(key) is None:
+            return self._entry(key, self._pairs[key])
+        return next((record for record in self.records() if record.key == key), None)
+
+    def replace(self, current: Record, fields: Fields) -> list[Step]:
+        stored = self._pairs[current.key]
+        is_entry = current.kind is Kind.ENTRY
+        self._pairs[current.key] = fields["value"] if is_entry else json_splice.rewrite(stored, current.fields, fields)
+        return [Step(current, self._at(current.key))]
+
+    def remove(self, records: Sequence[Record]) -> list[Step]:
+        """deepcrew skips gaps, so the meta key stays right as it is."""
+        for record in records:
+            del self._pairs[record.key]
+        return [Step(record, None) for record in records]
+
+    def restore(self, record: Record) -> list[Step]:
+        if record.kind is Kind.ENTRY:
+            return self._add_entry(record.key, record.fields["value"])
+        number = int(record.key.rpartition(":")[2])
+        is_live = number < logs.read_meta(self._pairs, record.collection, record.kind).size
+        if record.key in self._pairs or not (is_live or record.notice):
+            return self._append(record.collection, record.kind, record.fields)
+        self._pairs[record.key] = json.dumps(record.fields)
+        return [Step(None, self._at(record.key))]
+
+    def create(self, request: Create) -> list[Step]:
+        named = request.collection or ""
+        kind = request.kind or self.collection(named).kind
+        if kind is Kind.ENTRY:
+            if named not in ("", _ENTRIES):
+                raise InvalidEditError("the collection is entries, episodic:NAMESPACE or procedural:TAG")
+            if not request.key or logs.slot_of(request.key):
+                raise InvalidEditError("an entry needs a key, and not one of an episode's or a playbook's")
+            return self._add_entry(request.key, request.text)
+        name = named.removeprefix(logs.PREFIXES[kind]) or ("default" if kind is Kind.EPISODE else "")
+        if not name:
+            raise InvalidEditError("name the playbook: usually the agent's name")
+        fields = _new_fields(kind, request)
+        self.format.check(kind, fields)
+        return self._append(logs.PREFIXES[kind] + name, kind, fields)
+
+    def _add_entry(self, key: str, value: Any) -> list[Step]:
+        if key in self._pairs:
+            raise InvalidEditError(f"{self.location} already has “{key}”; edit that record instead")
+        self._pairs[key] = value
+        return [Step(None, self._entry(key, value))]
+
+    def _append(self, log: str, kind: Kind, fields: Fields) -> list[Step]:
+        number, meta = logs.meta_after_adding(logs.read_meta(self._pairs, log, kind), kind)
+        key = f"{log}:{number}"
+        displaced = self._at(key)
+        self._pairs[key] = json.dumps(fields)
+        self._pairs[f"{log}:{logs.META}"] = json.dumps(meta)
+        return [Step(None, self._at(key)), *([Step(displaced, None)] if displaced else [])]
+
+
+def _new_fields(kind: Kind, request: Create) -> Fields:
+    text = request.text
+    if kind is Kind.STRATEGY:
+        harmful = text.lower().startswith("avoid")
+        fields: Fields = {"content": text, "kind": "harmful" if harmful else "helpful", "uses": 0, "last_score": None}
+    else:
+        fields = {
+            "query": request.key or text,
+            "response": text,
+            "outcome": "unknown",
+            "score": None,
+            "tools_used": [],
+            "reflection": None,
+            "tags": [],
+            "timestamp": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "agent_id": "",
+        }
+    given = logs.object_in(text) or {}
+    return {**fields, **parse_object(text, "The text")} if _TEXT_FIELD[kind] in given else fields

@@ -1,0 +1,80 @@
+"""A file under examination. Each look at it is taken once, and only if some format asks."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from memdesk.model.errors import StoreBusyError, StoreError
+from memdesk.model.values import ABSENT
+from memdesk.storage import json_splice
+from memdesk.storage.database import open_database
+from memdesk.storage.encoding import decode
+from memdesk.storage.settled import read_settled
+
+_HEAD_BYTES = 16384
+_SQLITE_PAGE = 512
+
+
+class Probe:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = path.name.lower()
+        self.suffix = path.suffix.lower()
+        # Why the file could not be read as what it seems to be.
+        self.problem: StoreError | None = None
+
+    @property
+    def worth_another_look(self) -> bool:
+        """A lock hides what a database is, and can go without the file changing."""
+        return isinstance(self.problem, StoreBusyError)
+
+    def inside(self, *folders: str) -> bool:
+        """Whether one of the three nearest folders has one of these names."""
+        return any(part in folders for part in self.path.parts[-4:-1])
+
+    @cached_property
+    def tables(self) -> dict[str, list[str]]:
+        """Empty unless it is a SQLite database.
+
+        Only SQLite opens it: closing a descriptor of our own would drop the locks that this process holds on it.
+        """
+        with suppress(OSError):
+            size = self.path.stat().st_size
+            if size and (size % _SQLITE_PAGE == 0 or self.suffix in (".db", ".sqlite", ".sqlite3")):
+                try:
+                    with open_database(str(self.path), write=False) as database:
+                        return database.tables
+                except StoreError as error:
+                    self.problem = error
+        return {}
+
+    def has_table(self, *columns: str) -> bool:
+        return any(set(columns) <= set(present) for present in self.tables.values())
+
+    @cached_property
+    def head(self) -> str:
+        """How the text starts; empty if it is not text."""
+        if not self.tables:
+            with suppress(OSError, ValueError), self.path.open("rb") as file:
+                data = file.read(_HEAD_BYTES)
+                with suppress(ValueError):
+                    return decode(data)[0]
+                return decode(data[:-1])[0]  # UTF-16 that was cut off
+        return ""
+
+    @cached_property
+    def json(self) -> Any:
+        """ABSENT if it does not parse."""
+        if self.tables:
+            return ABSENT
+        try:
+            return json_splice.parse(decode(read_settled(self.path, 0.1).data)[0])
+        except StoreError as error:
+            self.problem = error
+        except ValueError as error:
+            if self.suffix == ".json":
+                self.problem = StoreError(str(self.path), str(error))
+        return ABSENT

@@ -1,0 +1,57 @@
+"""The list of formats, and choosing one for a file."""
+
+from __future__ import annotations
+
+import logging
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+from memdesk.formats.agents_session import AgentsSession
+from memdesk.formats.base import Format, Match
+from memdesk.formats.crystalyse.discoveries import Discoveries
+from memdesk.formats.crystalyse.notes import Insights, Notes
+from memdesk.formats.crystalyse.profiles import Profiles
+from memdesk.formats.crystalyse.sessions import Sessions
+from memdesk.formats.deepcrew.file import DeepcrewFile
+from memdesk.formats.markdown import Markdown
+from memdesk.formats.probe import Probe
+from memdesk.model.errors import NotFoundError
+
+BUILT_IN: tuple[type[Format[Any]], ...] = (
+    Discoveries,
+    Notes,
+    Insights,
+    Profiles,
+    Sessions,
+    AgentsSession,
+    DeepcrewFile,
+    Markdown,
+)
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def all_formats() -> dict[str, Format[Any]]:
+    formats = {kind.name: kind() for kind in BUILT_IN}
+    for entry in entry_points(group="memdesk.formats"):
+        try:
+            plugin = entry.load()()
+            formats.setdefault(plugin.name, plugin)
+        except Exception:
+            log.exception("The format plug-in %s could not be loaded", entry.name)
+    return formats
+
+
+def format_named(name: str) -> Format[Any]:
+    if name not in all_formats():
+        raise NotFoundError(f"there is no format “{name}”; the formats are: {', '.join(all_formats())}")
+    return all_formats()[name]
+
+
+def detect(probe: Probe, *, at_least: Match, only: str | None = None) -> Format[Any] | None:
+    """The surest format; of equally sure ones, the first in the list."""
+    candidates = [format_named(only)] if only else all_formats().values()
+    best, match = max(((each, each.detect(probe)) for each in candidates), key=lambda pair: pair[1])
+    return best if match >= at_least else None

@@ -1,0 +1,78 @@
+"""What every part of the window shares: the two workers, the latest overview, and the unsaved edits."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from memdesk.gui.drafts import Drafts
+from memdesk.gui.worker_process import WorkerProcess
+from memdesk.library.pages import Overview
+from memdesk.model.events import Event, WatchState
+
+if TYPE_CHECKING:
+    from memdesk.library.reads import Reads
+    from memdesk.library.writes import Writes
+
+# A busy agent would otherwise have every answer superseded before it arrives.
+_SHORTEST_REFRESH_MS = 60
+
+
+class Desk(QObject):
+    stale = Signal()  # what is on screen should be asked for again
+    overview_changed = Signal(object)
+    state_changed = Signal(object)
+    failed = Signal(object)
+
+    def __init__(self, home: str, parent: QObject) -> None:
+        super().__init__(parent)
+        self.reads: WorkerProcess[Reads] = WorkerProcess("reads", home, self)
+        self.writes: WorkerProcess[Writes] = WorkerProcess("writes", home, self)
+        self.drafts = Drafts(self.writes, self)
+        self.overview: Overview | None = None
+        self.state = WatchState()
+        self._behind = False
+        self._pause = QTimer(self, singleShot=True, interval=_SHORTEST_REFRESH_MS)
+        self._pause.timeout.connect(self._catch_up)
+        self.writes.told.connect(self._on_event)
+        self.writes.failed.connect(self.failed)
+        self.reads.failed.connect(self.failed)
+        self.reads.ask(lambda reads: reads.drafts(), self.drafts.adopt)
+        self.refresh()
+
+    @property
+    def busy(self) -> bool:
+        return self.reads.busy or self.writes.busy or self._behind or not self.state.ready or bool(self.state.work)
+
+    def refresh(self) -> None:
+        self._behind = False
+        self._pause.start()
+        self.reads.ask(lambda reads: reads.overview(), self._on_overview, channel="overview")
+        self.stale.emit()
+
+    def close(self) -> None:
+        self.drafts.keep()
+        for worker in (self.reads, self.writes):
+            worker.finish()
+        for worker in (self.reads, self.writes):
+            worker.wait()
+
+    def _on_overview(self, overview: Overview) -> None:
+        self.overview = overview
+        self.overview_changed.emit(overview)
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, WatchState):
+            self.state = event
+            self.state_changed.emit(event)
+        else:
+            self._behind = True
+            if not self._pause.isActive():
+                self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._behind and self.reads.busy:
+            self._pause.start()
+        elif self._behind:
+            self.refresh()

@@ -1,0 +1,1 @@
+"""The right-hand pane: one view for each shape of memory."""

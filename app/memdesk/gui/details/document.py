@@ -1,0 +1,169 @@
+"""A Markdown file: an editor with a live preview, an outline and find."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QButtonGroup, QMenu, QSplitter
+
+from memdesk.gui import wording
+from memdesk.gui.details.editor import TextEditor
+from memdesk.gui.details.find_bar import FindBar
+from memdesk.gui.details.highlighter import MarkdownHighlighter
+from memdesk.gui.operations import Operations
+from memdesk.gui.rich_text import RichText
+from memdesk.gui.text_area import TextArea
+from memdesk.gui.widgets import button, column, label, panel, row
+from memdesk.library.highlights import Query
+from memdesk.library.pages import Rendering, TextPage
+from memdesk.model.changes import TEXT
+from memdesk.model.records import Kind, Record, clip
+
+_READ, _SPLIT, _EDIT = "Read", "Split", "Edit"
+_PREVIEW_AFTER_MS = 120
+_LONGEST_COLOURED = 100_000
+_MOST_HEADINGS = 200
+
+
+class DocumentView(TextEditor):
+    def __init__(self, operations: Operations) -> None:
+        super().__init__(operations, TextArea("Markdown text", code=True), TEXT)
+        self.setFocusProxy(self.area)
+        self._highlighter = MarkdownHighlighter(self)
+        self._modes = {Kind.INSIGHT: _READ}
+        self._query = Query()
+        self._outline: list[tuple[int, int, str]] = []
+        self._seek_line: int | None = None
+        self.preview = RichText("Preview")
+        self.cut_note = label("The preview shows only the start of this long file.", "small")
+        self.cut_note.hide()
+        self._preview_panel = panel(column(self.preview, self.cut_note, margins=(4, 0, 0, 0)))
+        self.find_bar = FindBar(self.area)
+        self.mode_buttons = {
+            name: button(name, partial(self._choose_mode, name), "quiet") for name in (_READ, _SPLIT, _EDIT)
+        }
+        group = QButtonGroup(self)
+        for each in self.mode_buttons.values():
+            each.setCheckable(True)
+            group.addButton(each)
+        self.outline_button = button("Outline", tone="quiet")
+        self.outline_menu = QMenu(self)
+        self.outline_menu.aboutToShow.connect(self._fill_outline)
+        self.outline_button.setMenu(self.outline_menu)
+        self._lay_out()
+        self._timer = QTimer(self, singleShot=True, interval=_PREVIEW_AFTER_MS)
+        self._timer.timeout.connect(self._render)
+        self.area.edited.connect(self._timer.start)
+        self.area.verticalScrollBar().valueChanged.connect(self._scroll_preview)
+
+    def _lay_out(self) -> None:
+        split = QSplitter(childrenCollapsible=False, handleWidth=14)
+        split.setStyleSheet("QSplitter::handle { background: transparent; }")
+        split.addWidget(self.area)
+        split.addWidget(self._preview_panel)
+        split.setSizes([1000, 1000])
+        tools = row(
+            *self.mode_buttons.values(), None, self.outline_button, button("Find", self.open_find, "quiet"), spacing=2
+        )
+        buttons = row(self.save_button, self.revert_button, None)
+        layout = column(tools, self.banner, self.find_bar, split, buttons, spacing=10, margins=(0, 10, 0, 0))
+        layout.setStretchFactor(split, 1)
+        self.setLayout(layout)
+
+    def text_of(self, record: Record) -> str:
+        return str(record.fields["text"])
+
+    def show_page(self, page: TextPage, query: Query, *, locked: bool, seek: bool) -> None:
+        self._query = query
+        coloured = self.area.document() if len(page.whole.text) < _LONGEST_COLOURED else None
+        if coloured is not self._highlighter.document():
+            self._highlighter.setDocument(coloured)
+        self.show_record(page.whole, locked=locked)
+        if seek:
+            self._set_mode(_SPLIT if self.draft else self._modes.get(page.whole.kind, _SPLIT))
+            self.area.highlight(query)
+            self.preview.highlight(query)
+            self._seek_line = page.focus_line or 0
+            self.area.go_to_line(self._seek_line)
+
+    def fill(self, *, afresh: bool) -> None:
+        super().fill(afresh=afresh)
+        if afresh:
+            self.preview.show_html("")
+        self._render()
+
+    def open_find(self) -> None:
+        if self.area.isHidden():
+            self._set_mode(_SPLIT)
+        self.find_bar.open()
+
+    def _choose_mode(self, name: str) -> None:
+        if self.record:
+            self._modes[self.record.kind] = name
+        self._set_mode(name)
+
+    def _set_mode(self, name: str) -> None:
+        self.mode_buttons[name].setChecked(True)
+        self.area.setVisible(name != _READ)
+        self._preview_panel.setVisible(name != _EDIT)
+        self.setFocusProxy(self.preview if name == _READ else self.area)
+        self.show_state()
+
+    def show_state(self) -> None:
+        super().show_state()
+        for each in (self.save_button, self.revert_button):
+            each.setVisible(not self.area.isHidden() or self.draft is not None)
+
+    def _render(self) -> None:
+        text = self.area.text()
+        self.operations.desk.reads.ask(
+            lambda reads: reads.render(text), self._show_preview, channel="preview", owner=self
+        )
+
+    def _show_preview(self, rendering: Rendering) -> None:
+        self._outline = rendering.outline
+        self.outline_button.setEnabled(bool(rendering.outline))
+        self.cut_note.setVisible(rendering.cut)
+        self.preview.show_html(rendering.html)
+        if self._seek_line is not None:
+            self._show_line_in_preview(self._seek_line)
+            self._seek_line = None
+
+    def _fill_outline(self) -> None:
+        self.outline_menu.clear()
+        for line, level, text in self._outline[:_MOST_HEADINGS]:
+            self.outline_menu.addAction(
+                "    " * (level - 1) + wording.menu_text(clip(text, 70)), partial(self._go_to, line)
+            )
+
+    def _go_to(self, line: int) -> None:
+        self.area.go_to_line(line)
+        self._show_line_in_preview(line)
+        self.setFocus()
+
+    def _show_line_in_preview(self, line: int) -> None:
+        """The two share only their headings, so go to the one above the line."""
+        wanted = sum(heading[0] <= line for heading in self._outline)
+        document = self.preview.document()
+        block = found = document.begin()
+        while block.isValid() and wanted:
+            if block.blockFormat().headingLevel():
+                wanted, found = wanted - 1, block
+            block = block.next()
+        self.preview.setTextCursor(QTextCursor(found))
+        self.preview.verticalScrollBar().setValue(
+            int(document.documentLayout().blockBoundingRect(found).top()) if line else 0
+        )
+
+    def _scroll_preview(self, value: int) -> None:
+        source, target = self.area.verticalScrollBar(), self.preview.verticalScrollBar()
+        if source.maximum() and not self.area.isHidden():
+            target.setValue(round(target.maximum() * value / source.maximum()))
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and self.record:
+            self._highlighter.rehighlight()
+            self.area.highlight(self._query)

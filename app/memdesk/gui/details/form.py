@@ -1,0 +1,157 @@
+"""A record as a form. Each value keeps its type."""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import pairwise
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+
+from memdesk.gui import wording
+from memdesk.gui.details.editor import Editor
+from memdesk.gui.operations import Operations
+from memdesk.gui.text_area import TextArea
+from memdesk.gui.widgets import ShortLabel, button, column, empty, line_edit, row, scrolling
+from memdesk.library.highlights import Query
+from memdesk.library.pages import RecordPage
+from memdesk.model.changes import NEW, RAW, Draft
+from memdesk.model.records import FormField
+from memdesk.model.values import same, shown, value_at
+
+_MOST_FIELDS = 200
+_LONGEST_LINE = 2000
+
+
+class FormView(Editor):
+    def __init__(self, operations: Operations) -> None:
+        super().__init__(operations)
+        self._form: list[FormField] = []
+        self._layout_of: list[tuple[str, bool]] = []
+        self._query = Query()
+        self.inputs: dict[str, QLineEdit | TextArea] = {}  # by label
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(14)
+        self._grid.setVerticalSpacing(7)
+        self._grid.setColumnStretch(1, 1)
+        self.new_name = line_edit("New field", "Name of the new field, then Enter")
+        self.new_name.returnPressed.connect(self._add_field)
+        self.new_name.hide()
+        self.add_button = button("Add a field", self._ask_for_name, "link")
+        self.delete_button = button("Delete", self._delete)
+        buttons = row(self.save_button, self.revert_button, self.add_button, None, self.delete_button)
+        body = column(self.banner, self._grid, self.new_name, buttons, None, spacing=14, margins=(0, 14, 0, 0))
+        self._area = scrolling(body)
+        self.setLayout(column(self._area))
+
+    def show_page(self, page: RecordPage, query: Query, *, locked: bool) -> None:
+        self._form, self._query = page.form[:_MOST_FIELDS], query
+        self.add_button.setVisible(page.takes_new_fields and not locked)
+        self.delete_button.setEnabled(not locked)
+        self.show_record(page.record, locked=locked)
+
+    def _fields(self) -> list[tuple[str, str, str | None, bool]]:
+        """Each input's name in the draft, its label, the stored text, and whether it is prose."""
+        fields: list[tuple[str, str, str | None, bool]] = []
+        for field in self._form:
+            text = field.value if isinstance(field.value, str) else "" if field.value is None else shown(field.value)
+            needs_room = len(text) > _LONGEST_LINE or not text.replace("\xa0", " ").isprintable()
+            fields.append((field.input, field.label, text, field.prose or needs_room))
+        known = {name for name, *_ in fields}
+        extra = [name for name in self.draft.typed if name not in known and name != RAW] if self.draft else []
+        return fields + [(name, name.removeprefix(NEW), None, False) for name in extra]
+
+    def fill(self, *, afresh: bool) -> None:
+        self._rebase()
+        fields = self._fields()
+        layout = [(name, prose) for name, _, _, prose in fields]
+        if afresh or layout != self._layout_of:
+            self._layout_of = layout
+            self._build(fields)
+        typed = self.draft.typed if self.draft else {}
+        for (name, _, stored, _), widget in zip(fields, self._widgets, strict=True):
+            text = typed.get(name, stored or "")
+            if isinstance(widget, TextArea):
+                widget.follow(text)
+                widget.highlight(self._query)
+            elif widget.text() != text:
+                widget.setText(text)
+                widget.setCursorPosition(0)
+
+    def _rebase(self) -> None:
+        """If another process changed only fields that the user has not touched, the draft simply follows."""
+        draft, record = self.draft, self.record
+        if draft and record and RAW not in draft.typed and not same(draft.base.fields, record.fields):
+            paths = {field.input: field.path for field in self._form}
+            if all(
+                name.startswith(NEW)
+                or (name in paths and same(*(value_at(r.fields, paths[name]) for r in (draft.base, record))))
+                for name in draft.typed
+            ):
+                self.drafts.put(Draft(record, draft.typed))
+
+    def _build(self, fields: list[tuple[str, str, str | None, bool]]) -> None:
+        focused = next((title for title, widget in self.inputs.items() if widget.hasFocus()), None)
+        empty(self._grid)
+        self.inputs = {}
+        self._widgets: list[QLineEdit | TextArea] = []
+        for number, (name, title, _, prose) in enumerate(fields):
+            caption = ShortLabel(title, "muted")
+            caption.setToolTip(wording.tooltip(title))
+            caption.setMaximumWidth(400 if prose else 190)
+            widget: QLineEdit | TextArea
+            if prose:
+                widget = TextArea(title, lines=(2, 14))
+                widget.edited.connect(partial(self._on_edit, name, widget))
+                self._grid.addLayout(column(caption, widget, spacing=4, margins=(0, 2, 0, 2)), number, 0, 1, 2)
+            else:
+                widget = line_edit(title, "empty")
+                widget.textEdited.connect(partial(self._on_edit, name, widget))
+                widget.returnPressed.connect(self.save)
+                self._grid.addWidget(caption, number, 0, Qt.AlignmentFlag.AlignVCenter)
+                self._grid.addWidget(widget, number, 1)
+            self.inputs[title] = widget
+            self._widgets.append(widget)
+        chain: list[QWidget] = [
+            *self._widgets,
+            self.new_name,
+            self.save_button,
+            self.revert_button,
+            self.add_button,
+            self.delete_button,
+        ]
+        for first, second in pairwise(chain):
+            QWidget.setTabOrder(first, second)
+        self.setFocusProxy(self._widgets[0] if self._widgets else self.delete_button)
+        if focused in self.inputs:
+            self.inputs[focused].setFocus()
+
+    def show_state(self) -> None:
+        super().show_state()
+        elsewhere = self.draft is not None and RAW in self.draft.typed
+        for widget in self.inputs.values():
+            widget.setReadOnly(self.locked or elsewhere)
+        if elsewhere and not self.banner.message.text():
+            self.banner.say("You have unsaved changes on the Raw tab. Save or revert them to edit here.")
+
+    def _on_edit(self, name: str, widget: QLineEdit | TextArea, *_: object) -> None:
+        stored = next((text for other, _, text, _ in self._fields() if other == name), None)
+        self.note(name, widget.text(), stored)
+
+    def _ask_for_name(self) -> None:
+        self.new_name.show()
+        self.new_name.setFocus()
+
+    def _add_field(self) -> None:
+        name = self.new_name.text().strip()
+        if name and name not in self.inputs:
+            self.note(NEW + name, "", None)
+            self.fill(afresh=False)
+        if name:
+            self.inputs[name].setFocus()
+        self.new_name.clear()
+        self.new_name.hide()
+
+    def _delete(self) -> None:
+        if self.record:
+            self.operations.delete([self.record])

@@ -1,0 +1,62 @@
+"""Who changed a record and when, as a diff, with a way back."""
+
+from __future__ import annotations
+
+import html
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from memdesk.gui import wording
+from memdesk.gui.operations import Operations
+from memdesk.gui.rich_text import RichText
+from memdesk.gui.widgets import EmptyState, ShortLabel, button, column, empty, label, panel, row, scrolling
+from memdesk.library.pages import DiffLine, RevisionEntry
+
+_CLASSES = {"-": "removed", "+": "added"}
+
+
+class HistoryView(QWidget):
+    def __init__(self, operations: Operations) -> None:
+        super().__init__()
+        self._operations = operations
+        self.entries: list[RevisionEntry] | None = None
+        self._cards = column(spacing=10)
+        self.setLayout(column(scrolling(column(self._cards, None, margins=(0, 14, 0, 0)))))
+
+    def show_entries(self, entries: list[RevisionEntry] | None) -> None:
+        """None while they are still to come."""
+        if entries == self.entries:
+            return
+        self.entries = entries
+        empty(self._cards)
+        if entries == []:
+            hint = "When you or another process changes this, the earlier version is kept here."
+            self._cards.addWidget(EmptyState("No changes yet", hint))
+        for entry in entries or ():
+            self._cards.addWidget(self._card(entry))
+
+    def _card(self, entry: RevisionEntry) -> QWidget:
+        diff = RichText("What changed", fit=True)
+        diff.show_html("".join(map(_line_html, entry.diff)))
+        heading = row(
+            label(entry.who, "strong"),
+            ShortLabel(f"{entry.action} · {wording.day_and_time(entry.time)}", "small"),
+            None,
+        )
+        if entry.restorable:
+            restore = button("Restore", partial(self._operations.restore, entry.id), "link")
+            restore.setToolTip("Bring back the version from before this change")
+            heading.addWidget(restore)
+        elif entry.undoable:
+            heading.addWidget(button("Undo", partial(self._operations.undo, entry.undoable), "link"))
+        return panel(column(heading, diff, spacing=6, margins=(12, 8, 12, 10)), "card")
+
+
+def _line_html(line: DiffLine) -> str:
+    pieces, done = [], 0
+    for start, end in line.spans:
+        pieces += [html.escape(line.text[done:start]), f"<span>{html.escape(line.text[start:end])}</span>"]
+        done = end
+    sign = {"-": "−", " ": "\u2007"}.get(line.sign, line.sign)
+    return f'<p class="{_CLASSES.get(line.sign, "same")}"> {sign} {"".join(pieces)}{html.escape(line.text[done:])}</p>'

@@ -1,0 +1,166 @@
+"""One message of a session, read or edited in place."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QVBoxLayout
+
+from memdesk.gui import wording
+from memdesk.gui.details.editor import TextEditor
+from memdesk.gui.operations import Operations
+from memdesk.gui.rich_text import RichText
+from memdesk.gui.text_area import TextArea
+from memdesk.gui.widgets import ShortLabel, button, column, discard, label, row, set_tone
+from memdesk.library.highlights import Query
+from memdesk.library.pages import Message
+from memdesk.model.changes import TEXT
+from memdesk.model.records import Part, Record, clip
+
+_FOLDED = (Part.CALL, Part.RESULT, Part.REASONING, Part.OTHER)
+_NAMES = {Part.CALL: "Tool call", Part.RESULT: "Result", Part.REASONING: "Reasoning", Part.SUMMARY: "Summary"}
+
+
+class MessageEditor(TextEditor):
+    def __init__(self, operations: Operations, block: MessageBlock) -> None:
+        super().__init__(operations, TextArea("Message text", lines=(3, 20)), TEXT)
+        self._block = block
+        self.setFocusProxy(self.area)
+        self.revert_button.setText("Cancel")
+        self.setLayout(
+            column(self.banner, self.area, row(self.save_button, self.revert_button, None), margins=(0, 4, 0, 4))
+        )
+
+    def show_state(self) -> None:
+        super().show_state()
+        self.revert_button.setEnabled(True)
+
+    def revert(self) -> None:
+        super().revert()
+        self._block.stop_editing()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.draft is None:
+            self.revert()
+        else:
+            super().keyPressEvent(event)
+
+
+class MessageBlock(QFrame):
+    """A record's heading and text. Its editor is made only when needed, as a page has many blocks."""
+
+    def __init__(self, operations: Operations, message: Message) -> None:
+        super().__init__()
+        self._operations = operations
+        self.message = message
+        self._locked = False
+        self._had_draft = False
+        self.editor: MessageEditor | None = None
+        self.name, self.detail = label(tone="strong"), ShortLabel(tone="small")
+        self.body = RichText("Message", fit=True)
+        self.note = label(tone="small", wrap=True)
+        self.edit_button = button("Edit", self.edit, "quiet")
+        self.delete_button = button("Delete", lambda: operations.delete([self.message.record]), "quiet")
+        self.heading = row(self.name, self.detail, None, self.edit_button, self.delete_button, spacing=6)
+        self._layout = column(self.heading, self.body, self.note, spacing=0)
+        self.setLayout(self._layout)
+
+    def show_message(self, message: Message, query: Query, *, locked: bool) -> None:
+        record = message.record
+        self.message, self._locked = message, locked
+        self.name.setText(_name_of(record))
+        named = record.title if record.part is not Part.OTHER else ""
+        self.detail.setText(" · ".join(filter(None, [clip(named, 60), wording.day_and_time(record.time)])))
+        self.body.show_html(message.html)
+        self.body.highlight(query)
+        cut = "Only the start of this long text is shown. Edit opens all of it." if message.cut else ""
+        self.note.setText(record.notice or cut or ("" if record.text else "No text was stored."))
+        self.note.setVisible(bool(self.note.text()))
+        for each in (self.edit_button, self.delete_button):
+            each.setEnabled(not locked)
+            each.setAccessibleName(f"{each.text()} {record.label}")
+        if self._operations.desk.drafts.get(record.id):
+            self.edit(focus=False)
+        elif self.editor and self._had_draft:  # it has been saved
+            self.stop_editing()
+        elif self.editor:
+            self.editor.show_record(record, locked=locked)
+        self.body.setVisible(self.editor is None and bool(record.text))
+
+    def edit(self, *, focus: bool = True) -> None:
+        if self.editor is None:
+            self.editor = MessageEditor(self._operations, self)
+            self.editor.area.edited.connect(self._on_edit)
+            self._layout.addWidget(self.editor)
+        self.editor.show_record(self.message.record, locked=self._locked)
+        self._on_edit()
+        self.body.hide()
+        if focus:
+            self.editor.setFocus()
+
+    def _on_edit(self) -> None:
+        self._had_draft = self.editor is not None and self.editor.draft is not None
+
+    def stop_editing(self) -> None:
+        if self.editor:
+            if self.editor.area.hasFocus():
+                self.edit_button.setFocus()
+            discard(self.editor)
+        self.editor = None
+        self.body.setVisible(bool(self.message.record.text))
+
+
+def _name_of(record: Record) -> str:
+    return (
+        _NAMES.get(record.part)
+        or clip(record.title if record.part is Part.OTHER else record.role or "Message", 30).capitalize()
+    )
+
+
+class MessageCard(QFrame):
+    """A message, or a tool call folded together with its result."""
+
+    def __init__(self, operations: Operations, first: Record) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self._operations = operations
+        self._foldable = first.part in _FOLDED
+        tone = "aside" if self._foldable else "summary" if first.part is Part.SUMMARY else first.role
+        self.setProperty("tone", tone if tone in ("aside", "summary", "user") else "")
+        self._shown: tuple[list[Message], Query, bool] = ([], Query(), False)
+        self.blocks: dict[str, MessageBlock] = {}
+        self.toggle, self.summary = button("", self._fill, "quiet"), ShortLabel(tone="small")
+        self.toggle.setCheckable(True)
+        self.toggle.setChecked(not self._foldable)
+        self.toggle.setStyleSheet("background: transparent;")
+        self._layout: QVBoxLayout = column(spacing=4, margins=(8, 3, 10, 3) if self._foldable else (14, 7, 8, 8))
+        self._inner = column(spacing=4, margins=(6 if self._foldable else 0, 0, 0, 0))
+        if self._foldable:
+            self._layout.addLayout(row(self.toggle, self.summary, None, spacing=4))
+        self._layout.addLayout(self._inner)
+        self.setLayout(self._layout)
+
+    def show_messages(self, messages: list[Message], query: Query, *, locked: bool, focus: str | None) -> None:
+        self._shown = messages, query, locked
+        ids = [message.record.id for message in messages]
+        set_tone(self, "found", focus in ids)
+        if focus in ids or any(map(self._operations.desk.drafts.get, ids)):
+            self.toggle.setChecked(True)
+        self._fill()
+
+    def _fill(self) -> None:
+        messages, query, locked = self._shown
+        first, is_open = messages[0].record, self.toggle.isChecked()
+        title = clip(first.title, 40) if first.part is Part.CALL else _name_of(first)
+        self.toggle.setText(wording.menu_text(f"{'▾' if is_open else '▸'}  {title}"))
+        self.summary.setText(
+            "" if is_open else "  →  ".join(clip(m.record.text, 60) for m in messages if m.record.text)
+        )
+        wanted = {message.record.id: message for message in messages} if is_open else {}
+        for identifier in self.blocks.keys() - wanted.keys():
+            discard(self.blocks.pop(identifier))
+        for identifier, message in wanted.items():
+            if identifier not in self.blocks:
+                self.blocks[identifier] = MessageBlock(self._operations, message)
+                self._inner.addWidget(self.blocks[identifier])
+            self.blocks[identifier].show_message(message, query, locked=locked)

@@ -1,0 +1,182 @@
+"""The right-hand pane: it asks for the current row's page, and shows it in the view that suits it."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QFrame, QStackedLayout, QTabWidget, QWidget
+
+from memdesk.gui import wording
+from memdesk.gui.details.conversation import ConversationView
+from memdesk.gui.details.document import DocumentView
+from memdesk.gui.details.form import FormView
+from memdesk.gui.details.history import HistoryView
+from memdesk.gui.details.raw import RawView
+from memdesk.gui.operations import Operations
+from memdesk.gui.widgets import Banner, EmptyState, ShortLabel, column, panel
+from memdesk.library.highlights import Query
+from memdesk.library.pages import ConversationPage, GonePage, Heading, Page, RecordPage, RevisionPage, TextPage
+from memdesk.model.stores import short_name
+
+
+class DetailPane(QFrame):
+    def __init__(self, operations: Operations) -> None:
+        super().__init__()
+        self.setObjectName("detailPane")
+        self.setMinimumWidth(380)
+        self._operations = operations
+        self._desk = operations.desk
+        self._identifier: str | None = None
+        self._offset: int | None = None
+        self._query = Query()
+        self._seek = False  # the next page is the answer to the user going somewhere, not to an update
+        self.page: Page | None = None
+        self.title, self.subtitle, self.banner = ShortLabel(tone="title"), ShortLabel(tone="muted"), Banner()
+        self.form, self.raw = FormView(operations), RawView(operations)
+        self.conversation, self.document = ConversationView(operations), DocumentView(operations)
+        self.history = HistoryView(operations)
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName("Views of this record")
+        self._views: dict[QWidget, str] = {
+            self.form: "Fields",
+            self.conversation: "Conversation",
+            self.document: "Text",
+            self.raw: "Raw",
+            self.history: "History",
+        }
+        for view, name in self._views.items():
+            self.tabs.addTab(view, name)
+        heading = column(self.title, self.subtitle, spacing=3)
+        self._content = panel(column(heading, self.banner, self.tabs, spacing=10, margins=(20, 16, 20, 14)))
+        self._nothing = EmptyState("", "Choose something in the list to read or correct it.")
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self._nothing)
+        self._stack.addWidget(self._content)
+        self.tabs.currentChanged.connect(self._on_tab)
+        self.conversation.page_requested.connect(self._turn_to)
+        self._desk.stale.connect(self.reload)
+
+    def open(self, identifier: str | None, query: Query) -> None:
+        self._identifier, self._query, self._offset, self._seek = identifier, query, None, True
+        self.reload()
+
+    def reload(self) -> None:
+        identifier, offset = self._identifier, self._offset
+        if identifier is None:
+            self._desk.reads.forget("page")
+            self.page = None
+            self._stack.setCurrentWidget(self._nothing)
+        else:
+            self._desk.reads.ask(lambda reads: reads.page(identifier, offset), self._show, channel="page")
+
+    @property
+    def heading(self) -> Heading | None:
+        return None if self.page is None or isinstance(self.page, RevisionPage | GonePage) else self.page.heading
+
+    def save(self) -> None:
+        match self.page:
+            case RecordPage():
+                (self.raw if self.tabs.currentWidget() is self.raw else self.form).save()
+            case TextPage():
+                self.document.save()
+            case ConversationPage():
+                self.conversation.save()
+
+    def find_in_text(self) -> bool:
+        if isinstance(self.page, TextPage):
+            self.tabs.setCurrentWidget(self.document)
+            self.document.open_find()
+        return isinstance(self.page, TextPage)
+
+    def enter(self) -> None:
+        self.tabs.currentWidget().setFocus()
+
+    def _turn_to(self, offset: int) -> None:
+        self._offset, self._seek = offset, True
+        self.reload()
+
+    def _show(self, page: Page) -> None:
+        self.page, seek, self._seek = page, self._seek, False
+        self._stack.setCurrentWidget(self._content)
+        if isinstance(page, RevisionPage | GonePage):
+            self._show_past(page)
+            return
+        store = page.heading.store
+        locked = bool(store.read_only) or (isinstance(page, TextPage) and not page.readable)
+        self._describe(page.heading, page.record.notice if isinstance(page, RecordPage) else "")
+        if isinstance(page, RecordPage):
+            self._follow_draft(page)
+            self._offer(self.form, self.raw, self.history)
+            self.form.show_page(page, self._query, locked=locked)
+            self.raw.show_record(page.record, locked=locked)
+        elif isinstance(page, TextPage):
+            self._offer(self.document, self.history)
+            self.document.show_page(page, self._query, locked=locked, seek=seek)
+        else:
+            self._offset = page.offset
+            self._offer(self.conversation, self.history)
+            self.conversation.show_page(page, self._query, locked=locked, seek=seek)
+        if seek:
+            self.history.show_entries(None)
+        self._load_history()
+
+    def _follow_draft(self, page: RecordPage) -> None:
+        """A record that was rewritten has a new id. Stay with it, and so does what was typed over it."""
+        old, self._identifier = self._identifier, page.record.id
+        if old and old != page.record.id:
+            self._desk.drafts.move(old, page.record.id)
+
+    def _show_past(self, page: RevisionPage | GonePage) -> None:
+        self._offer(self.history)
+        self.history.show_entries(page.entries)
+        draft = self._desk.drafts.get(page.id) if isinstance(page, GonePage) else None
+        self.title.setText(page.title if isinstance(page, RevisionPage) else "No longer there")
+        self.subtitle.setText(wording.tilde(page.store) if isinstance(page, RevisionPage) else "It has been removed")
+        if draft is None:
+            self.banner.say("")
+            return
+        self.banner.say(
+            f"You have an unsaved edit of “{draft.base.label}”:\n" + "\n".join(draft.typed.values())[:1500],
+            ("Save it", lambda: self._operations.save(draft, self.banner.say, self)),
+            ("Discard it", lambda: self._discard(page.id)),
+        )
+
+    def _discard(self, identifier: str) -> None:
+        self._desk.drafts.drop(identifier)
+        self.reload()
+
+    def _describe(self, heading: Heading, notice: str) -> None:
+        store, facts = heading.store, [heading.framework]
+        if short_name(store.location) != heading.title:
+            facts.append(short_name(store.location))
+        if heading.edited:
+            by_user, when = heading.edited
+            facts.append(f"edited by {'you' if by_user else 'another process'} {wording.ago(when)}")
+        self.title.setText(heading.title)
+        self.subtitle.setText(" · ".join(facts))
+        self.subtitle.setToolTip(wording.tooltip(store.location))
+        name = short_name(store.location)
+        notes = [
+            store.problem and f"{name} {store.problem}. This is its last good content; nothing is written over it.",
+            store.read_only and f"{name} {store.read_only}, so it cannot be edited.",
+            notice,
+        ]
+        self.banner.say("\n".join(filter(None, notes)))
+
+    def _offer(self, *views: QWidget) -> None:
+        current = self.tabs.currentWidget()
+        same_set = all(self.tabs.isTabVisible(i) == (view in views) for i, view in enumerate(self._views))
+        for index, view in enumerate(self._views):
+            self.tabs.setTabVisible(index, view in views)
+        self.tabs.setCurrentWidget(current if same_set else views[0])
+
+    def _on_tab(self) -> None:
+        # The two edit one draft, and reverting on one must show on the other.
+        if isinstance(view := self.tabs.currentWidget(), FormView | RawView) and view.record:
+            view.fill(afresh=False)
+        self._load_history()
+
+    def _load_history(self) -> None:
+        heading = self.heading
+        if heading and self.tabs.currentWidget() is self.history:
+            self._desk.reads.ask(lambda reads: reads.history(heading.id), self.history.show_entries, channel="history")
+        else:
+            self._desk.reads.forget("history")

@@ -1,0 +1,25 @@
+"""What the dialogs share."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QLayout, QPushButton, QWidget
+
+from memdesk.gui.widgets import column, label, row
+
+
+class Dialog(QDialog):
+    """Opened with `open`, never `exec`, so that the window goes on updating behind it."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def lay_out(self, body: list[QWidget | QLayout], buttons: list[QPushButton | None], width: int) -> None:
+        """None among the buttons is a gap. The last button is the default."""
+        heading = label(self.windowTitle(), "title", wrap=True)
+        self.setLayout(column(heading, *body, row(*buttons), spacing=12, margins=(22, 20, 22, 18)))
+        if default := buttons[-1]:
+            default.setDefault(True)
+        self.setMinimumWidth(width)

@@ -1,0 +1,44 @@
+"""Dialogs that only tell, or ask for a yes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QWidget
+
+from memdesk.gui import wording
+from memdesk.gui.dialogs.base import Dialog
+from memdesk.gui.widgets import button, label
+from memdesk.model.records import Record, clip
+from memdesk.model.stores import short_name
+
+_PREVIEWED = 500
+
+
+class MessageDialog(Dialog):
+    def __init__(self, parent: QWidget, title: str, text: str) -> None:
+        super().__init__(parent, title)
+        self.message = label(text, wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.lay_out([self.message], [None, button("OK", self.accept, "primary")], 520)
+
+
+def tell(parent: QWidget, title: str, messages: Sequence[str]) -> None:
+    text = "\n\n".join(map(wording.sentence, messages))
+    if not any(other.isVisible() and other.message.text() == text for other in parent.findChildren(MessageDialog)):
+        MessageDialog(parent, title, text).open()
+
+
+class DeletePreview(Dialog):
+    def __init__(self, parent: QWidget, records: Sequence[Record]) -> None:
+        super().__init__(parent, f"Delete {wording.counted(len(records), 'record')}?")
+        self.listed = QListWidget()
+        self.listed.setAccessibleName("Records to delete")
+        self.listed.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.listed.addItems([f"{clip(short_name(r.store), 32)}  ·  {r.label}" for r in records[:_PREVIEWED]])
+        if len(records) > _PREVIEWED:
+            self.listed.addItem(f"and {len(records) - _PREVIEWED:,} more")
+        self.confirm = button("Delete", self.accept, "primary")
+        hint = label("This is one change, and Undo brings them all back.", "muted")
+        self.lay_out([hint, self.listed], [None, button("Cancel", self.reject), self.confirm], 600)

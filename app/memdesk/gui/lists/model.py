@@ -1,0 +1,134 @@
+"""A list of any length: the worker gives every id, and a row's content only when it comes into view."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt, QTimer
+
+from memdesk.gui import wording
+from memdesk.gui.desk import Desk
+from memdesk.gui.places import Look
+from memdesk.library.pages import Listing, Row, Scope
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_FETCHED_AT_ONCE = 100
+_MOST_CACHED = 5000
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    text: Callable[[Row], str]
+    order: str = ""
+    is_cell: bool = False
+    tone: str = ""  # "strong", "muted" or "number"
+    width: int = 0  # 0 takes what is left
+
+
+def columns_for(look: Look, listing: Listing) -> list[Column]:
+    saved = Column("Saved", lambda row: wording.day(row.time), "time", tone="muted", width=110)
+    if look is Look.CARDS:
+        return [Column("", lambda row: f"{row.title}. {row.where}. {row.text}")]
+    if look is Look.ENTRIES:
+        return [
+            Column("Name", lambda row: row.title, "title", tone="strong"),
+            Column("Text", lambda row: row.text, "text"),
+            Column("Kind", lambda row: row.kind.capitalize(), "kind", tone="muted", width=100),
+            saved,
+        ]
+    formula = Column("Formula", lambda row: row.title, "title", tone="strong", width=150)
+    return [formula, *(_property_column(name, numeric) for name, numeric in listing.columns), saved]
+
+
+def _property_column(name: str, numeric: bool) -> Column:
+    width = 58 + 6 * min(len(name), 28) if numeric else 170
+    return Column(name, lambda row: wording.cell(row.cells.get(name)), name, True, "number" if numeric else "", width)
+
+
+class RowsModel(QAbstractTableModel):
+    def __init__(self, desk: Desk, parent: QObject) -> None:
+        super().__init__(parent)
+        self._desk = desk
+        self.scope = Scope()
+        self.ids: list[str] = []
+        self.columns: list[Column] = []
+        self._rows: dict[str, Row] = {}
+        self._asked: set[str] = set()  # since the last listing; any other row in the cache may be out of date
+        self._wanted: set[int] = set()
+        self._fetch = QTimer(self, singleShot=True, interval=0)
+        self._fetch.timeout.connect(self._fetch_wanted)
+
+    def show(self, scope: Scope, listing: Listing, columns: list[Column]) -> bool:
+        """Returns whether rows or columns moved, in which case the view has lost its selection."""
+        moved = listing.ids != self.ids or [c.title for c in columns] != [c.title for c in self.columns]
+        if moved:
+            self.beginResetModel()
+        if scope.query != self.scope.query or scope.kinds != self.scope.kinds or len(self._rows) > _MOST_CACHED:
+            self._rows = {}
+        self.scope, self.ids, self.columns = scope, listing.ids, columns
+        self._rows.update((row.id, row) for row in listing.rows)
+        self._asked = {row.id for row in listing.rows}
+        if moved:
+            self.endResetModel()
+        else:
+            self._repaint()
+            self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(columns) - 1)
+        return moved
+
+    def row(self, number: int) -> Row | None:
+        identifier = self.ids[number]
+        if identifier not in self._asked:
+            self._wanted.add(number)
+            self._fetch.start()
+        return self._rows.get(identifier)
+
+    def _fetch_wanted(self) -> None:
+        pages = {number // _FETCHED_AT_ONCE * _FETCHED_AT_ONCE for number in self._wanted}
+        ids = [i for start in pages for i in self.ids[start : start + _FETCHED_AT_ONCE] if i not in self._asked]
+        self._wanted.clear()
+        self._asked.update(ids)
+        scope = self.scope
+
+        def arrived(rows: list[Row]) -> None:
+            if scope == self.scope:
+                self._rows.update((row.id, row) for row in rows)
+                self._repaint()
+
+        if ids:
+            self._desk.reads.ask(lambda reads: reads.rows(scope, ids), arrived, owner=self)
+
+    def _repaint(self) -> None:
+        if self.ids:
+            self.dataChanged.emit(self.index(0, 0), self.index(len(self.ids) - 1, len(self.columns) - 1))
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.ids)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
+            return None
+        row = self.row(index.row())
+        if row is None:
+            return None
+        return (
+            self.columns[index.column()].text(row) if role == Qt.ItemDataRole.DisplayRole else wording.tooltip(row.flag)
+        )
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
+            return None
+        column = self.columns[section]
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            side = Qt.AlignmentFlag.AlignRight if column.tone == "number" else Qt.AlignmentFlag.AlignLeft
+            return side | Qt.AlignmentFlag.AlignVCenter
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        is_sorted = (column.order, column.is_cell) == (self.scope.order, self.scope.order_is_cell)
+        return column.title + ((" ↓" if self.scope.descending else " ↑") if is_sorted else "")

@@ -1,0 +1,172 @@
+"""The middle pane: a title, a filter, and the rows of one place."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout
+
+from memdesk.gui import wording
+from memdesk.gui.desk import Desk
+from memdesk.gui.lists.model import RowsModel, columns_for
+from memdesk.gui.lists.table import Position, Table
+from memdesk.gui.places import SECTIONS, Look, Place
+from memdesk.gui.widgets import Banner, EmptyState, ShortLabel, button, column, label, line_edit, panel, row
+from memdesk.library.highlights import Query, parse_query
+from memdesk.library.pages import Listing, Mode, Scope
+
+_SORTS = (
+    ("Newest first", "time", True),
+    ("Oldest first", "time", False),
+    ("By name", "title", False),
+    ("Largest first", "size", True),
+)
+_MOST_FOLLOWED = 50
+
+
+class ListPane(QFrame):
+    current_changed = Signal(object)  # a row's id, or None
+    new_requested = Signal()
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.setObjectName("listPane")
+        self.setMinimumWidth(300)
+        self._desk = desk
+        self.place = SECTIONS[0]
+        self.scope = self.place.scope
+        self._more = self._quiet = False
+        self._wanted: str | None = None
+        self._fresh = True  # the rows on screen belong to another place or query
+        self._announced: str | None = None
+        self._shown = False
+        self.rows = RowsModel(desk, self)
+        self.table = Table(self.rows)
+        self.title, self.count = ShortLabel(tone="title"), label(tone="muted")
+        self.filter = line_edit("Filter", "Filter this list")
+        self.filter_button, self.sort_button = button("Filter"), button("Sort")
+        self.filter_button.setCheckable(True)
+        self.new_button = button("New", self.new_requested.emit)
+        self.banner, self.empty = Banner(), EmptyState()
+        self._body = QStackedLayout()
+        self._body.addWidget(self.table)
+        self._body.addWidget(self.empty)
+        heading = row(self.title, self.count, None, self.filter_button, self.sort_button, self.new_button, spacing=6)
+        heading.addStrut(self.new_button.sizeHint().height() + 6)
+        top = panel(column(heading, self.filter, self.banner, margins=(18, 12, 14, 10)))
+        layout = column(top, self._body, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.filter.hide()
+        self._connect()
+
+    def _connect(self) -> None:
+        menu = QMenu(self)
+        for name, order, descending in _SORTS:
+            menu.addAction(name, partial(self._sort, order, descending, False))
+        self.sort_button.setMenu(menu)
+        self.filter_button.toggled.connect(self._show_filter)
+        self.filter.textChanged.connect(lambda text: self._ask_anew(replace(self.scope, query=text)))
+        self.table.horizontalHeader().sectionClicked.connect(self._sort_by_column)
+        self.table.selectionModel().currentRowChanged.connect(self._announce)
+        self.table.verticalScrollBar().valueChanged.connect(self._grow_at_end)
+        self._desk.stale.connect(self.reload)
+
+    @property
+    def query(self) -> Query:
+        return parse_query(self.scope.query, match_case=self.scope.match_case)
+
+    def show_place(self, place: Place) -> None:
+        self.place, self._wanted, self._shown = place, None, True
+        browsing = place.scope.mode is Mode.BROWSE
+        self.filter_button.setChecked(False)
+        self.title.setText(place.title)
+        self.filter_button.setVisible(browsing)
+        self.sort_button.setVisible(browsing and place.look is Look.CARDS)
+        self.new_button.setVisible(browsing)
+        self._ask_anew(place.scope)
+
+    def select(self, identifier: str, *, quietly: bool = False) -> None:
+        """Go to a row, or to the session or file that holds a record. `quietly` if the detail pane has it already."""
+        self._wanted, self._quiet = identifier, quietly
+        self.reload()
+
+    def _show_filter(self, shown: bool) -> None:
+        self.filter.setVisible(shown)
+        self.filter.setFocus() if shown else self.filter.clear()
+
+    def _sort(self, order: str, descending: bool, is_cell: bool) -> None:
+        self._wanted = self.table.current_id()
+        self._ask_anew(replace(self.scope, order=order, descending=descending, order_is_cell=is_cell))
+
+    def _sort_by_column(self, number: int) -> None:
+        chosen = self.rows.columns[number]
+        again = (chosen.order, chosen.is_cell) == (self.scope.order, self.scope.order_is_cell)
+        self._sort(chosen.order, not self.scope.descending if again else chosen.order == "time", chosen.is_cell)
+
+    def _grow_at_end(self, value: int) -> None:
+        if self._more and value == self.table.verticalScrollBar().maximum() > 0:
+            self._more = False
+            self.scope = replace(self.scope, limit=self.scope.limit * 3)
+            self.reload()
+
+    def _ask_anew(self, scope: Scope) -> None:
+        self.scope, self._fresh = scope, True
+        self.reload()
+
+    def reload(self) -> None:
+        if not self._shown:
+            return
+        scope = self.scope
+        at = Position() if self._fresh else self.table.position()
+        top = self._wanted or at.top
+        followed = [i for i in dict.fromkeys((top, at.current, *at.selected[:_MOST_FOLLOWED])) if i]
+        self._desk.reads.ask(lambda reads: reads.listing(scope, top, followed), self._show, channel="list")
+
+    def _show(self, listing: Listing) -> None:
+        position, selection = self.table.position(), self.table.selectionModel()
+        same_list = self.rows.scope.kinds == self.scope.kinds
+        selection.currentRowChanged.disconnect(self._announce)
+        if self.rows.show(self.scope, listing, columns_for(self.place.look, listing)) or self._fresh:
+            self.table.fit_columns()
+            start = Position(scroll=(position.scroll[0] if same_list else 0, 0))
+            self.table.return_to(
+                start if self._fresh else replace(position, current_row=max(0, position.current_row)), listing.moved
+            )
+        wanted = listing.moved.get(self._wanted or "", self._wanted)
+        if wanted in listing.ids:
+            self.table.go_to(listing.ids.index(wanted))
+        selection.currentRowChanged.connect(self._announce)
+        followed = listing.moved.get(self._announced or "") == self.table.current_id() and not self._fresh
+        if (followed and self._announced) or self._quiet:
+            self._announced = self.table.current_id()
+        self._wanted, self._quiet, self._more = None, False, listing.more
+        self._describe(listing)
+        self._announce(again=self._fresh)
+        self._fresh = False
+
+    def _announce(self, *_: object, again: bool = False) -> None:
+        if again or self.table.current_id() != self._announced:
+            self._announced = self.table.current_id()
+            self.current_changed.emit(self._announced)
+
+    def _describe(self, listing: Listing) -> None:
+        self.count.setText(f"{len(listing.ids):,}{'+' if listing.more else ''}")
+        self._body.setCurrentWidget(self.table if listing.ids else self.empty)
+        stores = self._desk.overview.stores if self._desk.overview else []
+        here = [store for store in stores if self.scope.place in (store.location, *store.sources)]
+        self.banner.say("\n".join([wording.sentence(t) for store in here for t in store.troubles][:3]))
+        if not self.scope.query.strip():
+            waiting = not self._desk.state.ready or self._desk.state.work
+            self.empty.say("Reading your stores…" if waiting else "Nothing here yet", self.place.when_empty)
+            return
+        hints = ["Every word must match. Try fewer, or join them with OR."]
+        if self.scope.match_case:
+            hints.append("Match case is on.")
+        if filters := self.query.filters:
+            hints.append(f"These filters apply: {', '.join(f'{each.name}:{each.value}' for each in filters)}.")
+        if unreadable := sum(bool(store.problem) for store in stores):
+            hints.append(f"{wording.counted(unreadable, 'store')} could not be read.")
+        self.empty.say("No matches", " ".join(hints))

@@ -1,0 +1,132 @@
+"""The table view under every list, and keeping its place while the rows change."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from memdesk.gui.lists.delegates import RowDelegate, card_height, cell_height
+from memdesk.gui.lists.model import RowsModel
+
+_Flag = QItemSelectionModel.SelectionFlag
+
+
+@dataclass(frozen=True)
+class Position:
+    current: str | None = None
+    current_row: int = 0
+    selected: tuple[str, ...] = ()
+    top: str | None = None
+    top_offset: int = 0
+    scroll: tuple[int, int] = (0, 0)
+
+
+class Table(QTableView):
+    delete_pressed = Signal()
+    enter_pressed = Signal()
+
+    def __init__(self, rows: RowsModel) -> None:
+        super().__init__()
+        self.rows = rows
+        self.setAccessibleName("Records")
+        self.setModel(rows)
+        self.setItemDelegate(RowDelegate(rows))
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setStretchLastSection(True)
+        # With the table's own selection, a header walks every selected row at each paint.
+        self.horizontalHeader().setSelectionModel(QItemSelectionModel(rows, self))
+        self.horizontalHeader().sectionPressed.disconnect()
+        self._widths: dict[str, int] = {}
+
+    def fit_columns(self) -> None:
+        header, columns = self.horizontalHeader(), self.rows.columns
+        header.setVisible(len(columns) > 1)
+        header.setStretchLastSection(all(column.width for column in columns))
+        self.verticalHeader().setDefaultSectionSize(cell_height() if len(columns) > 1 else card_height())
+        for number, column in enumerate(columns):
+            header.setSectionResizeMode(
+                number, header.ResizeMode.Interactive if column.width else header.ResizeMode.Stretch
+            )
+            if column.width:
+                header.resizeSection(number, self._widths.get(column.title, column.width))
+
+    def current_id(self) -> str | None:
+        index = self.currentIndex()
+        return self.rows.ids[index.row()] if index.isValid() else None
+
+    def selected_ids(self) -> list[str]:
+        selection = self.selectionModel().selection()
+        spans = [(selection.at(i).top(), selection.at(i).bottom() + 1) for i in range(selection.count())]
+        return list(dict.fromkeys(identifier for top, end in sorted(spans) for identifier in self.rows.ids[top:end]))
+
+    def position(self) -> Position:
+        self._widths.update((column.title, self.columnWidth(i)) for i, column in enumerate(self.rows.columns[:-1]))
+        top = self.rowAt(0)
+        return Position(
+            self.current_id(),
+            self.currentIndex().row(),
+            tuple(self.selected_ids()),
+            self.rows.ids[top] if top >= 0 else None,
+            -self.rowViewportPosition(top) if top >= 0 else 0,
+            (self.horizontalScrollBar().value(), self.verticalScrollBar().value()),
+        )
+
+    def return_to(self, position: Position, moved: dict[str, str]) -> None:
+        """The same rows selected and in view as before. If the current row has gone, the next takes its place."""
+        ids = self.rows.ids
+        wanted = {moved.get(i or "", i) for i in (position.current, position.top, *position.selected)}
+        numbers = {identifier: number for number, identifier in enumerate(ids) if identifier in wanted}
+
+        def number_of(identifier: str | None) -> int | None:
+            return numbers.get(moved.get(identifier or "", identifier or ""))
+
+        current = number_of(position.current)
+        selected = sorted(number for i in position.selected if (number := number_of(i)) is not None)
+        if current is None:
+            current = selected[0] if selected else min(position.current_row, len(ids) - 1)
+            selected = selected or [current]
+        if current >= 0:
+            self.setAutoScroll(False)
+            self.selectionModel().setCurrentIndex(self.rows.index(current, 0), _Flag.NoUpdate)
+            self.selectionModel().select(self._selection(selected), _Flag.ClearAndSelect)
+            self.setAutoScroll(True)
+        self.updateGeometries()
+        top, (across, down) = number_of(position.top), position.scroll
+        if top is not None and down:  # at the very top, new rows are meant to come into view
+            down = top * self.verticalHeader().defaultSectionSize() + position.top_offset
+        self.horizontalScrollBar().setValue(across)
+        self.verticalScrollBar().setValue(down)
+
+    def _selection(self, numbers: list[int]) -> QItemSelection:
+        selection, start = QItemSelection(), 0
+        for end, number in enumerate(numbers):
+            if end + 1 == len(numbers) or numbers[end + 1] != number + 1:
+                selection.select(
+                    self.rows.index(numbers[start], 0), self.rows.index(number, len(self.rows.columns) - 1)
+                )
+                start = end + 1
+        return selection
+
+    def go_to(self, number: int) -> None:
+        self.selectionModel().setCurrentIndex(self.rows.index(number, 0), _Flag.ClearAndSelect | _Flag.Rows)
+        self.scrollTo(self.currentIndex())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Delete):
+            self.delete_pressed.emit()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.enter_pressed.emit()
+        elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End) and self.rows.ids and not event.modifiers():
+            self.go_to(0 if event.key() == Qt.Key.Key_Home else len(self.rows.ids) - 1)
+        else:
+            super().keyPressEvent(event)

@@ -1,0 +1,90 @@
+"""The menus, which hold everything that the window can do, each with its key."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from memdesk.gui import theme, wording
+from memdesk.gui.places import ACTIVITY, SECTIONS
+from memdesk.gui.top_bar import SEARCH_KEY
+from memdesk.library.pages import Overview
+
+if TYPE_CHECKING:
+    from memdesk.gui.window import MainWindow
+
+_Key = QKeySequence.StandardKey
+
+
+class Menus:
+    def __init__(self, window: MainWindow) -> None:
+        self._window = window
+        self.actions: dict[str, QAction] = {}
+        self._file(window.menuBar().addMenu("&File"))
+        self._edit(window.menuBar().addMenu("&Edit"))
+        self._view(window.menuBar().addMenu("&View"))
+
+    def _add(self, menu: QMenu, text: str, run: Callable[[], object], key: _Key | str | None = None) -> QAction:
+        action = self.actions[text.replace("&", "")] = menu.addAction(text)
+        action.triggered.connect(lambda: run())
+        if isinstance(key, str):
+            action.setShortcut(QKeySequence(key))
+        elif key is not None:
+            action.setShortcuts(key)
+        return action
+
+    def _file(self, menu: QMenu) -> None:
+        window, operations = self._window, self._window.operations
+        self._add(menu, "&New record…", window.new_record, _Key.New)
+        self._add(menu, "&Save", window.details.save, _Key.Save)
+        menu.addSeparator()
+        self._add(menu, "Add f&older…", operations.choose_folder, _Key.Open)
+        self._add(menu, "Add &file…", operations.choose_files, "Ctrl+Shift+O")
+        remove = self._add(menu, "&Remove source", lambda: operations.remove_source(window.sidebar.removable() or ""))
+        menu.aboutToShow.connect(lambda: remove.setEnabled(window.sidebar.removable() is not None))
+        self._add(menu, "Try the &demo", window.demo_requested.emit)
+        menu.addSeparator()
+        self._add(menu, "&Quit", window.close, "Ctrl+Q")
+
+    def _edit(self, menu: QMenu) -> None:
+        window = self._window
+        # A text box that has the focus takes these keys for its own undo.
+        self._add(menu, "&Undo", window.operations.undo, _Key.Undo)
+        self._add(menu, "&Redo", window.operations.redo, _Key.Redo)
+        menu.addSeparator()
+        self._add(menu, "&Delete selected", window.delete_selected)
+        self._add(menu, "Select &all rows", window.list.table.selectAll)
+        menu.addSeparator()
+        self._add(menu, "&Search all memory", window.focus_search, SEARCH_KEY)
+        match_case = self._add(menu, "&Match case", window.top_bar.search.match_case.click, "Alt+C")
+        match_case.setCheckable(True)
+        window.top_bar.search.match_case.toggled.connect(match_case.setChecked)
+        self._add(menu, "&Find in text", window.find_here, _Key.Find)
+        self._add(menu, "F&ilter this list", window.list.filter_button.click, "Ctrl+L")
+
+    def _view(self, menu: QMenu) -> None:
+        window = self._window
+        for number, place in enumerate((*SECTIONS, ACTIVITY), 1):
+            self._add(menu, place.title, partial(window.go_to, place.key), f"Ctrl+{number}")
+        menu.addSeparator()
+        sort_menu = window.list.sort_button.menu()
+        sort_menu.setTitle("S&ort")
+        menu.addMenu(sort_menu)
+        self._add(menu, "Next &pane", window.focus_next_pane, "F6")
+        self._add(menu, "&Look for changes now", window.look_now, _Key.Refresh)
+        menu.addSeparator()
+        themes, group = menu.addMenu("&Theme"), QActionGroup(menu)
+        for choice in theme.CHOICES:
+            action = self._add(themes, choice, partial(window.set_theme, choice))
+            action.setCheckable(True)
+            action.setChecked(choice == window.theme_choice)
+            group.addAction(action)
+
+    def show_overview(self, overview: Overview) -> None:
+        for name, summary in (("Undo", overview.undo), ("Redo", overview.redo)):
+            self.actions[name].setEnabled(summary is not None)
+            self.actions[name].setText(f"&{name}: {wording.menu_text(summary)}" if summary else f"&{name}")

@@ -1,0 +1,153 @@
+"""What a user can do to the stores, each with its preview, its conflict and its message."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QDir, QObject, Signal
+from PySide6.QtWidgets import QFileDialog, QWidget
+from shiboken6 import isValid
+
+from memdesk.gui.desk import Desk
+from memdesk.gui.dialogs.conflict import ConflictDialog
+from memdesk.gui.dialogs.messages import DeletePreview, tell
+from memdesk.gui.dialogs.new_record import NewRecordDialog
+from memdesk.library.pages import Saved, Target
+from memdesk.model.changes import Change, Draft, Edit
+from memdesk.model.errors import ConflictError, MemdeskError
+from memdesk.model.records import Kind, Record
+
+
+class Operations(QObject):
+    changed = Signal(object)  # the Change, for the status bar
+    reveal = Signal(str)  # a record that the user should now see
+    source_added = Signal(str)
+
+    def __init__(self, desk: Desk, window: QWidget) -> None:
+        super().__init__(window)
+        self.desk = desk
+        self._window = window
+        self._saving: set[str] = set()
+        desk.failed.connect(self.report)
+
+    def report(self, error: MemdeskError) -> None:
+        tell(self._window, "That did not work", [str(error)])
+
+    def choose_folder(self) -> None:
+        self._choose("Add a folder", QFileDialog.FileMode.Directory)
+
+    def choose_files(self) -> None:
+        self._choose("Add a file", QFileDialog.FileMode.ExistingFiles)
+
+    def _choose(self, title: str, mode: QFileDialog.FileMode) -> None:
+        dialog = QFileDialog(self._window, title)
+        dialog.setFileMode(mode)
+        dialog.setFilter(dialog.filter() | QDir.Filter.Hidden)  # most agents keep their memory in a dot folder
+        dialog.filesSelected.connect(self.add_sources)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def add_sources(self, places: Sequence[str]) -> None:
+        for place in places:
+            self._add_source(place)
+
+    def _add_source(self, place: str) -> None:
+        def added(location: str) -> None:
+            self.source_added.emit(location)
+            self.desk.refresh()
+
+        self.desk.writes.ask(lambda writes: writes.add_source(place), added)
+
+    def remove_source(self, location: str) -> None:
+        self.desk.writes.ask(lambda writes: writes.remove_source(location), lambda _: self.desk.refresh())
+
+    def save(self, draft: Draft, failed: Callable[[str], object], owner: QObject) -> None:
+        """The draft goes only once its edit is safely in the store."""
+        key, drafts = draft.base.id, self.desk.drafts
+        if key in self._saving:
+            return
+        self._saving.add(key)
+
+        def saved(result: Saved) -> None:
+            self._saving.discard(key)
+            latest = drafts.get(key)
+            drafts.drop(key)
+            if latest and latest.typed != draft.typed:
+                drafts.put(Draft(result.sent, latest.typed))
+            self._done(result.change)
+
+        def refused(error: MemdeskError) -> None:
+            self._saving.discard(key)
+            if isinstance(error, ConflictError) and error.conflict:
+                self._on_refusal(error, lambda: drafts.drop(key))
+            else:
+                (failed if isValid(owner) else lambda _: self.report(error))(str(error))
+
+        self.desk.writes.ask(lambda writes: writes.save(draft), saved, refused)
+
+    def apply(self, edits: Sequence[Edit], settled: Callable[[], object] | None = None) -> None:
+        def applied(change: Change | None) -> None:
+            if settled:
+                settled()
+            self._done(change)
+
+        self.desk.writes.ask(
+            lambda writes: writes.apply(edits), applied, lambda error: self._on_refusal(error, settled)
+        )
+
+    def delete_rows(self, ids: Sequence[str]) -> None:
+        if ids:
+            self.desk.reads.ask(lambda reads: reads.doomed(ids), self.delete)
+
+    def delete(self, records: Sequence[Record]) -> None:
+        def go_ahead() -> None:
+            failed = self._on_refusal if len(records) == 1 else None
+            self.desk.writes.ask(lambda writes: writes.delete(records), self._done, failed)
+
+        if len(records) == 1:
+            go_ahead()
+        elif records:
+            preview = DeletePreview(self._window, records)
+            preview.accepted.connect(go_ahead)
+            preview.open()
+
+    def undo(self, change: int | None = None) -> None:
+        self.desk.writes.ask(lambda writes: writes.undo(change), self._done)
+
+    def redo(self) -> None:
+        self.desk.writes.ask(lambda writes: writes.redo(), self._done)
+
+    def restore(self, revision: int) -> None:
+        self.desk.writes.ask(lambda writes: writes.restore(revision), self._done, self._on_refusal)
+
+    def new(self, kinds: Sequence[Kind], store: str | None, collection: str | None) -> None:
+        """The arguments only choose what the dialog offers first."""
+
+        def created(change: Change) -> None:
+            self._done(change)
+            self.reveal.emit(change.records[0].id)
+
+        def offer(targets: list[Target]) -> None:
+            if not targets:
+                tell(self._window, "There is no store to add to", ["Add a folder or a file that holds memory first"])
+                return
+            dialog = NewRecordDialog(self._window, self.desk, targets, kinds, store, collection)
+            dialog.created.connect(created)
+            dialog.open()
+
+        self.desk.reads.ask(lambda reads: reads.targets(), offer)
+
+    def _done(self, change: Change | None) -> None:
+        if change:
+            self.changed.emit(change)
+            if change.warnings:
+                tell(self._window, "Saved, but there is more to know", change.warnings)
+        self.desk.refresh()
+
+    def _on_refusal(self, error: MemdeskError, settled: Callable[[], object] | None = None) -> None:
+        if not (isinstance(error, ConflictError) and error.conflict):
+            self.report(error)
+            return
+        dialog = ConflictDialog(self._window, error.conflict)
+        dialog.resolved.connect(lambda edits: self.apply(edits, settled))
+        dialog.open()

@@ -1,0 +1,81 @@
+"""The places that the sidebar leads to."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass
+
+from memdesk.library.pages import Mode, Scope
+from memdesk.model.records import Kind
+
+
+class Look(enum.Enum):
+    CARDS = enum.auto()
+    PROPERTIES = enum.auto()  # a column for each property
+    ENTRIES = enum.auto()
+
+
+@dataclass(frozen=True)
+class Place:
+    key: str
+    title: str
+    scope: Scope
+    icon: str = ""
+    look: Look = Look.CARDS
+    when_empty: str = "Nothing has been stored here yet. What an agent saves appears by itself."
+
+
+SECTIONS = (
+    Place(
+        "sessions",
+        "Sessions",
+        Scope(kinds=(Kind.MESSAGE,)),
+        "chat",
+        when_empty="Conversations appear here once a source holds an agent's sessions.",
+    ),
+    Place(
+        "memory",
+        "User memory",
+        Scope(kinds=(Kind.NOTE, Kind.PROFILE)),
+        "file-text",
+        when_empty="Notes and profiles appear here. To add any Markdown file, choose Add source, then File.",
+    ),
+    Place(
+        "discoveries",
+        "Discoveries",
+        Scope(kinds=(Kind.DISCOVERY,)),
+        "flask",
+        Look.PROPERTIES,
+        "Cached results appear here once a source holds a discovery cache.",
+    ),
+    Place(
+        "insights",
+        "Insights",
+        Scope(kinds=(Kind.INSIGHT,)),
+        "chart-bar",
+        when_empty="Summaries that an agent generates appear here.",
+    ),
+    Place(
+        "entries",
+        "Facts and entries",
+        Scope(kinds=(Kind.FACT, Kind.ENTRY, Kind.EPISODE, Kind.STRATEGY, Kind.DOCUMENT)),
+        "list-dashes",
+        Look.ENTRIES,
+        "Keys and values, episodes and playbooks appear here once a source holds them.",
+    ),
+)
+ACTIVITY = Place(
+    "activity",
+    "Activity",
+    Scope(Mode.ACTIVITY),
+    "activity",
+    when_empty="Your edits appear here, and so does whatever another process changes or removes.",
+)
+
+
+def place_of(location: str, title: str) -> Place:
+    return Place(location, title, Scope(place=location))
+
+
+def search_for(query: str, match_case: bool) -> Place:
+    return Place("search", "Results", Scope(Mode.SEARCH, query=query, match_case=match_case))

@@ -1,0 +1,105 @@
+"""Shows rendered Markdown. It loads nothing, and opens a link only on a click and only for the web or mail."""
+
+from __future__ import annotations
+
+import math
+
+from PySide6.QtCore import QEvent, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QTextBrowser
+
+from memdesk.gui import theme
+from memdesk.gui.text_marks import marks
+from memdesk.library.highlights import Query
+
+_SAFE_SCHEMES = ("http", "https", "mailto")
+
+
+class RichText(QTextBrowser):
+    def __init__(self, name: str, *, fit: bool = False) -> None:
+        """With `fit`, it is as tall as its text and leaves scrolling to its parent."""
+        super().__init__()
+        self._html = ""
+        self._fits = fit
+        self._query = Query()
+        self._colours = theme.colours()
+        self.setAccessibleName(name)
+        self.setOpenLinks(False)
+        self.anchorClicked.connect(self._open)
+        self.document().setDocumentMargin(0)
+        self.document().setIndentWidth(20)
+        if fit:
+            self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+            self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+            self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+            self.document().documentLayout().documentSizeChanged.connect(self._fit)
+
+    def show_html(self, html: str) -> None:
+        if html != self._html:
+            self._html = html
+            self._render()
+
+    def highlight(self, query: Query) -> None:
+        self._query = query
+        text = self.document().toRawText() if query.sought else ""
+        self.setExtraSelections(marks(self.document(), text, query.spans(text)))
+
+    def _render(self) -> None:
+        position = self.verticalScrollBar().value()
+        self.document().setDefaultStyleSheet(_style_sheet())
+        self.setHtml(self._html)
+        self.verticalScrollBar().setValue(position)
+        self.highlight(self._query)
+
+    def loadResource(self, kind: int, name: QUrl | str) -> QImage:
+        # Returning nothing would make Qt load the file itself.
+        blank = QImage(1, 1, QImage.Format.Format_ARGB32)
+        blank.fill(Qt.GlobalColor.transparent)
+        return blank
+
+    def _open(self, url: QUrl) -> None:
+        if url.scheme() in _SAFE_SCHEMES:
+            QDesktopServices.openUrl(url)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and self._colours is not theme.colours():
+            self._colours = theme.colours()
+            self._render()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore() if self._fits else super().wheelEvent(event)
+
+    def _fit(self) -> None:
+        if self._fits:
+            self.setFixedHeight(math.ceil(self.document().size().height()) + 2)
+
+
+def _style_sheet() -> str:
+    colours, code = theme.colours(), theme.code_font()
+    return f"""
+        p, li {{ line-height: 122%; }}
+        p {{ margin: 6px 0; }}
+        ul, ol {{ margin: 3px 0; }}
+        li {{ margin-top: 2px; }}
+        h1 {{ font-size: x-large; font-weight: 600; margin: 16px 0 6px 0; }}
+        h2 {{ font-size: large; font-weight: 600; margin: 18px 0 4px 0; }}
+        h3, h4, h5, h6 {{ font-size: medium; font-weight: 600; margin: 12px 0 4px 0; }}
+        strong {{ font-weight: 600; }}
+        a {{ color: {colours.link}; }}
+        hr {{ background-color: {colours.line}; }}
+        blockquote {{ color: {colours.muted}; margin: 6px 14px; }}
+        pre, code {{ font-family: '{code.family()}'; font-size: {code.pointSizeF()}pt; }}
+        pre {{ white-space: pre-wrap; margin: 4px 0; }}
+        table {{ border-collapse: collapse; margin: 6px 0; }}
+        td, th {{ border: 1px solid {colours.border}; padding: 3px 8px; }}
+        .same {{ color: {colours.muted}; margin: 0; white-space: pre-wrap; }}
+        .removed {{ background-color: {colours.removed}; margin: 0; white-space: pre-wrap; }}
+        .added {{ background-color: {colours.added}; margin: 0; white-space: pre-wrap; }}
+        .removed span {{ background-color: {colours.removed_mark}; }}
+        .added span {{ background-color: {colours.added_mark}; }}
+    """

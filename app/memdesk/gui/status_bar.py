@@ -1,0 +1,113 @@
+"""Whether Memdesk is in sync, what it is busy with, and what needs the user."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QMenu, QProgressBar, QPushButton, QStatusBar
+
+from memdesk.gui import theme, wording
+from memdesk.gui.desk import Desk
+from memdesk.gui.widgets import ShortLabel, button, label, panel, row
+from memdesk.model.changes import Change
+from memdesk.model.records import clip
+from memdesk.model.stores import short_name
+
+_MESSAGE_MS = 8000
+_CLOCK_MS = 20_000
+_MOST_LINKS = 30
+
+
+class StatusBar(QStatusBar):
+    store_requested = Signal(str)
+    record_requested = Signal(str)
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._desk = desk
+        self.dot, self.state, self.latest = label("●"), ShortLabel(tone="small"), ShortLabel(tone="small")
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setMaximumWidth(140)
+        self.progress.setAccessibleName("Progress")
+        self.cancel = button("Cancel", lambda: desk.writes.ask(lambda writes: writes.cancel()), "link")
+        self.resume = button("Resume", lambda: desk.writes.ask(lambda writes: writes.look_now(True)), "link")
+        self.problems, self.unsaved = self._menu_button(self._problem_links), self._menu_button(self._draft_links)
+        parts = (self.dot, self.state, self.progress, self.cancel, self.resume, self.problems, self.unsaved)
+        self.addWidget(panel(row(*parts, None, self.latest, margins=(14, 0, 12, 0)), "status"), 1)
+        self._message = QTimer(self, singleShot=True, interval=_MESSAGE_MS)
+        clock = QTimer(self, interval=_CLOCK_MS)
+        for signal in (
+            self._message.timeout,
+            clock.timeout,
+            desk.overview_changed,
+            desk.state_changed,
+            desk.drafts.changed,
+        ):
+            signal.connect(self.update_all)
+        clock.start()
+        self.update_all()
+
+    def _menu_button(self, links: Callable[[], Sequence[tuple[str, Callable[[], None]]]]) -> QPushButton:
+        made, menu = button("", tone="link"), QMenu(self)
+
+        def fill() -> None:
+            menu.clear()
+            for text, follow in links()[:_MOST_LINKS]:
+                menu.addAction(wording.menu_text(clip(text, 140)), follow)
+
+        menu.aboutToShow.connect(fill)
+        made.setMenu(menu)
+        return made
+
+    def _problem_links(self) -> list[tuple[str, Callable[[], None]]]:
+        return [
+            (
+                trouble.replace(store.location, short_name(store.location), 1),
+                partial(self.store_requested.emit, store.location),
+            )
+            for store in (self._desk.overview.stores if self._desk.overview else ())
+            for trouble in store.troubles
+        ]
+
+    def _draft_links(self) -> list[tuple[str, Callable[[], None]]]:
+        return [
+            (draft.base.label, partial(self.record_requested.emit, key))
+            for key, draft in self._desk.drafts.all().items()
+        ]
+
+    def announce(self, change: Change) -> None:
+        self.latest.setText(f"Saved · {change.summary}")
+        self._message.start()
+
+    def update_all(self) -> None:
+        state, stores = self._desk.state, self._desk.overview.stores if self._desk.overview else []
+        size = f"{wording.counted(len(stores), 'store')} · {wording.counted(sum(s.records for s in stores), 'record')}"
+        if state.failure:
+            text, colour = wording.sentence(state.failure), "danger"
+        elif state.work or not state.ready:
+            text, colour = f"{state.work.label}…" if state.work else "Starting…", "accent"
+        elif state.paused:
+            text, colour = f"Indexing is paused · {size}", "warning"
+        else:
+            text, colour = f"Watching {size}" + (f" · polling {state.polled:,}" if state.polled else ""), "good"
+        self.state.setText(text)
+        sheet = f"color: {getattr(theme.colours(), colour)}; font-size: 8pt;"
+        if sheet != self.dot.styleSheet():
+            self.dot.setStyleSheet(sheet)
+        self.progress.setVisible(state.work is not None)
+        self.cancel.setVisible(state.work is not None)
+        self.resume.setVisible(state.paused and state.work is None)
+        if state.work:
+            self.progress.setRange(0, state.work.total)
+            self.progress.setValue(state.work.done)
+        for link, count, noun in (
+            (self.problems, sum(len(store.troubles) for store in stores), "problem"),
+            (self.unsaved, len(self._desk.drafts.all()), "unsaved edit"),
+        ):
+            link.setText(wording.counted(count, noun))
+            link.setVisible(count > 0)
+        if not self._message.isActive():
+            last = max(((store.changed, store.location) for store in stores if store.changed), default=None)
+            self.latest.setText(f"Last change {wording.ago(last[0])} in {short_name(last[1])}" if last else "")

@@ -1,0 +1,131 @@
+"""A plain text editor that gives back exactly what it was given, for every line that the user left alone."""
+
+from __future__ import annotations
+
+import re
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent, QTextCursor
+from PySide6.QtWidgets import QPlainTextEdit
+
+from memdesk.gui import theme
+from memdesk.gui.text_marks import in_qt_units, marks
+from memdesk.library.highlights import Query
+from memdesk.model.merging import hunks
+
+# Qt would turn these into line breaks, or could not hold them.
+_UNSHOWABLE = re.compile("[\r\u2029\ufdd0\ufdd1\ufeff\ud800-\udfff]")
+_LONGEST_MARKED = 500_000
+
+
+class TextArea(QPlainTextEdit):
+    edited = Signal()
+
+    def __init__(self, name: str, *, code: bool = False, lines: tuple[int, int] | None = None) -> None:
+        """With `lines`, it grows with its text between that least and most."""
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setTabChangesFocus(True)
+        if code:
+            self.setFont(theme.code_font())
+        self._lines = lines
+        self._originals: dict[str, str] = {}
+        self._setting = False
+        self._query = Query()
+        # Not textChanged, which a syntax highlighter also sends.
+        self.document().contentsChange.connect(self._on_change)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self._fit()
+
+    def text(self) -> str:
+        # Not toPlainText(), which turns no-break spaces into spaces.
+        lines = self.document().toRawText().split("\u2029")
+        return "\n".join(self._originals.get(line, line) for line in lines) if self._originals else "\n".join(lines)
+
+    def load(self, text: str) -> None:
+        """Start afresh with this text."""
+        self._setting = True
+        self.setPlainText("\n".join(self._showable(text)))
+        self._setting = False
+        self._mark()
+
+    def follow(self, text: str) -> None:
+        """Change only the lines that differ, so that the cursor and the scroll position stay."""
+        if text == self.text():
+            return
+        old, new = self.document().toRawText().split("\u2029"), self._showable(text)
+        self._setting = True
+        cursor = QTextCursor(self.document())
+        cursor.beginEditBlock()
+        for start, end, new_start, new_end in reversed(hunks(old, new)):
+            self._replace_lines(cursor, start, end, new[new_start:new_end], len(old))
+        cursor.endEditBlock()
+        # Undoing someone else's lines here would delete them at the next save.
+        self.document().clearUndoRedoStacks()
+        self._setting = False
+        self._mark()
+
+    def _replace_lines(self, cursor: QTextCursor, start: int, end: int, lines: list[str], count: int) -> None:
+        document = self.document()
+        if end < count:
+            first, last = (document.findBlockByNumber(line).position() for line in (start, end))
+            text = "".join(line + "\n" for line in lines)
+        else:
+            last = document.characterCount() - 1
+            first = document.findBlockByNumber(start).position() - bool(start) if start < count else last
+            text = "".join("\n" + line for line in lines) if start else "\n".join(lines)
+        cursor.setPosition(first)
+        cursor.setPosition(last, QTextCursor.MoveMode.KeepAnchor)
+        cursor.insertText(text)
+
+    def _showable(self, text: str) -> list[str]:
+        lines = text.split("\n")
+        self._originals = {}
+        if not _UNSHOWABLE.search(text):
+            return lines
+        shown = [_UNSHOWABLE.sub("\ufffd", line.removesuffix("\r")) for line in lines]
+        untouched = {line for line, original in zip(shown, lines, strict=True) if line == original}
+        self._originals = {line: original for line, original in zip(shown, lines, strict=True) if line not in untouched}
+        return shown
+
+    def highlight(self, query: Query) -> None:
+        self._query = query
+        self._mark()
+
+    def _mark(self) -> None:
+        text = self.document().toRawText()[:_LONGEST_MARKED] if self._query.sought else ""
+        self.setExtraSelections(marks(self.document(), text, self._query.spans(text)))
+
+    def find_next(self, query: Query, *, backwards: bool = False) -> tuple[int, int]:
+        """Select the next hit. Returns which one it is, counted from 1, and how many there are."""
+        text = self.document().toRawText()
+        spans = in_qt_units(text, query.spans(text))
+        if not spans:
+            return 0, 0
+        cursor = self.textCursor()
+        if backwards:
+            index = (sum(start < cursor.selectionStart() for start, _ in spans) - 1) % len(spans)
+        else:
+            index = sum(start < cursor.selectionEnd() for start, _ in spans) % len(spans)
+        cursor.setPosition(spans[index][0])
+        cursor.setPosition(spans[index][1], QTextCursor.MoveMode.KeepAnchor)
+        self.setTextCursor(cursor)
+        return index + 1, len(spans)
+
+    def go_to_line(self, line: int) -> None:
+        block = self.document().findBlockByNumber(min(line, self.blockCount() - 1))
+        self.setTextCursor(QTextCursor(block))
+        self.centerCursor()
+
+    def _on_change(self, _position: int, removed: int, added: int) -> None:
+        if not self._setting and (removed or added):
+            self.edited.emit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _fit(self) -> None:
+        if self._lines:
+            lines = max(self._lines[0], min(self._lines[1], int(self.document().size().height())))
+            self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 16)

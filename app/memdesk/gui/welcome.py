@@ -1,0 +1,58 @@
+"""The first start: what was found on this machine, and the other ways to begin."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QFrame, QPushButton
+
+from memdesk.gui import theme, wording
+from memdesk.gui.operations import Operations
+from memdesk.gui.widgets import ShortLabel, button, column, empty, label, panel, row
+
+
+class Welcome(QFrame):
+    demo_requested = Signal()
+
+    def __init__(self, operations: Operations) -> None:
+        super().__init__()
+        self.setObjectName("welcome")
+        self._operations = operations
+        self._shown: list[tuple[str, str]] | None = None
+        self.add_buttons: dict[str, QPushButton] = {}
+        logo = label()
+        logo.setPixmap(QIcon(str(theme.resource("memdesk.svg"))).pixmap(56, 56))
+        promise = "Browse, search and correct what your agents remember. Memdesk works on their own files, in place, "
+        self._found = column(spacing=8)
+        self.folder_button = button("Add folder…", operations.choose_folder, "primary")
+        self.demo_button = button("Try the demo", self.demo_requested.emit)
+        content = panel(
+            column(
+                logo,
+                label("Welcome to Memdesk", "hero"),
+                label(promise + "and writes nothing until you save.", "muted", wrap=True),
+                column(self._found, margins=(0, 12, 0, 10)),
+                row(self.folder_button, button("Add file…", operations.choose_files), self.demo_button, None),
+                label("Or drop a folder anywhere on this window.", "small"),
+                spacing=10,
+            )
+        )
+        content.setFixedWidth(500)
+        layout = column(None, content, None, None)
+        layout.setAlignment(content, Qt.AlignmentFlag.AlignHCenter)
+        self.setLayout(layout)
+
+    def show_suggestions(self, suggestions: list[tuple[str, str]]) -> None:
+        if suggestions == self._shown:
+            return
+        self._shown, self.add_buttons = suggestions, {}
+        empty(self._found)
+        heading = "Found on this machine" if suggestions else "No agent memory was found in the usual places."
+        self._found.addWidget(label(heading, "strong" if suggestions else "muted"))
+        for location, framework in suggestions:
+            add = self.add_buttons[location] = button("Add", partial(self._operations.add_sources, [location]))
+            add.setAccessibleName(f"Add {framework}")
+            names = column(label(framework, "strong"), ShortLabel(wording.tilde(location), "small"), spacing=1)
+            self._found.addWidget(panel(row(names, None, add, margins=(14, 10, 12, 10)), "card"))

@@ -1,0 +1,169 @@
+"""Small building blocks. Every label is plain text, since much of what they show comes from a store."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from memdesk.gui import wording
+
+# None stands for a stretch.
+Items = Sequence[QWidget | QLayout | None]
+Action = tuple[str, Callable[[], object]]
+
+
+def label(text: str = "", tone: str = "", *, wrap: bool = False) -> QLabel:
+    made = QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setProperty("tone", tone)
+    made.setWordWrap(wrap)
+    if wrap:  # a long path would otherwise set the width of the whole pane
+        made.setMinimumWidth(1)
+    return made
+
+
+def button(text: str, on_click: Callable[[], object] | None = None, tone: str = "") -> QPushButton:
+    made = QPushButton(wording.menu_text(text))
+    made.setProperty("tone", tone)
+    made.setAutoDefault(False)
+    made.setCursor(Qt.CursorShape.PointingHandCursor)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if on_click:
+        made.clicked.connect(lambda: on_click())
+    return made
+
+
+def line_edit(name: str, placeholder: str = "") -> QLineEdit:
+    made = QLineEdit(placeholderText=placeholder)
+    made.setAccessibleName(name)
+    return made
+
+
+def row(*items: QWidget | QLayout | None, spacing: int = 8, margins: tuple[int, ...] = (0, 0, 0, 0)) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    _fill(layout, items, spacing, margins)
+    return layout
+
+
+def column(*items: QWidget | QLayout | None, spacing: int = 8, margins: tuple[int, ...] = (0, 0, 0, 0)) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, items, spacing, margins)
+    return layout
+
+
+def _fill(layout: QBoxLayout, items: Items, spacing: int, margins: tuple[int, ...]) -> None:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*margins)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+
+
+def panel(layout: QLayout, name: str = "page") -> QFrame:
+    made = QFrame()
+    made.setObjectName(name)
+    made.setLayout(layout)
+    return made
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(panel(layout))
+    return area
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    widget.deleteLater()
+
+
+def empty(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            discard(widget)
+        elif inner := item.layout():
+            empty(inner)
+
+
+def set_tone(widget: QWidget, name: str, value: object) -> None:
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().polish(widget)
+
+
+class ShortLabel(QLabel):
+    """One line that gives way with an ellipsis instead of widening its pane."""
+
+    def __init__(self, text: str = "", tone: str = "") -> None:
+        super().__init__(text)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("tone", tone)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+class Banner(QFrame):
+    """Something to know before going on, and what can be done about it. Hidden while it has nothing to say."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.message = label(wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._actions = row(spacing=2)
+        self.setLayout(column(self.message, self._actions, spacing=4, margins=(12, 9, 12, 9)))
+        self.hide()
+
+    def say(self, text: str, *actions: Action) -> None:
+        if text != self.message.text():
+            self.message.setText(text)
+            empty(self._actions)
+            for name, run in actions:
+                self._actions.addWidget(button(name, run, "link"))
+            if actions:
+                self._actions.addStretch(1)
+        self.setVisible(bool(text))
+
+
+class EmptyState(QWidget):
+    """Says what to do next where there is nothing to show."""
+
+    def __init__(self, title: str = "", hint: str = "") -> None:
+        super().__init__()
+        self.title, self.hint = label(title, "strong", wrap=True), label(hint, "muted", wrap=True)
+        for each in (self.title, self.hint):
+            each.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(column(None, self.title, self.hint, None, None, spacing=6, margins=(36, 24, 36, 24)))
+
+    def say(self, title: str, hint: str) -> None:
+        self.title.setText(title)
+        self.hint.setText(hint)

@@ -1,0 +1,198 @@
+"""The main window: three panes, and the way from one to the next."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QSettings, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget
+
+from memdesk.gui import theme
+from memdesk.gui.desk import Desk
+from memdesk.gui.details.pane import DetailPane
+from memdesk.gui.lists.pane import ListPane
+from memdesk.gui.menus import Menus
+from memdesk.gui.operations import Operations
+from memdesk.gui.places import SECTIONS, Look, Place, search_for
+from memdesk.gui.sidebar import Sidebar
+from memdesk.gui.status_bar import StatusBar
+from memdesk.gui.top_bar import TopBar
+from memdesk.gui.welcome import Welcome
+from memdesk.gui.widgets import column, panel
+from memdesk.library.pages import Overview, RecordPage
+
+_SIDEBAR_WIDTH = 228
+# The list's share of the room beside the sidebar: a table needs it, a conversation needs the rest.
+_LIST_SHARES = {"table": 0.645, "cards": 0.34}
+
+
+class MainWindow(QMainWindow):
+    demo_requested = Signal()
+
+    def __init__(self, home: Path) -> None:
+        super().__init__()
+        self.setWindowTitle("Memdesk")
+        self.setAcceptDrops(True)
+        self._settings = QSettings(str(home / "window.ini"), QSettings.Format.IniFormat, self)
+        self.theme_choice = str(self._settings.value("theme", "System"))
+        theme.apply(self.theme_choice)
+        self.desk = Desk(str(home), self)
+        self.operations = Operations(self.desk, self)
+        self.top_bar, self.sidebar = TopBar(self.operations), Sidebar()
+        self.list, self.details = ListPane(self.desk), DetailPane(self.operations)
+        self.welcome, self.status = Welcome(self.operations), StatusBar(self.desk)
+        self.menus = Menus(self)
+        self._browsing: str | None = None  # where to return when the search is cleared
+        self._arriving: str | None = None  # a source to show once the sidebar has it
+        self._lay_out()
+        self._connect()
+
+    def _lay_out(self) -> None:
+        self._panes = QSplitter(childrenCollapsible=False, handleWidth=1)
+        for stretch, pane in zip((0, 1, 1), (self.sidebar, self.list, self.details), strict=True):
+            self._panes.addWidget(pane)
+            self._panes.setStretchFactor(self._panes.count() - 1, stretch)
+        self._body = QStackedWidget()
+        for page in (panel(column()), self.welcome, self._panes):
+            self._body.addWidget(page)
+        self.setCentralWidget(panel(column(self.top_bar, self._body, spacing=0)))
+        self.setStatusBar(self.status)
+        self.resize(1440, 860)
+        if geometry := self._settings.value("geometry"):
+            self.restoreGeometry(geometry)
+
+    def _connect(self) -> None:
+        search = self.top_bar.search
+        self.desk.overview_changed.connect(self._show_overview)
+        self.desk.state_changed.connect(lambda: None if self.list.rows.ids else self.list.reload())
+        self.sidebar.chosen.connect(self._browse)
+        self.sidebar.remove_requested.connect(self.operations.remove_source)
+        search.textChanged.connect(self._search)
+        search.match_case.toggled.connect(self._search)
+        search.left_downwards.connect(self.list.table.setFocus)
+        self.list.current_changed.connect(self._open)
+        self.list.new_requested.connect(self.new_record)
+        self.list.table.delete_pressed.connect(self.delete_selected)
+        self.list.table.enter_pressed.connect(self.details.enter)
+        self.operations.changed.connect(self.status.announce)
+        self.operations.reveal.connect(self.reveal)
+        self.operations.source_added.connect(self._await_source)
+        self.status.store_requested.connect(self.go_to)
+        self.status.record_requested.connect(self.reveal)
+        self.welcome.demo_requested.connect(self.demo_requested)
+        self._panes.splitterMoved.connect(self._remember_widths)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+
+    def _show_overview(self, overview: Overview) -> None:
+        for part in (self.sidebar, self.top_bar, self.menus):
+            part.show_overview(overview)
+        self.welcome.show_suggestions(overview.suggestions)
+        self._body.setCurrentWidget(self._panes if overview.sources else self.welcome)
+        if self._arriving and self.sidebar.choose(self._arriving):
+            self._arriving = None
+        elif overview.sources and self._browsing is None:
+            self.sidebar.choose(str(self._settings.value("place"))) or self.sidebar.choose(SECTIONS[0].key)
+            self.list.select(str(self._settings.value("row")))
+            self.top_bar.search.setFocus()
+
+    def _await_source(self, location: str) -> None:
+        self._arriving = location
+
+    def go_to(self, key: str) -> None:
+        self.sidebar.choose(key)
+        self.list.table.setFocus()
+
+    def reveal(self, record_id: str) -> None:
+        self.details.open(record_id, self.list.query)
+        self.list.select(record_id, quietly=True)
+
+    def _browse(self, place: Place) -> None:
+        self._browsing = None
+        self.top_bar.search.clear()
+        self._browsing = place.key
+        self._show_place(place)
+
+    def _search(self) -> None:
+        search = self.top_bar.search
+        if search.text().strip():
+            self.sidebar.clearSelection()
+            self._show_place(search_for(search.text(), search.match_case.isChecked()))
+        elif self._browsing and self.sidebar.place() is None:
+            self.sidebar.choose(self._browsing) or self.sidebar.choose(SECTIONS[0].key)
+
+    def _show_place(self, place: Place) -> None:
+        self.list.show_place(place)
+        sidebar = int(str(self._settings.value("sidebar", _SIDEBAR_WIDTH)))
+        share = float(str(self._settings.value(self._width_key(), _LIST_SHARES[self._width_key()])))
+        rest = self.width() - sidebar - 2
+        self._panes.setSizes([sidebar, round(rest * share), round(rest * (1 - share))])
+
+    def _width_key(self) -> str:
+        return "cards" if self.list.place.look is Look.CARDS else "table"
+
+    def _remember_widths(self) -> None:
+        sidebar, middle, right = self._panes.sizes()
+        self._settings.setValue("sidebar", sidebar)
+        self._settings.setValue(self._width_key(), middle / (middle + right))
+
+    def _open(self, identifier: str | None) -> None:
+        self.details.open(identifier, self.list.query)
+
+    def new_record(self) -> None:
+        heading, page = self.details.heading, self.details.page
+        kinds = (page.record.kind,) if isinstance(page, RecordPage) else self.list.scope.kinds
+        store = heading.store.location if heading else self.list.scope.place
+        self.operations.new(kinds, store, heading.collection if heading else None)
+
+    def delete_selected(self) -> None:
+        self.operations.delete_rows(self.list.table.selected_ids())
+
+    def focus_search(self) -> None:
+        self.top_bar.search.setFocus()
+        self.top_bar.search.selectAll()
+
+    def find_here(self) -> None:
+        if not self.details.find_in_text():
+            self.focus_search()
+
+    def focus_next_pane(self) -> None:
+        focused = QApplication.focusWidget()
+        if focused is self.sidebar:
+            self.list.table.setFocus()
+        elif focused is self.list.table:
+            self.details.enter()
+        else:
+            self.sidebar.setFocus()
+
+    def look_now(self) -> None:
+        self.desk.writes.ask(lambda writes: writes.look_now(False))
+
+    def set_theme(self, choice: str) -> None:
+        self.theme_choice = choice
+        self._settings.setValue("theme", choice)
+        self._follow_system()
+
+    def _follow_system(self) -> None:
+        theme.apply(self.theme_choice)
+        self.status.update_all()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.look_now()  # a network folder sends no events
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.operations.add_sources([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._settings.setValue("geometry", self.saveGeometry())
+        self._settings.setValue("place", self._browsing)
+        self._settings.setValue("row", self.list.table.current_id())
+        self.hide()
+        self.desk.close()
+        self._settings.sync()
+        super().closeEvent(event)

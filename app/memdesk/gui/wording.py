@@ -1,0 +1,67 @@
+"""Numbers, times and paths as the window says them."""
+
+from __future__ import annotations
+
+import html
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from memdesk.model.values import is_number
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _local(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone()
+    except (ValueError, OverflowError, OSError):
+        return moment
+
+
+def day(moment: datetime | None) -> str:
+    if moment is None:
+        return ""
+    local, today = _local(moment), datetime.now().date()
+    recent = {0: "Today", 1: "Yesterday"}.get((today - local.date()).days)
+    return recent or f"{local.day} {local:%b}" + ("" if local.year == today.year else f" {local.year}")
+
+
+def day_and_time(moment: datetime | None) -> str:
+    return f"{day(moment)}, {_local(moment):%H:%M}" if moment else ""
+
+
+def ago(moment: datetime) -> str:
+    minutes = int((datetime.now(UTC) - moment).total_seconds() // 60)
+    if minutes < 1:
+        return "just now"
+    if minutes < 24 * 60:
+        return f"{minutes} min ago" if minutes < 60 else f"{minutes // 60} h ago"
+    return "yesterday" if day(moment) == "Yesterday" else f"on {day(moment)}"
+
+
+def cell(value: Any) -> str:
+    if value is None:
+        return ""
+    return str(value).replace("-", "−") if is_number(value) else " ".join(str(value)[:300].split())
+
+
+def tilde(path: str) -> str:
+    home = str(Path.home())
+    return "~" + path[len(home) :] if Path(path).is_relative_to(home) and len(home) > 1 else path
+
+
+def sentence(message: str) -> str:
+    """An error as written for the command line, as a sentence."""
+    return (message[:1].upper() if " " in message[:12] else message[:1]) + message[1:].removesuffix(".") + "."
+
+
+def tooltip(text: str) -> str:
+    """Qt would take text that looks like HTML for HTML."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def menu_text(text: str) -> str:
+    return text.replace("&", "&&").replace("\t", " ")

@@ -1,0 +1,129 @@
+"""Asking a worker process without ever waiting for it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import QObject, QProcess, QTimer, Signal
+from shiboken6 import isValid
+
+from memdesk.library.wire import Reply, Request, framed, take_messages
+from memdesk.model.errors import CancelledError, MemdeskError
+
+Service = TypeVar("Service")
+T = TypeVar("T")
+
+_RESTART_MS = 1000
+_CLOSING_PATIENCE_MS = 20_000
+
+
+class _Recorder:
+    """Stands in for the service, so that a call is type-checked here and run there."""
+
+    def __getattr__(self, method: str) -> Callable[..., tuple[str, tuple[Any, ...]]]:
+        return lambda *arguments: (method, arguments)
+
+
+@dataclass
+class _Pending:
+    channel: str | None
+    owner: QObject | None
+    done: Callable[[Any], object] | None
+    failed: Callable[[MemdeskError], object] | None
+
+
+class WorkerProcess(QObject, Generic[Service]):
+    told = Signal(object)  # an event that the worker sent unasked
+    failed = Signal(object)  # an error that its asker did not handle
+
+    def __init__(self, role: str, home: str, parent: QObject) -> None:
+        super().__init__(parent)
+        self._numbers = count(1)
+        self._pending: dict[int, _Pending] = {}
+        self._buffer = bytearray()
+        self._closing = False
+        self.process = QProcess(self)
+        self.process.setProcessChannelMode(QProcess.ProcessChannelMode.ForwardedErrorChannel)
+        self.process.setProgram(sys.executable)
+        # -P keeps the working folder off the import path, where a user's own markdown.py would shadow ours.
+        self.process.setArguments(["-P", "-m", "memdesk.library.worker", role, home])
+        self.process.readyReadStandardOutput.connect(self._receive)
+        self.process.finished.connect(self._on_exit)
+        self.process.start()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._pending)
+
+    def ask(
+        self,
+        call: Callable[[Service], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[MemdeskError], object] | None = None,
+        *,
+        channel: str | None = None,
+        owner: QObject | None = None,
+    ) -> None:
+        """Only the newest request on a channel is answered. No callback runs once `owner` has been deleted."""
+        if self._closing:
+            return
+        self._revive()
+        recorded: Any = call(_Recorder())  # type: ignore[arg-type]
+        request = Request(next(self._numbers), recorded[0], recorded[1], channel)
+        if channel:
+            self.forget(channel)
+        self._pending[request.number] = _Pending(channel, owner, done, failed)
+        self.process.write(framed(request))
+
+    def forget(self, channel: str) -> None:
+        self._pending = {number: asked for number, asked in self._pending.items() if asked.channel != channel}
+
+    def finish(self) -> None:
+        """Let it complete what it was asked, so that no save is cut short."""
+        self._closing = True
+        self._pending.clear()
+        self.process.closeWriteChannel()
+
+    def wait(self) -> None:
+        if self.process.state() != QProcess.ProcessState.NotRunning and not self.process.waitForFinished(
+            _CLOSING_PATIENCE_MS
+        ):
+            self.process.kill()
+            self.process.waitForFinished()
+
+    def _receive(self) -> None:
+        self._buffer += self.process.readAllStandardOutput().data()
+        for message in take_messages(self._buffer):
+            if self._closing:
+                return
+            if isinstance(message, Reply):
+                self._deliver(message)
+            else:
+                self.told.emit(message)
+
+    def _deliver(self, reply: Reply) -> None:
+        asked = self._pending.pop(reply.number, None)
+        if asked is None or isinstance(reply.error, CancelledError):
+            return
+        alive = asked.owner is None or isValid(asked.owner)
+        if isinstance(reply.error, MemdeskError):
+            (asked.failed if asked.failed and alive else self.failed.emit)(reply.error)
+        elif asked.done and alive:
+            asked.done(reply.result)
+
+    def _on_exit(self) -> None:
+        if self._closing:
+            return
+        self._buffer.clear()
+        error = MemdeskError("Memdesk's background process stopped and is starting again. Check your last change")
+        for number in list(self._pending):
+            self._deliver(Reply(number, error=error))
+        QTimer.singleShot(_RESTART_MS, self, self._revive)
+
+    def _revive(self) -> None:
+        if not self._closing and self.process.state() == QProcess.ProcessState.NotRunning:
+            self.process.start()

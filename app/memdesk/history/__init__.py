@@ -1,0 +1,1 @@
+"""Sources, changes, earlier versions and unsaved text. Durable."""

@@ -1,0 +1,158 @@
+"""Memdesk's own changes. Each is written down as open before any store is touched, and closed afterwards."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from memdesk.history.database import HistoryDatabase
+from memdesk.history.packing import pack, unpack
+from memdesk.history.revisions import insert_steps, step_of
+from memdesk.model.changes import Change, Origin, Step
+from memdesk.model.errors import NotFoundError
+from memdesk.model.stores import short_name
+from memdesk.model.values import printable
+from memdesk.storage.backing import Cell, Patch
+
+
+@dataclass(frozen=True)
+class ChangePart:
+    """What a change does to one store: exactly, and record by record."""
+
+    store: str
+    format: str
+    patch: Patch
+    steps: list[Step]
+
+
+class Journal:
+    def __init__(self, database: HistoryDatabase) -> None:
+        self._database = database
+
+    def begin(self, origin: Origin, summary: str, undoes: int | None, parts: Sequence[ChangePart]) -> int:
+        with self._database.writing() as connection:
+            change = connection.exec_driver_sql(
+                "INSERT INTO changes (time, origin, summary, open, undoes) VALUES (?, ?, ?, 1, ?)",
+                (time.time(), str(origin), printable(summary), undoes),
+            ).lastrowid
+            for part in parts:
+                _insert_part(connection, change, part)
+        return change
+
+    def revise(self, change: int, store: str, part: ChangePart | None) -> None:
+        """Replace, or drop, what an open change means to do to one store."""
+        with self._database.writing() as connection:
+            for table in ("parts", "revisions"):
+                connection.exec_driver_sql(f"DELETE FROM {table} WHERE change = ? AND store = ?", (change, store))
+            if part:
+                _insert_part(connection, change, part)
+
+    def finish(self, change: int, warnings: Sequence[str]) -> None:
+        with self._database.writing() as connection:
+            connection.exec_driver_sql(
+                "UPDATE changes SET open = 0, warnings = ? WHERE id = ?", (json.dumps(list(warnings)), change)
+            )
+            # Undoing an undo brings back the change that it undid, and so on down the chain.
+            undone = True
+            while change := connection.exec_driver_sql(
+                "SELECT undoes FROM changes WHERE id = ?", (change,)
+            ).scalar_one():
+                connection.exec_driver_sql("UPDATE changes SET undone = ? WHERE id = ?", (undone, change))
+                undone = not undone
+
+    def abandon(self, change: int) -> None:
+        with self._database.writing() as connection:
+            for table, column in (("parts", "change"), ("revisions", "change"), ("changes", "id")):
+                connection.exec_driver_sql(f"DELETE FROM {table} WHERE {column} = ?", (change,))
+
+    def open_changes(self) -> list[int]:
+        return [change for (change,) in self._database.rows("SELECT id FROM changes WHERE open")]
+
+    def last_settled(self) -> int:
+        """The newest change such that it and all before it are over."""
+        sql = "SELECT coalesce((SELECT min(id) - 1 FROM changes WHERE open), (SELECT max(id) FROM changes), 0)"
+        return int(self._database.rows(sql)[0][0])
+
+    def parts(self, change: int) -> list[ChangePart]:
+        rows = self._database.rows("SELECT store, format, patch FROM parts WHERE change = ? ORDER BY store", change)
+        steps = self._steps(change)
+        return [
+            ChangePart(
+                store, name, [Cell(*cell) for cell in unpack(patch)], [s for s in steps if s.record.store == store]
+            )
+            for store, name, patch in rows
+        ]
+
+    def change(self, change: int) -> Change:
+        found = self._select("id = ?", change) if 0 < change < 2**63 else []
+        if not found:
+            raise NotFoundError(f"there is no change {change} in the history")
+        return found[0]
+
+    def changes(self, limit: int | None) -> list[Change]:
+        return self._select("1", limit=limit or -1)
+
+    def undone_among(self, changes: Sequence[int]) -> set[int]:
+        sql = "SELECT id FROM changes WHERE undone AND id IN (SELECT value FROM json_each(?))"
+        return {change for (change,) in self._database.rows(sql, json.dumps(list(changes)))}
+
+    def next_to_undo(self) -> Change | None:
+        return next(iter(self._select("origin = 'user' AND NOT undone", limit=1, steps=False)), None)
+
+    def next_to_redo(self) -> Change | None:
+        """The latest undo of an original change, unless the user has changed something since."""
+        condition = """origin = 'undo' AND NOT undone
+            AND (SELECT origin != 'undo' AND undone FROM changes AS target WHERE target.id = changes.undoes)
+            AND id > coalesce((SELECT id FROM changes WHERE origin = 'user' ORDER BY id DESC LIMIT 1), 0)"""
+        return next(iter(self._select(condition, limit=1, steps=False)), None)
+
+    def keep_file(self, store: str, data: bytes) -> str:
+        """Save bytes that could be neither merged nor left in place, and say where they are."""
+        folder = self._database.home / "kept"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        path = folder / f"{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}-{short_name(store)[-100:]}"
+        with path.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        return str(path)
+
+    def _steps(self, change: int) -> list[Step]:
+        rows = self._database.rows("SELECT records, derived FROM revisions WHERE change = ? ORDER BY id", change)
+        return [step_of(*row) for row in rows]
+
+    def _select(self, condition: str, *values: Any, limit: int = 1, steps: bool = True) -> list[Change]:
+        rows = self._database.rows(
+            f"""SELECT id, time, origin, summary, undone, undoes, warnings FROM changes
+                WHERE NOT open AND {condition} ORDER BY id DESC LIMIT ?""",
+            *values,
+            limit,
+        )
+        return [
+            Change(
+                id=change,
+                time=datetime.fromtimestamp(at, UTC).astimezone(),
+                origin=Origin(origin),
+                summary=summary,
+                undone=bool(undone),
+                undoes=undoes,
+                steps=tuple(self._steps(change)) if steps else (),
+                warnings=tuple(json.loads(warnings)),
+            )
+            for change, at, origin, summary, undone, undoes, warnings in rows
+        ]
+
+
+def _insert_part(connection: Connection, change: int, part: ChangePart) -> None:
+    connection.exec_driver_sql(
+        "INSERT INTO parts VALUES (?, ?, ?, ?)", (change, part.store, part.format, pack(part.patch))
+    )
+    insert_steps(connection, change, part.steps)

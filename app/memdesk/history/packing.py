@@ -1,0 +1,32 @@
+"""How the history stores values: compressed JSON. What a release wrote, every later one must read."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from dataclasses import fields
+from datetime import datetime
+from typing import Any
+
+from memdesk.model.records import Kind, Part, Record
+
+_ATTRIBUTES = [field.name for field in fields(Record)]
+
+
+def pack(value: Any) -> bytes:
+    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 3)
+
+
+def unpack(data: bytes) -> Any:
+    return json.loads(zlib.decompress(data))
+
+
+def plain(record: Record | None) -> dict[str, Any] | None:
+    if record is None:
+        return None
+    return {**{name: getattr(record, name) for name in _ATTRIBUTES}, "time": record.time and record.time.isoformat()}
+
+
+def record_of(stored: dict[str, Any]) -> Record:
+    time = datetime.fromisoformat(stored["time"]) if stored["time"] else None
+    return Record(**{**stored, "kind": Kind(stored["kind"]), "part": Part(stored["part"]), "time": time})

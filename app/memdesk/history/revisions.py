@@ -1,0 +1,129 @@
+"""Every version of a record that was replaced, whether by the user or by another process."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from memdesk.history.database import HistoryDatabase
+from memdesk.history.packing import pack, plain, record_of, unpack
+from memdesk.model.changes import Origin, Revision, Step
+from memdesk.model.records import Part, Record, collection_id, is_collection_id
+
+_FROM = "revisions v LEFT JOIN changes c ON c.id = v.change"
+_FINISHED = "c.open IS NOT 1"
+_LONGEST_LINEAGE = 200
+
+
+def insert_steps(connection: Connection, change: int | None, steps: Sequence[Step]) -> None:
+    now = time.time()
+    rows = [
+        (
+            change,
+            now,
+            step.record.store,
+            collection_id(step.record.store, step.record.collection),
+            step.record.part is Part.WHOLE,
+            step.derived,
+            *(side and side.id for side in (step.before, step.after)),
+            *(side and side.content for side in (step.before, step.after)),
+            pack([plain(step.before), plain(step.after)]),
+        )
+        for step in steps
+    ]
+    if rows:
+        connection.exec_driver_sql(f"INSERT INTO revisions VALUES (NULL{', ?' * 11})", rows)
+
+
+def step_of(records: bytes, derived: int) -> Step:
+    before, after = (record_of(side) if side else None for side in unpack(records))
+    return Step(before, after, bool(derived))
+
+
+class Revisions:
+    def __init__(self, database: HistoryDatabase) -> None:
+        self._database = database
+
+    def note_outside(self, steps: Sequence[Step], renumbered: Sequence[tuple[str, str]]) -> None:
+        if not (steps or renumbered):
+            return
+        with self._database.writing() as connection:
+            insert_steps(connection, None, steps)
+            if renumbered:
+                connection.exec_driver_sql("INSERT OR REPLACE INTO renumberings VALUES (?, ?)", list(renumbered))
+
+    def own_contents(self, store: str, after_change: int) -> tuple[set[str], set[str]]:
+        """The contents that our own later changes replaced, and those that they wrote."""
+        sql = "SELECT before_content, after_content FROM revisions WHERE change > ? AND +store = ?"
+        rows = self._database.rows(sql, after_change, store)
+        return {row[0] for row in rows}, {row[1] for row in rows}
+
+    def by_id(self, ids: Sequence[int]) -> list[Revision]:
+        return self._select("v.id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
+    def latest_ids(self, limit: int) -> list[int]:
+        sql = f"SELECT v.id FROM {_FROM} WHERE {_FINISHED} AND NOT v.derived ORDER BY v.id DESC LIMIT ?"
+        return [identifier for (identifier,) in self._database.rows(sql, limit)]
+
+    def of(self, identifier: str, limit: int) -> list[Revision]:
+        """Newest first: of a collection, or of a record and those that it succeeded."""
+        if is_collection_id(identifier):
+            return self._select("v.collection = ? AND NOT v.derived", identifier, limit=limit)
+        ids = [identifier]
+        for known in ids:
+            earlier = self._database.rows("SELECT DISTINCT before_id FROM revisions WHERE after_id = ?", known)
+            ids += [old for (old,) in earlier if old and old not in ids and len(ids) < _LONGEST_LINEAGE]
+        among = "IN (SELECT value FROM json_each(?1))"
+        return self._select(f"(v.before_id {among} OR v.after_id {among})", json.dumps(ids), limit=limit)
+
+    def removed_with(self, revision: Revision) -> list[Record]:
+        """The tool call, result and reasoning that went in the same stroke as this one."""
+        record = revision.step.record
+        condition = "v.collection = ? AND v.after_id IS NULL AND v.time = (SELECT time FROM revisions WHERE id = ?)"
+        found = self._select(condition, collection_id(record.store, record.collection), revision.id)
+        gone = sorted((other.step.record for other in found), key=lambda other: other.position)
+        calls = {record.call or next((o.call for o in gone if o.call and o.position > record.position), "")} - {""}
+        return [
+            other
+            for other, following in zip(gone, [*gone[1:], record], strict=True)
+            if other.id == record.id
+            or other.call in calls
+            or (other.part is Part.REASONING and following.call in calls)
+        ]
+
+    def last_step_from(self, identifier: str) -> Step | None:
+        """What finally became of a record that was rewritten or removed."""
+        found: Revision | None = None
+        while later := self._select("v.before_id = ? AND v.id > ?", identifier, found.id if found else 0, limit=1):
+            found = later[0]
+            if found.step.after is None:
+                break
+            identifier = found.step.after.id
+        return found.step if found else None
+
+    def successor(self, record: Record) -> Record | None:
+        step = self.last_step_from(record.id)
+        return step.after if step else None
+
+    def renumbered(self, identifier: str) -> str | None:
+        """The id that a record got when a twin of it came or went. A guess: good for a selection, not for an edit."""
+        rows = self._database.rows("SELECT new FROM renumberings WHERE old = ?", identifier)
+        return str(rows[0][0]) if rows else None
+
+    def _select(self, condition: str, *values: Any, limit: int = -1) -> list[Revision]:
+        rows = self._database.rows(
+            f"""SELECT v.id, v.time, v.records, v.derived, v.change, c.origin FROM {_FROM}
+                WHERE {_FINISHED} AND {condition} ORDER BY v.id DESC LIMIT {limit:d}""",
+            *values,
+        )
+        return [
+            Revision(
+                number, datetime.fromtimestamp(at, UTC), step_of(records, derived), change, origin and Origin(origin)
+            )
+            for number, at, records, derived, change, origin in rows
+        ]

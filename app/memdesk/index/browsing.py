@@ -1,0 +1,88 @@
+"""Listing what the index holds: sorted and filtered in SQL, and returned as ids for the window to page through."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from memdesk.index.database import IndexDatabase
+from memdesk.index.matching import Stop, matcher
+from memdesk.index.query import Query
+from memdesk.model.records import Kind
+
+_MOST_COLUMNS = 60
+_IN_SCOPE = """{0}.kind IN (SELECT value FROM json_each(?))
+    AND {0}.store IN (SELECT id FROM stores WHERE ? IS NULL OR location IN (SELECT value FROM json_each(?)))"""
+
+
+class Order(NamedTuple):
+    """By `time`, `title`, `text`, `kind` or `size`, or by a property of discoveries if `is_cell`."""
+
+    name: str = "time"
+    descending: bool = True
+    is_cell: bool = False
+
+
+class CellColumn(NamedTuple):
+    name: str
+    numeric: bool
+
+
+def list_ids(
+    database: IndexDatabase,
+    kinds: Sequence[Kind],
+    stores: Sequence[str] | None,
+    query: Query,
+    order: Order,
+    stop: Stop | None = None,
+) -> list[str]:
+    """A session or a file is one entry; the records of any other collection are listed singly."""
+    places = None if stores is None else json.dumps(list(stores))
+    scope = (json.dumps(list(kinds)), places, places)
+    cell = "(SELECT value FROM cells WHERE record = r.number AND name = ?)" if order.is_cell else "NULL"
+    key = {"time": "epoch", "title": "title", "text": "text", "kind": "kind", "size": "size"}.get(order.name, "epoch")
+    direction = "DESC" if order.descending else "ASC"
+    # Numbers, then text, then nothing, in either direction.
+    sorting = "cell IS NULL, typeof(cell) = 'text', cell" if order.is_cell else f"{key} IS NULL, {key}"
+    only_words = len(query.terms) == len(query.sought) == len(query.groups)
+    title_matches = "says(-1, c.title, '', '')" if only_words else "0"
+    with matcher(database, query, stop) as match:
+        test, values = match.restriction()
+        has_match = (
+            f"""(c.store, c.name) IN (SELECT r.store, r.collection FROM records r WHERE NOT r.listed AND {test})
+                OR {title_matches}"""
+            if query.groups
+            else "1"
+        )
+        sql = f"""SELECT id FROM (
+                SELECT c.id, c.epoch, c.title, c.preview AS text, c.kind, c.size, c.store, c.name, 0 AS position,
+                       NULL AS cell
+                FROM collections c WHERE c.shape != 'records' AND {_IN_SCOPE.format("c")} AND ({has_match})
+              UNION ALL
+                SELECT r.id, r.epoch, iif(r.title = '', substr(r.text, 1, 80), r.title), substr(r.text, 1, 80), r.kind,
+                       1, r.store, r.collection, r.position, {cell}
+                FROM records r WHERE r.listed AND {_IN_SCOPE.format("r")} AND {test}
+            ) ORDER BY {sorting} COLLATE NOCASE {direction}, store, name, position, title"""
+        bound: tuple[Any, ...] = (*scope, *values, *([order.name] if order.is_cell else []), *scope, *values)
+        return list(match.connection.exec_driver_sql(sql, bound).scalars())
+
+
+def counts_by_kind(database: IndexDatabase) -> dict[Kind, int]:
+    """How many entries `list_ids` has of each kind."""
+    rows = database.rows("SELECT kind, sum(iif(shape = 'records', size, 1)) FROM collections GROUP BY kind")
+    return {Kind(kind): count for kind, count in rows}
+
+
+def cell_columns(database: IndexDatabase, stores: Sequence[str] | None) -> list[CellColumn]:
+    """The properties of discoveries, the most used first."""
+    places = None if stores is None else json.dumps(list(stores))
+    rows = database.rows(
+        f"""SELECT c.name, 2 * total(typeof(c.value) IN ('integer', 'real')) > count(c.value) AS numeric
+            FROM records r JOIN cells c ON c.record = r.number WHERE r.listed AND {_IN_SCOPE.format("r")}
+            GROUP BY c.name ORDER BY count(*) DESC, numeric DESC, min(c.place), c.name LIMIT {_MOST_COLUMNS}""",
+        json.dumps([Kind.DISCOVERY]),
+        places,
+        places,
+    )
+    return [CellColumn(name, bool(numeric)) for name, numeric in rows]

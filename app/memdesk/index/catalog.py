@@ -1,0 +1,126 @@
+"""Which stores exist, where they were found, and how each one's last reading went."""
+
+from __future__ import annotations
+
+import enum
+import json
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from memdesk.index.database import IndexDatabase
+from memdesk.model.stores import Store
+from memdesk.model.values import printable
+
+
+class Role(enum.StrEnum):
+    FOLDER = "folder"
+    STORE = "store"
+    OTHER = "other"  # a file that is no store now, but could become one
+
+
+class Seen(NamedTuple):
+    role: Role
+    version: str
+
+
+class StoreState(NamedTuple):
+    number: int
+    location: str
+    format: str
+    version: str | None
+    explained: int | None  # the last change of our own that the index has caught up with; None until first read
+
+
+class Catalog:
+    def __init__(self, database: IndexDatabase) -> None:
+        self._database = database
+
+    def seen(self, source: str) -> dict[str, Seen]:
+        rows = self._database.rows("SELECT path, role, version FROM seen WHERE source = ?", source)
+        return {path: Seen(Role(role), version) for path, role, version in rows}
+
+    def seen_sources(self) -> set[str]:
+        return {source for (source,) in self._database.rows("SELECT DISTINCT source FROM seen")}
+
+    def top_folders(self, limit: int) -> list[str]:
+        """The scanned folders that lie least deep in their source."""
+        depth = "length(path) - length(replace(path, ?1, '')) - length(source) + length(replace(source, ?1, ''))"
+        sql = f"SELECT path FROM seen WHERE role = 'folder' ORDER BY {depth}, path LIMIT ?2"
+        return [path for (path,) in self._database.rows(sql, os.sep, limit)]
+
+    def note_seen(self, source: str, found: Mapping[str, Seen], gone: Sequence[str], stores: Mapping[str, str]) -> None:
+        """Record a scan. `stores` gives the format of each store that it found."""
+        if not (found or gone):
+            return
+        with self._database.writing(visible=bool(stores)) as connection:
+            if found:
+                rows = [(source, path, str(seen.role), seen.version) for path, seen in found.items()]
+                connection.exec_driver_sql("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?)", rows)
+            if gone:
+                connection.exec_driver_sql(
+                    "DELETE FROM seen WHERE source = ? AND path = ?", [(source, p) for p in gone]
+                )
+            if stores:
+                connection.exec_driver_sql(
+                    "INSERT INTO stores (location, format) VALUES (?, ?) ON CONFLICT DO NOTHING", list(stores.items())
+                )
+
+    def set_format(self, location: str, format_name: str) -> None:
+        if self._database.rows("SELECT 1 FROM stores WHERE location = ? AND format != ?", location, format_name):
+            with self._database.writing() as connection:
+                connection.exec_driver_sql(
+                    "UPDATE stores SET format = ?, version = NULL WHERE location = ?", (format_name, location)
+                )
+
+    def unsee(self, *, source: str | None = None, path: str | None = None) -> None:
+        with self._database.writing() as connection:
+            connection.exec_driver_sql("DELETE FROM seen WHERE source = ? OR path = ?", (source, path))
+
+    def orphans(self) -> list[StoreState]:
+        """Stores that no source leads to any more."""
+        return self._states("location NOT IN (SELECT path FROM seen WHERE role = 'store')")
+
+    def states(self) -> list[StoreState]:
+        return self._states("1")
+
+    def state(self, location: str) -> StoreState | None:
+        return next(iter(self._states("location = ?", printable(location))), None)
+
+    def _states(self, condition: str, *values: str) -> list[StoreState]:
+        sql = f"SELECT id, location, format, version, explained FROM stores WHERE {condition} ORDER BY location"
+        return [StoreState(*row) for row in self._database.rows(sql, *values)]
+
+    def note_problem(self, store: StoreState, problem: str, version: str) -> None:
+        problem = printable(problem)
+        known = self._database.rows("SELECT problem, version FROM stores WHERE id = ?", store.number)
+        if known and tuple(known[0]) != (problem, version):
+            with self._database.writing(visible=known[0][0] != problem) as connection:
+                connection.exec_driver_sql(
+                    "UPDATE stores SET problem = ?, version = ? WHERE id = ?", (problem, version, store.number)
+                )
+
+    def stores(self) -> list[Store]:
+        sources = defaultdict(list)
+        for path, source in self._database.rows("SELECT path, source FROM seen WHERE role = 'store'"):
+            sources[path].append(source)
+        rows = self._database.rows(
+            """SELECT location, format, problem, warnings, read_only, changed,
+                      (SELECT total(size) FROM collections WHERE store = stores.id)
+               FROM stores ORDER BY location"""
+        )
+        return [
+            Store(
+                location=location,
+                format=format_name,
+                records=int(size),
+                problem=problem,
+                warnings=tuple(json.loads(warnings)),
+                read_only=read_only,
+                sources=tuple(sources[location]),
+                changed=datetime.fromtimestamp(changed, UTC) if changed else None,
+            )
+            for location, format_name, problem, warnings, read_only, changed, size in rows
+        ]

@@ -1,0 +1,125 @@
+"""The index file: opened by several processes, and made anew whenever it is missing, outdated or damaged."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from sqlalchemy import Connection, Engine
+
+from memdesk.index import schema
+from memdesk.model.errors import CancelledError, MemdeskError
+from memdesk.storage.sqlite import SQLITE_ERRORS, error_cause, error_name, open_own_engine, write_transaction
+
+_DAMAGE = ("CORRUPT", "NOTADB")
+_ENVIRONMENT = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "PROTOCOL")
+
+
+class IndexResetError(MemdeskError):
+    """The index was damaged and has been emptied. Refresh, and ask again."""
+
+
+class IndexDatabase:
+    def __init__(self, home: Path) -> None:
+        self.path = home / "index.db"
+        self._creating = FileLock(home / "index.create.lock", mode=0o600)
+        self._guard = threading.Lock()
+        self._engine: Engine | None = None
+        self._identity: int | None = None
+
+    def close(self) -> None:
+        if self._engine:
+            self._engine.dispose()
+            self._engine = None
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        engine, identity = self._current()
+        try:
+            with engine.connect() as connection:
+                yield connection
+        except SQLITE_ERRORS as error:
+            name = error_name(error)
+            if name == "INTERRUPT":
+                raise CancelledError("the search was stopped") from error
+            if name in _DAMAGE or "no such table" in str(error) or self._inode() != identity:
+                self._discard(identity)
+                raise IndexResetError("the search index was damaged and is being rebuilt") from error
+            if name in _ENVIRONMENT:
+                raise MemdeskError(f"the search index {self.path} {error_cause(error)}") from error
+            raise
+
+    @contextmanager
+    def writing(self, *, visible: bool = True) -> Iterator[Connection]:
+        """A `visible` write tells every window to look again."""
+        with self.reading() as connection, write_transaction(connection):
+            yield connection
+            if visible:
+                connection.exec_driver_sql("UPDATE state SET generation = generation + 1")
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        with self.reading() as connection:
+            return list(connection.exec_driver_sql(sql, values).all())
+
+    def generation(self) -> int:
+        return int(self.rows("SELECT generation FROM state")[0][0])
+
+    def _inode(self) -> int | None:
+        try:
+            return self.path.stat().st_ino
+        except OSError:
+            return None
+
+    def _current(self) -> tuple[Engine, int | None]:
+        with self._guard:
+            if self._engine is None or self._inode() != self._identity:
+                self.close()
+                try:
+                    with self._creating:
+                        self._engine = self._open_existing() or self._create()
+                        self._identity = self._inode()
+                except OSError as error:
+                    raise MemdeskError(f"the search index {self.path} cannot be made: {error.strerror}") from error
+                except SQLITE_ERRORS as error:
+                    raise MemdeskError(f"the search index {self.path} {error_cause(error)}") from error
+            return self._engine, self._identity
+
+    def _open_existing(self) -> Engine | None:
+        if not self.path.exists():
+            return None
+        engine = open_own_engine(self.path, synchronous="NORMAL")
+        try:
+            with engine.connect() as connection:
+                if connection.exec_driver_sql("PRAGMA user_version").scalar() == schema.VERSION:
+                    return engine
+        except SQLITE_ERRORS as error:
+            if error_name(error) not in _DAMAGE:
+                engine.dispose()
+                raise
+        engine.dispose()
+        return None
+
+    def _create(self) -> Engine:
+        self._remove_files()
+        engine = open_own_engine(self.path, synchronous="NORMAL")
+        with engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL").all()
+            with write_transaction(connection):
+                for statement in schema.TABLES:
+                    connection.exec_driver_sql(statement)
+                connection.exec_driver_sql(f"PRAGMA user_version = {schema.VERSION}")
+        return engine
+
+    def _discard(self, identity: int | None) -> None:
+        with self._guard, self._creating:
+            self.close()
+            if self._inode() == identity:  # otherwise another process has already replaced it
+                self._remove_files()
+
+    def _remove_files(self) -> None:
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)

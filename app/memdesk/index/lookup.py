@@ -1,0 +1,91 @@
+"""Fetching records and collections from the index by id."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from memdesk.index.database import IndexDatabase
+from memdesk.index.schema import FROM_RECORDS, RECORD_COLUMNS, record_from
+from memdesk.model.records import Kind, Record, Shape
+
+_IN_IDS = "IN (SELECT value FROM json_each(?))"
+_IN_COLLECTION = "(r.store, r.collection) = (SELECT store, name FROM collections WHERE id = ?)"
+
+
+@dataclass(frozen=True, slots=True)
+class CollectionSummary:
+    id: str
+    store: str
+    format: str
+    name: str
+    kind: Kind
+    shape: Shape
+    title: str
+    user: str | None
+    size: int
+    time: datetime | None
+    preview: str
+
+
+def records_by_id(database: IndexDatabase, ids: Sequence[str]) -> dict[str, Record]:
+    if not ids:
+        return {}
+    rows = database.rows(f"SELECT {RECORD_COLUMNS} FROM {FROM_RECORDS} WHERE r.id {_IN_IDS}", json.dumps(list(ids)))
+    return {row[0]: record_from(row) for row in rows}
+
+
+def collections_by_id(database: IndexDatabase, ids: Sequence[str]) -> dict[str, CollectionSummary]:
+    return {summary.id: summary for summary in _collections(database, f"c.id {_IN_IDS}", json.dumps(list(ids)))}
+
+
+def collections_of(database: IndexDatabase, store: str) -> list[CollectionSummary]:
+    return _collections(database, "s.location = ?", store)
+
+
+def _collections(database: IndexDatabase, condition: str, value: str) -> list[CollectionSummary]:
+    rows = database.rows(
+        f"""SELECT c.id, s.location, s.format, c.name, c.kind, c.shape, c.title, c.user, c.size, c.epoch, c.preview
+            FROM collections c JOIN stores s ON s.id = c.store WHERE {condition} ORDER BY c.name""",
+        value,
+    )
+    return [
+        CollectionSummary(*row[:4], Kind(row[4]), Shape(row[5]), *row[6:9], _time(row[9]), row[10])  # type: ignore[call-arg]
+        for row in rows
+    ]
+
+
+def _time(epoch: float | None) -> datetime | None:
+    try:
+        return None if epoch is None else datetime.fromtimestamp(epoch, UTC)
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def members(database: IndexDatabase, collection: str, *, offset: int = 0, limit: int = -1) -> list[Record]:
+    """The records of a collection, in their own order."""
+    rows = database.rows(
+        f"""SELECT {RECORD_COLUMNS} FROM {FROM_RECORDS} WHERE r.number IN (
+                SELECT r.number FROM records r WHERE {_IN_COLLECTION} ORDER BY r.position, r.number LIMIT ? OFFSET ?
+            ) ORDER BY r.position, r.number""",
+        collection,
+        limit,
+        offset,
+    )
+    return [record_from(row) for row in rows]
+
+
+def count_before(database: IndexDatabase, collection: str, position: int) -> int:
+    sql = f"SELECT count(*) FROM records r WHERE {_IN_COLLECTION} AND r.position < ?"
+    return int(database.rows(sql, collection, position)[0][0])
+
+
+def cells_by_id(database: IndexDatabase, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
+    cells: dict[str, dict[str, Any]] = {}
+    sql = f"SELECT r.id, c.name, c.value FROM records r JOIN cells c ON c.record = r.number WHERE r.id {_IN_IDS}"
+    for identifier, name, value in database.rows(sql, json.dumps(list(ids))):
+        cells.setdefault(identifier, {})[name] = value
+    return cells

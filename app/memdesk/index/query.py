@@ -1,0 +1,133 @@
+"""The query language. No input is a syntax error: whatever is not an operator is searched as text."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from memdesk.index.folding import LETTER, fold, is_spaced_letter, origins
+from memdesk.model.times import parse_time
+from memdesk.model.values import printable
+
+FILTERS = ("kind", "format", "store", "user", "role", "tag", "after", "before")
+SHORTEST_SUBSTRING = 3
+
+_TOKEN = re.compile(rf'(-(?![\d.-]))?(?:({"|".join(FILTERS)}):)?(?:["“]([^"”]+)["”](?!\S)|(\S+))', re.IGNORECASE)
+_PARTIAL_DATE = re.compile(r"\d{4}(-\d\d)?")
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word or phrase to find."""
+
+    text: str
+    negated: bool = False
+    match_case: bool = False
+
+    @cached_property
+    def folded(self) -> str:
+        return " ".join(fold(self.text).split())
+
+    @property
+    def anchored(self) -> bool:
+        """Whether it must start a word: `Co` would otherwise be found in half of all text."""
+        return len(self.folded) < SHORTEST_SUBSTRING and is_spaced_letter(self.folded[:1])
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        body = r"\s+".join(map(re.escape, fold(self.text, self.match_case).split()))
+        return re.compile(f"(?<!{LETTER}){body}" if self.anchored else body)
+
+    @cached_property
+    def whole_word(self) -> re.Pattern[str]:
+        return re.compile(f"(?<!{LETTER}){self.pattern.pattern}(?!{LETTER})")
+
+
+@dataclass(frozen=True)
+class Filter:
+    name: str
+    value: str
+    negated: bool = False
+
+    @property
+    def time(self) -> datetime | None:
+        partial = _PARTIAL_DATE.fullmatch(self.value)
+        return parse_time((self.value + "-01-01")[:10] if partial else self.value)
+
+
+Clause = Term | Filter
+
+
+@dataclass(frozen=True)
+class Query:
+    """Every group must hold, and a group holds if any of its clauses does."""
+
+    groups: tuple[tuple[Clause, ...], ...] = ()
+    match_case: bool = False
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        return [clause for group in self.groups for clause in group if isinstance(clause, Term)]
+
+    @cached_property
+    def sought(self) -> list[Term]:
+        return [term for term in self.terms if not term.negated]
+
+    @property
+    def filters(self) -> list[Filter]:
+        return [clause for group in self.groups for clause in group if isinstance(clause, Filter)]
+
+    def first_hit(self, text: str) -> int:
+        """Where the first hit starts in `text`, or 0."""
+        folded = fold(text, self.match_case) if self.sought else ""
+        start = min((found.start() for term in self.sought if (found := term.pattern.search(folded))), default=0)
+        return start and origins(text, self.match_case)[start]
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where to highlight in `text`: in order, and not overlapping."""
+        folded = fold(text, self.match_case) if self.sought else ""
+        found = sorted(match.span() for term in self.sought for match in term.pattern.finditer(folded))
+        places = origins(text, self.match_case) if found else []
+        spans: list[tuple[int, int]] = []
+        for first, last in found:
+            start, end = places[first], max(places[last], places[last - 1] + 1)
+            if spans and start <= spans[-1][1]:
+                spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+            else:
+                spans.append((start, end))
+        return spans
+
+
+def parse_query(text: str, *, match_case: bool = False) -> Query:
+    tokens = list(_TOKEN.finditer(printable(text)))
+    groups: list[list[Clause]] = []
+    joining = False
+    for token in tokens:
+        if token[0] == "OR" and groups and not joining and token is not tokens[-1]:
+            joining = True
+        elif clause := _clause(token, match_case):
+            if joining:
+                groups[-1].append(clause)
+            else:
+                groups.append([clause])
+            joining = False
+    return Query(tuple(map(tuple, groups)), match_case)
+
+
+def phrase_query(text: str) -> Query:
+    """Exactly this text, with no operators."""
+    term = Term(text)
+    return Query(((term,),) if term.folded else ())
+
+
+def _clause(token: re.Match[str], match_case: bool) -> Clause | None:
+    negated, name, text = bool(token[1]), token[2], token[3] or token[4]
+    if name:
+        found = Filter(name.lower(), text, negated)
+        if found.name not in ("after", "before") or found.time:
+            return found
+        text = f"{name}:{text}"
+    term = Term(text, negated, match_case)
+    return term if term.folded else None

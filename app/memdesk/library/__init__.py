@@ -1,0 +1,1 @@
+"""The door through which the window and the commands reach everything else."""

@@ -1,0 +1,200 @@
+"""The public Python interface."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from types import TracebackType
+from typing import Any, Self, TypeVar
+
+from memdesk.formats.registry import format_named
+from memdesk.index.lookup import records_by_id
+from memdesk.index.query import parse_query
+from memdesk.index.search import search
+from memdesk.library import sourcing
+from memdesk.library.sourcing import Place
+from memdesk.library.workspace import Workspace
+from memdesk.model.changes import Change, Create, Delete, Edit, Update
+from memdesk.model.errors import ConflictError, InvalidEditError, NotFoundError
+from memdesk.model.progress import Report, unreported
+from memdesk.model.records import Kind, Record
+from memdesk.model.stores import Source, Store
+from memdesk.model.values import parse_path, printable, with_value
+
+T = TypeVar("T")
+
+
+class Library:
+    """The agent memory that the user has added. It runs in the caller's process, and sees the stores as they are.
+
+    Every method raises MemdeskError, or one of its subclasses, for a problem that the user can act on.
+    """
+
+    def __init__(self, home: str | os.PathLike[str] | None = None, *, _report: Report = unreported) -> None:
+        self._workspace = Workspace(home)
+        self._report = _report
+        self._behind: list[str] = []
+
+    def close(self) -> None:
+        self._workspace.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def add(self, source: Place, format: str | None = None) -> list[Store]:
+        """Add a folder or a file, index it, and return its stores."""
+        added = sourcing.add_source(self._workspace, source, format)
+        return [store for store in self.stores() if added.location in store.sources]
+
+    def remove(self, source: Place) -> None:
+        """Forget a source. Its files, and its history, stay."""
+        self._workspace.despite_damage(lambda: sourcing.remove_source(self._workspace, source))
+
+    def sources(self) -> list[Source]:
+        return self._workspace.sources.all()
+
+    def stores(self) -> list[Store]:
+        return self._fresh(self._workspace.catalog.stores)
+
+    def problems(self) -> list[str]:
+        """Why the last answer may be incomplete or out of date: one sentence for each cause."""
+        stores = self._workspace.despite_damage(self._workspace.catalog.stores)
+        behind = [f"{location} is still being indexed by another Memdesk process" for location in self._behind]
+        return [trouble for store in stores for trouble in store.troubles] + behind
+
+    def search(self, query: str = "", limit: int | None = 50, *, match_case: bool = False) -> list[Record]:
+        """The best hits first. An empty query lists everything, and a limit of 0 or None is no limit."""
+        if limit is not None and limit < 0:
+            raise ValueError("limit cannot be negative")
+
+        def find() -> list[Record]:
+            most = min(limit, 2**62) if limit else None
+            ids = search(self._workspace.index, parse_query(query, match_case=match_case), most).ids
+            records = records_by_id(self._workspace.index, ids)
+            return [records[identifier] for identifier in ids if identifier in records]
+
+        return self._fresh(find)
+
+    def show(self, id: str) -> Record:
+        record = self._fresh(lambda: self._indexed(id))
+        if record is None:
+            raise NotFoundError(self._fate_of(id) or f"there is no record {id}")
+        return record
+
+    def edit(
+        self, record: Record | str, *, text: str | None = None, set: Mapping[str, Any] | None = None
+    ) -> Change | None:
+        """Replace a record's text, or fields named by dotted paths. None if it already was so."""
+        expected = self._expected(record)
+        fields = expected.fields if text is None else format_named(expected.format).with_text(expected, text)
+        for path, value in (set or {}).items():
+            fields = with_value(fields, parse_path(path, fields), _as_stored(value, path))
+        return self._apply([Update(expected, fields)])
+
+    def new(
+        self,
+        store: Place,
+        text: str,
+        *,
+        key: str | None = None,
+        collection: str | None = None,
+        role: str | None = None,
+        user: str | None = None,
+        kind: str | None = None,
+    ) -> Change:
+        """Add a record to a store. The change's first record is the new one."""
+        location = sourcing.location_of(store)
+        state = self._fresh(lambda: self._workspace.catalog.state(location))
+        if state is None:
+            raise NotFoundError(f"{location} is not a store of any source; add it first")
+        kinds = [template.kind for template in format_named(state.format).templates]
+        if not kinds or (kind and kind not in kinds):
+            raise InvalidEditError(f"{location} takes new records of these kinds: {', '.join(kinds) or 'none'}")
+        request = Create(
+            store=location,
+            format=state.format,
+            text=text,
+            kind=Kind(kind) if kind else None,
+            key=key,
+            collection=collection,
+            role=role,
+            user=user,
+        )
+        change = self._apply([request])
+        assert change is not None
+        return change
+
+    def delete(self, *records: Record | str) -> Change | None:
+        """Delete records as one change. A tool call and its result go together."""
+        return self._apply([Delete(self._expected(record)) for record in records])
+
+    def history(self, limit: int | None = None) -> list[Change]:
+        """The changes made with Memdesk, newest first."""
+        self._workspace.writer.recover(may_write=False)
+        return self._workspace.journal.changes(min(limit or 0, 2**62))
+
+    def undo(self, change: Change | int | None = None) -> Change:
+        """Take a change back; by default the user's latest that is not yet undone."""
+        undone = self._workspace.writer.undo(change.id if isinstance(change, Change) else change)
+        self._workspace.catch_up(undone)
+        return undone
+
+    def redo(self) -> Change:
+        """Take back the latest undo, unless the user has changed something since."""
+        redone = self._workspace.writer.redo()
+        self._workspace.catch_up(redone)
+        return redone
+
+    def _fresh(self, question: Callable[[], T]) -> T:
+        def answer() -> T:
+            self._behind = self._workspace.refresh(self._report)
+            return question()
+
+        return self._workspace.despite_damage(answer)
+
+    def _indexed(self, identifier: str) -> Record | None:
+        return records_by_id(self._workspace.index, [identifier]).get(identifier)
+
+    def _expected(self, record: Record | str) -> Record:
+        """An id stands for the record as Memdesk last showed it, so the index is asked before it is refreshed."""
+        if isinstance(record, Record):
+            return record
+        found = self._workspace.despite_damage(lambda: self._indexed(record)) or self._fresh(
+            lambda: self._indexed(record)
+        )
+        if found:
+            return found
+        if fate := self._fate_of(record):
+            raise ConflictError(f"{fate}; nothing was written")
+        raise NotFoundError(f"there is no record {record}")
+
+    def _fate_of(self, identifier: str) -> str | None:
+        identifier = printable(identifier)
+        if step := self._workspace.revisions.last_step_from(identifier):
+            fate = f"has been rewritten, and is now {step.after.id}" if step.after else "has been deleted"
+            return f"record {identifier} {fate}"
+        if self._workspace.revisions.renumbered(identifier):
+            return f"record {identifier} cannot be told from others that read the same; search for it again"
+        return None
+
+    def _apply(self, edits: list[Edit]) -> Change | None:
+        try:
+            change = self._workspace.writer.apply(edits)
+        except ConflictError:
+            self._fresh(lambda: None)  # so that a second try starts from what is there now
+            raise
+        self._workspace.catch_up(change)
+        return change
+
+
+def _as_stored(value: Any, path: str) -> Any:
+    try:
+        return json.loads(json.dumps(value))
+    except (TypeError, ValueError) as error:
+        raise InvalidEditError(f"the value for {path} cannot be stored as JSON: {error}") from error

@@ -1,0 +1,142 @@
+"""The rows of the window's lists."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from memdesk.formats.registry import all_formats
+from memdesk.index import browsing
+from memdesk.index.lookup import CollectionSummary, cells_by_id, collections_by_id, records_by_id
+from memdesk.index.matching import Stop
+from memdesk.index.query import Query, parse_query
+from memdesk.index.search import search
+from memdesk.library.pages import Listing, Mode, Row, Scope, Spans
+from memdesk.library.workspace import Workspace
+from memdesk.model.changes import Origin, Revision
+from memdesk.model.records import Kind, Part, Record, Shape, clip, collection_id, is_collection_id
+from memdesk.model.stores import short_name
+
+REVISION = "revision-"
+_FIRST_ROWS = 80
+_SNIPPET = 240
+_BEFORE_HIT = 36
+_PARTS = {Part.CALL: "tool call", Part.RESULT: "tool result", Part.REASONING: "reasoning", Part.SUMMARY: "summary"}
+
+
+def framework_of(format_name: str) -> str:
+    known = all_formats().get(format_name)
+    return known.framework if known else format_name
+
+
+def who_made(revision: Revision) -> str:
+    return {None: "Another process", Origin.UNDO: "You (undo)"}.get(revision.origin, "You")
+
+
+def current_id(workspace: Workspace, identifier: str) -> str | None:
+    """The id under which a record lives on after being rewritten or renumbered."""
+    for _ in range(20):
+        if records_by_id(workspace.index, [identifier]):
+            return identifier
+        step = workspace.revisions.last_step_from(identifier)
+        heir = step.after.id if step and step.after else None
+        following = heir if heir != identifier else None
+        if (following := following or workspace.revisions.renumbered(identifier)) is None:
+            return None
+        identifier = following
+    return None
+
+
+def listing(workspace: Workspace, scope: Scope, top: str | None, followed: Sequence[str], stop: Stop) -> Listing:
+    """`top` is the first row in view, and `followed` are rows whose new ids the window wants to know."""
+    query = parse_query(scope.query, match_case=scope.match_case)
+    more, columns = False, []
+    if scope.mode is Mode.SEARCH:
+        ids, more = search(workspace.index, query, scope.limit, stop)
+    elif scope.mode is Mode.ACTIVITY:
+        numbers = workspace.revisions.latest_ids(scope.limit + 1)
+        ids, more = [f"{REVISION}{number}" for number in numbers[: scope.limit]], len(numbers) > scope.limit
+    else:
+        stores = None
+        if scope.place:
+            stores = [s.location for s in workspace.catalog.stores() if scope.place in (s.location, *s.sources)]
+        order = browsing.Order(scope.order, scope.descending, scope.order_is_cell)
+        ids = browsing.list_ids(workspace.index, scope.kinds, stores, query, order, stop)
+        if scope.kinds == (Kind.DISCOVERY,):
+            columns = [(column.name, column.numeric) for column in browsing.cell_columns(workspace.index, stores)]
+    present = set(ids) if followed else set()
+    moved = {old: new for old in followed if old not in present and (new := _row_for(workspace, old, present))}
+    top = moved.get(top or "", top)
+    start = max(0, ids.index(top) - 10) if top in present else 0
+    return Listing(ids, rows(workspace, scope, ids[start : start + _FIRST_ROWS]), more, columns, moved)
+
+
+def _row_for(workspace: Workspace, identifier: str, present: set[str]) -> str | None:
+    """The row that now stands for a record: its successor's, or that of its session or file."""
+    heir = current_id(workspace, identifier)
+    record = records_by_id(workspace.index, [heir]).get(heir) if heir else None
+    candidates = (record.id, collection_id(record.store, record.collection)) if record else ()
+    return next((candidate for candidate in candidates if candidate in present), None)
+
+
+def rows(workspace: Workspace, scope: Scope, ids: Sequence[str]) -> list[Row]:
+    if scope.mode is Mode.ACTIVITY:
+        return [
+            _revision_row(found) for found in workspace.revisions.by_id([int(i.removeprefix(REVISION)) for i in ids])
+        ]
+    query = parse_query(scope.query, match_case=scope.match_case)
+    cells = cells_by_id(workspace.index, ids) if scope.kinds == (Kind.DISCOVERY,) else {}
+    records = records_by_id(workspace.index, ids).values()
+    groups = collections_by_id(workspace.index, list(filter(is_collection_id, ids))).values()
+    problems = {store.location: store.problem for store in workspace.catalog.stores() if store.problem}
+
+    def flag(store: str) -> str:
+        return f"{short_name(store)} {problems[store]}" if store in problems else ""
+
+    return [
+        *(_record_row(record, query, cells.get(record.id, {}), flag(record.store)) for record in records),
+        *(_collection_row(group, query, flag(group.store)) for group in groups),
+    ]
+
+
+def _record_row(record: Record, query: Query, cells: dict[str, object], flag: str) -> Row:
+    if record.kind is Kind.MESSAGE:
+        title = record.collection
+        where = ["Session", _PARTS.get(record.part) or record.role or "", record.title]
+    else:
+        title = record.title or record.collection.rpartition(":")[2]
+        where = [record.kind.capitalize(), short_name(record.store)]
+    title = clip(title, 120)
+    body = record.text.replace("**", "").replace("\n", " · " if record.kind in (Kind.DISCOVERY, Kind.PROFILE) else " ")
+    text, spans = _snippet(body, query)
+    title_spans = query.spans(title) if record.kind is not Kind.MESSAGE else []
+    if not spans and not title_spans and query.spans(record.keywords):
+        text, spans = _snippet(record.keywords, query)
+    described = " · ".join(filter(None, where))
+    return Row(
+        record.id, record.kind, title, described, text, record.time, title_spans, spans, cells, flag or record.notice
+    )
+
+
+def _snippet(text: str, query: Query) -> tuple[str, Spans]:
+    first = query.first_hit(text)
+    start = 0
+    if first > 2 * _BEFORE_HIT:
+        space = text.find(" ", first - _BEFORE_HIT, first)
+        start = space + 1 if space >= 0 else first - _BEFORE_HIT
+    snippet = ("…" if start else "") + clip(text[start : start + _SNIPPET * 8], _SNIPPET)
+    return snippet, query.spans(snippet)
+
+
+def _collection_row(group: CollectionSummary, query: Query, flag: str) -> Row:
+    noun = "message" if group.shape is Shape.CONVERSATION else "item"
+    size = f"{group.size:,} {noun}{'' if group.size == 1 else 's'}"
+    where = " · ".join(filter(None, [framework_of(group.format), group.user, size]))
+    text = group.preview.replace("**", "")
+    return Row(group.id, group.kind, group.title, where, text, group.time, query.spans(group.title), flag=flag)
+
+
+def _revision_row(revision: Revision) -> Row:
+    record = revision.step.record
+    where = f"{who_made(revision)} · {short_name(record.store)}"
+    title = f"{revision.step.action.capitalize()} {'file' if record.part is Part.WHOLE else record.kind}"
+    return Row(f"{REVISION}{revision.id}", record.kind, title, where, record.label, revision.time)

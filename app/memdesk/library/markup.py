@@ -1,0 +1,94 @@
+"""Rendering a record's Markdown. Its text is data: HTML in it is shown as typed, and no image is loaded."""
+
+from __future__ import annotations
+
+import html
+import re
+from xml.etree.ElementTree import Element
+
+from markdown import Markdown
+from markdown.treeprocessors import Treeprocessor
+
+from memdesk.formats.markdown_blocks import front_matter_end, scan
+from memdesk.library.pages import Rendering
+from memdesk.model.values import printable
+from memdesk.storage.lines import with_plain_breaks
+
+LONGEST_PREVIEW = 60_000
+_LONGEST_PARAGRAPH = 10_000
+_DEEPEST_LIST = 8
+_ITEM = re.compile(r"([ \t]*)([-*+]|\d{1,9}[.)])[ \t]+(.*)")
+_FENCE = re.compile(r"[ \t]*(```|~~~)")
+_RULE = re.compile(r" {0,3}-{3,}\s*$")
+
+
+class _ImagesAsText(Treeprocessor):
+    def run(self, root: Element) -> None:
+        for image in root.iter("img"):
+            image.tag, image.text = "em", f"[image: {image.get('alt') or image.get('src')}]"
+            image.attrib.clear()
+
+
+def as_plain_html(text: str) -> str:
+    return f'<p style="white-space: pre-wrap">{html.escape(printable(text))}</p>'
+
+
+def as_code_html(text: str) -> str:
+    return f"<pre>{html.escape(printable(text))}</pre>"
+
+
+def to_html(text: str) -> str:
+    rows = with_plain_breaks(printable(text)).split("\n")
+    start = front_matter_end(rows)
+    front = as_code_html("\n".join(rows[1 : start - 1])) if start else ""
+    source = "\n".join(_as_people_mean_it(rows[start:]))
+    # The converter's time grows with the square of the links or backticks in one paragraph.
+    if any(len(line) > _LONGEST_PARAGRAPH for line in rows) or _has_huge_paragraph(source):
+        return as_plain_html(text)
+    converter = Markdown(extensions=["fenced_code", "tables", "nl2br", "sane_lists"])
+    converter.preprocessors.deregister("html_block")
+    converter.inlinePatterns.deregister("html")
+    converter.treeprocessors.register(_ImagesAsText(converter), "images_as_text", 1)
+    try:
+        return front + converter.convert(source)
+    except RecursionError:
+        return as_plain_html(text)
+
+
+def _has_huge_paragraph(source: str) -> bool:
+    return any(len(block) > _LONGEST_PARAGRAPH and not _ITEM.match(block) for block in source.split("\n\n"))
+
+
+def _as_people_mean_it(rows: list[str]) -> list[str]:
+    """Python-Markdown wants a blank line before a list and four spaces a level. Agents give it neither."""
+    result: list[str] = []
+    indents: list[int] = []
+    fenced = False
+    for row in rows:
+        if _FENCE.match(row):
+            fenced = not fenced
+            result.append(row.lstrip())
+        elif fenced or not row.strip():
+            result.append(row)
+        elif item := _ITEM.match(row):
+            if not indents:
+                result.append("")
+            depth = len(item[1].expandtabs(4))
+            indents = [*(indent for indent in indents if indent < depth), depth][:_DEEPEST_LIST]
+            # A doubled bullet is a slip of the writer, not a list in a list.
+            body = "\\" + item[3] if item[3].startswith(("- ", "* ")) else item[3]
+            result.append(f"{'    ' * (len(indents) - 1)}{item[2].replace(')', '.')} {body}")
+        elif row.startswith("#") or _RULE.match(row):
+            result += ["", row, ""]
+            indents = []
+        else:
+            if not row[0].isspace() and not (result and result[-1].strip()):
+                indents = []
+            result.append(row)
+    return result
+
+
+def render_document(text: str) -> Rendering:
+    cut = len(text) > LONGEST_PREVIEW
+    outline = [(heading.line, heading.level, printable(heading.text)) for heading in scan(text.split("\n"))[1]]
+    return Rendering(to_html(text[:LONGEST_PREVIEW].rpartition("\n")[0] if cut else text), outline, cut)

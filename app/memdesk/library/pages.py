@@ -1,0 +1,181 @@
+"""What the window is given to show. Plain data, made in a worker process."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from memdesk.model.changes import Change, Template
+from memdesk.model.records import FormField, Kind, Record
+from memdesk.model.stores import Store
+
+Spans = list[tuple[int, int]]
+MESSAGES_A_PAGE = 30
+
+
+class Mode(enum.Enum):
+    BROWSE = enum.auto()
+    SEARCH = enum.auto()
+    ACTIVITY = enum.auto()
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a list shows."""
+
+    mode: Mode = Mode.BROWSE
+    kinds: tuple[Kind, ...] = tuple(Kind)
+    place: str | None = None  # a source or a store
+    query: str = ""
+    match_case: bool = False
+    order: str = "time"
+    descending: bool = True
+    order_is_cell: bool = False
+    limit: int = 1000  # for a search and the activity, which grow as the user scrolls
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    kind: Kind
+    title: str
+    where: str
+    text: str
+    time: datetime | None
+    title_spans: Spans = field(default_factory=list)
+    text_spans: Spans = field(default_factory=list)
+    cells: dict[str, Any] = field(default_factory=dict)
+    flag: str = ""  # why the row deserves a second look
+
+
+@dataclass(frozen=True)
+class Listing:
+    ids: list[str]
+    rows: list[Row]  # those around the top of the view, to paint at once
+    more: bool = False
+    columns: list[tuple[str, bool]] = field(default_factory=list)  # each property, and whether it is a number
+    moved: dict[str, str] = field(default_factory=dict)  # the new ids of followed rows
+
+
+@dataclass(frozen=True)
+class SourceEntry:
+    location: str
+    label: str
+    stores: list[Store]
+    missing: bool
+
+
+@dataclass(frozen=True)
+class Target:
+    """One kind of record that can be created in one store."""
+
+    store: str
+    format: str
+    framework: str
+    template: Template
+    collections: list[str]
+
+
+@dataclass(frozen=True)
+class Overview:
+    counts: dict[Kind, int]
+    sources: list[SourceEntry]
+    stores: list[Store]
+    undo: str | None
+    redo: str | None
+    suggestions: list[tuple[str, str]]  # usual places that are not sources yet, each with its framework
+
+
+@dataclass(frozen=True)
+class Heading:
+    """The top of the detail pane."""
+
+    id: str
+    title: str
+    framework: str
+    store: Store
+    collection: str
+    edited: tuple[bool, datetime] | None = None  # whether by the user, and when
+
+
+@dataclass(frozen=True)
+class RecordPage:
+    heading: Heading
+    record: Record
+    form: list[FormField]
+    takes_new_fields: bool
+
+
+@dataclass(frozen=True)
+class Message:
+    record: Record
+    html: str
+    cut: bool  # only the start of a long text is rendered
+
+
+@dataclass(frozen=True)
+class ConversationPage:
+    heading: Heading
+    messages: list[Message]
+    offset: int
+    total: int
+    focus: str | None
+
+
+@dataclass(frozen=True)
+class TextPage:
+    heading: Heading
+    whole: Record
+    focus_line: int | None
+    readable: bool  # otherwise the text is pieced together from the last good records
+
+
+@dataclass(frozen=True)
+class DiffLine:
+    sign: str  # "-", "+", " ", or "…" for lines left out
+    text: str
+    spans: Spans = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class RevisionEntry:
+    id: int
+    time: datetime
+    who: str
+    action: str
+    label: str
+    record_id: str
+    diff: list[DiffLine]
+    restorable: bool
+    undoable: int | None  # its change, while that can be undone
+
+
+@dataclass(frozen=True)
+class RevisionPage:
+    title: str
+    store: str
+    entries: list[RevisionEntry]
+
+
+@dataclass(frozen=True)
+class GonePage:
+    id: str
+    entries: list[RevisionEntry]
+
+
+Page = RecordPage | ConversationPage | TextPage | RevisionPage | GonePage
+
+
+@dataclass(frozen=True)
+class Rendering:
+    html: str
+    outline: list[tuple[int, int, str]]  # each heading's line, level and text
+    cut: bool
+
+
+@dataclass(frozen=True)
+class Saved:
+    change: Change | None
+    sent: Record  # the record with the user's edit and no one else's: the base for whatever they typed meanwhile

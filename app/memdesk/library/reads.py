@@ -1,0 +1,89 @@
+"""Everything that the window may ask. Answered from the index, by a process that never writes to a store."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from memdesk.formats.registry import all_formats
+from memdesk.index.browsing import counts_by_kind
+from memdesk.index.lookup import collections_by_id, collections_of, members, records_by_id
+from memdesk.index.matching import Stop
+from memdesk.library import listings, markup, opening
+from memdesk.library.pages import Listing, Overview, Page, Rendering, RevisionEntry, Row, Scope, SourceEntry, Target
+from memdesk.library.sourcing import usual_places
+from memdesk.library.workspace import Workspace
+from memdesk.model.changes import Draft
+from memdesk.model.records import Record, is_collection_id
+from memdesk.model.stores import Store, short_name
+
+
+class Reads:
+    def __init__(self, workspace: Workspace, superseded: Stop) -> None:
+        self._workspace = workspace
+        self._superseded = superseded
+
+    def overview(self) -> Overview:
+        workspace = self._workspace
+        stores = workspace.catalog.stores()
+        locations = [source.location for source in workspace.sources.all()]
+        undo, redo = workspace.journal.next_to_undo(), workspace.journal.next_to_redo()
+        return Overview(
+            counts=counts_by_kind(workspace.index),
+            sources=[
+                _source_entry(place, [store for store in stores if place in store.sources]) for place in locations
+            ],
+            stores=stores,
+            undo=undo.summary if undo else None,
+            redo=redo.summary.removeprefix("Undo: ") if redo else None,
+            suggestions=[(place, framework) for place, framework in usual_places() if place not in locations],
+        )
+
+    def listing(self, scope: Scope, top: str | None, followed: Sequence[str]) -> Listing:
+        return listings.listing(self._workspace, scope, top, followed, self._superseded)
+
+    def rows(self, scope: Scope, ids: Sequence[str]) -> list[Row]:
+        return listings.rows(self._workspace, scope, ids)
+
+    def page(self, identifier: str, offset: int | None) -> Page:
+        return opening.open_page(self._workspace, identifier, offset)
+
+    def history(self, identifier: str) -> list[RevisionEntry]:
+        return opening.history_of(self._workspace, identifier)
+
+    def doomed(self, ids: Sequence[str]) -> list[Record]:
+        """The records that deleting these rows would ask for: a session or a file stands for all in it."""
+        index = self._workspace.index
+        records = list(records_by_id(index, ids).values())
+        for group in collections_by_id(index, list(filter(is_collection_id, ids))):
+            records += members(index, group)
+        return records
+
+    def render(self, text: str) -> Rendering:
+        return markup.render_document(text)
+
+    def drafts(self) -> list[Draft]:
+        return self._workspace.drafts.all()
+
+    def targets(self) -> list[Target]:
+        """Where records can be created."""
+        formats = all_formats()
+        return [
+            Target(
+                store.location,
+                store.format,
+                formats[store.format].framework,
+                template,
+                [c.name for c in collections_of(self._workspace.index, store.location) if c.kind is template.kind],
+            )
+            for store in self._workspace.catalog.stores()
+            if store.format in formats and not store.problem
+            for template in formats[store.format].templates
+        ]
+
+
+def _source_entry(location: str, stores: list[Store]) -> SourceEntry:
+    name = short_name(location)
+    frameworks = {listings.framework_of(store.format) for store in stores}
+    is_own_folder = len(frameworks) == 1 and name.lower() == "." + min(frameworks).lower()
+    return SourceEntry(location, min(frameworks) if is_own_folder else name, stores, not Path(location).exists())

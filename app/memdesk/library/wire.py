@@ -1,0 +1,50 @@
+"""Messages between the window and its worker processes: pickles behind their length, over private pipes."""
+
+from __future__ import annotations
+
+import pickle
+import struct
+from dataclasses import dataclass
+from typing import IO, Any
+
+_LENGTH = struct.Struct("!Q")
+
+
+@dataclass(frozen=True)
+class Request:
+    number: int
+    method: str
+    arguments: tuple[Any, ...]
+    # A newer request on the same channel makes this one pointless.
+    channel: str | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    number: int
+    result: Any = None
+    error: Exception | None = None
+
+
+def framed(message: object) -> bytes:
+    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return _LENGTH.pack(len(body)) + body
+
+
+def read_message(stream: IO[bytes]) -> Any:
+    """None once the other side has gone."""
+    header = stream.read(_LENGTH.size)
+    if len(header) < _LENGTH.size:
+        return None
+    (length,) = _LENGTH.unpack(header)
+    body = stream.read(length)
+    return pickle.loads(body) if len(body) == length else None
+
+
+def take_messages(buffer: bytearray) -> list[Any]:
+    """Remove and return the messages that have fully arrived."""
+    messages = []
+    while len(buffer) >= _LENGTH.size and len(buffer) >= (end := _LENGTH.size + _LENGTH.unpack_from(buffer)[0]):
+        messages.append(pickle.loads(buffer[_LENGTH.size : end]))
+        del buffer[:end]
+    return messages

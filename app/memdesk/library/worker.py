@@ -1,0 +1,103 @@
+"""A worker process of the window. One answers questions; the other parses, indexes, watches and writes.
+
+They are two because parsing a large file holds Python's interpreter lock for seconds, and a search must not wait.
+"""
+
+from __future__ import annotations
+
+import logging
+import os
+import queue
+import signal
+import sys
+import threading
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from memdesk.index.database import IndexResetError
+from memdesk.library.reads import Reads
+from memdesk.library.wire import Reply, Request, framed, read_message
+from memdesk.library.workspace import Workspace
+from memdesk.library.writes import Writes
+from memdesk.model.errors import CancelledError, MemdeskError
+from memdesk.model.events import WatchState
+from memdesk.sync.watcher import Watcher
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self) -> None:
+        # Keep the pipe to ourselves, so that a stray print cannot corrupt it.
+        self._output = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)
+        self._sending = threading.Lock()
+        self._requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
+        self._newest: dict[str, int] = {}
+        self._current: Request | None = None
+
+    def serve(self, role: str, home: str) -> None:
+        """Until the window closes its end, having finished every request that came before."""
+        threading.Thread(target=self._listen, daemon=True).start()
+        with ExitStack() as stack:
+            try:
+                service: Reads | Writes | MemdeskError = self._start(role, home, stack)
+            except MemdeskError as error:
+                service = error
+                self._send(WatchState(failure=str(error)))
+            while request := self._requests.get():
+                self._current = request
+                self._send(self._answer(service, request))
+
+    def _start(self, role: str, home: str, stack: ExitStack) -> Reads | Writes:
+        workspace = Workspace(home or None)
+        stack.callback(workspace.close)
+        if role == "reads":
+            return Reads(workspace, self._superseded)
+        workspace.writer.recover()
+        watcher = Watcher(workspace.index, workspace.sources, workspace.refresher, self._send)
+        watcher.start()
+        stack.callback(watcher.stop)
+        return Writes(workspace, watcher)
+
+    def _listen(self) -> None:
+        with os.fdopen(os.dup(0), "rb") as stream:
+            while request := read_message(stream):
+                if request.channel:
+                    self._newest[request.channel] = request.number
+                self._requests.put(request)
+        self._requests.put(None)
+
+    def _superseded(self) -> bool:
+        request = self._current
+        return bool(request and request.channel and self._newest[request.channel] != request.number)
+
+    def _answer(self, service: Reads | Writes | MemdeskError, request: Request) -> Reply:
+        if isinstance(service, MemdeskError):
+            return Reply(request.number, error=service)
+        if self._superseded():
+            return Reply(request.number, error=CancelledError())
+        try:
+            return Reply(request.number, getattr(service, request.method)(*request.arguments))
+        except IndexResetError:
+            return Reply(request.number, error=CancelledError())  # the rebuild makes the window ask again
+        except MemdeskError as error:
+            return Reply(request.number, error=error)
+        except Exception as error:
+            log.exception("%s failed", request.method)
+            return Reply(request.number, error=MemdeskError(f"Memdesk met a fault of its own: {error!r}"))
+
+    def _send(self, message: Any) -> None:
+        data = framed(message)
+        with self._sending, suppress(OSError):
+            self._output.write(data)
+            self._output.flush()
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the whole group; the window decides when we stop
+    Worker().serve(*sys.argv[1:])
+
+
+if __name__ == "__main__":
+    main()

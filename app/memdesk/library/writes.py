@@ -1,0 +1,108 @@
+"""Everything that the window may do. Run one at a time, by the process that also watches."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.resources import as_file, files
+
+from memdesk.formats.registry import format_named
+from memdesk.library import sourcing
+from memdesk.library.pages import Saved
+from memdesk.library.workspace import Workspace
+from memdesk.model.changes import NEW, RAW, TEXT, Change, Delete, Draft, Edit, Restore, Update
+from memdesk.model.errors import InvalidEditError, NotFoundError
+from memdesk.model.records import Part, Record
+from memdesk.model.values import ABSENT, Fields, parse_like, parse_object, path_name, value_at, with_value
+from memdesk.sync.watcher import Watcher
+
+
+class Writes:
+    def __init__(self, workspace: Workspace, watcher: Watcher) -> None:
+        self._workspace = workspace
+        self._watcher = watcher
+
+    def add_source(self, place: str) -> str:
+        """The watcher finds and indexes its stores, so that this returns at once."""
+        source = sourcing.add_source(self._workspace, place, None)
+        self._watcher.look_now(resume=True)
+        return source.location
+
+    def add_demo(self) -> None:
+        """Only for a throwaway home: the copy goes beside it."""
+        copy = self._workspace.home.with_name("stores")
+        with as_file(files("memdesk.resources")) as resources:
+            shutil.copytree(resources / "demo", copy)
+        for folder in sorted(copy.iterdir()):
+            self.add_source(str(folder))
+
+    def remove_source(self, location: str) -> None:
+        sourcing.remove_source(self._workspace, location)
+        self._watcher.look_now()
+
+    def look_now(self, resume: bool) -> None:
+        self._watcher.look_now(resume=resume)
+
+    def cancel(self) -> None:
+        self._watcher.cancel()
+
+    def keep_draft(self, draft: Draft) -> None:
+        self._workspace.drafts.save(draft)
+
+    def drop_draft(self, record_id: str) -> None:
+        self._workspace.drafts.drop(record_id)
+
+    def apply(self, edits: Sequence[Edit]) -> Change | None:
+        return self._shown(self._workspace.writer.apply(edits))
+
+    def save(self, draft: Draft) -> Saved:
+        fields = _fields_of(draft)
+        change = self.apply([Update(draft.base, fields)])
+        written = change.records[0] if change and change.records else draft.base
+        return Saved(change, replace(written, fields=fields, text=draft.typed.get(TEXT, written.text)))
+
+    def delete(self, records: Sequence[Record]) -> Change | None:
+        return self.apply([Delete(record) for record in records])
+
+    def undo(self, change: int | None) -> Change | None:
+        return self._shown(self._workspace.writer.undo(change))
+
+    def redo(self) -> Change | None:
+        return self._shown(self._workspace.writer.redo())
+
+    def restore(self, revision_id: int) -> Change | None:
+        """Take back one revision. What changed later in other fields or lines stays."""
+        found = self._workspace.revisions.by_id([revision_id])
+        before, after = (found[0].step.before, found[0].step.after) if found else (None, None)
+        if before is None:
+            raise NotFoundError("that version is no longer in the history")
+        if after:
+            return self.apply([Update(after, before.fields)])
+        if before.part not in (Part.CALL, Part.RESULT, Part.REASONING):
+            return self.apply([Restore(before)])
+        return self.apply([Restore(record) for record in self._workspace.revisions.removed_with(found[0])])
+
+    def _shown(self, change: Change | None) -> Change | None:
+        self._workspace.catch_up(change)
+        # The window needs only the first steps, and a change can have a hundred thousand.
+        return change and replace(change, steps=change.steps[:20])
+
+
+def _fields_of(draft: Draft) -> Fields:
+    record = draft.base
+    store_format = format_named(record.format)
+    if RAW in draft.typed:
+        return parse_object(draft.typed[RAW], "The raw text")
+    if TEXT in draft.typed:
+        return store_format.with_text(record, draft.typed[TEXT])
+    fields = record.fields
+    for name, typed in draft.typed.items():
+        path = store_format.new_field(record, name[1:]) if name.startswith(NEW) else tuple(json.loads(name))
+        if path is None:
+            raise InvalidEditError(f"{store_format.framework} takes no other fields in this {record.kind}")
+        old = value_at(record.fields, path)
+        value = None if old in (None, ABSENT) and not typed.strip() else parse_like(typed, old, path_name(path[-1:]))
+        fields = with_value(fields, path, value)
+    return fields

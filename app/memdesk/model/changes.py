@@ -1,0 +1,160 @@
+"""What a user asks for (edits), what happened (steps, changes) and what stood in the way (conflicts)."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from memdesk.model.merging import Clash
+from memdesk.model.records import Kind, Record
+from memdesk.model.values import Fields
+
+
+class Origin(enum.StrEnum):
+    USER = "user"
+    UNDO = "undo"
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """Give a record new fields. `expected` is the record as the user saw it."""
+
+    expected: Record
+    fields: Fields
+
+
+@dataclass(frozen=True, slots=True)
+class Delete:
+    expected: Record
+
+
+@dataclass(frozen=True, slots=True)
+class Restore:
+    """Put back a record that is gone."""
+
+    expected: Record
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Create:
+    store: str
+    format: str
+    text: str
+    kind: Kind | None = None
+    key: str | None = None
+    collection: str | None = None
+    role: str | None = None
+    user: str | None = None
+
+
+Edit = Update | Delete | Restore | Create
+
+
+@dataclass(frozen=True, slots=True)
+class Template:
+    """What a format asks for to create one kind of record. An empty label means that it does not ask."""
+
+    kind: Kind
+    label: str
+    text: str = "Text"
+    key: str = ""
+    collection: str = ""
+    user: str = ""
+    roles: tuple[str, ...] = ()
+    hint: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One record before and after. A derived step only spells out part of a whole-text step."""
+
+    before: Record | None
+    after: Record | None
+    derived: bool = False
+
+    @property
+    def record(self) -> Record:
+        record = self.after or self.before
+        assert record is not None
+        return record
+
+    @property
+    def action(self) -> str:
+        return "added" if self.before is None else "deleted" if self.after is None else "edited"
+
+    def reversed(self) -> Step:
+        return Step(self.after, self.before, self.derived)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "action": self.action,
+            "before": self.before and self.before.as_json(),
+            "after": self.after and self.after.as_json(),
+        }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Change:
+    """One action, undone as a whole."""
+
+    id: int
+    time: datetime
+    origin: Origin
+    summary: str
+    undone: bool = False
+    undoes: int | None = None
+    steps: tuple[Step, ...] = field(default=(), repr=False)
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def records(self) -> list[Record]:
+        """The records that it added or edited, as they are afterwards."""
+        return [step.after for step in self.steps if step.after and not step.derived]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "time": self.time.isoformat(),
+            "origin": str(self.origin),
+            "summary": self.summary,
+            "undone": self.undone,
+            "undoes": self.undoes,
+            "steps": [step.as_json() for step in self.steps if not step.derived],
+            "warnings": list(self.warnings),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """A step in the history, with who made it: a change of ours, or another process if `change` is None."""
+
+    id: int
+    time: datetime
+    step: Step
+    change: int | None
+    origin: Origin | None
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    """An edit and the record as it is now (None if it is gone), with the merge that takes our side of each clash."""
+
+    edit: Edit
+    theirs: Record | None
+    merged: Fields | None = None
+    clashes: tuple[Clash, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """What a user has typed over a record and not saved, by input: TEXT, RAW, a field's `input`, or NEW and a name."""
+
+    base: Record
+    typed: dict[str, str]
+
+
+TEXT = "text"
+RAW = "raw"
+NEW = "+"

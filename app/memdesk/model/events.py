@@ -1,0 +1,24 @@
+"""What the watcher tells whoever is listening."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from memdesk.model.progress import Progress
+
+
+@dataclass(frozen=True, slots=True)
+class IndexChanged:
+    """What is on screen may be out of date."""
+
+
+@dataclass(frozen=True, slots=True)
+class WatchState:
+    ready: bool = False  # every store has been looked at once
+    work: Progress | None = None
+    paused: bool = False  # the user cancelled long work
+    polled: int = 0  # stores whose changes are found by polling, as no events come for them
+    failure: str | None = None
+
+
+Event = IndexChanged | WatchState

@@ -1,0 +1,21 @@
+"""How long work reports on itself and is stopped."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    label: str
+    done: int = 0
+    total: int = 0  # 0 while unknown
+
+
+# Called often during long work. It stops the work by raising CancelledError.
+Report = Callable[[Progress], None]
+
+
+def unreported(progress: Progress) -> None:
+    """For callers that neither show progress nor cancel."""

@@ -1,0 +1,161 @@
+"""Records and the collections that group them."""
+
+from __future__ import annotations
+
+import enum
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from memdesk.model.values import FieldPath, Fields, canonical, finite
+
+
+class Kind(enum.StrEnum):
+    MESSAGE = "message"
+    NOTE = "note"
+    DISCOVERY = "discovery"
+    INSIGHT = "insight"
+    FACT = "fact"
+    ENTRY = "entry"
+    EPISODE = "episode"
+    STRATEGY = "strategy"
+    PROFILE = "profile"
+    DOCUMENT = "document"
+    CONTEXT = "context"
+
+
+class Part(enum.StrEnum):
+    """What a record is within its collection, where that changes how it is shown."""
+
+    PLAIN = ""
+    CALL = "call"
+    RESULT = "result"
+    REASONING = "reasoning"
+    SUMMARY = "summary"
+    OTHER = "other"
+    WHOLE = "whole"  # a text file's entire text, for editing it as one
+
+
+class Shape(enum.StrEnum):
+    """How a collection is read."""
+
+    CONVERSATION = "conversation"
+    TEXT = "text"
+    RECORDS = "records"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """One message, list item, discovery, fact or entry, as it was when read."""
+
+    id: str
+    kind: Kind
+    format: str
+    store: str
+    collection: str
+    title: str = ""
+    text: str = ""
+    time: datetime | None = None
+    user: str | None = None
+    role: str | None = None
+    fields: Fields = field(default_factory=dict)
+
+    # The attributes below are not part of the public interface.
+    key: str = field(default="", repr=False)  # where its format finds it in the store
+    position: int = field(default=0, repr=False)  # order in the collection, where order means something
+    keywords: str = field(default="", repr=False)  # searched along with the title and the text
+    notice: str = field(default="", repr=False)  # what a reader should know, such as "the agent skips this"
+    part: Part = field(default=Part.PLAIN, repr=False)
+    call: str = field(default="", repr=False)  # shared by a tool call and its result
+    extra: Fields = field(default_factory=dict, repr=False)  # what its format needs to put it back
+
+    def as_json(self) -> dict[str, Any]:
+        """The record as `--json` prints it."""
+        return {
+            "id": self.id,
+            "kind": str(self.kind),
+            "format": self.format,
+            "store": self.store,
+            "collection": self.collection,
+            "title": self.title,
+            "text": self.text,
+            "time": self.time.isoformat() if self.time else None,
+            "user": self.user,
+            "role": self.role,
+            "fields": finite(self.fields),
+        }
+
+    @property
+    def content(self) -> str:
+        """A digest of what the record says, whatever its id or place."""
+        return digest(self.collection, canonical(self.fields))
+
+    @property
+    def label(self) -> str:
+        """A few words that name the record in a sentence."""
+        named = self.title and (self.part is Part.WHOLE or self.kind not in _NAMED_BY_TEXT)
+        return clip(self.title if named else self.text or self.title or self.kind, 48)
+
+
+_NAMED_BY_TEXT = (Kind.MESSAGE, Kind.NOTE, Kind.INSIGHT, Kind.CONTEXT)
+
+
+@dataclass(frozen=True, slots=True)
+class Collection:
+    """A group of records in a store: one session, one file, one cache."""
+
+    name: str
+    kind: Kind
+    title: str
+    shape: Shape = Shape.RECORDS
+    user: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class FormField:
+    """One editable value of a record."""
+
+    path: FieldPath
+    label: str
+    value: Any
+    prose: bool = False
+
+    @property
+    def input(self) -> str:
+        """Its name in a draft."""
+        return canonical(list(self.path))
+
+
+def digest(*parts: str) -> str:
+    return hashlib.blake2b("\0".join(parts).encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
+
+
+def collection_id(store: str, collection: str) -> str:
+    return "c" + digest(store, collection)
+
+
+def is_collection_id(identifier: str) -> bool:
+    return len(identifier) == 17
+
+
+def content_keys(contents: Sequence[str]) -> list[str]:
+    """Keys for records whose place moves.
+
+    Each counts its twins, so that once a twin comes or goes an old id names nothing, never a neighbour.
+    """
+    totals = Counter(contents)
+    seen: Counter[str] = Counter()
+    keys = []
+    for content in contents:
+        seen[content] += 1
+        keys.append(f"{content}\0{seen[content]}/{totals[content]}")
+    return keys
+
+
+def clip(text: str, length: int) -> str:
+    """One line of at most `length` characters."""
+    line = " ".join(text[: length * 8].split())
+    return line if len(line) <= length else line[: length - 1].rstrip() + "…"

@@ -1,0 +1,57 @@
+"""Sources and stores, as a user sees them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from memdesk.model.errors import StoreMissingError
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A folder or file that the user added, with the format if they or its content named one."""
+
+    location: str
+    format: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Store:
+    """One file or database, and how its last reading went."""
+
+    location: str
+    format: str
+    records: int = 0
+    problem: str | None = None  # why it cannot be read; its last good records are kept
+    warnings: tuple[str, ...] = ()  # parts of it that were skipped
+    read_only: str | None = None  # why it cannot be written
+    sources: tuple[str, ...] = ()
+    changed: datetime | None = None
+
+    @property
+    def missing(self) -> bool:
+        return self.problem == StoreMissingError(self.location).cause
+
+    @property
+    def troubles(self) -> list[str]:
+        """Everything wrong with it, each as a sentence that names it."""
+        causes = [self.problem] if self.problem else []
+        return [f"{self.location} {cause}" for cause in causes] + [f"{self.location}: {w}" for w in self.warnings]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "store": self.location,
+            "format": self.format,
+            "records": self.records,
+            "problem": self.problem,
+            "warnings": list(self.warnings),
+            "read_only": self.read_only,
+            "sources": list(self.sources),
+        }
+
+
+def short_name(location: str) -> str:
+    return Path(location).name or location

@@ -1,0 +1,36 @@
+"""Reading the many ways in which stores spell a time."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from memdesk.model.values import is_number
+
+# Only spellings with one reading: 01/02/2026 is left unread rather than guessed.
+_DAYS = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y")
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f")
+
+
+def parse_time(value: Any, *, utc: bool = False) -> datetime | None:
+    """A time with an offset. One without a zone is local, or UTC where the framework writes it so."""
+    try:
+        moment = datetime.fromtimestamp(value, UTC) if is_number(value) else _from_text(value)
+        if moment is None or moment.tzinfo:
+            return moment
+        return moment.replace(tzinfo=UTC) if utc else moment.astimezone()
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def _from_text(value: Any) -> datetime | None:
+    if not isinstance(value, str) or not value.strip():
+        return None
+    with suppress(ValueError):
+        return datetime.fromisoformat(value.strip())
+    for day in _DAYS:
+        for clock in _CLOCKS:
+            with suppress(ValueError):
+                return datetime.strptime(value.strip(), day + clock)
+    return None

@@ -1,0 +1,196 @@
+"""JSON values: comparing them, reaching into them, and turning them into text and back."""
+
+from __future__ import annotations
+
+import enum
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from memdesk.model.errors import InvalidEditError
+
+Fields = dict[str, Any]
+FieldPath = tuple[str | int, ...]
+
+
+class Absent(enum.Enum):
+    """Stands for a field that is not there, which differs from null."""
+
+    ABSENT = enum.auto()
+
+
+ABSENT = Absent.ABSENT
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+def canonical(value: Any) -> str:
+    """A spelling that equal values share. Unlike ==, it tells 1 from 1.0 and true, and finds NaN equal to NaN."""
+    return "" if value is ABSENT else json.dumps(value, sort_keys=True)
+
+
+def same(first: Any, second: Any) -> bool:
+    return first is second or canonical(first) == canonical(second)
+
+
+def printable(text: str) -> str:
+    """Replace lone surrogates, which JSON allows and no UTF-8 consumer does."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def unescaped(text: str) -> str:
+    """Show the non-ASCII escapes of JSON-in-a-string as letters. It also works on JSON that was cut off."""
+    if "\\u" not in text or not text.lstrip().startswith(("{", "[", '"')):
+        return text
+    return _ESCAPES.sub(lambda run: run[0] if run[0] == "\\\\" else json.loads(f'"{run[0]}"'), text)
+
+
+def shown(value: Any) -> str:
+    """A value as a person reads it: text bare, anything else as JSON."""
+    if value is ABSENT:
+        return ""
+    return printable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def pretty(value: Any) -> str:
+    """Indented JSON that parses back to the same value."""
+    return escape_surrogates(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def escape_surrogates(json_text: str) -> str:
+    return _SURROGATE.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def finite(value: Any) -> Any:
+    """Spell NaN and the infinities as text, for readers that take only strict JSON."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    if isinstance(value, dict):
+        return {key: finite(item) for key, item in value.items()}
+    return [finite(item) for item in value] if isinstance(value, list) else value
+
+
+def parse_json(text: str, what: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InvalidEditError(
+            f"{what} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}"
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise InvalidEditError(f"{what} is too large or nested too deeply") from error
+
+
+def parse_object(text: str, what: str) -> Fields:
+    value = parse_json(text, what)
+    if not isinstance(value, dict):
+        raise InvalidEditError(f'{what} must be a JSON object, such as {{"name": 1.5}}')
+    return value
+
+
+def parse_like(text: str, old: Any, name: str) -> Any:
+    """Read what a user typed as a value of the type that `old` has. Without a type to keep, guess."""
+    if isinstance(old, str):
+        return text
+    typed = text.strip()
+    number = _parse_number(typed)
+    if typed == "null":
+        return None
+    if is_number(old):
+        if number is None:
+            raise InvalidEditError(f"{name} is a number, such as -2.14; “{typed}” is not")
+        return float(number) if isinstance(old, float) else number
+    if isinstance(old, bool):
+        if typed.lower() not in ("true", "false"):
+            raise InvalidEditError(f"{name} is true or false; “{typed}” is neither")
+        return typed.lower() == "true"
+    if isinstance(old, list | dict):
+        value = parse_json(typed, name)
+        if not isinstance(value, type(old)):
+            raise InvalidEditError(f"{name} is a JSON {'list' if isinstance(old, list) else 'object'}")
+        return value
+    if number is not None:
+        return number
+    try:
+        return json.loads(typed)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _parse_number(text: str) -> int | float | None:
+    text = text.replace("−", "-")
+    if text in ("NaN", "Infinity", "-Infinity"):
+        return float(text)
+    if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
+        return None
+    return int(text) if text.lstrip("+-").isdigit() else float(text)
+
+
+def leaves(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    """Every value that is not a filled object, with its path. Lists stay whole."""
+    if isinstance(value, dict) and (value or not path):
+        for key, item in value.items():
+            yield from leaves(item, (*path, key))
+    else:
+        yield path, value
+
+
+def path_name(path: FieldPath) -> str:
+    return printable(".".join(map(str, path)))
+
+
+def as_lines(value: Any) -> str:
+    """An object as `name: value` lines."""
+    return "\n".join(f"{path_name(path)}: {shown(item)}" if path else shown(item) for path, item in leaves(value))
+
+
+def parse_path(dotted: str, value: Any) -> FieldPath:
+    """Split `a.b.0` against a value, so that a name which itself has a dot is still found."""
+    parts = dotted.split(".")
+    path: list[str | int] = []
+    while parts:
+        if isinstance(value, list):
+            if not (parts[0].isdecimal() and int(parts[0]) < len(value)):
+                raise InvalidEditError(f"{path_name(tuple(path))} is a list of {len(value)}, counted from 0")
+            path.append(index := int(parts.pop(0)))
+            value = value[index]
+        elif isinstance(value, dict) and all(parts):
+            length = next((n for n in range(len(parts), 0, -1) if ".".join(parts[:n]) in value), 0)
+            if not length and len(parts) > 1:
+                raise InvalidEditError(f"there is no field {parts[0]}; the fields are: {', '.join(value) or 'none'}")
+            name, parts = ".".join(parts[: length or 1]), parts[length or 1 :]
+            path.append(name)
+            value = value.get(name)
+        else:
+            raise InvalidEditError(f"there is no field “{dotted}”")
+    return tuple(path)
+
+
+def value_at(value: Any, path: FieldPath) -> Any:
+    for step in path:
+        try:
+            value = value[step] if isinstance(value, dict | list) else ABSENT  # type: ignore[index]
+        except (LookupError, TypeError):
+            return ABSENT
+    return value
+
+
+def with_value(value: Any, path: FieldPath, new: Any) -> Any:
+    """A copy with `new` at `path`, sharing all the rest. ABSENT removes the field."""
+    if not path:
+        return new
+    copy: Any = value.copy() if isinstance(value, dict | list) else {}
+    if new is ABSENT and len(path) == 1:
+        if value_at(copy, path) is not ABSENT:
+            del copy[path[0]]
+    else:
+        copy[path[0]] = with_value(value_at(copy, path[:1]), path[1:], new)
+    return copy

@@ -1,0 +1,1 @@
+"""Careful I/O on files and databases that other programs own."""

@@ -1,0 +1,195 @@
+"""Another program's SQLite database as a store."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import IntegrityError
+
+from memdesk.model.errors import StoreBusyError, StoreError
+from memdesk.model.values import printable, same
+from memdesk.storage.backing import Backing, Cell, Keep, Patch
+from memdesk.storage.settled import require_file, unreadable
+from memdesk.storage.sqlite import SQLITE_ERRORS, driver, error_cause, error_name, open_engine
+from memdesk.storage.versions import why_read_only
+
+# Columns by name, and the row's number under ROWID.
+Row = dict[str, Any]
+ROWID = "_rowid_"
+_BATCH = 1000
+
+
+@contextmanager
+def open_database(location: str, *, write: bool) -> Iterator[Database]:
+    """Opened anew for each use, because agents delete and recreate these files. Raises StoreError."""
+    path = Path(location).resolve()
+    try:
+        require_file(path)
+    except OSError as error:
+        raise unreadable(Path(location), error) from error
+    if write and (cause := why_read_only(path)):
+        raise StoreError(location, cause)
+    engine = open_engine(
+        path,
+        options={"mode": "rw"} if write else _reading_options(path),
+        timeout=5 if write else 1,
+        pragmas=[] if write else ["query_only=ON"],
+    )
+    try:
+        with engine.connect() as connection:
+            driver(connection).text_factory = lambda data: data.decode("utf-8", "surrogateescape")
+            if write:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield Database(location, connection)
+    except SQLITE_ERRORS as error:
+        failure = StoreBusyError if error_name(error) in ("BUSY", "LOCKED") else StoreError
+        raise failure(location, error_cause(error)) from error
+
+
+def _reading_options(path: Path) -> dict[str, str]:
+    """The way to read that changes no byte and leaves no file behind."""
+    for suffix in ("-wal", "-journal"):
+        try:
+            if Path(f"{path}{suffix}").stat().st_size:
+                return {"mode": "ro"}  # anything else could fold the log into the database
+        except OSError:
+            continue
+    if why_read_only(path):
+        return {"mode": "ro", "immutable": "1"}
+    return {"mode": "rw"}  # "ro" would create -wal and -shm files and be unable to remove them
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+class Database(Backing):
+    """Reads hold no transaction, which would make an agent's write fail. Writes log each row that they touch."""
+
+    def __init__(self, location: str, connection: Connection) -> None:
+        self.location = location
+        self._connection = connection
+        self._cells: dict[tuple[str, int], Cell] = {}
+
+    @cached_property
+    def tables(self) -> dict[str, list[str]]:
+        """The ordinary tables, each with its columns."""
+        names = self._query("SELECT name FROM sqlite_master WHERE type = 'table' AND sql NOT LIKE 'CREATE VIRTUAL%'")
+        return {
+            table["name"]: [row["name"] for row in self._query("SELECT name FROM pragma_table_info(?)", table["name"])]
+            for table in names
+        }
+
+    def tables_with(self, *columns: str) -> list[str]:
+        return [table for table, present in self.tables.items() if set(columns) <= set(present)]
+
+    def references(self, table: str) -> list[str]:
+        return [row["table"] for row in self._query("SELECT * FROM pragma_foreign_key_list(?)", table)]
+
+    def rows(self, table: str, **where: Any) -> Iterator[Row]:
+        """In stored order, fetched in short batches."""
+        tests = "".join(f" AND {quoted(column)} = {_placeholder(value)}" for column, value in where.items())
+        sql = f"SELECT {ROWID} AS {ROWID}, * FROM {quoted(table)} WHERE {ROWID} > ?{tests} ORDER BY {ROWID} LIMIT ?"
+        last = -(2**63)
+        while batch := self._query(sql, last, *where.values(), _BATCH):
+            yield from batch
+            last = batch[-1][ROWID]
+
+    def row(self, table: str, rowid: int) -> Row | None:
+        found = self._query(f"SELECT {ROWID} AS {ROWID}, * FROM {quoted(table)} WHERE {ROWID} = ?", rowid)
+        return found[0] if found else None
+
+    def insert(self, table: str, values: Row) -> Row:
+        names, marks = ", ".join(map(quoted, values)), ", ".join(map(_placeholder, values.values()))
+        self._query(f"INSERT INTO {quoted(table)} ({names}) VALUES ({marks})", *values.values())
+        return self._written(table, self._query("SELECT last_insert_rowid() AS id")[0]["id"], None)
+
+    def update(self, table: str, rowid: int, values: Row) -> Row:
+        before = self.row(table, rowid)
+        settings = ", ".join(f"{quoted(column)} = {_placeholder(value)}" for column, value in values.items())
+        self._query(f"UPDATE {quoted(table)} SET {settings} WHERE {ROWID} = ?", *values.values(), rowid)
+        return self._written(table, rowid, before)
+
+    def delete(self, table: str, rowid: int) -> None:
+        self._log(table, rowid, self.row(table, rowid), None)
+        self._query(f"DELETE FROM {quoted(table)} WHERE {ROWID} = ?", rowid)
+
+    def patch(self) -> Patch:
+        return [cell for cell in self._cells.values() if not same(cell.before, cell.after)]
+
+    def precedes(self, patch: Patch) -> bool:
+        return all(
+            table in self.tables and same(pack_row(self.row(table, rowid)), before)
+            for (table, rowid), before, _ in patch
+        )
+
+    def replay(self, patch: Patch) -> bool:
+        if not self.precedes(patch):
+            return False
+        self._query("SAVEPOINT replay")
+        try:
+            for (table, rowid), before, after in patch:
+                if after is None:
+                    self.delete(table, rowid)
+                elif before is None:
+                    self.insert(table, unpack_row(after))
+                else:
+                    self.update(
+                        table, rowid, {k: v for k, v in unpack_row(after).items() if not same(after[k], before[k])}
+                    )
+        except IntegrityError:  # a key that was free is now taken by another row
+            self._query("ROLLBACK TO replay")
+            self._cells.clear()
+            return False
+        return True
+
+    def commit(self, keep: Keep) -> list[str]:
+        self._connection.commit()
+        return []
+
+    def _written(self, table: str, rowid: int, before: Row | None) -> Row:
+        after = self.row(table, rowid)
+        if after is None:
+            raise StoreError(self.location, f"has a trigger that removed the row written to {table}")
+        self._log(table, rowid, before, after)
+        return after
+
+    def _log(self, table: str, rowid: int, before: Row | None, after: Row | None) -> None:
+        earlier = self._cells.get((table, rowid))
+        self._cells[table, rowid] = Cell(
+            [table, rowid], earlier.before if earlier else pack_row(before), pack_row(after)
+        )
+
+    def _query(self, sql: str, *values: Any) -> list[Row]:
+        bound = tuple(value.encode("utf-8", "surrogateescape") if _is_garbled(value) else value for value in values)
+        result = self._connection.exec_driver_sql(sql, bound)
+        if not result.returns_rows:
+            return []
+        names = list(result.keys())
+        return [dict(zip(names, row, strict=True)) for row in result.all()]
+
+
+def _is_garbled(value: Any) -> bool:
+    """Text that was not valid UTF-8 in the database, and must go back as the same bytes."""
+    return isinstance(value, str) and printable(value) != value
+
+
+def _placeholder(value: Any) -> str:
+    return "CAST(? AS TEXT)" if _is_garbled(value) else "?"
+
+
+def pack_row(row: Row | None) -> Any:
+    """A row as plain JSON."""
+    if row is None:
+        return None
+    return {name: {"blob": base64.b64encode(v).decode()} if isinstance(v, bytes) else v for name, v in row.items()}
+
+
+def unpack_row(packed: Row) -> Row:
+    return {name: base64.b64decode(v["blob"]) if isinstance(v, dict) else v for name, v in packed.items()}

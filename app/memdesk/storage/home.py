@@ -1,0 +1,25 @@
+"""Where Memdesk keeps its own data."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from memdesk.model.errors import MemdeskError
+
+
+def find_home(home: str | os.PathLike[str] | None = None) -> Path:
+    chosen = home or os.environ.get("MEMDESK_HOME") or user_data_path("memdesk", appauthor=False)
+    return Path(chosen).expanduser().absolute()
+
+
+def prepare_home(home: Path) -> None:
+    """Make the folder, for its owner alone: the history holds copies of private memory."""
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not any(home.iterdir()):
+            home.chmod(0o700)
+    except OSError as error:
+        raise MemdeskError(f"Memdesk cannot keep its data in {home}: {error.strerror}") from error

@@ -1,0 +1,50 @@
+"""Changing lines of a text while every other line keeps its bytes, line end included."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from memdesk.model.merging import hunks
+
+# Not str.splitlines(): stores hold U+2028 and form feeds inside a line.
+_BREAK = re.compile(r"(\r\n|\r|\n)")
+
+
+def with_plain_breaks(text: str) -> str:
+    return _BREAK.sub("\n", text) if "\r" in text else text
+
+
+class Lines:
+    """A text as `rows` without their ends. After a final line end comes one empty row."""
+
+    def __init__(self, text: str) -> None:
+        pieces = _BREAK.split(text)
+        self.rows: list[str] = pieces[0::2]
+        self._ends: list[str] = [*pieces[1::2], ""]
+        self._usual = Counter(pieces[1::2]).most_common(1)[0][0] if len(pieces) > 1 else "\n"
+
+    def replace(self, start: int, end: int, rows: Sequence[str]) -> None:
+        """Put `rows` in place of rows `start` to `end`."""
+        for hunk in reversed(hunks(self.rows[start:end], rows)):
+            old = slice(start + hunk.start, start + hunk.end)
+            new = rows[hunk.new_start : hunk.new_end]
+            self._ends[old] = [*self._ends[old], *[self._usual] * len(new)][: len(new)]
+            self.rows[old] = new
+
+    def text(self) -> str:
+        pieces, previous = [], ""
+        for row, end in zip(self.rows[:-1], self._ends, strict=False):
+            piece = row + (end or self._usual)
+            # An empty LF line after a CR would read as a single CRLF.
+            previous = "\r\n" if piece == "\n" and previous.endswith("\r") else piece
+            pieces.append(previous)
+        return "".join([*pieces, *self.rows[-1:]])
+
+
+def rewrite_lines(text: str, wanted: str) -> str:
+    """`wanted`, in the line ends of `text`."""
+    lines = Lines(text)
+    lines.replace(0, len(lines.rows), with_plain_breaks(wanted).split("\n"))
+    return lines.text()

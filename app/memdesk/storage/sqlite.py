@@ -1,0 +1,80 @@
+"""SQLAlchemy engines for SQLite, set up around its traps."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, NullPool, QueuePool, create_engine, event
+from sqlalchemy.exc import DBAPIError
+
+# The driver raises its own errors while rows are fetched or a connection is set up.
+SQLITE_ERRORS = (DBAPIError, sqlite3.Error)
+
+
+def open_engine(
+    path: Path, *, options: dict[str, str], timeout: float, pragmas: Sequence[str] = (), pooled: bool = False
+) -> Engine:
+    """An engine that opens no transaction by itself: use `write_transaction`."""
+    # As a URI, so that "?", "#" and "%" in a path cannot open some other file.
+    url = URL.create("sqlite", database=path.absolute().as_uri(), query={**options, "uri": "true"})
+    engine = create_engine(
+        url,
+        poolclass=QueuePool if pooled else NullPool,
+        connect_args={"timeout": timeout, "check_same_thread": False, "isolation_level": None},
+    )
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: sqlite3.Connection, _record: Any) -> None:
+        for pragma in pragmas:
+            connection.execute(f"PRAGMA {pragma}").fetchall()
+
+    return engine
+
+
+def open_own_engine(path: Path, *, synchronous: str) -> Engine:
+    """For one of Memdesk's own databases, which several processes share and only the owner reads."""
+    if not path.exists():
+        path.touch(mode=0o600)
+    return open_engine(path, options={"mode": "rw"}, timeout=30, pragmas=[f"synchronous={synchronous}"], pooled=True)
+
+
+@contextmanager
+def write_transaction(connection: Connection) -> Iterator[None]:
+    """Takes the write lock first: a plain BEGIN fails at once if someone writes between our read and our write."""
+    connection.exec_driver_sql("BEGIN IMMEDIATE")
+    try:
+        yield
+    except BaseException:
+        connection.rollback()
+        raise
+    connection.commit()
+
+
+def driver(connection: Connection) -> sqlite3.Connection:
+    raw = connection.connection.driver_connection
+    assert isinstance(raw, sqlite3.Connection)
+    return raw
+
+
+def error_name(error: Exception) -> str:
+    """SQLite's primary result code by name, such as BUSY or CORRUPT."""
+    name: str = getattr(getattr(error, "orig", error), "sqlite_errorname", "SQLITE_")
+    return name.split("_")[1]
+
+
+def error_cause(error: Exception) -> str:
+    """What went wrong, reading on from the database's name."""
+    detail = str(getattr(error, "orig", error))
+    return {
+        "BUSY": "is locked by another program",
+        "LOCKED": "is locked by another program",
+        "NOTADB": "is not a SQLite database",
+        "CORRUPT": f"is damaged or half written: {detail}",
+        "READONLY": "is read-only",
+        "FULL": "cannot be written: the disk is full",
+        "CANTOPEN": "cannot be opened: check the permissions of the file and its folder",
+    }.get(error_name(error), f"cannot be used: {detail}")

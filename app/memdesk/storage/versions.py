@@ -1,0 +1,54 @@
+"""Telling from a file's metadata whether it changed, and whether it may be written."""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+
+# Equal to no version, itself included: the file changed so lately that its clock may hide a further change.
+UNSURE = ""
+MISSING = "missing"
+
+_FINE_TICK_NS = 30_000_000
+_COARSE_TICK_NS = 2_100_000_000
+
+
+def file_version(path: str, *, coarse: bool = False) -> str:
+    try:
+        status = os.stat(path)  # noqa: PTH116 - runs for every file of a source, where Path costs twice as much
+    except (FileNotFoundError, NotADirectoryError):
+        return MISSING
+    except OSError as error:
+        return f"error {error.errno}"
+    coarse = coarse or status.st_mtime_ns % 10_000_000 == 0
+    if abs(time.time_ns() - status.st_mtime_ns) < (_COARSE_TICK_NS if coarse else _FINE_TICK_NS):
+        return UNSURE
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def database_version(path: str) -> str:
+    """Covers the log too. A commit shows some time after its last write to it, hence the coarse clock."""
+    log = Path(os.path.realpath(path) + "-wal")
+    try:
+        has_log = log.stat().st_size > 0
+    except OSError:
+        has_log = False
+    versions = [file_version(name, coarse=True) for name in ([path, str(log)] if has_log else [path])]
+    return UNSURE if UNSURE in versions else "+".join(versions)
+
+
+def unchanged(version: str, known: str | None) -> bool:
+    return version == known and version != UNSURE
+
+
+def why_read_only(path: Path) -> str | None:
+    """The mode bits count even for root, who could ignore them: someone locked that file on purpose."""
+    path = path.resolve()
+    for target, cause in ((path, "is read-only"), (path.parent, "is in a read-only folder")):
+        try:
+            if not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+                return cause
+        except OSError:
+            continue
+    return None

@@ -1,0 +1,1 @@
+"""Finding stores, watching them and keeping the index true."""

@@ -1,0 +1,154 @@
+"""Keeping the index true to the stores. What another process replaced goes to the history first."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from memdesk.formats.base import Format
+from memdesk.formats.registry import format_named
+from memdesk.history.journal import Journal
+from memdesk.history.revisions import Revisions
+from memdesk.history.sources import Sources
+from memdesk.index import updating
+from memdesk.index.catalog import Catalog, StoreState
+from memdesk.index.database import IndexDatabase
+from memdesk.model.changes import Step
+from memdesk.model.errors import MemdeskError, NotFoundError, StoreBusyError, StoreError
+from memdesk.model.pairing import pair_up
+from memdesk.model.progress import Progress, Report, unreported
+from memdesk.model.records import digest
+from memdesk.model.stores import Source, short_name
+from memdesk.storage.versions import UNSURE, unchanged
+from memdesk.sync.scanning import Scan
+
+log = logging.getLogger(__name__)
+
+
+class IndexingElsewhereError(MemdeskError):
+    """Another process is indexing the store, so what the index says of it may be behind."""
+
+
+class Refresher:
+    def __init__(
+        self, home: Path, index: IndexDatabase, sources: Sources, journal: Journal, revisions: Revisions
+    ) -> None:
+        self._home = home
+        self._index = index
+        self._catalog = Catalog(index)
+        self._sources = sources
+        self._journal = journal
+        self._revisions = revisions
+
+    def scan(self, source: Source, report: Report = unreported, only: Collection[str] | None = None) -> None:
+        Scan(self._catalog, source, self._home, report).run(only)
+        if source.format and self._catalog.state(source.location):
+            self._catalog.set_format(source.location, source.format)
+
+    def drop_orphans(self) -> None:
+        """Forget the stores that no source leads to any more."""
+        for location in self._catalog.seen_sources() - {source.location for source in self._sources.all()}:
+            self._catalog.unsee(source=location)
+        for store in self._catalog.orphans():
+            with self._elected(store.location, patience=30):
+                updating.drop_store(self._index, store)
+
+    def is_current(self, store: StoreState) -> bool:
+        try:
+            return unchanged(format_named(store.format).version(store.location), store.version)
+        except NotFoundError:
+            return False
+
+    def refresh(self, location: str, report: Report = unreported, *, patience: float = 5.0) -> None:
+        """Read a store and bring the index into line. A store that cannot be read is marked and keeps its records."""
+        with self._elected(location, patience):
+            store = self._catalog.state(location)
+            if store is None:
+                return
+            settled = self._journal.last_settled()
+            version = UNSURE
+            try:
+                store_format = format_named(store.format)
+                version = store_format.version(location)
+                reading, unsettled = self._read(store_format, location, version, report)
+            except StoreError as error:
+                self._catalog.note_problem(store, error.cause, UNSURE if isinstance(error, StoreBusyError) else version)
+                return
+            except NotFoundError:
+                self._catalog.note_problem(store, f"needs the format {store.format}, which is not installed", UNSURE)
+                return
+            difference = updating.compare(self._index, store, reading.records)
+            if unsettled and (difference.removed or difference.changed):
+                self._catalog.note_problem(store, "is being written by another program", UNSURE)
+                return
+            self._keep_replaced(store, difference)
+            updating.apply(self._index, store, reading, difference, settled, report)
+
+    def _read(
+        self, store_format: Format[Any], location: str, version: str, report: Report
+    ) -> tuple[updating.Reading, bool]:
+        label = f"Reading {short_name(location)}"
+        records = []
+        try:
+            with store_format.open(location) as document:
+                for record in document.records():
+                    records.append(record)
+                    if len(records) % 2000 == 0:
+                        report(Progress(label, len(records)))
+                names = dict.fromkeys([*document.standing_collections(), *(record.collection for record in records)])
+                collections = {name: document.collection(name) for name in names}
+        except MemdeskError:
+            raise
+        except Exception as error:  # a fault in one format must not stop the other stores
+            log.exception("Reading %s failed", location)
+            raise StoreError(location, f"could not be read ({type(error).__name__}: {error})") from error
+        unsettled = document.backing.unsettled
+        reading = updating.Reading(
+            records,
+            collections,
+            document.warnings,
+            UNSURE if unsettled else version,
+            store_format.why_read_only(location),
+            _modified(location),
+            store_format.form,
+        )
+        return reading, unsettled
+
+    def _keep_replaced(self, store: StoreState, difference: updating.Difference) -> None:
+        if not (difference.removed or difference.changed):
+            return
+        replaced, written = self._revisions.own_contents(store.location, store.explained or 0)
+        steps, renumbered = pair_up(difference.removed, [row.record for row in difference.added])
+        steps += [Step(old, row.record) for old, row in difference.changed if old.content != row.record.content]
+        outside = [
+            step
+            for step in steps
+            if step.before
+            and not (step.before.content in replaced and (step.after is None or step.after.content in written))
+        ]
+        self._revisions.note_outside(outside, renumbered)
+
+    @contextmanager
+    def _elected(self, location: str, patience: float) -> Iterator[None]:
+        """One indexer for each store, so that a large one does not hold up an edit to a small one."""
+        lock = FileLock(self._home / "locks" / digest(location)[:2], mode=0o600)
+        try:
+            lock.acquire(timeout=patience, poll_interval=0.005)
+        except Timeout as error:
+            raise IndexingElsewhereError(f"{location} is being indexed by another Memdesk process") from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def _modified(location: str) -> float | None:
+    try:
+        return Path(location).stat().st_mtime
+    except OSError:
+        return None

@@ -1,0 +1,168 @@
+"""The loop that keeps the index current while a window is open. Events make it quick; polling makes it sure."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from memdesk.formats.registry import all_formats
+from memdesk.history.sources import Sources
+from memdesk.index.catalog import Catalog, StoreState
+from memdesk.index.database import IndexDatabase, IndexResetError
+from memdesk.model.errors import CancelledError, MemdeskError
+from memdesk.model.events import Event, IndexChanged, WatchState
+from memdesk.model.progress import Progress
+from memdesk.model.stores import Source
+from memdesk.sync.hints import MOST_WATCHES, Hints
+from memdesk.sync.refreshing import IndexingElsewhereError, Refresher
+
+_DEBOUNCE = 0.02
+_POLL = 1.0
+_SHORTEST_RESCAN = 5.0
+# Rescanning a large source may take this share of the time, and no more.
+_RESCAN_SHARE = 0.005
+# Work that ends sooner than this is not worth a progress bar.
+_QUIET_WORK = 0.2
+
+log = logging.getLogger(__name__)
+
+
+class Watcher:
+    def __init__(
+        self, index: IndexDatabase, sources: Sources, refresher: Refresher, tell: Callable[[Event], None]
+    ) -> None:
+        self._index = index
+        self._catalog = Catalog(index)
+        self._sources = sources
+        self._refresher = refresher
+        self._tell = tell
+        self._wake = threading.Event()
+        self._stopping = False
+        self._cancelling = False
+        self._state = WatchState()
+        self._generation: int | None = None
+        self._known_sources: list[Source] = []
+        self._next_scan = 0.0
+        self._round_started = self._last_told = 0.0
+        self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._wake.set()
+        self._thread.join()
+
+    def look_now(self, *, resume: bool = False) -> None:
+        """Scan every source without waiting for an event. With `resume`, also take up cancelled work."""
+        self._cancelling = self._cancelling and not resume
+        self._next_scan = 0.0
+        self._wake.set()
+
+    def cancel(self) -> None:
+        """Stop long work. Stores that are already indexed stay in sync."""
+        self._cancelling = True
+        self._wake.set()
+
+    def _run(self) -> None:
+        hints = Hints(self._wake)
+        try:
+            while not self._stopping:
+                self._wake.clear()
+                self._guarded_round(hints)
+                if self._wake.wait(_POLL) and not self._stopping:
+                    time.sleep(_DEBOUNCE)
+        finally:
+            hints.close()
+
+    def _guarded_round(self, hints: Hints) -> None:
+        self._round_started = time.monotonic()
+        failure = None
+        try:
+            self._round(hints)
+            self._announce()
+        except IndexResetError:
+            self.look_now()
+            return
+        except MemdeskError as error:
+            failure = str(error)
+        except Exception as error:
+            log.exception("Watching failed")
+            failure = f"Watching failed ({type(error).__name__}: {error})"
+        self._set_state(ready=True, work=None, paused=self._cancelling, failure=failure)
+
+    def _round(self, hints: Hints) -> None:
+        paths, lost = hints.take()
+        sources = self._sources.all()
+        stores = self._catalog.states()
+        unknown = paths - {store.location for store in stores}
+        due = lost or sources != self._known_sources or time.monotonic() >= self._next_scan
+        if due or unknown or (sources and not stores and self._index.generation() != self._generation):
+            self._scan(sources, None if due or not unknown else unknown | {str(Path(p).parent) for p in unknown})
+            stores = self._catalog.states()
+            self._watch(hints, stores)
+        stale = [store for store in stores if not self._refresher.is_current(store)]
+        for done, store in enumerate(sorted(stale, key=lambda store: store.explained is None)):
+            with suppress(CancelledError, IndexingElsewhereError):
+                if store.explained is None:
+                    self._report(Progress("Indexing", done, len(stale)))
+                report = self._report if store.explained is None else self._show
+                self._refresher.refresh(store.location, report, patience=0.1)
+
+    def _scan(self, sources: list[Source], only: set[str] | None) -> None:
+        started = time.monotonic()
+        if only is None:
+            self._known_sources, self._next_scan = sources, float("inf")
+        try:
+            with suppress(IndexingElsewhereError):
+                self._refresher.drop_orphans()
+            scanned = self._catalog.seen_sources()
+            for source in sources:
+                with suppress(CancelledError):
+                    is_new = source.location not in scanned
+                    self._refresher.scan(source, self._report if is_new else self._show, only)
+        finally:
+            if self._next_scan == float("inf"):
+                now = time.monotonic()
+                self._next_scan = now + min(300.0, max(_SHORTEST_RESCAN, (now - started) / _RESCAN_SHARE))
+
+    def _watch(self, hints: Hints, stores: list[StoreState]) -> None:
+        """The folders of stores come first, then those nearest the top of a source, where a new store is likeliest."""
+        formats = all_formats()
+        homes = [formats[s.format].folder(s.location) if s.format in formats else None for s in stores]
+        folders = [str(folder) for folder in homes if folder] + self._catalog.top_folders(MOST_WATCHES)
+        watched = hints.watch(list(dict.fromkeys(folders)))
+        self._set_state(polled=sum(str(home) not in watched and (not home or home.exists()) for home in homes))
+
+    def _report(self, progress: Progress) -> None:
+        if self._cancelling:
+            raise CancelledError("cancelled")
+        self._show(progress)
+
+    def _show(self, progress: Progress) -> None:
+        if self._stopping:
+            raise CancelledError("closing")
+        now = time.monotonic()
+        if now - max(self._round_started, self._last_told) > _QUIET_WORK:
+            self._last_told = now
+            self._set_state(work=progress)
+            self._announce()
+
+    def _announce(self) -> None:
+        """Other processes write to the index too, so its own counter decides."""
+        generation = self._index.generation()
+        if generation != self._generation:
+            self._generation = generation
+            self._tell(IndexChanged())
+
+    def _set_state(self, **changes: object) -> None:
+        state = replace(self._state, **changes)  # type: ignore[arg-type]
+        if state != self._state:
+            self._state = state
+            self._tell(state)

@@ -1,0 +1,103 @@
+"""Applying edits to what a store holds now: carry on, merge, or stop with a conflict."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from memdesk.formats.base import Document
+from memdesk.model.changes import Conflict, Create, Delete, Edit, Restore, Step, Update
+from memdesk.model.errors import ConflictError
+from memdesk.model.merging import merge_values
+from memdesk.model.records import Record, clip
+from memdesk.model.values import ABSENT, Fields, path_name, same, shown
+
+# The record that the history knows to have taken another's place.
+Successor = Callable[[Record], Record | None]
+
+
+def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Successor, *, undoing: bool) -> list[Step]:
+    """Stage the edits in the document. An undo takes a record that is already gone as done."""
+    steps: list[Step] = []
+
+    updates = [edit for edit in edits if isinstance(edit, Update)]
+    found = zip(updates, _locate(document, updates, successor), strict=True)
+    merged = [_merge(document, edit, current) for edit, current in found]
+    # From the end, so that a record which grows does not move those still to come.
+    for current, fields in sorted(merged, key=lambda pair: -pair[0].position):
+        if json.dumps(fields) != json.dumps(current.fields):
+            steps += document.replace(current, fields)
+
+    deletes = [edit for edit in edits if isinstance(edit, Delete)]
+    doomed = {}
+    for delete, target in zip(deletes, _locate(document, deletes, successor), strict=True):
+        if target is None and undoing:
+            continue
+        if target is None or not same(target.fields, delete.expected.fields):
+            raise _stale(delete, target)
+        doomed[target.id] = target
+    if doomed:
+        steps += document.remove(list(doomed.values()))
+
+    restores = sorted((edit for edit in edits if isinstance(edit, Restore)), key=lambda edit: edit.expected.position)
+    for restore, present in zip(restores, _find(document, [edit.expected for edit in restores]), strict=True):
+        if present is None or present.id != restore.expected.id:
+            steps += document.restore(restore.expected)
+        elif not same(present.fields, restore.expected.fields):
+            raise ConflictError(
+                f"“{present.label}” has been saved again in {present.store} since it was deleted; nothing was written",
+                Conflict(Update(present, restore.expected.fields), present),
+            )
+
+    for create in edits:
+        if isinstance(create, Create):
+            steps += document.create(create)
+    document.flush()
+    return steps
+
+
+def inverse(steps: Sequence[Step]) -> list[Edit]:
+    """The edits that take these steps back."""
+    return [
+        Update(step.after, step.before.fields)
+        if step.before and step.after
+        else Delete(step.after)
+        if step.after
+        else Restore(step.record)
+        for step in steps
+        if not step.derived
+    ]
+
+
+def _find(document: Document[Any], records: Sequence[Record]) -> list[Record | None]:
+    return document.find(records) if records else []
+
+
+def _locate(document: Document[Any], edits: Sequence[Update | Delete], successor: Successor) -> list[Record | None]:
+    found = _find(document, [edit.expected for edit in edits])
+    heirs = {i: heir for i, edit in enumerate(edits) if found[i] is None and (heir := successor(edit.expected))}
+    for index, record in zip(heirs, _find(document, list(heirs.values())), strict=True):
+        found[index] = record
+    return found
+
+
+def _merge(document: Document[Any], edit: Update, current: Record | None) -> tuple[Record, Fields]:
+    if current is None:
+        raise _stale(edit, None)
+    fields, clashes = merge_values(edit.expected.fields, edit.fields, current.fields)
+    if clashes:
+        clash = clashes[0]
+        now = "removed" if clash.theirs is ABSENT else f"now “{clip(shown(clash.theirs), 60)}”"
+        raise ConflictError(
+            f"“{edit.expected.label}” was changed in {current.store} by someone else "
+            f"({path_name(clash.path)} is {now}); nothing was written",
+            Conflict(edit, current, fields, tuple(clashes)),
+        )
+    return current, fields
+
+
+def _stale(edit: Update | Delete, current: Record | None) -> ConflictError:
+    record = edit.expected
+    fate = "was changed in" if current else "is no longer as it was in"
+    return ConflictError(f"“{record.label}” {fate} {record.store}; nothing was written", Conflict(edit, current))

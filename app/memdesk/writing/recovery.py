@@ -1,0 +1,86 @@
+"""Settling changes that a crash left open."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
+from functools import partial
+
+from memdesk.formats.registry import format_named
+from memdesk.history.journal import ChangePart, Journal
+from memdesk.model.errors import StoreBusyError, StoreError
+from memdesk.model.values import same
+from memdesk.storage.backing import StoreMovedError, reverse
+from memdesk.storage.locks import lock_folders
+
+
+def lock_stores(stores: Iterable[tuple[str, str]]) -> AbstractContextManager[None]:
+    """Each store is given with the name of its format."""
+    folders = (format_named(name).folder(store) for store, name in stores)
+    return lock_folders(folder for folder in folders if folder)
+
+
+def recover(journal: Journal, *, may_write: bool) -> None:
+    """A change that reached no store is dropped, and one that reached any is finished.
+
+    A live writer holds its stores' locks, so a change that is still open once we hold them has no writer.
+    Without `may_write`, only the history is brought into line, and a change that is half done is left open.
+    """
+    for change in journal.open_changes():
+        with suppress(StoreBusyError), lock_stores((part.store, part.format) for part in journal.parts(change)):
+            if change in journal.open_changes():
+                _settle(journal, change, may_write)
+
+
+def _settle(journal: Journal, change: int, may_write: bool) -> None:
+    parts = journal.parts(change)
+    missing = [part for part in parts if not _landed(part)]
+    if 0 < len(missing) < len(parts) and not may_write:
+        return
+    warnings = [warning for part in parts for warning in _tidy(journal, part)]
+    if len(missing) == len(parts):
+        journal.abandon(change)
+        return
+    for part in missing:
+        if not _complete(journal, part, warnings):
+            journal.revise(change, part.store, None)
+            warnings.append(
+                f"This change was interrupted before it reached {part.store}, which has changed since. "
+                "Make that edit again, or undo the rest"
+            )
+    journal.finish(change, warnings)
+
+
+def _landed(part: ChangePart) -> bool:
+    """By the exact patch, or by the records if someone has written since."""
+    store_format = format_named(part.format)
+    try:
+        with store_format.connect(part.store, write=False) as backing:
+            if backing.precedes(reverse(part.patch)):
+                return True
+            if backing.precedes(part.patch):
+                return False
+            steps = [step for step in part.steps if not step.derived]
+            found = store_format.parse(backing).find([step.record for step in steps])
+    except StoreBusyError:
+        raise
+    except StoreError:
+        return False
+    return any(
+        (record is not None and same(record.fields, step.record.fields)) == (step.after is not None)
+        for step, record in zip(steps, found, strict=True)
+    )
+
+
+def _tidy(journal: Journal, part: ChangePart) -> list[str]:
+    with suppress(StoreError), format_named(part.format).connect(part.store, write=False) as backing:
+        return list(backing.tidy(part.patch, partial(journal.keep_file, part.store)))
+    return []
+
+
+def _complete(journal: Journal, part: ChangePart, warnings: list[str]) -> bool:
+    with suppress(StoreError, StoreMovedError), format_named(part.format).connect(part.store, write=True) as backing:
+        if backing.replay(part.patch):
+            warnings += backing.commit(partial(journal.keep_file, part.store))
+            return True
+    return False

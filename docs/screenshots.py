@@ -1,0 +1,129 @@
+"""Takes a picture of every view of the real window, light and dark, on a copy of the demo stores.
+
+Without an argument it renews the pictures that the docs use. With a folder, it puts all of them there.
+"""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog
+
+from memdesk.gui import theme
+from memdesk.gui.window import MainWindow
+from memdesk.library.home import own_home
+
+IN_DOCS = {"discoveries-light", "search-dark"}
+
+
+class Tour:
+    def __init__(self, home, look, folder, size):
+        self.home, self.look, self.folder = home, look, folder
+        shutil.copytree(theme.resource("demo"), home, dirs_exist_ok=True)
+        self.window = MainWindow(own_home(home / "memdesk"))
+        self.window.set_theme(look.capitalize())
+        self.window.resize(*size)
+        self.window.show()
+        self.window.activateWindow()
+
+    def settle(self, until=lambda: True):
+        deadline, calm = time.monotonic() + 30, 0
+        while calm < 12:
+            QTest.qWait(20)
+            calm = calm + 1 if until() and not self.window.desk.busy else 0
+            if time.monotonic() > deadline:
+                raise TimeoutError("the window did not settle")
+
+    def shoot(self, view, until=lambda: True):
+        self.settle(until)
+        name = f"{view}-{self.look}"
+        dialog = next((each for each in self.window.findChildren(QDialog) if each.isVisible()), None)
+        if self.folder or name in IN_DOCS:
+            (dialog or self.window).grab().save(str((self.folder or Path(__file__).parent / "images") / f"{name}.png"))
+        if dialog:
+            dialog.reject()
+
+    def open(self, place, title=None):
+        self.window.go_to(place)
+        self.settle()
+        if title:
+            self.pick(title)
+
+    def pick(self, title):
+        rows = self.window.list.rows
+        self.window.list.table.go_to(next(n for n in range(len(rows.ids)) if title in rows.row(n).title))
+        self.settle()
+
+    def type_into(self, field, text):
+        field.setFocus()
+        field.selectAll()
+        QTest.keyClicks(field, text)
+
+    def run(self):
+        window, details = self.window, self.window.details
+        self.shoot("first-start")
+        window.operations.add_sources([str(path) for path in sorted(self.home.glob(".*")) if path.name != ".cache"])
+        self.shoot("source", lambda: window.list.rows.ids)
+        self.open("discoveries", "LiCoO2")
+        self.type_into(details.form.inputs["formation_energy"], "-2.14")
+        details.save()
+        self.shoot("discoveries")
+        details.tabs.setCurrentWidget(details.history)
+        self.shoot("history")
+        details.tabs.setCurrentWidget(details.raw)
+        self.shoot("raw")
+        details.tabs.setCurrentWidget(details.form)
+        self.conflict()
+        window.new_record()
+        self.shoot("new")
+        for place, title in (("sessions", "cathode"), ("memory", "memory_default"), ("insights", None)):
+            self.open(place, title)
+            self.shoot(place)
+        self.open("entries", "CsSnI3")
+        self.shoot("entries")
+        window.list.table.selectAll()
+        window.delete_selected()
+        self.shoot("delete")
+        self.open("activity")
+        self.shoot("activity")
+        self.type_into(window.top_bar.search, "CoO2")
+        self.settle()
+        self.pick("cathode")
+        self.shoot("search")
+        (self.home / ".deepcrew/playbook.json").write_text('{"procedural:')
+        self.open(str(self.home / ".deepcrew/playbook.json"))
+        self.shoot("problem", window.status.problems.isVisible)
+        window.close()
+
+    def conflict(self):
+        form = self.window.details.form
+        self.type_into(form.inputs["formation_energy"], "-2.2")
+        path = self.home / ".crystalyse/discoveries.json"
+        cache = json.loads(path.read_text(encoding="utf-8"))
+        cache["LiCoO2"]["properties"]["formation_energy"] = -2.31
+        path.write_text(json.dumps(cache, indent=2, ensure_ascii=False), encoding="utf-8")
+        self.settle(form.banner.isVisible)
+        form.save()
+        self.shoot("conflict")
+        form.revert()
+
+
+def main():
+    folder = Path(sys.argv[1]) if sys.argv[1:] else None
+    size = tuple(map(int, sys.argv[2].split("x"))) if sys.argv[2:] else (1440, 860)
+    (folder or Path(__file__).parent / "images").mkdir(parents=True, exist_ok=True)
+    application = QApplication([])
+    theme.prepare(application)
+    for look in ("light", "dark"):
+        with tempfile.TemporaryDirectory() as home:
+            os.environ["HOME"] = os.path.realpath(home)
+            Tour(Path(home).resolve(), look, folder, size).run()
+
+
+if __name__ == "__main__":
+    main()

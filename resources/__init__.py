@@ -1,0 +1,1 @@
+"""Styles, icons and the demo stores."""
