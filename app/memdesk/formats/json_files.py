@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -34,10 +35,8 @@ class JsonFile:
         self.value: Any = self._stored.copy()  # type: ignore[attr-defined]
 
     def flush(self) -> None:
-        only_ascii = not self._file.encoding.holds_everything
-        self._file.text = json_splice.rewrite(
-            self._file.text, self._stored, self.value, escape=self._escape, only_ascii=only_ascii
-        )
+        text = json_splice.rewrite(self._file.text, self._stored, self.value, escape=self._escape)
+        self._file.text = self._file.encoding.replace_lacking(text, lambda letter: json.dumps(letter)[1:-1])
         self._stored = self.value.copy()
 
 

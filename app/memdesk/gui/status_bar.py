@@ -88,6 +88,8 @@ class StatusBar(QStatusBar):
             text, colour = wording.sentence(state.failure), "danger"
         elif state.work or not state.ready:
             text, colour = f"{state.work.label}…" if state.work else "Starting…", "accent"
+        elif not stores and not state.paused:
+            text, colour = "No stores yet", "faint"
         elif state.paused:
             text, colour = f"Indexing is paused · {size}", "warning"
         else:

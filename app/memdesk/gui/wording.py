@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import os
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -50,12 +51,13 @@ def cell(value: Any) -> str:
 
 def tilde(path: str) -> str:
     home = str(Path.home())
-    return "~" + path[len(home) :] if Path(path).is_relative_to(home) and len(home) > 1 else path
+    return "~" + path[len(home) :] if path.startswith(home + os.sep) else path
 
 
 def sentence(message: str) -> str:
     """An error as written for the command line, as a sentence."""
-    return (message[:1].upper() if " " in message[:12] else message[:1]) + message[1:].removesuffix(".") + "."
+    starts_with_word = message.partition(" ")[0].isalpha() and not message.startswith("deepcrew")
+    return (message[:1].upper() + message[1:] if starts_with_word else message).removesuffix(".") + "."
 
 
 def tooltip(text: str) -> str:

@@ -75,12 +75,12 @@ def counts_by_kind(database: IndexDatabase) -> dict[Kind, int]:
 
 
 def cell_columns(database: IndexDatabase, stores: Sequence[str] | None) -> list[CellColumn]:
-    """The properties of discoveries, the most used first."""
+    """The properties of discoveries, the most used first. A number counts double."""
     places = None if stores is None else json.dumps(list(stores))
     rows = database.rows(
         f"""SELECT c.name, 2 * total(typeof(c.value) IN ('integer', 'real')) > count(c.value) AS numeric
             FROM records r JOIN cells c ON c.record = r.number WHERE r.listed AND {_IN_SCOPE.format("r")}
-            GROUP BY c.name ORDER BY count(*) DESC, numeric DESC, min(c.place), c.name LIMIT {_MOST_COLUMNS}""",
+            GROUP BY c.name ORDER BY count(*) * (1 + numeric) DESC, min(c.place), c.name LIMIT {_MOST_COLUMNS}""",
         json.dumps([Kind.DISCOVERY]),
         places,
         places,

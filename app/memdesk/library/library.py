@@ -92,7 +92,9 @@ class Library:
     ) -> Change | None:
         """Replace a record's text, or fields named by dotted paths. None if it already was so."""
         expected = self._expected(record)
-        fields = expected.fields if text is None else format_named(expected.format).with_text(expected, text)
+        fields = expected.fields
+        if text is not None and text != expected.text:
+            fields = format_named(expected.format).with_text(expected, text)
         for path, value in (set or {}).items():
             fields = with_value(fields, parse_path(path, fields), _as_stored(value, path))
         return self._apply([Update(expected, fields)])

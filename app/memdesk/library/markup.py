@@ -73,10 +73,12 @@ def _as_people_mean_it(rows: list[str]) -> list[str]:
         elif item := _ITEM.match(row):
             if not indents:
                 result.append("")
+            elif not result[-1].strip():
+                result.pop()  # one gap would space out the whole list
             depth = len(item[1].expandtabs(4))
             indents = [*(indent for indent in indents if indent < depth), depth][:_DEEPEST_LIST]
             # A doubled bullet is a slip of the writer, not a list in a list.
-            body = "\\" + item[3] if item[3].startswith(("- ", "* ")) else item[3]
+            body = item[3].removeprefix("- ")
             result.append(f"{'    ' * (len(indents) - 1)}{item[2].replace(')', '.')} {body}")
         elif row.startswith("#") or _RULE.match(row):
             result += ["", row, ""]

@@ -54,7 +54,8 @@ class Reads:
     def doomed(self, ids: Sequence[str]) -> list[Record]:
         """The records that deleting these rows would ask for: a session or a file stands for all in it."""
         index = self._workspace.index
-        records = list(records_by_id(index, ids).values())
+        found = records_by_id(index, ids)
+        records = [found[identifier] for identifier in ids if identifier in found]
         for group in collections_by_id(index, list(filter(is_collection_id, ids))):
             records += members(index, group)
         return records

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -28,9 +29,13 @@ class Encoding:
     def label(self) -> str:
         return "Windows-1252" if self.codec == "cp1252" else self.codec.upper()
 
-    @property
-    def holds_everything(self) -> bool:
-        return self.codec != "cp1252"
+    def replace_lacking(self, text: str, spell: Callable[[str], str]) -> str:
+        """Spell each letter that this encoding cannot hold in some other way."""
+        if self.codec != "cp1252":
+            return text
+        return _DECODED_LETTER.sub(
+            lambda found: found[0] if found[0].encode("cp1252", "ignore") else spell(found[0]), text
+        )
 
     @property
     def _errors(self) -> str:

@@ -47,14 +47,14 @@ def _explain(text: str, error: json.JSONDecodeError) -> str:
     return f"is not valid JSON: {error.msg.removesuffix(' at').lower()} at {place}"
 
 
-def rewrite(text: str, old: Any, new: Any, *, escape: bool = True, only_ascii: bool = False) -> str:
+def rewrite(text: str, old: Any, new: Any, *, escape: bool = True) -> str:
     """`text`, which parses to `old`, changed as little as it takes to parse to `new`.
 
-    New non-ASCII text follows the habit of `text`, or `escape` where it shows none. `only_ascii` overrules both.
+    New non-ASCII text follows the habit of `text`, or `escape` where it shows none.
     Parts that `new` shares with `old` by identity are not even compared.
     """
     start, end = _skip(_SPACE, text, 0), len(text.rstrip(" \t\r\n"))
-    return text[:start] + _Splicer(text, escape, only_ascii).value(start, end, old, new, "") + text[end:]
+    return text[:start] + _Splicer(text, escape).value(start, end, old, new, "") + text[end:]
 
 
 def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
@@ -81,10 +81,9 @@ class _Slot(NamedTuple):
 
 
 class _Splicer:
-    def __init__(self, text: str, escape: bool, only_ascii: bool) -> None:
+    def __init__(self, text: str, escape: bool) -> None:
         self._text = text
         self._escape_by_default = escape
-        self._only_ascii = only_ascii
         indent = _FIRST_INDENT.match(text)
         self._newline: str = indent[1] if indent else "\n"
         self._indent: str | None = indent[2] if indent else None
@@ -94,9 +93,7 @@ class _Splicer:
 
     @cached_property
     def _escape(self) -> bool:
-        if self._only_ascii or not self._text.isascii():
-            return self._only_ascii
-        return self._escape_by_default or bool(_WIDE_ESCAPE.search(self._text))
+        return self._text.isascii() and (self._escape_by_default or bool(_WIDE_ESCAPE.search(self._text)))
 
     def value(self, start: int, end: int, old: Any, new: Any, margin: str) -> str:
         if old is new:

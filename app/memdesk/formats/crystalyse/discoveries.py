@@ -45,8 +45,6 @@ class Discoveries(JsonFormat):
         return DiscoveriesDocument(self, backing)
 
     def with_text(self, record: Record, text: str) -> Fields:
-        if text == record.text:
-            return record.fields
         if not text.lstrip().startswith("{"):
             raise InvalidEditError(
                 "a discovery holds properties, not text: set one field, or give all properties as a JSON object"

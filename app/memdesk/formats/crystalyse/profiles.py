@@ -39,7 +39,7 @@ class Profiles(JsonFormat):
         return ProfilesDocument(self, backing)
 
     def with_text(self, record: Record, text: str) -> Fields:
-        return record.fields if text == record.text else {**record.fields, **parse_object(text, "A profile's text")}
+        return {**record.fields, **parse_object(text, "A profile's text")}
 
     def faults(self, kind: Kind, fields: Fields) -> list[str]:
         faults = schema_faults(fields, _TYPES, required=_REQUIRED)

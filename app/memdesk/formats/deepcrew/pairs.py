@@ -29,7 +29,7 @@ class PairsFormat(Format[B]):
     )
 
     def with_text(self, record: Record, text: str) -> Fields:
-        return record.fields if text == record.text else {**record.fields, _TEXT_FIELD[record.kind]: text}
+        return {**record.fields, _TEXT_FIELD[record.kind]: text}
 
     def faults(self, kind: Kind, fields: Fields) -> list[str]:
         if kind is not Kind.ENTRY:

@@ -136,7 +136,7 @@ class DetailPane(QFrame):
         self.banner.say(
             f"You have an unsaved edit of “{draft.base.label}”:\n" + "\n".join(draft.typed.values())[:1500],
             ("Save it", lambda: self._operations.save(draft, self.banner.say, self)),
-            ("Discard it", lambda: self._discard(page.id)),
+            ("Discard it", lambda: self._discard(draft.base.id)),
         )
 
     def _discard(self, identifier: str) -> None:

@@ -41,7 +41,9 @@ def columns_for(look: Look, listing: Listing) -> list[Column]:
             saved,
         ]
     formula = Column("Formula", lambda row: row.title, "title", tone="strong", width=150)
-    return [formula, *(_property_column(name, numeric) for name, numeric in listing.columns), saved]
+    properties = [_property_column(name, numeric) for name, numeric in listing.columns]
+    # The rare properties come last, off to the right, so that the date stays in view.
+    return [formula, *properties[:3], saved, *properties[3:]]
 
 
 def _property_column(name: str, numeric: bool) -> Column:

@@ -157,7 +157,7 @@ class ListPane(QFrame):
         self._body.setCurrentWidget(self.table if listing.ids else self.empty)
         stores = self._desk.overview.stores if self._desk.overview else []
         here = [store for store in stores if self.scope.place in (store.location, *store.sources)]
-        self.banner.say("\n".join([wording.sentence(t) for store in here for t in store.troubles][:3]))
+        self.banner.say("\n".join([wording.tilde(t) + "." for store in here for t in store.troubles][:3]))
         if not self.scope.query.strip():
             waiting = not self._desk.state.ready or self._desk.state.work
             self.empty.say("Reading your stores…" if waiting else "Nothing here yet", self.place.when_empty)

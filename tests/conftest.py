@@ -1,0 +1,77 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Set before anything is imported: no test may see this machine's own agent folders, or phone home.
+_IMPORT_HOME = tempfile.TemporaryDirectory(prefix="memdesk-tests-")
+os.environ.update(HOME=_IMPORT_HOME.name, OPENAI_AGENTS_DISABLE_TRACING="1", QT_QPA_PLATFORM="offscreen")
+for name in [name for name in os.environ if name.startswith(("XDG_", "MEMDESK_"))]:
+    del os.environ[name]
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=200, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def pytest_unconfigure():
+    _IMPORT_HOME.cleanup()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Nothing may be skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """The user's home folder. Memdesk's own data lies outside it."""
+    folder = tmp_path / "home"
+    folder.mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("MEMDESK_HOME", str(tmp_path / "memdesk"))
+    return folder
+
+
+@pytest.fixture
+def sample(home):
+    """Copies a sample into the home folder, or into another."""
+
+    def copy(name, folder=home):
+        shutil.copytree(SAMPLES / name, folder, dirs_exist_ok=True)
+        return folder
+
+    return copy
+
+
+@pytest.fixture
+def library():
+    from memdesk import Library
+
+    with Library() as opened:
+        yield opened
+
+
+@pytest.fixture
+def crystalyse(sample, library):
+    """The sample Crystalyse folder, already added."""
+    folder = sample("crystalyse") / ".crystalyse"
+    library.add(folder)
+    return folder
+
+
+@pytest.fixture
+def deepcrew(sample, library):
+    folder = sample("deepcrew") / ".deepcrew"
+    library.add(folder)
+    return folder

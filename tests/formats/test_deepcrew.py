@@ -1,0 +1,101 @@
+"""The real deepcrew writes, Memdesk edits, and deepcrew reads the edit back."""
+
+import json
+
+import pytest
+
+from memdesk import ConflictError, InvalidEditError
+from tests.support.frameworks import curate_playbook, deepcrew_file, load_episodes, load_playbook, record_episode, run
+from tests.support.helpers import one
+
+
+@pytest.fixture
+def path(home):
+    return home / "memory.json"
+
+
+def record(path, *queries, **options):
+    for query in queries:
+        run(record_episode(deepcrew_file(path), query, **options))
+
+
+def queries(path, **options):
+    return [episode.query for episode in run(load_episodes(deepcrew_file(path), **options))]
+
+
+def test_entries_episodes_and_strategies_are_read_back(library, path):
+    run(deepcrew_file(path).store("tool:gap:ana", json.dumps({"a": "7.06 Å"})))
+    run(record_episode(deepcrew_file(path), "Gap of BaZrS₃?", "1.8 eV", namespace="lab:xrd"))
+    run(curate_playbook(deepcrew_file(path), "ana", "no units", "no source"))
+    library.add(path.parent)
+    assert one(library, "kind:entry").text == '{"a": "7.06 Å"}'
+    episode = one(library, "BaZrS3")
+    assert (episode.kind, episode.title, episode.text) == ("episode", "Gap of BaZrS₃?", "1.8 eV")
+    library.edit(episode, text="1.9 eV", set={"outcome": "failure"})
+    library.edit(one(library, "kind:entry"), text="7.1 Å")
+    library.delete(one(library, "units"))
+    library.new(path, "Avoid: guesses", collection="procedural:ana")
+    provider = deepcrew_file(path)
+    (loaded,) = run(load_episodes(provider, namespace="lab:xrd"))
+    assert (loaded.response, loaded.outcome) == ("1.9 eV", "failure")
+    assert run(provider.retrieve("tool:gap:ana")) == "7.1 Å"
+    playbook = [(entry.content, entry.kind) for entry in run(load_playbook(provider, "ana"))]
+    assert playbook == [("Avoid: no source", "harmful"), ("Avoid: guesses", "harmful")]
+    assert path.read_bytes().isascii()
+
+
+@pytest.mark.parametrize("capacity", [3, 4, 100])
+def test_the_agents_next_episode_is_kept_whatever_the_capacity_was(library, path, capacity):
+    record(path, "one", "two", max_episodes=capacity)
+    library.add(path)
+    library.new(path, "answer", key="ours", collection="episodic:default")
+    record(path, "three", max_episodes=capacity)
+    assert queries(path, max_episodes=capacity) == ["one", "two", "ours", "three"][-capacity:]
+
+
+def test_two_new_episodes_in_a_row_push_nothing_out(library, path):
+    record(path, "one")
+    library.add(path)
+    for query in ("two", "three"):
+        library.new(path, "answer", key=query, kind="episode")
+    assert queries(path) == ["one", "two", "three"]
+
+
+def test_a_full_ring_gives_up_its_oldest_and_undo_brings_that_back(library, path):
+    record(path, "one", "two", "three", max_episodes=2)
+    library.add(path)
+    change = library.new(path, "answer", key="ours", kind="episode")
+    assert change.summary == "Add episode “ours”, replacing 1 older"
+    assert queries(path, max_episodes=2) == ["three", "ours"]
+    library.undo()
+    assert queries(path, max_episodes=2) == ["two", "three"]
+
+
+def test_an_edit_never_lands_on_the_episode_that_took_the_slot(library, path):
+    record(path, "one", "two", max_episodes=2)
+    library.add(path)
+    old = one(library, "one")
+    record(path, "three", max_episodes=2)
+    with pytest.raises(ConflictError):
+        library.edit(old, set={"outcome": "failure"})
+
+
+def test_an_edit_follows_a_strategy_that_the_agent_moved(library, path):
+    run(curate_playbook(deepcrew_file(path), "ana", "no units", "no source"))
+    library.add(path)
+    strategy = one(library, "source")
+    run(curate_playbook(deepcrew_file(path), "ana", "no source"))
+    library.edit(strategy, text="Avoid: no citation")
+    playbook = [(entry.content, entry.uses) for entry in run(load_playbook(deepcrew_file(path), "ana"))]
+    assert playbook == [("Avoid: no citation", 2), ("Avoid: no units", 1)]
+
+
+def test_a_leftover_slot_says_so_and_meta_keys_are_no_records(library, deepcrew):
+    assert "leftover" in one(library, "kind:episode LiCoO2").notice
+    assert library.search("__meta__") == []
+
+
+@pytest.mark.parametrize("wrong", [{"mood": "fine"}, {"score": "high"}, {"tags": None}, {"outcome": "great"}])
+def test_an_edit_that_would_hide_or_break_an_episode_is_refused(library, deepcrew, wrong):
+    with pytest.raises(InvalidEditError, match=next(iter(wrong))):
+        library.edit(one(library, "indefinitely"), set=wrong)

@@ -1,0 +1,106 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog
+
+from memdesk.gui import theme
+from memdesk.gui.window import MainWindow
+from memdesk.library.home import own_home
+
+
+class User:
+    """Works the real window with keys and clicks, and waits as a person would: until it has caught up."""
+
+    def __init__(self, qtbot):
+        self.qtbot = qtbot
+        self.start()
+
+    def start(self):
+        self.window = MainWindow(own_home(None))
+        self.details, self.table = self.window.details, self.window.list.table
+        self.window.show()
+        self.window.activateWindow()
+        self.wait(lambda: self.window.desk.overview)
+
+    def close(self):
+        self.window.close()
+        self.window.deleteLater()
+
+    def wait(self, condition=lambda: True):
+        self.qtbot.waitUntil(lambda: not self.window.desk.busy and bool(condition()), timeout=30_000)
+
+    def click(self, widget):
+        self.wait(widget.isVisible)
+        assert widget.isEnabled()
+        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
+        self.wait()
+
+    def press(self, key, widget=None):
+        if not self.dialogs():
+            self.window.activateWindow()  # there is no window manager to do it after a dialog
+            self.wait(self.window.isActiveWindow)
+        self.qtbot.keySequence(widget or self.window.focusWidget() or self.window, key)
+        self.wait()
+
+    def type(self, widget, text, *, replace=True):
+        widget.setFocus()
+        if replace:
+            widget.selectAll()
+        self.qtbot.keyClicks(widget, text)
+        self.wait()
+
+    def search(self, query):
+        self.press("Ctrl+K")
+        self.type(self.window.focusWidget(), query)
+
+    def go(self, place, title=None):
+        self.window.go_to(str(place))
+        self.wait()
+        if title:
+            self.pick(title)
+
+    def rows(self):
+        model = self.window.list.rows
+        self.wait(lambda: all([model.row(number) for number in range(len(model.ids))]))  # noqa: C419
+        return [model.row(number) for number in range(len(model.ids))]
+
+    def pick(self, words):
+        number = next(n for n, row in enumerate(self.rows()) if words in f"{row.title} {row.where} {row.text}")
+        index = self.window.list.rows.index(number, 0)
+        self.table.scrollTo(index)
+        self.qtbot.mouseClick(
+            self.table.viewport(), Qt.MouseButton.LeftButton, pos=self.table.visualRect(index).center()
+        )
+        self.wait()
+
+    def tab(self, view):
+        bar = self.details.tabs.tabBar()
+        self.qtbot.mouseClick(bar, Qt.MouseButton.LeftButton, pos=bar.tabRect(self.details.tabs.indexOf(view)).center())
+        self.wait()
+
+    def dialogs(self):
+        return [dialog for dialog in self.window.findChildren(QDialog) if dialog.isVisible()]
+
+    def dialog(self):
+        self.wait(self.dialogs)
+        (dialog,) = self.dialogs()
+        return dialog
+
+
+@pytest.fixture(scope="session")
+def themed(qapp):
+    theme.prepare(qapp)
+
+
+@pytest.fixture
+def start(qtbot, themed):
+    users = []
+    yield lambda: users.append(User(qtbot)) or users[-1]
+    for user in users:
+        unexpected = [dialog.windowTitle() for dialog in user.dialogs()]
+        user.close()
+        assert unexpected == []
+
+
+@pytest.fixture
+def user(crystalyse, start):
+    return start()

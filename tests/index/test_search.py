@@ -1,0 +1,146 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memdesk.index.folding import fold
+from memdesk.index.query import parse_query
+from memdesk.index.schema import searched_text
+from tests.support.helpers import one, sql, texts
+
+NOTES = [
+    "Fe₂O₃ film",
+    "LiCoO2 at −2.45 eV",
+    "shift of +2.45 eV",
+    "计算形成能",
+    "Müller's C++ code",
+    "CO gas",
+    "Co metal",
+]
+NOTES += ["Na3V2(PO4)3", "tool:search failed", 'a lone " quote', "deco OR not"]
+
+
+@pytest.fixture
+def notes(home, library):
+    (home / "n.md").write_text("".join(f"- {note}\n" for note in NOTES))
+    library.add(home / "n.md")
+
+
+@pytest.mark.parametrize(
+    ("query", "hits"),
+    [
+        ("Fe2O3", [0]),
+        ("CoO2", [1]),
+        ("-2.45", [1]),
+        ("2.45", [1, 2]),
+        ("形成", [3]),
+        ("muller", [4]),
+        ("C++", [4]),
+        ("co", [4, 5, 6]),
+        ("Na3V2(PO4)3", [7]),
+        ("tool:search", [8]),
+        ('"', [9]),
+        ("eV -shift", [1]),
+        ('eV -"shift of"', [1]),
+        ("film OR gas", [0, 5]),
+        ("OR", [10]),
+        ('"gas co"', []),
+        ('"co gas"', [5]),
+        ("gas co", [5]),
+        ("after:never", []),
+    ],
+)
+def test_the_query_language(library, notes, query, hits):
+    assert texts(library, query) == sorted(NOTES[hit] for hit in hits)
+
+
+def test_match_case_tells_cobalt_from_carbon_monoxide(library, notes):
+    assert [[r.text for r in library.search(q, match_case=True)] for q in ("Co", "CO")] == [["Co metal"], ["CO gas"]]
+
+
+@pytest.mark.parametrize(
+    ("query", "count"),
+    [
+        ("kind:discovery", 8),
+        ("kind:discovery OR kind:profile", 10),
+        ("kind:discovery after:2026-12-15 before:2026-12-22", 2),
+        ("user:researcher1 kind:note", 13),
+        ("role:tool", 1),
+        ("kind:message -role:user -role:assistant", 1),
+        ("format:deepcrew", 19),
+        ("store:playbook.json", 4),
+        ("kind:profile OR heusler", 3),
+        ("tag:checked", 0),
+    ],
+)
+def test_filters(library, crystalyse, deepcrew, query, count):
+    assert len(library.search(query, 0)) == count
+
+
+def test_curated_memory_ranks_above_mentions(library, crystalyse):
+    kinds = [record.kind for record in library.search("Li7La3Zr2O12")]
+    assert list(dict.fromkeys(kinds)) == ["discovery", "note", "insight", "message"]
+
+
+def test_highlights_land_on_the_original_letters():
+    text = "ﬁlm of Fe₂O₃ by Mu\u0308ller"
+    assert [text[start:end] for start, end in parse_query("film 2o3 muller -of").spans(text)] == [
+        "ﬁlm",
+        "₂O₃",
+        "Mu\u0308ller",
+    ]
+
+
+PIECES = st.lists(st.sampled_from([*'ab2₂é-−. 形成_"*(', "ab", "OR", "ß"]), min_size=1, max_size=6).map("".join)
+
+
+def test_the_index_finds_exactly_what_a_scan_finds(library, home):
+    path = home / "kv.json"
+    path.write_text("{}")
+    library.add(path)
+
+    @settings(max_examples=40)
+    @given(st.lists(PIECES, min_size=10, max_size=30), st.lists(PIECES, min_size=5, max_size=10))
+    def check(values, queries):
+        path.write_text(json.dumps({"k" * (i + 1): value for i, value in enumerate(values)}))
+        everything = library.search("", 0)
+        for text in [*queries, *(value[1:] for value in values[:5])]:
+            groups = parse_query(text).groups
+            expected = {r.id for r in everything if all(any(_holds(term, r) for term in group) for group in groups)}
+            assert {record.id for record in library.search(text, 0)} == expected, text
+
+    check()
+
+
+def _holds(term, record):
+    return bool(term.pattern.search(fold(searched_text(record.title, record.text, record.keywords)))) != term.negated
+
+
+def test_no_query_is_an_error(library, notes):
+    @given(st.text(max_size=12))
+    def check(text):
+        assert len(library.search(text, 0)) <= len(NOTES)
+
+    check()
+    assert library.search(" OR ".join(f"kind:k{i} w{i}" for i in range(1500))) == []
+
+
+def test_more_hits_than_are_ranked_are_all_found(library, home):
+    (home / "n.md").write_text("".join(f"- sample{i}ing\n" for i in range(2500)))
+    library.add(home / "n.md")
+    assert [len(library.search(query, 0)) for query in ("ing", "sample", "sample249")] == [2500, 2500, 11]
+
+
+@pytest.mark.parametrize("damage", ["garbage", "old version", "table gone"])
+def test_a_damaged_or_outdated_index_is_rebuilt_and_the_history_stays(library, crystalyse, tmp_path, damage):
+    library.edit(one(library, "heusler"), text="Skutterudites")
+    library.close()
+    index = tmp_path / "memdesk/index.db"
+    if damage == "garbage":
+        index.write_bytes(b"x" * 9000)
+    else:
+        sql(index, "PRAGMA user_version = 1" if damage == "old version" else "DROP TABLE vocabulary")
+    assert texts(library, "skutter") == ["Skutterudites"]
+    library.undo()
+    assert one(library, "heusler")
