@@ -44,4 +44,5 @@ $(VENV)/.test: $(VENV)/.app packaging/frameworks.txt
 	@echo "Installing the test tools and the agent frameworks into $(VENV)"
 	@$(PIP) --editable '.[test,lint]'
 	@$(PIP) --no-deps --ignore-requires-python --requirement packaging/frameworks.txt
+	@$(PIP) --no-deps --ignore-requires-python --upgrade --target $(VENV)/definable-0.5 definable==0.5.0
 	@touch $@

@@ -67,7 +67,9 @@ class Tour:
     def run(self):
         window, details = self.window, self.window.details
         self.shoot("first-start")
-        window.operations.add_sources([str(path) for path in sorted(self.home.glob(".*")) if path.name != ".cache"])
+        window.operations.add_sources(
+            [str(path) for path in sorted(self.home.iterdir()) if (theme.resource("demo") / path.name).exists()]
+        )
         self.shoot("source", lambda: window.list.rows.ids)
         self.open("discoveries", "LiCoO2")
         self.type_into(details.form.inputs["formation_energy"], "-2.14")
@@ -84,6 +86,16 @@ class Tour:
         for place, title in (("sessions", "cathode"), ("memory", "memory_default"), ("insights", None)):
             self.open(place, title)
             self.shoot(place)
+        for view, place, title in (
+            ("blocks", "sessions", "reef"),
+            ("parts", "sessions", "7442"),
+            ("context", "context", None),
+            ("fact", "entries", "alerts"),
+        ):
+            self.open(place, title)
+            self.shoot(view)
+        window.operations.add_by_hand(server=True)
+        self.shoot("server")
         self.open("entries", "CsSnI3")
         self.shoot("entries")
         window.list.table.selectAll()

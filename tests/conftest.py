@@ -1,14 +1,17 @@
 import os
 import shutil
 import tempfile
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.helpers import SAMPLES
+from tests.support.redis_server import RedisServer
+
 # Set before anything is imported: no test may see this machine's own agent folders, or phone home.
 _IMPORT_HOME = tempfile.TemporaryDirectory(prefix="memdesk-tests-")
 os.environ.update(HOME=_IMPORT_HOME.name, OPENAI_AGENTS_DISABLE_TRACING="1", QT_QPA_PLATFORM="offscreen")
+os.environ.update(PYTHON_KEYRING_BACKEND="keyring.backends.fail.Keyring", DEFINABLE_TELEMETRY="0", DO_NOT_TRACK="1")
 for name in [name for name in os.environ if name.startswith(("XDG_", "MEMDESK_"))]:
     del os.environ[name]
 
@@ -16,8 +19,6 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=200, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-
-SAMPLES = Path(__file__).parent / "samples"
 
 
 def pytest_unconfigure():
@@ -75,3 +76,13 @@ def deepcrew(sample, library):
     folder = sample("deepcrew") / ".deepcrew"
     library.add(folder)
     return folder
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    if not shutil.which("redis-server"):
+        pytest.skip("needs: sudo apt install redis-server")
+    server = RedisServer(tmp_path)
+    server.start()
+    yield server
+    server.stop()

@@ -54,6 +54,11 @@ def test_a_query_may_start_with_a_dash(memdesk, crystalyse):
     assert len(memdesk("search", "--limit", "0", "-2.45", "-kind:insight", "--json").objects) == 1
 
 
+def test_a_filter_that_cannot_match_says_so(memdesk, crystalyse):
+    assert len(memdesk("search", "kind:discoveries after:0001-01-01").out.splitlines()) == 8
+    assert "the kinds are" in memdesk("search", "kind:banana").err
+
+
 def test_limit(memdesk, crystalyse):
     assert [len(memdesk("search", "", *limit).out.splitlines()) for limit in ([], ["--limit=3"], ["--limit", "0"])] == [
         50,
@@ -81,6 +86,13 @@ def test_a_conflict_exits_3(memdesk, crystalyse):
         (["edit", "ID", "--set", "property.x=1"], "there is no field property"),
         (["edit", "ID", "--text", "free text"], "holds properties"),
         (["new", "~/.crystalyse/discoveries.json", "--text", "{}"], "formula cannot be empty"),
+        (["edit", "ID", "--set", "formation_energy=1e999"], "too large"),
+        (["edit", "ID", "--set", 'timestamp="yesterday"'], "must be a time"),
+        (["new", "~/.crystalyse/sessions/solid_electrolytes_rigorous.db", "--text", " "], "text is empty"),
+        (["clear", "~/.crystalyse/discoveries.json", "--collection", "x"], "it has: discoveries"),
+        (["delete-file", "~/.crystalyse/memory_default.md"], "clear it instead"),
+        (["rename-file", "~/.crystalyse/discoveries.json", "x"], "only notes"),
+        (["add", "ftp://localhost/x"], "redis://"),
         (["new", "~/elsewhere.md", "--text", "x"], "not a store"),
     ],
 )

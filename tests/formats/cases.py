@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tests.support.helpers import rows_of, sql
+from tests.support.helpers import SAMPLES, rows_of, sql
 
 TEXT = 'Größe ≥ 3 “Å” <b>&amp;</b> \\ "x" 形成 🧪'
 
@@ -28,6 +28,8 @@ class Case:
 
     def set_up(self, request, folder):
         """The store, in a copy of its sample."""
+        if self.format == "deepcrew-redis":
+            return RedisStore(self, folder, request.getfixturevalue("redis_server"))
         request.getfixturevalue("sample")(self.sample, folder)
         return (DatabaseStore if self.column else FileStore)(self, folder, folder / self.path)
 
@@ -53,7 +55,8 @@ class FileStore:
 
 class DatabaseStore(FileStore):
     def state(self):
-        return rows_of(self.location)
+        """Without the harness's counter of versions, which must only ever go up."""
+        return {table: rows for table, rows in rows_of(self.location).items() if table != "memory_metadata"}
 
     def plant_unknown(self):
         table, column = self.case.column
@@ -65,6 +68,20 @@ class DatabaseStore(FileStore):
         )
 
 
+class RedisStore:
+    def __init__(self, case, folder, server):
+        self.case, self.folder, self.server = case, folder, server
+        self.location = self.source = server.url
+        for line in (SAMPLES / case.sample / case.path).read_text().splitlines():
+            server.client.set(json.loads(line)["key"], json.loads(line)["value"])
+
+    def state(self):
+        return {key: self.server.client.get(key) for key in self.server.client.scan_iter()}
+
+    def plant_unknown(self):
+        self.server.client.set("other:planted", "1")
+
+
 _COMMENT = ("\n", "\n<!-- planted -->\n\n")
 _SESSION = {
     "sample": "crystalyse",
@@ -74,8 +91,99 @@ _SESSION = {
 }
 _DEEPCREW = {"format": "deepcrew-file", "sample": "deepcrew", "path": ".deepcrew/my_agent_memory.json"}
 _DISCOVERY = {"text": json.dumps({"note": TEXT}), "key": "TiO2"}
+_DEFINABLE = {"format": "definable-sqlite", "sample": "definable", "column": ("session_entries", "message_data")}
+_LAUREN = {"format": "lauren-ai", "sample": "lauren-ai", "path": "data/agent_memory.db"}
+_CHAT = {"new": {"text": TEXT, "collection": "reef-bleaching"}, "column": ("conversations", "snapshot_json")}
+_ROLE = ('{"role"', '{"planted": 1.0, "role"')
+_PART = ('"part_kind"', '"planted": 1.0, "part_kind"')
+_DEEP_SESSION = ("pydantic-deep-session", "pydantic-deep", ".pydantic-deep/sessions/7442e164dd44/messages.json")
+_CHECKPOINT = ("pydantic-deep-checkpoint", "pydantic-deep", "checkpoints/3e6b27fe-7748-4c53-81a9-172487af522c.json")
 
 CASES = [
+    Case(
+        "deepcrew-sqlite",
+        "deepcrew-documented",
+        "agent.db",
+        "kind:entry furnace",
+        new={"text": TEXT, "key": "k"},
+        column=("memory", "value"),
+    ),
+    Case(
+        "deepcrew-sqlite",
+        "deepcrew-documented",
+        "agent.db",
+        "kind:episode indefinitely",
+        new={"text": TEXT, "kind": "episode"},
+        column=("memory", "value"),
+    ),
+    Case("deepcrew-redis", "deepcrew", "redis-keys.jsonl", "kind:entry furnace", new={"text": TEXT, "key": "k"}),
+    Case(
+        "deepcrew-redis",
+        "deepcrew",
+        "redis-keys.jsonl",
+        "kind:strategy without units",
+        new={"text": TEXT, "collection": "procedural:researcher"},
+    ),
+    Case(
+        path=".definable/memory.db",
+        target="role:tool cubic",
+        new={"text": TEXT, "collection": "perovskite-screen", "user": "kenji"},
+        unknown=_ROLE,
+        deleted_together=2,
+        **_DEFINABLE,
+    ),
+    Case(
+        path=".definable/memory.db",
+        target="kind:fact collar",
+        new={"text": TEXT, "kind": "fact", "user": "lena"},
+        unknown=_ROLE,
+        **_DEFINABLE,
+    ),
+    Case(
+        path="memory-0.5.db",
+        target="role:summary",
+        new={"text": TEXT, "collection": "wetland-survey/joão"},
+        unknown=_ROLE,
+        **_DEFINABLE,
+    ),
+    Case(
+        "definable-jsonl",
+        "definable",
+        ".definable/memory/sleep-review/amara.jsonl",
+        "role:tool 0.48",
+        unknown=('"role": "tool"', '"planted": 1.0, "role": "tool"'),
+        deleted_together=2,
+    ),
+    Case(target="role:tool sst_c", unknown=_ROLE, deleted_together=2, **_CHAT, **_LAUREN),
+    Case(target="role:user lagoon", unknown=_ROLE, **_CHAT, **_LAUREN),
+    Case(target="role:summary", unknown=_ROLE, **_CHAT, **_LAUREN),
+    Case(
+        target="kind:fact alert",
+        new={"text": TEXT, "user": "moana"},
+        column=("user_memory_facts", "topics_json"),
+        **_LAUREN,
+    ),
+    Case(
+        target="kind:document ONPG",
+        new={"text": TEXT, "kind": "document"},
+        column=("memory_documents", "metadata_json"),
+        **_LAUREN,
+    ),
+    Case(
+        "pydantic-deep-notebook", "pydantic-deep", ".deep/memory/main/MEMORY.md", "kind:note tilted", unknown=_COMMENT
+    ),
+    Case(
+        "pydantic-deep-sqlite",
+        "pydantic-deep-sqlite",
+        "memory.sqlite3",
+        "kind:note crevasse",
+        new={"text": TEXT, "collection": "main/MEMORY.md"},
+        column=("memory_files", "content"),
+    ),
+    Case(*_DEEP_SESSION, "role:user fréquence", unknown=_PART),
+    Case(*_DEEP_SESSION, "role:tool scanned", {"set": {"content": TEXT}}, unknown=_PART, deleted_together=2),
+    Case(*_CHECKPOINT, "role:user stake", unknown=_PART),
+    Case("context", "pydantic-deep", "AGENTS.md", "kind:context overwrite", unknown=_COMMENT),
     Case(
         "crystalyse-discoveries",
         "crystalyse",

@@ -63,6 +63,12 @@ def test_a_letter_that_windows_1252_lacks_is_escaped_in_json_and_refused_in_mark
     assert (folder / "memory_ana.md").read_bytes() == NOTES.encode("cp1252")
 
 
+def test_a_title_with_no_break_spaces_is_recognised(library, home):
+    (home / "memory_ana.md").write_text(NOTES.replace(" ", "\xa0"))
+    assert [store.format for store in library.add(home)] == ["crystalyse-notes"]
+    assert len(library.search('"fire at"')) == 1
+
+
 def test_a_stray_byte_in_utf8_costs_only_itself(library, folder):
     path = folder / "memory_ana.md"
     path.write_bytes(NOTES.encode() + b"- caf\xe9\n")

@@ -28,6 +28,16 @@ def test_a_corrected_discovery_is_read_back(library, folder):
     assert properties(folder, "LiCoO2") == {"formation_energy": -2.14, "application": "cathode", "a.b": 2}
 
 
+def test_a_property_can_be_set_by_the_name_that_is_shown(library, folder):
+    library.edit(one(library, "kind:discovery CoO2"), set={"formation_energy": -2.14, "band_gap": 2.7})
+    assert properties(folder, "LiCoO2") == {
+        "formation_energy": -2.14,
+        "application": "cathode",
+        "a.b": 1,
+        "band_gap": 2.7,
+    }
+
+
 def test_added_renamed_and_deleted_discoveries_are_read_back(library, folder):
     library.new(folder / "discoveries.json", '{"band_gap_eV": 1.8}', key="BaZrS3")
     library.edit(one(library, "kind:discovery CoO2"), set={"formula": "LiNiO2"})
@@ -74,7 +84,11 @@ def test_profiles_are_read_back_and_never_given_a_field_that_drops_them(library,
     profiles._save_profiles()
     library.edit(one(library, "kind:profile"), set={"preferred_mode": "rigorous"})
     library.new(place / "user_profiles.json", '{"speed_preference": 0.9}', key="ben")
-    for wrong, why in (({"mood": 1}, "no field mood"), ({"speed_preference": 7}, "from 0 to 1")):
+    for wrong, why in (
+        ({"mood": 1}, "no field mood"),
+        ({"speed_preference": 7}, "from 0 to 1"),
+        ({"successful_modes": {"a": 3}}, "lists of numbers"),
+    ):
         with pytest.raises(InvalidEditError, match=why):
             library.edit(one(library, "user:ana"), set=wrong)
     loaded = crystalyse_profiles(place).profiles

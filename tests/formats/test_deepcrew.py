@@ -6,7 +6,7 @@ import pytest
 
 from memdesk import ConflictError, InvalidEditError
 from tests.support.frameworks import curate_playbook, deepcrew_file, load_episodes, load_playbook, record_episode, run
-from tests.support.helpers import one
+from tests.support.helpers import one, sql
 
 
 @pytest.fixture
@@ -99,3 +99,31 @@ def test_a_leftover_slot_says_so_and_meta_keys_are_no_records(library, deepcrew)
 def test_an_edit_that_would_hide_or_break_an_episode_is_refused(library, deepcrew, wrong):
     with pytest.raises(InvalidEditError, match=next(iter(wrong))):
         library.edit(one(library, "indefinitely"), set=wrong)
+
+
+class DocumentedProvider:
+    """The table provider that deepcrew's documentation has users write."""
+
+    def __init__(self, path):
+        self.path = path
+        sql(path, "CREATE TABLE IF NOT EXISTS memory (key TEXT PRIMARY KEY, value TEXT)")
+
+    async def store(self, key, value):
+        sql(self.path, "INSERT OR REPLACE INTO memory VALUES (?, ?)", key, value)
+
+    async def retrieve(self, key):
+        return next((value for (value,) in sql(self.path, "SELECT value FROM memory WHERE key = ?", key)), None)
+
+
+def test_episodes_in_a_table_are_read_back_and_start_anew_once_cleared(library, home):
+    provider = DocumentedProvider(home / "agent.db")
+    run(record_episode(provider, "one"))
+    library.add(home)
+    library.edit(one(library, "one"), text="corrected")
+    run(record_episode(provider, "two"))
+    assert [episode.response for episode in run(load_episodes(provider))] == ["corrected", "answer"]
+    library.clear(provider.path)
+    assert sql(provider.path, "SELECT * FROM memory") == []
+    run(record_episode(provider, "three"))
+    library.undo()
+    assert sorted(episode.query for episode in run(load_episodes(provider))) == ["one", "three", "two"]

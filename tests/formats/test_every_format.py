@@ -31,7 +31,7 @@ def target(library, store):
 
 
 def test_every_format_has_a_case():
-    assert {case.format for case in CASES} == set(all_formats())
+    assert {case.format for case in CASES} == set(all_formats()) - {"definable-unsupported"}
 
 
 def test_browsing_changes_no_byte_and_leaves_no_file(store, tmp_path):
@@ -109,18 +109,26 @@ def test_a_new_record_is_added_beside_the_others_and_undo_restores_the_store(lib
     assert store.state() == state
 
 
-def test_everything_can_be_deleted_and_brought_back(library, store):
-    state = store.state()
-    library.delete(*records_in(library, store))
-    assert records_in(library, store) == []
+def test_each_collection_can_be_cleared_alone_and_brought_back(library, store):
+    state, records = store.state(), records_in(library, store)
+    names = list(dict.fromkeys(record.collection for record in records))
+    for done, name in enumerate(names, 1):
+        library.clear(store.location, name)
+        assert contents(library, store) == Counter(r.content for r in records if r.collection not in names[:done])
     assert store_at(library, store.location).problem is None
-    library.undo()
+    for _ in names:
+        library.undo()
     assert store.state() == state
 
 
 @pytest.mark.parametrize("action", ["edit", "delete"])
 def test_undo_keeps_what_someone_else_wrote_since(library, store, tmp_path, action):
     before, record = contents(library, store), target(library, store)
+    order = [
+        r.content
+        for r in sorted(records_in(library, store), key=lambda r: r.position)
+        if r.collection == record.collection
+    ]
     library.edit(record, **store.case.edit) if action == "edit" else library.delete(record)
     with Library(tmp_path / "someone else") as other:
         other.add(store.source)
@@ -128,6 +136,11 @@ def test_undo_keeps_what_someone_else_wrote_since(library, store, tmp_path, acti
         (theirs,) = other.new(store.location, **new).records
     library.undo()
     assert contents(library, store) == before + Counter([theirs.content])
+    if record.kind == "message":
+        now = sorted(
+            (r for r in records_in(library, store) if r.collection == record.collection), key=lambda r: r.position
+        )
+        assert [r.content for r in now if r.content != theirs.content] == order
 
 
 def test_an_edit_of_a_record_that_someone_else_deleted_is_a_conflict(library, store, tmp_path):

@@ -196,3 +196,42 @@ def test_a_records_text_is_never_html(user, crystalyse, home, monkeypatch):
         .width()
         == 1
     )
+
+
+def test_typing_on_after_the_agent_removed_the_record_touches_no_other(user, form, crystalyse, library):
+    user.type(form.inputs["application"], "Anode")
+    change_json(crystalyse / "discoveries.json", lambda cache: cache.pop("LiCoO2"))
+    user.wait(lambda: user.details.title.text() == "No longer there")
+    user.qtbot.keyClicks(user.window.focusWidget() or user.window, " for a  cell")
+    user.wait()
+    assert (library.history(), user.table.selected_ids()) == ([], [])
+    assert [draft.typed for draft in user.window.desk.drafts.all().values()] == [
+        {'["properties", "application"]': "Anode"}
+    ]
+
+
+def test_a_file_stays_open_when_the_hit_that_led_to_it_goes(user, crystalyse):
+    user.search('"patterns you notice"')
+    user.pick("researcher1")
+    path = crystalyse / "memory_researcher1.md"
+    path.write_text(path.read_text().replace("patterns you notice", "x").replace("- Add x in your research\n", ""))
+    user.wait(lambda: len(user.rows()) == 1 and "you notice" not in user.details.document.area.text())
+    assert user.details.title.text() == "memory_researcher1.md"
+
+
+def test_the_cursor_stays_when_the_agent_adds_a_property(user, form, crystalyse):
+    user.type(form.inputs["application"], "thin")
+    agent_sets(crystalyse, gap=1)
+    user.wait(lambda: "gap" in form.inputs)
+    user.qtbot.keyClicks(user.window.focusWidget(), " film")
+    assert form.inputs["application"].text() == "thin film"
+
+
+def test_an_undo_that_clashes_is_settled_and_no_longer_blocks_the_next(user, form, crystalyse):
+    user.type(form.inputs["formation_energy"], "-2.14")
+    user.click(form.save_button)
+    agent_sets(crystalyse, formation_energy=-3.0)
+    user.click(user.window.top_bar.undo_button)
+    user.click(named_button(user.dialog(), "Keep theirs"))
+    user.wait(lambda: not user.window.top_bar.undo_button.isEnabled())
+    assert stored(crystalyse)["formation_energy"] == -3.0

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memdesk.storage import swap, textfile
+from memdesk.storage import replacing, swap
 from tests.support.helpers import change_json, one
 
 
@@ -16,13 +16,13 @@ def at_swap(request, monkeypatch):
 
     def arrange(before, after=lambda _: None):
         def racing(temporary, path):
-            monkeypatch.setattr(textfile, "swap_in", swap.swap_in)
+            monkeypatch.setattr(replacing, "swap_in", swap.swap_in)
             held = before()
             displaced = swap.swap_in(temporary, path)
             after(held)
             return displaced
 
-        monkeypatch.setattr(textfile, "swap_in", racing)
+        monkeypatch.setattr(replacing, "swap_in", racing)
 
     return arrange
 

@@ -76,3 +76,76 @@ def agents_session(path, name, add=(), **options):
         return run(use())
     finally:
         session.close()
+
+
+def deepcrew_redis(url, work, **options):
+    """Run `work` with a real provider, which lives no longer than its event loop."""
+
+    async def use():
+        provider = deepcrew_module("memory.redis_provider").RedisMemoryProvider(url=url, **options)
+        try:
+            return await work(provider)
+        finally:
+            await provider.aclose()
+
+    return run(use())
+
+
+def definable_memory(path):
+    memory = _load("definable.memory")
+    return memory.Memory(
+        store=memory.SQLiteStore(str(path)) if str(path).endswith(".db") else memory.FileStore(str(path))
+    )
+
+
+def definable_adds(path, *messages, session="s1", user="ana"):
+    """Add messages with the real Definable, and return its entries and the messages that it would give the model."""
+
+    async def use():
+        async with definable_memory(path) as memory:
+            for message in messages:
+                await memory.add(_load("definable.model.message").Message(**message), session, user_id=user)
+            return await memory.get_entries(session, user), await memory.get_context_messages(session, user)
+
+    return run(use())
+
+
+def lauren():
+    return _load("lauren_ai")
+
+
+def lauren_store(name, path, work, prefix=""):
+    async def use():
+        store = getattr(lauren(), name)(config=lauren().SQLiteStoreConfig(database_path=str(path), table_prefix=prefix))
+        try:
+            return await work(store)
+        finally:
+            await store.close()
+
+    return run(use())
+
+
+def pydantic_deep_run(folder, *calls, history=None, **options):
+    """One run of a real agent, whose scripted model makes these tool calls and then answers."""
+    deep, messages = _load("pydantic_deep"), _load("pydantic_ai.messages")
+    script = [*(messages.ToolCallPart(name, arguments) for name, arguments in calls), messages.TextPart("Done.")]
+    model = _load("pydantic_ai.models.function").FunctionModel(lambda *_: messages.ModelResponse(parts=[script.pop(0)]))
+    switched_off = ("web_search", "web_fetch", "cost_tracking", "include_subagents", "include_skills")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        agent = deep.create_deep_agent(
+            model=model, workspace=deep.LocalWorkspace(str(folder)), **dict.fromkeys(switched_off, False), **options
+        )
+        return run(agent.run("Go on", deps=deep.DeepAgentDeps(), message_history=history))
+
+
+def pydantic_messages():
+    return _load("pydantic_ai.messages").ModelMessagesTypeAdapter
+
+
+def harness_store(path):
+    return _load("pydantic_ai_harness.memory").SqliteMemoryStore(database=path)
+
+
+def pydantic_checkpoints():
+    return _load("pydantic_deep.features.checkpointing.store")

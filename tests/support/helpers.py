@@ -8,6 +8,7 @@ from pathlib import Path
 
 PROGRAM = Path(sys.executable).with_name("memdesk")
 ROOT = Path(__file__).parents[2]
+SAMPLES = ROOT / "tests/samples"
 
 
 def one(library, query):

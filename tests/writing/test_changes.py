@@ -99,14 +99,14 @@ def test_a_failed_write_takes_back_those_before_it(library, crystalyse, monkeypa
 CRASH = """
 import os, sys
 from memdesk import Library
-from memdesk.storage import textfile
-swap, swaps = textfile.swap_in, []
+from memdesk.storage import replacing
+swap, swaps = replacing.swap_in, []
 def crashing(*paths):
     if len(swaps) == int(sys.argv[1]):
         os._exit(9)
     swaps.append(swap(*paths))
     return swaps[-1]
-textfile.swap_in = crashing
+replacing.swap_in = crashing
 Library().delete(*sys.argv[2:])
 """
 

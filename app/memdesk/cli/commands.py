@@ -13,6 +13,7 @@ import click
 
 import memdesk
 from memdesk.cli import output
+from memdesk.library.highlights import parse_query
 from memdesk.model.changes import Change
 from memdesk.model.errors import ConflictError, InvalidEditError, MemdeskError
 from memdesk.model.records import Kind
@@ -62,8 +63,6 @@ def _library(*, warn: bool = False) -> Iterator[Library]:
 def _print_stores(stores: list[Store], as_json: bool) -> None:
     for store in stores:
         output.say_json(store.as_json()) if as_json else output.say(output.store_line(store))
-        for trouble in store.troubles:
-            output.complain(trouble)
 
 
 def _print_change(change: Change | None, as_json: bool) -> None:
@@ -87,14 +86,14 @@ def _print_written(change: Change, as_json: bool) -> None:
 
 
 @commands.command()
-@click.argument("source", metavar="PATH")
+@click.argument("source", metavar="PATH_OR_URL")
 @click.option("--format", "format_name", metavar="NAME", help="The format, where the content cannot tell.")
 @json_option
 def add(source: str, format_name: str | None, as_json: bool) -> int:
-    """Add a folder or a file, find its stores and index them."""
-    with _library() as library:
+    """Add a folder, a file or a server, find its stores and index them."""
+    with _library(warn=True) as library:
         found = library.add(source, format_name)
-    _print_stores(found, as_json)
+        _print_stores(found, as_json)
     if not found:
         output.complain(f"no agent memory in {source} yet; any that appears there will be picked up")
     return 1 if found and all(store.problem for store in found) else 0
@@ -106,15 +105,15 @@ def add(source: str, format_name: str | None, as_json: bool) -> int:
 def remove(source: str, as_json: bool) -> None:
     """Forget a source, or a store that has vanished. No file is touched."""
     with _library() as library:
-        library.remove(source)
-    output.say_json({"removed": source}) if as_json else output.say(f"Forgot {source}")
+        removed = library.remove(source)
+    output.say_json({"removed": removed}) if as_json else output.say(f"Forgot {removed}")
 
 
 @commands.command()
 @json_option
 def stores(as_json: bool) -> None:
     """List the stores, with their format, size and state."""
-    with _library() as library:
+    with _library(warn=True) as library:
         _print_stores(library.stores(), as_json)
 
 
@@ -147,8 +146,11 @@ class _SearchCommand(click.Command):
 def search(query: tuple[str, ...], limit: int, match_case: bool, as_json: bool) -> None:
     """Search all memory. An empty QUERY lists everything."""
     with _library(warn=True) as library:
-        for record in library.search(" ".join(query), limit, match_case=match_case):
+        records = library.search(" ".join(query), limit, match_case=match_case)
+        for record in records:
             output.say_json(record.as_json()) if as_json else output.say(output.record_line(record))
+        for doubt in () if records else parse_query(" ".join(query)).doubts:
+            output.complain(doubt)
 
 
 @commands.command()
@@ -203,7 +205,7 @@ def _setting(setting: str) -> tuple[str, Any]:
 @click.option("--kind", type=click.Choice([str(kind) for kind in Kind]), help="In a store that holds several kinds.")
 @json_option
 def new(store: str, text: str, as_json: bool, **details: str | None) -> None:
-    """Add a record to a store."""
+    """Add a record to a store, or make a topic note or a context file."""
     with _library() as library:
         _print_written(library.new(store, text, **details), as_json)
 
@@ -215,6 +217,41 @@ def delete(identifiers: tuple[str, ...], as_json: bool) -> None:
     """Delete records, as one change. A tool call and its result go together."""
     with _library() as library:
         _print_change(library.delete(*identifiers), as_json)
+
+
+collection_option = click.option("--collection", help="Which one, in a store that holds several.")
+
+
+@commands.command()
+@click.argument("store")
+@collection_option
+@click.option("--user", help="Only this user's records.")
+@json_option
+def clear(store: str, collection: str | None, user: str | None, as_json: bool) -> None:
+    """Delete every record of a collection or of a user, as one change."""
+    with _library() as library:
+        _print_change(library.clear(store, collection, user=user), as_json)
+
+
+@commands.command("rename-file")
+@click.argument("store")
+@click.argument("name")
+@collection_option
+@json_option
+def rename_file(store: str, name: str, collection: str | None, as_json: bool) -> None:
+    """Rename a topic note."""
+    with _library() as library:
+        _print_change(library.rename_file(store, name, collection), as_json)
+
+
+@commands.command("delete-file")
+@click.argument("store")
+@collection_option
+@json_option
+def delete_file(store: str, collection: str | None, as_json: bool) -> None:
+    """Delete a topic note."""
+    with _library() as library:
+        _print_change(library.delete_file(store, collection), as_json)
 
 
 @commands.command()

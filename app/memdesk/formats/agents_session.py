@@ -12,9 +12,10 @@ from memdesk.formats import response_items
 from memdesk.formats.base import DatabaseFormat, Document, Match
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
+from memdesk.model.companions import with_companions
 from memdesk.model.errors import ConflictError, InvalidEditError, StoreError
-from memdesk.model.records import Collection, Kind, Part, Record, Shape
-from memdesk.model.values import Fields, printable
+from memdesk.model.records import Collection, Kind, Record, Shape
+from memdesk.model.values import Fields, object_in, printable
 from memdesk.storage import json_splice
 from memdesk.storage.database import ROWID, Database, Row, pack_row, unpack_row
 
@@ -56,12 +57,8 @@ class SessionDocument(Document[Database]):
         return filter(None, (self._record(table, row) for row in self.backing.rows(table, **where)))
 
     def _record(self, table: str, row: Row) -> Record | None:
-        data = row["message_data"]
-        try:
-            item = json.loads(data)
-        except (TypeError, ValueError, RecursionError):
-            item = None
-        if not isinstance(item, dict):
+        item = object_in(row["message_data"])
+        if item is None:
             self.warn(f"row {row['id']} of {table} is not a JSON object and was skipped")
             return None
         seen = response_items.describe(item)
@@ -71,11 +68,7 @@ class SessionDocument(Document[Database]):
             session if table == self._tables[0] else f"{session} ({table})",
             # A cleared database counts from 1 again; the time tells the new row from the old.
             f"{row['id']} {row['created_at']}",
-            title=seen.title,
-            text=seen.text,
-            role=seen.role,
-            part=seen.part,
-            call=seen.call,
+            **seen._asdict(),
             time=self.time(row["created_at"], f"row {row['id']} of {table}", utc=True),
             fields=item,
             key=table,
@@ -111,7 +104,7 @@ class SessionDocument(Document[Database]):
             chosen[record.key, record.extra["session_id"]].add(record.id)
         steps = []
         for (table, session), ids in chosen.items():
-            for record in _with_companions(list(self._messages(table, session_id=session)), ids):
+            for record in with_companions(list(self._messages(table, session_id=session)), ids):
                 self.backing.delete(table, record.position)
                 steps.append(Step(record, None))
             if (sessions := self._sessions_table(table)) and not any(self.backing.rows(table, session_id=session)):
@@ -144,27 +137,3 @@ class SessionDocument(Document[Database]):
     def _sessions_table(self, messages: str) -> str | None:
         candidates = self.backing.tables_with("session_id", "created_at", "updated_at")
         return next((table for table in self.backing.references(messages) if table in candidates), None)
-
-
-def _with_companions(session: list[Record], chosen: set[str]) -> list[Record]:
-    """The API refuses a call without its result, a result without its call, and reasoning that leads to nothing."""
-    doomed = set(chosen)
-    open_calls: dict[str, Record] = {}
-    for record in session:
-        if record.part is Part.CALL and record.call:
-            open_calls[record.call] = record
-        elif (
-            record.part is Part.RESULT and (call := open_calls.pop(record.call, None)) and {call.id, record.id} & doomed
-        ):
-            doomed |= {call.id, record.id}
-    led_to: list[Record] = []
-    for record in reversed(session):
-        if record.part is Part.REASONING:
-            if led_to and all(later.id in doomed for later in led_to):
-                doomed.add(record.id)
-            led_to = [record]
-        elif record.role != "assistant":
-            led_to = []
-        else:
-            led_to = [record, *(later for later in led_to if later.part is not Part.REASONING)]
-    return [record for record in session if record.id in doomed]

@@ -7,18 +7,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, ClassVar, Generic, TypeVar
 
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
-from memdesk.model.errors import InvalidEditError
+from memdesk.model.errors import InvalidEditError, StoreMissingError
 from memdesk.model.records import Collection, FormField, Kind, Record, digest
 from memdesk.model.times import parse_time
 from memdesk.model.values import FieldPath, Fields, leaves, path_name, printable
 from memdesk.storage.backing import Backing
 from memdesk.storage.database import Database, open_database
-from memdesk.storage.versions import database_version, file_version, why_read_only
+from memdesk.storage.servers import Address
+from memdesk.storage.versions import UNSURE, database_version, file_version, why_read_only
 
 B = TypeVar("B", bound=Backing)
 
@@ -29,9 +30,10 @@ class Match(enum.IntEnum):
     """How sure a format is that a file is its own. The surest wins."""
 
     NO = 0
-    POSSIBLE = 1  # enough only for a file that the user added by name
-    LIKELY = 2
-    CERTAIN = 3
+    BY_FORMAT = 1  # enough only if the user named this format
+    POSSIBLE = 2  # enough for a file that the user added by name
+    LIKELY = 3
+    CERTAIN = 4
 
 
 class Document(ABC, Generic[B]):
@@ -55,8 +57,8 @@ class Document(ABC, Generic[B]):
         """The collections that exist even without records."""
         return []
 
-    def whole(self) -> Record | None:
-        """The entire text as one record, in a store that is edited as text."""
+    def whole(self, collection: str) -> Record | None:
+        """The entire text as one record, for a collection that is edited as text."""
         return None
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
@@ -121,6 +123,8 @@ class Format(ABC, Generic[B]):
     usual_places: ClassVar[tuple[str, ...]] = ()
     # The endings of text files worth a look. Databases are looked at whatever their name.
     suffixes: ClassVar[tuple[str, ...]] = ()
+    # Whether its files are removed in the normal course of things, so that a missing one is no problem.
+    comes_and_goes: ClassVar[bool] = False
 
     @abstractmethod
     def detect(self, probe: Probe) -> Match: ...
@@ -137,6 +141,10 @@ class Format(ABC, Generic[B]):
     def with_text(self, record: Record, text: str) -> Fields:
         """The record's fields with its text replaced, in every place that holds a copy."""
 
+    def consistent(self, before: Fields, after: Fields) -> Fields:
+        """Edited fields, with whatever must follow from the edit."""
+        return after
+
     def faults(self, kind: Kind, fields: Fields) -> list[str]:
         """What in these fields would break the framework. An edit may not add to the list."""
         return []
@@ -151,6 +159,22 @@ class Format(ABC, Generic[B]):
     def new_field(self, record: Record, name: str) -> FieldPath | None:
         """Where a field that the user adds would go, or None if the framework takes no others."""
         return None
+
+    def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
+        """The folders in which the user may make a file. `stores` are those of this format."""
+        return []
+
+    def name_fault(self, path: PurePath) -> str | None:
+        """Why there may not be a new file of this name."""
+        return f"{self.framework} makes its own files"
+
+    def why_fixed(self, whole: Record) -> str | None:
+        """Why a text may be neither deleted nor renamed."""
+        return "only notes can be deleted or renamed as a whole"
+
+    def renamed(self, whole: Record, name: str) -> Record:
+        """A text as it would be under another name."""
+        raise InvalidEditError(str(self.why_fixed(whole)))
 
     def version(self, location: str) -> str:
         """Changes whenever the content may have, at far less cost than reading it."""
@@ -167,6 +191,8 @@ class Format(ABC, Generic[B]):
     def open(self, location: str) -> Iterator[Document[B]]:
         """For reading only."""
         with self.connect(location, write=False) as backing:
+            if not backing.exists:
+                raise StoreMissingError(location)
             yield self.parse(backing)
 
     def check(self, kind: Kind, fields: Fields, before: Fields | None = None) -> None:
@@ -181,3 +207,28 @@ class DatabaseFormat(Format[Database]):
 
     def version(self, location: str) -> str:
         return database_version(location)
+
+
+class ServerFormat(Format[B]):
+    """A store that is added by its URL, and polled."""
+
+    schemes: ClassVar[tuple[str, ...]]
+    default_port: ClassVar[int]
+    password_variable: ClassVar[str]
+    example: ClassVar[str]
+
+    @abstractmethod
+    def location_at(self, address: Address) -> str:
+        """The one spelling of the URL, without its password."""
+
+    def detect(self, probe: Probe) -> Match:
+        return Match.NO
+
+    def version(self, location: str) -> str:
+        return UNSURE
+
+    def why_read_only(self, location: str) -> str | None:
+        return None
+
+    def folder(self, location: str) -> Path | None:
+        return None

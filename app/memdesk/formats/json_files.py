@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -10,11 +9,12 @@ from typing import Any, ClassVar
 
 from memdesk.formats.base import Document, Format
 from memdesk.model.changes import Step
-from memdesk.model.errors import InvalidEditError, StoreError
+from memdesk.model.errors import InvalidEditError, StoreError, StoreMissingError
 from memdesk.model.merging import merge_values
 from memdesk.model.records import Record
 from memdesk.model.values import Fields, is_number
 from memdesk.storage import json_splice
+from memdesk.storage.replacing import Merging
 from memdesk.storage.textfile import TextFile
 
 _TYPE_NAMES = {str: "text", float: "a number", int: "a whole number", list: "a list", dict: "an object"}
@@ -26,6 +26,8 @@ class JsonFile:
     def __init__(self, file: TextFile, top: type, *, escape: bool) -> None:
         self._file = file
         self._escape = escape
+        if not file.exists:
+            raise StoreMissingError(file.location)
         try:
             self._stored = json_splice.parse(file.text)
         except ValueError as error:
@@ -36,7 +38,7 @@ class JsonFile:
 
     def flush(self) -> None:
         text = json_splice.rewrite(self._file.text, self._stored, self.value, escape=self._escape)
-        self._file.text = self._file.encoding.replace_lacking(text, lambda letter: json.dumps(letter)[1:-1])
+        self._file.text = json_splice.escape_lacking(text, self._file.encoding)
         self._stored = self.value.copy()
 
 
@@ -46,7 +48,7 @@ class JsonFormat(Format[TextFile]):
     escapes: ClassVar[bool]
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
-        return nullcontext(TextFile(location, self._merge, write=write))
+        return nullcontext(TextFile(location, Merging(self._merge), write=write))
 
     def _merge(self, original: str, theirs: str, ours: str) -> str:
         try:

@@ -1,56 +1,39 @@
-"""Markdown files: each list item or paragraph is a record, and the whole text can be edited as one."""
+"""Markdown stores: a file that the user adds by name, and the base of each framework's Markdown."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
+from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import ClassVar
 
-from memdesk.formats.base import Document, Format, Match
-from memdesk.formats.markdown_blocks import Block, block_rows, front_matter_end, scan
+from memdesk.formats.base import B, Document, Format, Match
+from memdesk.formats.line_files import BY_LINE
+from memdesk.formats.markdown_blocks import Block
+from memdesk.formats.markdown_text import MarkdownText
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
-from memdesk.model.errors import InvalidEditError
-from memdesk.model.merging import merge_text
-from memdesk.model.pairing import pair_up
-from memdesk.model.records import Collection, Kind, Part, Record, Shape, clip, collection_id, content_keys
+from memdesk.model.errors import InvalidEditError, StoreMissingError
+from memdesk.model.records import Collection, Kind, Part, Record, Shape, collection_id
 from memdesk.model.times import parse_time
-from memdesk.model.values import Fields, printable
-from memdesk.storage.lines import Lines, rewrite_lines, with_plain_breaks
+from memdesk.model.values import Fields
+from memdesk.storage.encoding import Encoding
+from memdesk.storage.lines import rewrite_lines, with_plain_breaks
 from memdesk.storage.textfile import TextFile
 
 _DATE_SUFFIX = re.compile(r"\((\d{4}-\d\d-\d\d)\)$")
 
 
-def merge_lines(original: str, theirs: str, ours: str) -> str:
-    """Carry a write that raced ours into a file of lines."""
-    merged, clashed = merge_text(*map(with_plain_breaks, (original, ours, theirs)))
-    if clashed:
-        raise ValueError("both changed the same line")
-    return rewrite_lines(ours, merged)
+class MarkdownFormat(Format[B]):
+    """A store of one or more Markdown texts, each a collection and each known by a path."""
 
-
-class Markdown(Format[TextFile]):
-    """Any Markdown file that the user adds by name, and the base of each framework's Markdown."""
-
-    name = "markdown"
-    framework = "Markdown"
-    suffixes: ClassVar[tuple[str, ...]] = (".md", ".markdown")
     templates: ClassVar[tuple[Template, ...]] = (Template(Kind.NOTE, "Note", key="Section"),)
     kind: ClassVar[Kind] = Kind.NOTE
-
-    def detect(self, probe: Probe) -> Match:
-        return Match.POSSIBLE if probe.suffix in self.suffixes else Match.NO
-
-    def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
-        return nullcontext(TextFile(location, merge_lines, write=write))
-
-    def parse(self, backing: TextFile) -> MarkdownDocument:
-        return MarkdownDocument(self, backing)
 
     def with_text(self, record: Record, text: str) -> Fields:
         return {**record.fields, "text": with_plain_breaks(text)}
@@ -58,10 +41,17 @@ class Markdown(Format[TextFile]):
     def faults(self, kind: Kind, fields: Fields) -> list[str]:
         return [] if list(fields) == ["text"] and isinstance(fields["text"], str) else ["its only field is text"]
 
-    def title_of(self, path: Path) -> str:
+    def path_of(self, store: str, collection: str) -> PurePath:
+        return Path(store)
+
+    def place_of(self, store: str, path: PurePath) -> tuple[str, str]:
+        """The store and the collection of a text that lies beside those of `store`."""
+        return str(path), path.name
+
+    def title_of(self, path: PurePath) -> str:
         return path.name
 
-    def user_of(self, path: Path) -> str | None:
+    def user_of(self, path: PurePath) -> str | None:
         return None
 
     def time_of(self, block: Block, rows: Sequence[str]) -> datetime | None:
@@ -72,186 +62,146 @@ class Markdown(Format[TextFile]):
         """The text and the section of a new list item, as the framework would write them."""
         return text, section
 
+    def text_fault(self, old: str, new: str) -> str | None:
+        return None
 
-class MarkdownDocument(Document[TextFile]):
-    format: Markdown
+    def removal_fault(self, path: PurePath) -> str | None:
+        return "Memdesk does not delete or rename this kind of file; clear it instead"
 
-    def __init__(self, owner: Markdown, file: TextFile) -> None:
-        super().__init__(owner, file)
-        self._name = file.path.name
-        self._user = owner.user_of(file.path)
-        self._lines = Lines(file.text)
-        self._scan()
+    def why_fixed(self, whole: Record) -> str | None:
+        return self.removal_fault(self.path_of(whole.store, whole.collection))
 
-    def _scan(self) -> None:
-        self._blocks, self._headings = scan(self._lines.rows)
-        counts = Counter(block.text for block in self._blocks)
-        # Twins are told apart by their headings too; a unique line keeps its id when it changes section.
-        contents = [
-            block.text if counts[block.text] == 1 else "\0".join([block.text, *(h.text for h in block.headings)])
-            for block in self._blocks
-        ]
-        self._records = list(map(self._record, self._blocks, content_keys(contents)))
+    def renamed(self, whole: Record, name: str) -> Record:
+        name = name.strip() if name.strip().endswith(".md") else name.strip() + ".md"
+        if "/" in name or "\\" in name:
+            raise InvalidEditError("give only a name: a note stays in its folder")
+        path = self.path_of(whole.store, whole.collection).with_name(name)
+        if fault := self.why_fixed(whole) or self.name_fault(path):
+            raise InvalidEditError(fault)
+        store, collection = self.place_of(whole.store, path)
+        return replace(whole, id=collection_id(store, collection), store=store, collection=collection)
 
-    def _record(self, block: Block, identity: str) -> Record:
-        rows = self._lines.rows
-        section = block.headings[-1].text if block.headings else ""
-        above = next((i for i in range(block.start - 1, -1, -1) if rows[i].strip()), -1)
-        below = next((rows[i] for i in range(block.end, len(rows)) if rows[i].strip()), None)
-        return self.record(
-            self.format.kind,
-            self._name,
-            identity,
-            title=clip(block.parent.replace("**", ""), 80) or section,
-            text=block.text,
-            time=self.format.time_of(block, rows),
-            user=self._user,
-            fields={"text": block.text},
-            position=block.start,
-            keywords=block.lead,
-            extra={
-                "lines": block.end - block.start,
-                "marker": block.marker,
-                "section": section,
-                "above": _anchor(rows[above]) if above >= 0 else None,
-                "below": below and _anchor(below),
-                "gap": block.start - above - 1,
-            },
-        )
+
+class MarkdownDocument(Document[B]):
+    format: MarkdownFormat[B]
+
+    def __init__(self, owner: MarkdownFormat[B], backing: B) -> None:
+        super().__init__(owner, backing)
+        self._texts: dict[str, MarkdownText] = {}
+        self._stored: dict[str, str] = {}
+
+    def load(self, name: str, text: str) -> MarkdownText:
+        self._texts[name], self._stored[name] = MarkdownText(self, name, text), text
+        return self._texts[name]
+
+    @abstractmethod
+    def store(self, name: str, text: str | None) -> None:
+        """Stage one text in the backing. None removes it."""
 
     def records(self) -> list[Record]:
-        return self._records
+        return [record for text in self._texts.values() for record in text.records]
 
     def collection(self, name: str) -> Collection:
-        return Collection(name, self.format.kind, self.format.title_of(self.backing.path), Shape.TEXT, self._user)
+        path = self.format.path_of(self.location, name)
+        return Collection(name, self.format.kind, self.format.title_of(path), Shape.TEXT, self.format.user_of(path))
 
     def standing_collections(self) -> list[str]:
-        return [self._name]
+        return list(self._texts)
 
-    def whole(self) -> Record:
-        text = "\n".join(self._lines.rows)
-        return Record(
-            id=collection_id(self.location, self._name),
-            kind=self.format.kind,
-            format=self.format.name,
-            store=self.location,
-            collection=self._name,
-            title=self.format.title_of(self.backing.path),
-            text=printable(text),
-            user=self._user,
-            fields={"text": text},
-            part=Part.WHOLE,
-        )
+    def whole(self, collection: str) -> Record | None:
+        return self._texts[collection].whole() if collection in self._texts else None
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
-        present = {record.id: record for record in self._records}
-        return [
-            self.whole() if record.part is Part.WHOLE else present.get(record.id) or self._between_anchors(record)
-            for record in wanted
-        ]
-
-    def _between_anchors(self, wanted: Record) -> Record | None:
-        """The only record between the same two lines. It is the wanted one rewritten, or the merge will say so."""
-        place = [wanted.extra[side] for side in ("above", "below", "section")]
-        found = [
-            record for record in self._records if [record.extra[s] for s in ("above", "below", "section")] == place
-        ]
-        return found[0] if len(found) == 1 else None
+        groups = _by_collection(wanted)
+        found = {name: iter(self._texts[name].find(groups[name])) for name in groups.keys() & self._texts.keys()}
+        return [next(found[record.collection]) if record.collection in found else None for record in wanted]
 
     def replace(self, current: Record, fields: Fields) -> list[Step]:
-        text = with_plain_breaks(fields["text"])
-        if current.part is Part.WHOLE:
-            return self._replace_whole(current, text)
-        start, end = current.position, current.position + current.extra["lines"]
-        rows = block_rows(_trimmed(text), current.extra["marker"], self._lines.rows[start:end])
-        first, *more = self._write(start, end, rows)
-        return [Step(current, first), *(Step(None, record) for record in more)]
-
-    def _replace_whole(self, current: Record, text: str) -> list[Step]:
-        before = {record.id: record for record in self._records}
-        self._lines.replace(0, len(self._lines.rows), text.split("\n"))
-        self._scan()
-        added = [record for record in self._records if before.pop(record.id, None) is None]
-        steps, _ = pair_up(list(before.values()), added)
-        return [Step(current, self.whole()), *(Step(step.before, step.after, derived=True) for step in steps)]
+        return self._texts[current.collection].replace(current, fields)
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
-        rows = self._lines.rows
-        for record in sorted(records, key=lambda record: -record.position):
-            end = record.position + record.extra["lines"]
-            # Without a final line end, the line before the last keeps its own.
-            self._lines.replace(record.position, end, [""] if end == len(rows) else [])
-        self._scan()
-        return [Step(record, None) for record in records]
+        steps = []
+        for name, members in _by_collection(records).items():
+            if whole := next((record for record in members if record.part is Part.WHOLE), None):
+                steps += [Step(whole, None), *(Step(r, None, derived=True) for r in self._texts.pop(name).records)]
+            else:
+                steps += self._texts[name].remove(members)
+        return steps
 
     def restore(self, record: Record) -> list[Step]:
-        rows = self._lines.rows
-        line = self._nearest(record.extra["above"], record.position)
-        if line is not None:
-            line += 1
-            for _ in range(record.extra["gap"]):
-                line += line < len(rows) - 1 and not rows[line].strip()
-        elif record.extra["above"] is None:
-            line = front_matter_end(rows)
-        elif (line := self._nearest(record.extra["below"], record.position)) is None:
-            line = self._section_end(record.extra["section"]) or self._content_end(len(rows))
-        return self._insert(line, block_rows(record.fields["text"], record.extra["marker"]), record.extra["marker"])
+        if record.part is Part.WHOLE:
+            return self._add_text(record.collection, rewrite_lines(record.extra.get("text", ""), record.fields["text"]))
+        if record.collection not in self._texts:
+            self._add_text(record.collection, "")
+        return self._texts[record.collection].restore(record)
 
     def create(self, request: Create) -> list[Step]:
-        section = request.key or (request.collection if request.collection != self._name else None)
-        text, section = self.format.new_item(_trimmed(with_plain_breaks(request.text)), section and clip(section, 200))
-        item = block_rows(text, "- ")
-        line = self._section_end(section) if section else None
-        if line is None:
-            line = self._content_end(len(self._lines.rows))
-            if section:
-                item = [*([""] if line else []), f"## {section}", *item]
-        return self._insert(line, item, "- ")
+        name = self.text_for(request)
+        if name in self._texts and not request.is_file:
+            return self._texts[name].create(request)
+        path = self.format.path_of(self.location, name)
+        if fault := "it already exists" if name in self._texts else self.format.name_fault(path):
+            raise InvalidEditError(f"{path} cannot be made: {fault}")
+        return self._add_text(name, request.text.rstrip("\n") + "\n" if request.text.strip() else "")
+
+    def text_for(self, request: Create) -> str:
+        if request.collection is None and len(self._texts) != 1:
+            raise InvalidEditError(f"name the note as the collection, such as: {', '.join(list(self._texts)[:10])}")
+        return request.collection or next(iter(self._texts))
+
+    def _add_text(self, name: str, content: str) -> list[Step]:
+        text = self._texts[name] = MarkdownText(self, name, content)
+        return [Step(None, text.whole()), *(Step(None, record, derived=True) for record in text.records)]
 
     def flush(self) -> None:
-        self.backing.text = self._lines.text()
-
-    def _nearest(self, anchor: str | None, position: int) -> int | None:
-        lines = [i for i, row in enumerate(self._lines.rows) if _anchor(row) == anchor]
-        return min(lines, key=lambda line: abs(line - position), default=None)
-
-    def _section_end(self, section: str) -> int | None:
-        """The line after the section's last list item, or after its text if it has no list."""
-        index = next((i for i, heading in enumerate(self._headings) if heading.text == section), None)
-        if index is None:
-            return None
-        start = self._headings[index].line
-        stop = self._headings[index + 1].line if index + 1 < len(self._headings) else len(self._lines.rows)
-        items = [block.end for block in self._blocks if block.marker and start < block.start < stop]
-        return items[-1] if items else self._content_end(stop)
-
-    def _content_end(self, stop: int) -> int:
-        return next((i + 1 for i in range(stop - 1, -1, -1) if self._lines.rows[i].strip()), 0)
-
-    def _insert(self, line: int, new_rows: list[str], marker: str) -> list[Step]:
-        """With a blank line wherever the new rows and a neighbour would otherwise run together."""
-        before = next((block for block in self._blocks if block.end == line), None)
-        after = next((block for block in self._blocks if block.start == line), None)
-        if before and new_rows[0] and not (marker and before.marker):
-            new_rows = ["", *new_rows]
-        if after and not (marker and after.marker):
-            new_rows = [*new_rows, ""]
-        return [Step(None, record) for record in self._write(line, line, new_rows)]
-
-    def _write(self, start: int, end: int, rows: list[str]) -> list[Record]:
-        self._lines.replace(start, end, rows)
-        self._scan()
-        written = [record for record in self._records if start <= record.position < start + len(rows)]
-        if not written:
-            raise InvalidEditError("that text would be a heading or a rule, not a note; edit the whole file for that")
-        return written
+        for name in {**self._stored, **self._texts}:
+            old, new = self._stored.get(name), self._texts[name].text() if name in self._texts else None
+            if new != old:
+                if fault := self.format.text_fault(old or "", new or ""):
+                    raise InvalidEditError(fault)
+                self.store(name, new)
+        self._stored = {name: text.text() for name, text in self._texts.items()}
 
 
-def _anchor(row: str) -> str:
-    return row.strip()[:120]
+def _by_collection(records: Sequence[Record]) -> dict[str, list[Record]]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[record.collection].append(record)
+    return groups
 
 
-def _trimmed(text: str) -> str:
-    if not text.strip():
-        raise InvalidEditError("the text is empty; to remove a note, delete it")
-    return text.strip("\n").rstrip()
+class Markdown(MarkdownFormat[TextFile]):
+    name: ClassVar[str] = "markdown"
+    framework: ClassVar[str] = "Markdown"
+    suffixes: ClassVar[tuple[str, ...]] = (".md", ".markdown")
+
+    def detect(self, probe: Probe) -> Match:
+        return Match.POSSIBLE if probe.suffix in self.suffixes else Match.NO
+
+    def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
+        return nullcontext(TextFile(location, BY_LINE, write=write))
+
+    def parse(self, backing: TextFile) -> FileDocument:
+        return FileDocument(self, backing)
+
+
+class FileDocument(MarkdownDocument[TextFile]):
+    def __init__(self, owner: Markdown, file: TextFile) -> None:
+        super().__init__(owner, file)
+        if file.exists:
+            text = self.load(file.path.name, file.text)
+            text.form |= {"codec": file.encoding.codec, "bom": file.encoding.bom.hex(), "mode": file.mode}
+
+    def text_for(self, request: Create) -> str:
+        if not self._texts and not request.is_file:
+            raise StoreMissingError(self.location)
+        return self.backing.path.name
+
+    def restore(self, record: Record) -> list[Step]:
+        if record.part is Part.WHOLE and "codec" in record.extra:
+            self.backing.encoding = Encoding(record.extra["codec"], bytes.fromhex(record.extra["bom"]))
+            self.backing.mode = record.extra["mode"]
+        return super().restore(record)
+
+    def store(self, name: str, text: str | None) -> None:
+        self.backing.text, self.backing.exists = text or "", text is not None

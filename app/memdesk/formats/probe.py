@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -27,9 +28,9 @@ class Probe:
         self.problem: StoreError | None = None
 
     @property
-    def worth_another_look(self) -> bool:
+    def is_locked(self) -> bool:
         """A lock hides what a database is, and can go without the file changing."""
-        return isinstance(self.problem, StoreBusyError)
+        return isinstance(self.problem, StoreBusyError) and self.suffix != ".json"
 
     def inside(self, *folders: str) -> bool:
         """Whether one of the three nearest folders has one of these names."""
@@ -45,11 +46,20 @@ class Probe:
             size = self.path.stat().st_size
             if size and (size % _SQLITE_PAGE == 0 or self.suffix in (".db", ".sqlite", ".sqlite3")):
                 try:
-                    with open_database(str(self.path), write=False) as database:
+                    with open_database(str(self.path), write=False, patience=0.2) as database:
                         return database.tables
                 except StoreError as error:
                     self.problem = error
         return {}
+
+    @property
+    def is_damaged(self) -> bool:
+        """Named like a database, but SQLite cannot read it."""
+        return not self.tables and self.problem is not None and not self.is_locked
+
+    def holds(self, word: str) -> bool:
+        """Whether the text has this anywhere, for a mark that a long first value can push past the head."""
+        return word in self.head or (self.json is not ABSENT and word in json.dumps(self.json))
 
     def has_table(self, *columns: str) -> bool:
         return any(set(columns) <= set(present) for present in self.tables.values())

@@ -8,14 +8,22 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from memdesk.formats.agents_session import AgentsSession
-from memdesk.formats.base import Format, Match
+from memdesk.formats.base import Format, Match, ServerFormat
+from memdesk.formats.context import ContextFiles
 from memdesk.formats.crystalyse.discoveries import Discoveries
 from memdesk.formats.crystalyse.notes import Insights, Notes
 from memdesk.formats.crystalyse.profiles import Profiles
 from memdesk.formats.crystalyse.sessions import Sessions
 from memdesk.formats.deepcrew.file import DeepcrewFile
+from memdesk.formats.deepcrew.server import DeepcrewRedis
+from memdesk.formats.deepcrew.table import DeepcrewTable
+from memdesk.formats.definable.database import DefinableDatabase, DefinableUnsupported
+from memdesk.formats.definable.files import DefinableFiles
+from memdesk.formats.lauren.database import Lauren
 from memdesk.formats.markdown import Markdown
 from memdesk.formats.probe import Probe
+from memdesk.formats.pydantic_deep.notebooks import NotebookDatabase, Notebooks
+from memdesk.formats.pydantic_deep.sessions import Checkpoint, CliSession
 from memdesk.model.errors import NotFoundError
 
 BUILT_IN: tuple[type[Format[Any]], ...] = (
@@ -26,6 +34,17 @@ BUILT_IN: tuple[type[Format[Any]], ...] = (
     Sessions,
     AgentsSession,
     DeepcrewFile,
+    DeepcrewTable,
+    DeepcrewRedis,
+    DefinableDatabase,
+    DefinableFiles,
+    DefinableUnsupported,
+    Lauren,
+    Notebooks,
+    NotebookDatabase,
+    CliSession,
+    Checkpoint,
+    ContextFiles,
     Markdown,
 )
 
@@ -55,3 +74,7 @@ def detect(probe: Probe, *, at_least: Match, only: str | None = None) -> Format[
     candidates = [format_named(only)] if only else all_formats().values()
     best, match = max(((each, each.detect(probe)) for each in candidates), key=lambda pair: pair[1])
     return best if match >= at_least else None
+
+
+def server_formats() -> list[ServerFormat[Any]]:
+    return [each for each in all_formats().values() if isinstance(each, ServerFormat)]

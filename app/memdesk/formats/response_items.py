@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
 
+from memdesk.formats.chat_messages import Seen
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Part
 from memdesk.model.values import FieldPath, Fields, as_lines, parse_object, shown, unescaped, value_at, with_value
@@ -11,42 +12,35 @@ from memdesk.model.values import FieldPath, Fields, as_lines, parse_object, show
 _ROLES = ("user", "assistant", "system", "developer")
 _BOOKKEEPING = ("id", "type", "status", "call_id", "encrypted_content")
 _LONGEST_DETAIL = 2000
+_TEXT_NAMES = ("summary", "content", "arguments", "input", "output")
 
 
-class Item(NamedTuple):
-    role: str | None
-    part: Part
-    title: str
-    text: str
-    call: str
-
-
-def describe(item: Fields) -> Item:
+def describe(item: Fields) -> Seen:
     kind = shown(item.get("type") or "message")
     call = shown(item.get("call_id") or "")
-    texts = [value_at(item, path) for path in _text_paths(item)]
+    texts = [value_at(item, path) for path in text_paths_in(item, _TEXT_NAMES)]
     text = "\n\n".join(texts)
     if kind == "message":
-        return Item(shown(item.get("role") or "") or None, Part.PLAIN, "", text, "")
+        return Seen(shown(item.get("role") or "") or None, Part.PLAIN, "", text, "")
     if kind == "reasoning":
-        return Item("assistant", Part.REASONING, "", text, "")
-    text = unescaped(text) if texts else _details(item)
+        return Seen("assistant", Part.REASONING, "", text, "")
+    text = unescaped(text) if texts else details_of(item)
     if kind.endswith("_output"):
-        return Item("tool", Part.RESULT, "", text, call)
+        return Seen("tool", Part.RESULT, "", text, call)
     if kind.endswith("_call"):
-        return Item("assistant", Part.CALL, shown(item.get("name") or kind), text, call)
-    return Item(None, Part.OTHER, kind, text, "")
+        return Seen("assistant", Part.CALL, shown(item.get("name") or kind), text, call)
+    return Seen(None, Part.OTHER, kind, text, "")
 
 
-def _details(item: Fields) -> str:
+def details_of(item: Fields) -> str:
     """For a type with no known text. Long values are images or ciphertext."""
     lines = as_lines({name: value for name, value in item.items() if name not in _BOOKKEEPING})
     return "\n".join(line[:_LONGEST_DETAIL] for line in lines.split("\n"))
 
 
-def _text_paths(item: Fields) -> list[FieldPath]:
+def text_paths_in(item: Fields, names: Sequence[str]) -> list[FieldPath]:
     paths: list[FieldPath] = []
-    for name in ("summary", "content", "arguments", "input", "output"):
+    for name in names:
         value = item.get(name)
         if isinstance(value, str):
             paths.append((name,))
@@ -61,7 +55,7 @@ def _text_paths(item: Fields) -> list[FieldPath]:
 
 
 def with_text(item: Fields, text: str) -> Fields:
-    paths = _text_paths(item)
+    paths = text_paths_in(item, _TEXT_NAMES)
     if not paths and item.get("type") == "reasoning":
         return {**item, "summary": [{"text": text, "type": "summary_text"}]}
     if item.get("type") == "function_call":
@@ -73,7 +67,7 @@ def spread_text(fields: Fields, paths: list[FieldPath], text: str) -> Fields:
     """Put text, which was shown as several parts joined by blank lines, back into those parts."""
     if not paths:
         raise InvalidEditError("this item has no text of its own; change one of its fields instead")
-    result: Any = fields
+    result = fields
     *leading, last = paths
     for path in leading:
         # Each part takes as many paragraphs as it had, and the last takes the rest.
@@ -81,8 +75,7 @@ def spread_text(fields: Fields, paths: list[FieldPath], text: str) -> Fields:
         pieces = text.split("\n\n", count)
         result = with_value(result, path, "\n\n".join(pieces[:count]))
         text = "".join(pieces[count:])
-    updated: Fields = with_value(result, last, text)
-    return updated
+    return with_value(result, last, text)
 
 
 def faults(item: Fields) -> list[str]:

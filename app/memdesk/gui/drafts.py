@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from memdesk.gui.worker_process import WorkerProcess
 from memdesk.model.changes import Draft
+from memdesk.model.records import Record
 
 if TYPE_CHECKING:
     from memdesk.library.writes import Writes
@@ -45,10 +46,10 @@ class Drafts(QObject):
         if self._drafts.pop(record_id, None):
             self._touch(record_id)
 
-    def move(self, old_id: str, new_id: str) -> None:
+    def move(self, old_id: str, new: Record) -> None:
         if draft := self.get(old_id):
             self.drop(old_id)
-            self.put(Draft(replace(draft.base, id=new_id), draft.typed))
+            self.put(Draft(replace(draft.base, id=new.id, store=new.store, collection=new.collection), draft.typed))
 
     def _touch(self, record_id: str) -> None:
         self._unkept.add(record_id)

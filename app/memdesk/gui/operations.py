@@ -9,13 +9,15 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from shiboken6 import isValid
 
 from memdesk.gui.desk import Desk
+from memdesk.gui.dialogs.add_source import AddSourceDialog
 from memdesk.gui.dialogs.conflict import ConflictDialog
 from memdesk.gui.dialogs.messages import DeletePreview, tell
 from memdesk.gui.dialogs.new_record import NewRecordDialog
-from memdesk.library.pages import Saved, Target
+from memdesk.gui.dialogs.rename import RenameDialog
+from memdesk.library.pages import Added, Choices, Heading, Saved, Target
 from memdesk.model.changes import Change, Draft, Edit
 from memdesk.model.errors import ConflictError, MemdeskError
-from memdesk.model.records import Kind, Record
+from memdesk.model.records import Kind, Record, collection_id
 
 
 class Operations(QObject):
@@ -52,11 +54,21 @@ class Operations(QObject):
             self._add_source(place)
 
     def _add_source(self, place: str) -> None:
-        def added(location: str) -> None:
-            self.source_added.emit(location)
-            self.desk.refresh()
+        self.desk.writes.ask(lambda writes: writes.add_source(place), self._on_added)
 
-        self.desk.writes.ask(lambda writes: writes.add_source(place), added)
+    def add_by_hand(self, *, server: bool) -> None:
+        def offer(choices: Choices) -> None:
+            dialog = AddSourceDialog(self._window, self.desk, choices, server=server)
+            dialog.added.connect(self._on_added)
+            dialog.open()
+
+        self.desk.reads.ask(lambda reads: reads.choices(), offer)
+
+    def _on_added(self, added: Added) -> None:
+        self.source_added.emit(added.location)
+        self.desk.refresh()
+        if added.warning:
+            tell(self._window, "Added, but there is more to know", [added.warning])
 
     def remove_source(self, location: str) -> None:
         self.desk.writes.ask(lambda writes: writes.remove_source(location), lambda _: self.desk.refresh())
@@ -111,8 +123,31 @@ class Operations(QObject):
             preview.accepted.connect(go_ahead)
             preview.open()
 
-    def undo(self, change: int | None = None) -> None:
-        self.desk.writes.ask(lambda writes: writes.undo(change), self._done)
+    def clear(self, heading: Heading) -> None:
+        self.delete_rows([collection_id(heading.store.location, heading.collection)])
+
+    def rename_file(self, heading: Heading) -> None:
+        def renamed(change: Change) -> None:
+            new = next(step.after for step in change.steps if step.after)
+            self.desk.drafts.move(heading.id, new)
+            self._done(change)
+            self.reveal.emit(new.id)
+
+        dialog = RenameDialog(self._window, self.desk, heading)
+        dialog.renamed.connect(renamed)
+        dialog.open()
+
+    def delete_file(self, heading: Heading) -> None:
+        self.desk.writes.ask(lambda writes: writes.delete_file(heading.store.location, heading.collection), self._done)
+
+    def undo(self, change: int | None = None, settled: dict[str, list[Edit]] | None = None) -> None:
+        chosen = settled or {}
+
+        def refused(error: MemdeskError) -> None:
+            if dialog := self._conflict_dialog(error):
+                dialog.resolved.connect(lambda edits: self.undo(change, {**chosen, dialog.record.id: edits}))
+
+        self.desk.writes.ask(lambda writes: writes.undo(change, chosen), self._done, refused)
 
     def redo(self) -> None:
         self.desk.writes.ask(lambda writes: writes.redo(), self._done)
@@ -145,9 +180,14 @@ class Operations(QObject):
         self.desk.refresh()
 
     def _on_refusal(self, error: MemdeskError, settled: Callable[[], object] | None = None) -> None:
+        if dialog := self._conflict_dialog(error):
+            dialog.resolved.connect(lambda edits: self.apply(edits, settled))
+
+    def _conflict_dialog(self, error: MemdeskError) -> ConflictDialog | None:
+        """Any other error is simply reported."""
         if not (isinstance(error, ConflictError) and error.conflict):
             self.report(error)
-            return
+            return None
         dialog = ConflictDialog(self._window, error.conflict)
-        dialog.resolved.connect(lambda edits: self.apply(edits, settled))
         dialog.open()
+        return dialog

@@ -61,7 +61,14 @@ SECTIONS = (
         Scope(kinds=(Kind.FACT, Kind.ENTRY, Kind.EPISODE, Kind.STRATEGY, Kind.DOCUMENT)),
         "list-dashes",
         Look.ENTRIES,
-        "Keys and values, episodes and playbooks appear here once a source holds them.",
+        "Facts, keys and values, episodes, playbooks and documents appear here once a source holds them.",
+    ),
+    Place(
+        "context",
+        "Context files",
+        Scope(kinds=(Kind.CONTEXT,)),
+        "folder-simple",
+        when_empty="Your own instructions for agents, such as AGENTS.md, appear here. Choose New to write one.",
     ),
 )
 ACTIVITY = Place(

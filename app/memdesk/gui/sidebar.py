@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QStyle, QStyledItemDelegate, QStyleOptionVi
 from memdesk.gui import theme, wording
 from memdesk.gui.places import ACTIVITY, SECTIONS, Place, place_of
 from memdesk.library.pages import Overview, SourceEntry
-from memdesk.model.stores import Store, short_name
+from memdesk.model.stores import Store, is_url, short_name
 
 _ENTRY = Qt.ItemDataRole.UserRole
 
@@ -144,7 +144,11 @@ def _source_entry(source: SourceEntry) -> _Entry:
     return _Entry(
         source.label,
         place_of(source.location, source.label),
-        "missing" if source.missing else f"{len(source.stores):,}",
+        "missing"
+        if source.missing
+        else "offline"
+        if is_url(source.location) and troubles and source.stores[0].problem
+        else f"{len(source.stores):,}",
         "warning" if troubles or source.missing else "good",
         "\n".join([source.location, *troubles[:5]]),
         removable=True,

@@ -32,7 +32,7 @@ class StatusBar(QStatusBar):
         self.progress.setMaximumWidth(140)
         self.progress.setAccessibleName("Progress")
         self.cancel = button("Cancel", lambda: desk.writes.ask(lambda writes: writes.cancel()), "link")
-        self.resume = button("Resume", lambda: desk.writes.ask(lambda writes: writes.look_now(True)), "link")
+        self.resume = button("Resume", self._look_again, "link")
         self.problems, self.unsaved = self._menu_button(self._problem_links), self._menu_button(self._draft_links)
         parts = (self.dot, self.state, self.progress, self.cancel, self.resume, self.problems, self.unsaved)
         self.addWidget(panel(row(*parts, None, self.latest, margins=(14, 0, 12, 0)), "status"), 1)
@@ -62,14 +62,21 @@ class StatusBar(QStatusBar):
         return made
 
     def _problem_links(self) -> list[tuple[str, Callable[[], None]]]:
-        return [
+        overview = self._desk.overview
+        if overview is None:
+            return []
+        links: list[tuple[str, Callable[[], None]]] = [
             (
                 trouble.replace(store.location, short_name(store.location), 1),
                 partial(self.store_requested.emit, store.location),
             )
-            for store in (self._desk.overview.stores if self._desk.overview else ())
+            for store in overview.stores
             for trouble in store.troubles
         ]
+        return links + [(wording.tilde(sentence), self._look_again) for sentence in overview.locked]
+
+    def _look_again(self) -> None:
+        self._desk.writes.ask(lambda writes: writes.look_now(True))
 
     def _draft_links(self) -> list[tuple[str, Callable[[], None]]]:
         return [
@@ -105,7 +112,7 @@ class StatusBar(QStatusBar):
             self.progress.setRange(0, state.work.total)
             self.progress.setValue(state.work.done)
         for link, count, noun in (
-            (self.problems, sum(len(store.troubles) for store in stores), "problem"),
+            (self.problems, len(self._problem_links()), "problem"),
             (self.unsaved, len(self._desk.drafts.all()), "unsaved edit"),
         ):
             link.setText(wording.counted(count, noun))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QResizeEvent, QTextCursor
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QResizeEvent, QShowEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
 from memdesk.gui import theme
@@ -30,7 +30,7 @@ class TextArea(QPlainTextEdit):
             self.setFont(theme.code_font())
         self._lines = lines
         self._originals: dict[str, str] = {}
-        self._setting = False
+        self._setting = self._centring = False
         self._query = Query()
         # Not textChanged, which a syntax highlighter also sends.
         self.document().contentsChange.connect(self._on_change)
@@ -116,6 +116,13 @@ class TextArea(QPlainTextEdit):
         block = self.document().findBlockByNumber(min(line, self.blockCount() - 1))
         self.setTextCursor(QTextCursor(block))
         self.centerCursor()
+        self._centring = not self.isVisible()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self._centring:  # lines wrap only once it has its size
+            self._centring = False
+            QTimer.singleShot(0, self, self.centerCursor)
 
     def _on_change(self, _position: int, removed: int, added: int) -> None:
         if not self._setting and (removed or added):

@@ -73,6 +73,8 @@ class TopBar(QFrame):
         self.add_menu.clear()
         self.add_menu.addAction("Folder…", operations.choose_folder)
         self.add_menu.addAction("File…", operations.choose_files)
+        self.add_menu.addAction("Server…", lambda: operations.add_by_hand(server=True))
+        self.add_menu.addAction("Path with its format…", lambda: operations.add_by_hand(server=False))
         self.add_menu.addSeparator()
         for location, framework in overview.suggestions if overview else ():
             text = wording.menu_text(f"{framework} ({wording.tilde(location)})")

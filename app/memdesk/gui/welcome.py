@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QPushButton
 
@@ -40,9 +40,7 @@ class Welcome(QFrame):
             )
         )
         content.setFixedWidth(500)
-        layout = column(None, content, None, None)
-        layout.setAlignment(content, Qt.AlignmentFlag.AlignHCenter)
-        self.setLayout(layout)
+        self.setLayout(column(None, row(None, content, None), None, None))
 
     def show_suggestions(self, suggestions: list[tuple[str, str]]) -> None:
         if suggestions == self._shown:
@@ -50,7 +48,9 @@ class Welcome(QFrame):
         self._shown, self.add_buttons = suggestions, {}
         empty(self._found)
         heading = "Found on this machine" if suggestions else "No agent memory was found in the usual places."
-        self._found.addWidget(label(heading, "strong" if suggestions else "muted"))
+        add_all = button("Add all", partial(self._operations.add_sources, [place for place, _ in suggestions]), "link")
+        self._found.addLayout(row(label(heading, "strong" if suggestions else "muted"), None, add_all))
+        add_all.setVisible(len(suggestions) > 1)
         for location, framework in suggestions:
             add = self.add_buttons[location] = button("Add", partial(self._operations.add_sources, [location]))
             add.setAccessibleName(f"Add {framework}")

@@ -94,7 +94,15 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
+def release_focus(widget: QWidget) -> None:
+    """Before hiding something: Qt would pass its focus to the next button, which the user's next space would press."""
+    focused = widget.window().focusWidget()
+    if focused and (focused is widget or widget.isAncestorOf(focused)):
+        focused.clearFocus()
+
+
 def discard(widget: QWidget) -> None:
+    release_focus(widget)
     widget.hide()
     widget.deleteLater()
 

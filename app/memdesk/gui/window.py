@@ -24,7 +24,7 @@ from memdesk.library.pages import Overview, RecordPage
 
 _SIDEBAR_WIDTH = 228
 # The list's share of the room beside the sidebar: a table needs it, a conversation needs the rest.
-_LIST_SHARES = {"table": 0.645, "cards": 0.34}
+_LIST_SHARES = {"table": 0.66, "cards": 0.34}
 
 
 class MainWindow(QMainWindow):
@@ -146,7 +146,9 @@ class MainWindow(QMainWindow):
         self.operations.new(kinds, store, heading.collection if heading else None)
 
     def delete_selected(self) -> None:
-        self.operations.delete_rows(self.list.table.selected_ids())
+        ids = self.list.table.selected_ids()
+        self.list.advance_past(ids)
+        self.operations.delete_rows(ids)
 
     def focus_search(self) -> None:
         self.top_bar.search.setFocus()

@@ -36,6 +36,7 @@ class ChangePart:
 class Journal:
     def __init__(self, database: HistoryDatabase) -> None:
         self._database = database
+        self.home = database.home
 
     def begin(self, origin: Origin, summary: str, undoes: int | None, parts: Sequence[ChangePart]) -> int:
         with self._database.writing() as connection:
@@ -116,7 +117,7 @@ class Journal:
 
     def keep_file(self, store: str, data: bytes) -> str:
         """Save bytes that could be neither merged nor left in place, and say where they are."""
-        folder = self._database.home / "kept"
+        folder = self.home / "kept"
         folder.mkdir(mode=0o700, exist_ok=True)
         path = folder / f"{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}-{short_name(store)[-100:]}"
         with path.open("xb") as file:

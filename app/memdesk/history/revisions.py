@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, plain, record_of, unpack
 from memdesk.model.changes import Origin, Revision, Step
+from memdesk.model.companions import with_companions
 from memdesk.model.records import Part, Record, collection_id, is_collection_id
 
 _FROM = "revisions v LEFT JOIN changes c ON c.id = v.change"
@@ -87,14 +88,7 @@ class Revisions:
         condition = "v.collection = ? AND v.after_id IS NULL AND v.time = (SELECT time FROM revisions WHERE id = ?)"
         found = self._select(condition, collection_id(record.store, record.collection), revision.id)
         gone = sorted((other.step.record for other in found), key=lambda other: other.position)
-        calls = {record.call or next((o.call for o in gone if o.call and o.position > record.position), "")} - {""}
-        return [
-            other
-            for other, following in zip(gone, [*gone[1:], record], strict=True)
-            if other.id == record.id
-            or other.call in calls
-            or (other.part is Part.REASONING and following.call in calls)
-        ]
+        return with_companions(gone, {record.id})
 
     def last_step_from(self, identifier: str) -> Step | None:
         """What finally became of a record that was rewritten or removed."""

@@ -17,7 +17,7 @@ _IN_SCOPE = """{0}.kind IN (SELECT value FROM json_each(?))
 
 
 class Order(NamedTuple):
-    """By `time`, `title`, `text`, `kind` or `size`, or by a property of discoveries if `is_cell`."""
+    """By `time`, `title`, `text`, `kind`, `user` or `size`, or by a property of discoveries if `is_cell`."""
 
     name: str = "time"
     descending: bool = True
@@ -41,7 +41,9 @@ def list_ids(
     places = None if stores is None else json.dumps(list(stores))
     scope = (json.dumps(list(kinds)), places, places)
     cell = "(SELECT value FROM cells WHERE record = r.number AND name = ?)" if order.is_cell else "NULL"
-    key = {"time": "epoch", "title": "title", "text": "text", "kind": "kind", "size": "size"}.get(order.name, "epoch")
+    key = {"time": "epoch", "title": "title", "text": "text", "kind": "kind", "size": "size", "user": "user"}.get(
+        order.name, "epoch"
+    )
     direction = "DESC" if order.descending else "ASC"
     # Numbers, then text, then nothing, in either direction.
     sorting = "cell IS NULL, typeof(cell) = 'text', cell" if order.is_cell else f"{key} IS NULL, {key}"
@@ -56,12 +58,12 @@ def list_ids(
             else "1"
         )
         sql = f"""SELECT id FROM (
-                SELECT c.id, c.epoch, c.title, c.preview AS text, c.kind, c.size, c.store, c.name, 0 AS position,
-                       NULL AS cell
+                SELECT c.id, c.epoch, c.title, c.preview AS text, c.kind, c.user, c.size, c.store, c.name,
+                       0 AS position, NULL AS cell
                 FROM collections c WHERE c.shape != 'records' AND {_IN_SCOPE.format("c")} AND ({has_match})
               UNION ALL
                 SELECT r.id, r.epoch, iif(r.title = '', substr(r.text, 1, 80), r.title), substr(r.text, 1, 80), r.kind,
-                       1, r.store, r.collection, r.position, {cell}
+                       r.user, 1, r.store, r.collection, r.position, {cell}
                 FROM records r WHERE r.listed AND {_IN_SCOPE.format("r")} AND {test}
             ) ORDER BY {sorting} COLLATE NOCASE {direction}, store, name, position, title"""
         bound: tuple[Any, ...] = (*scope, *values, *([order.name] if order.is_cell else []), *scope, *values)

@@ -8,17 +8,25 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from memdesk.index.database import IndexDatabase
 from memdesk.model.stores import Store
 from memdesk.model.values import printable
 
+# DISTINCT would read a row for every file of a home folder; this seeks from one source to the next.
+_DISTINCT_SOURCES = """WITH RECURSIVE found(source) AS (
+    SELECT min(source) FROM seen
+    UNION ALL SELECT (SELECT min(source) FROM seen WHERE source > found.source) FROM found WHERE source IS NOT NULL
+) SELECT source FROM found"""
+
 
 class Role(enum.StrEnum):
     FOLDER = "folder"
     STORE = "store"
     OTHER = "other"  # a file that is no store now, but could become one
+    LOCKED = "locked"  # a database that could not be looked into
 
 
 class Seen(NamedTuple):
@@ -32,18 +40,31 @@ class StoreState(NamedTuple):
     format: str
     version: str | None
     explained: int | None  # the last change of our own that the index has caught up with; None until first read
+    problem: str | None
 
 
 class Catalog:
     def __init__(self, database: IndexDatabase) -> None:
         self._database = database
 
-    def seen(self, source: str) -> dict[str, Seen]:
-        rows = self._database.rows("SELECT path, role, version FROM seen WHERE source = ?", source)
+    def seen(self, source: str, among: Sequence[str] | None = None) -> dict[str, Seen]:
+        sql = "SELECT path, role, version FROM seen WHERE source = ?"
+        if among is None:
+            rows = self._database.rows(sql, source)
+        else:
+            paths = json.dumps(list(map(printable, among)))
+            rows = self._database.rows(f"{sql} AND path IN (SELECT value FROM json_each(?))", source, paths)
         return {path: Seen(Role(role), version) for path, role, version in rows}
 
+    def locked(self) -> list[str]:
+        """A sentence for each database that a lock keeps us from recognising."""
+        rows = self._database.rows("SELECT DISTINCT path FROM seen WHERE role = 'locked'")
+        return [
+            f"{path} is locked by another program, so it is not yet known whether it holds memory" for (path,) in rows
+        ]
+
     def seen_sources(self) -> set[str]:
-        return {source for (source,) in self._database.rows("SELECT DISTINCT source FROM seen")}
+        return {source for (source,) in self._database.rows(_DISTINCT_SOURCES) if source}
 
     def top_folders(self, limit: int) -> list[str]:
         """The scanned folders that lie least deep in their source."""
@@ -55,7 +76,8 @@ class Catalog:
         """Record a scan. `stores` gives the format of each store that it found."""
         if not (found or gone):
             return
-        with self._database.writing(visible=bool(stores)) as connection:
+        locks_changed = bool(self.locked()) or any(seen.role is Role.LOCKED for seen in found.values())
+        with self._database.writing(visible=bool(stores) or locks_changed) as connection:
             if found:
                 rows = [(source, path, str(seen.role), seen.version) for path, seen in found.items()]
                 connection.exec_driver_sql("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?)", rows)
@@ -75,9 +97,23 @@ class Catalog:
                     "UPDATE stores SET format = ?, version = NULL WHERE location = ?", (format_name, location)
                 )
 
-    def unsee(self, *, source: str | None = None, path: str | None = None) -> None:
+    def unsee_source(self, source: str) -> None:
         with self._database.writing() as connection:
-            connection.exec_driver_sql("DELETE FROM seen WHERE source = ? OR path = ?", (source, path))
+            connection.exec_driver_sql("DELETE FROM seen WHERE source = ?", (source,))
+
+    def unsee(self, store: str) -> None:
+        """Its folder is listed again at the next scan, in case the store has come back meanwhile."""
+        with self._database.writing() as connection:
+            for source in self.sources_of(store):
+                connection.exec_driver_sql("DELETE FROM seen WHERE source = ? AND path = ?", (source, store))
+                connection.exec_driver_sql(
+                    "UPDATE seen SET version = '' WHERE source = ? AND path = ?", (source, str(Path(store).parent))
+                )
+
+    def sources_of(self, store: str) -> list[str]:
+        return [
+            row[0] for row in self._database.rows("SELECT source FROM seen WHERE role = 'store' AND path = ?", store)
+        ]
 
     def orphans(self) -> list[StoreState]:
         """Stores that no source leads to any more."""
@@ -90,7 +126,9 @@ class Catalog:
         return next(iter(self._states("location = ?", printable(location))), None)
 
     def _states(self, condition: str, *values: str) -> list[StoreState]:
-        sql = f"SELECT id, location, format, version, explained FROM stores WHERE {condition} ORDER BY location"
+        sql = (
+            f"SELECT id, location, format, version, explained, problem FROM stores WHERE {condition} ORDER BY location"
+        )
         return [StoreState(*row) for row in self._database.rows(sql, *values)]
 
     def note_problem(self, store: StoreState, problem: str, version: str) -> None:

@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import cached_property
 
 from memdesk.index.folding import LETTER, fold, is_spaced_letter, origins
+from memdesk.model.records import Kind
 from memdesk.model.times import parse_time
 from memdesk.model.values import printable
 
@@ -15,6 +16,10 @@ FILTERS = ("kind", "format", "store", "user", "role", "tag", "after", "before")
 SHORTEST_SUBSTRING = 3
 
 _TOKEN = re.compile(rf'(-(?![\d.-]))?(?:({"|".join(FILTERS)}):)?(?:["“]([^"”]+)["”](?!\S)|(\S+))', re.IGNORECASE)
+_KIND_NAMES = {
+    **{f"{kind}s".replace("ys", "ies"): str(kind) for kind in Kind},
+    **dict.fromkeys(("session", "sessions"), str(Kind.MESSAGE)),
+}
 _PARTIAL_DATE = re.compile(r"\d{4}(-\d\d)?")
 
 
@@ -54,7 +59,8 @@ class Filter:
     @property
     def time(self) -> datetime | None:
         partial = _PARTIAL_DATE.fullmatch(self.value)
-        return parse_time((self.value + "-01-01")[:10] if partial else self.value)
+        text = (self.value + "-01-01")[:10] if partial else self.value
+        return parse_time(text) or parse_time(text, utc=True)  # the system has no local time for the earliest years
 
 
 Clause = Term | Filter
@@ -78,6 +84,15 @@ class Query:
     @property
     def filters(self) -> list[Filter]:
         return [clause for group in self.groups for clause in group if isinstance(clause, Filter)]
+
+    @property
+    def doubts(self) -> list[str]:
+        """What looks like a slip, to mention when nothing is found."""
+        kinds = [each.value for each in self.filters if each.name == "kind" and each.value.lower() not in list(Kind)]
+        dates = [term.text for term in self.terms if term.text.lower().startswith(("after:", "before:"))]
+        return [f"there is no kind “{kind}”; the kinds are {', '.join(Kind)}" for kind in kinds] + [
+            f"“{date}” was searched as text, since it has no date such as 2026-12-01" for date in dates
+        ]
 
     def first_hit(self, text: str) -> int:
         """Where the first hit starts in `text`, or 0."""
@@ -125,7 +140,7 @@ def phrase_query(text: str) -> Query:
 def _clause(token: re.Match[str], match_case: bool) -> Clause | None:
     negated, name, text = bool(token[1]), token[2], token[3] or token[4]
     if name:
-        found = Filter(name.lower(), text, negated)
+        found = Filter(name.lower(), _KIND_NAMES.get(text.lower(), text) if name.lower() == "kind" else text, negated)
         if found.name not in ("after", "before") or found.time:
             return found
         text = f"{name}:{text}"

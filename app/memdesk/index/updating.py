@@ -96,6 +96,8 @@ def apply(
     visible = visible or (
         reading.version != store.version and Shape.TEXT in {c.shape for c in reading.collections.values()}
     )
+    if not visible and (reading.version, explained) == (store.version, store.explained):
+        return
     with database.writing(visible=visible) as connection:
         writer = _Writer(connection, store, reading)
         writer.remove(difference.removed)
@@ -128,7 +130,10 @@ def _collection_rows(store: StoreState, reading: Reading) -> list[tuple[Any, ...
     rows = []
     for name, group in reading.collections.items():
         records = members[name]
-        latest = max((record.time.timestamp() for record in records if record.time), default=None)
+        latest = max(
+            (record.time.timestamp() for record in records if record.time),
+            default=group.time.timestamp() if group.time else None,
+        )
         if group.shape is Shape.TEXT:
             latest, opening = reading.modified, max(records, key=_recency, default=None)
         else:

@@ -12,7 +12,7 @@ from memdesk.formats.registry import format_named
 from memdesk.index.lookup import records_by_id
 from memdesk.index.query import parse_query
 from memdesk.index.search import search
-from memdesk.library import sourcing
+from memdesk.library import collections, sourcing
 from memdesk.library.sourcing import Place
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Change, Create, Delete, Edit, Update
@@ -20,7 +20,7 @@ from memdesk.model.errors import ConflictError, InvalidEditError, NotFoundError
 from memdesk.model.progress import Report, unreported
 from memdesk.model.records import Kind, Record
 from memdesk.model.stores import Source, Store
-from memdesk.model.values import parse_path, printable, with_value
+from memdesk.model.values import FieldPath, Fields, parse_path, printable, with_value
 
 T = TypeVar("T")
 
@@ -35,6 +35,7 @@ class Library:
         self._workspace = Workspace(home)
         self._report = _report
         self._behind: list[str] = []
+        self._notices: list[str] = []
 
     def close(self) -> None:
         self._workspace.close()
@@ -48,13 +49,14 @@ class Library:
         self.close()
 
     def add(self, source: Place, format: str | None = None) -> list[Store]:
-        """Add a folder or a file, index it, and return its stores."""
+        """Add a folder, a file or a server's URL, index it, and return its stores."""
         added = sourcing.add_source(self._workspace, source, format)
+        self._notices = [added.warning] if added.warning else []
         return [store for store in self.stores() if added.location in store.sources]
 
-    def remove(self, source: Place) -> None:
-        """Forget a source. Its files, and its history, stay."""
-        self._workspace.despite_damage(lambda: sourcing.remove_source(self._workspace, source))
+    def remove(self, source: Place) -> str:
+        """Forget a source, and return its location. Its files, and its history, stay."""
+        return self._workspace.despite_damage(lambda: sourcing.remove_source(self._workspace, source))
 
     def sources(self) -> list[Source]:
         return self._workspace.sources.all()
@@ -66,7 +68,12 @@ class Library:
         """Why the last answer may be incomplete or out of date: one sentence for each cause."""
         stores = self._workspace.despite_damage(self._workspace.catalog.stores)
         behind = [f"{location} is still being indexed by another Memdesk process" for location in self._behind]
-        return [trouble for store in stores for trouble in store.troubles] + behind
+        return (
+            [trouble for store in stores for trouble in store.troubles]
+            + self._workspace.catalog.locked()
+            + behind
+            + self._notices
+        )
 
     def search(self, query: str = "", limit: int | None = 50, *, match_case: bool = False) -> list[Record]:
         """The best hits first. An empty query lists everything, and a limit of 0 or None is no limit."""
@@ -96,7 +103,7 @@ class Library:
         if text is not None and text != expected.text:
             fields = format_named(expected.format).with_text(expected, text)
         for path, value in (set or {}).items():
-            fields = with_value(fields, parse_path(path, fields), _as_stored(value, path))
+            fields = with_value(fields, _path_named(expected, path, fields), _as_stored(value, path))
         return self._apply([Update(expected, fields)])
 
     def new(
@@ -110,17 +117,19 @@ class Library:
         user: str | None = None,
         kind: str | None = None,
     ) -> Change:
-        """Add a record to a store. The change's first record is the new one."""
+        """Add a record to a store, or make a topic note or a context file. The change's first record is the new one."""
         location = sourcing.location_of(store)
-        state = self._fresh(lambda: self._workspace.catalog.state(location))
-        if state is None:
-            raise NotFoundError(f"{location} is not a store of any source; add it first")
-        kinds = [template.kind for template in format_named(state.format).templates]
+        self._fresh(lambda: None)
+        request = collections.making_file(self._workspace, location, text)
+        if request and (made := self._apply([request])):
+            return made
+        format_name = collections.format_of(self._workspace, location)
+        kinds = [template.kind for template in format_named(format_name).templates]
         if not kinds or (kind and kind not in kinds):
             raise InvalidEditError(f"{location} takes new records of these kinds: {', '.join(kinds) or 'none'}")
         request = Create(
             store=location,
-            format=state.format,
+            format=format_name,
             text=text,
             kind=Kind(kind) if kind else None,
             key=key,
@@ -135,6 +144,21 @@ class Library:
     def delete(self, *records: Record | str) -> Change | None:
         """Delete records as one change. A tool call and its result go together."""
         return self._apply([Delete(self._expected(record)) for record in records])
+
+    def clear(self, store: Place, collection: str | None = None, *, user: str | None = None) -> Change | None:
+        """Delete every record of a collection, or of a user, as one change. A file stays, with its headings."""
+        location = sourcing.location_of(store)
+        return self.delete(*self._fresh(lambda: collections.members_now(self._workspace, location, collection, user)))
+
+    def rename_file(self, store: Place, name: str, collection: str | None = None) -> Change | None:
+        """Rename a topic note. In a database, `collection` says which."""
+        location = sourcing.location_of(store)
+        return self._apply(self._fresh(lambda: collections.renaming_file(self._workspace, location, collection, name)))
+
+    def delete_file(self, store: Place, collection: str | None = None) -> Change | None:
+        """Delete a topic note. In a database, `collection` says which."""
+        location = sourcing.location_of(store)
+        return self._apply(self._fresh(lambda: collections.deleting_file(self._workspace, location, collection)))
 
     def history(self, limit: int | None = None) -> list[Change]:
         """The changes made with Memdesk, newest first."""
@@ -193,6 +217,17 @@ class Library:
             raise
         self._workspace.catch_up(change)
         return change
+
+
+def _path_named(record: Record, name: str, fields: Fields) -> FieldPath:
+    """A stored path, or else a field by the name that the window and the record's text give it."""
+    store_format = format_named(record.format)
+    if name not in fields:
+        if labelled := [field.path for field in store_format.form(record) if field.label == name]:
+            return labelled[0]
+        if "." not in name and (path := store_format.new_field(record, name)):
+            return path
+    return parse_path(name, fields)
 
 
 def _as_stored(value: Any, path: str) -> Any:

@@ -89,31 +89,49 @@ def rows(workspace: Workspace, scope: Scope, ids: Sequence[str]) -> list[Row]:
     groups = collections_by_id(workspace.index, list(filter(is_collection_id, ids))).values()
     problems = {store.location: store.problem for store in workspace.catalog.stores() if store.problem}
 
+    holders = collections_by_id(workspace.index, [collection_id(r.store, r.collection) for r in records])
+
+    def title_of(record: Record) -> str:
+        holder = holders.get(collection_id(record.store, record.collection))
+        return holder.title if holder else record.collection
+
     def flag(store: str) -> str:
         return f"{short_name(store)} {problems[store]}" if store in problems else ""
 
     return [
-        *(_record_row(record, query, cells.get(record.id, {}), flag(record.store)) for record in records),
+        *(
+            _record_row(record, title_of(record), query, cells.get(record.id, {}), flag(record.store))
+            for record in records
+        ),
         *(_collection_row(group, query, flag(group.store)) for group in groups),
     ]
 
 
-def _record_row(record: Record, query: Query, cells: dict[str, object], flag: str) -> Row:
+def _record_row(record: Record, group_title: str, query: Query, cells: dict[str, object], flag: str) -> Row:
     if record.kind is Kind.MESSAGE:
-        title = record.collection
-        where = ["Session", _PARTS.get(record.part) or record.role or "", record.title]
+        title = group_title
+        where = ["Session", _PARTS.get(record.part) or record.role or "", record.title, record.user or ""]
     else:
-        title = record.title or record.collection.rpartition(":")[2]
-        where = [record.kind.capitalize(), short_name(record.store)]
+        title = record.title or group_title
+        where = [record.kind.capitalize(), record.user or "", short_name(record.store)]
     title = clip(title, 120)
     body = record.text.replace("**", "").replace("\n", " · " if record.kind in (Kind.DISCOVERY, Kind.PROFILE) else " ")
     text, spans = _snippet(body, query)
-    title_spans = query.spans(title) if record.kind is not Kind.MESSAGE else []
+    title_spans = query.spans(title) if title != group_title else []
     if not spans and not title_spans and query.spans(record.keywords):
         text, spans = _snippet(record.keywords, query)
     described = " · ".join(filter(None, where))
     return Row(
-        record.id, record.kind, title, described, text, record.time, title_spans, spans, cells, flag or record.notice
+        record.id,
+        record.kind,
+        title,
+        described,
+        text,
+        record.time,
+        title_spans,
+        spans,
+        cells or {"user": record.user},
+        flag or record.notice,
     )
 
 

@@ -26,7 +26,7 @@ from memdesk.library.pages import (
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Revision
 from memdesk.model.errors import StoreError
-from memdesk.model.records import Part, Record, Shape, collection_id, is_collection_id
+from memdesk.model.records import Part, Record, Shape, clip, collection_id, is_collection_id
 from memdesk.model.stores import Store
 from memdesk.model.values import pretty
 
@@ -85,14 +85,22 @@ def _entries(workspace: Workspace, revisions: list[Revision]) -> list[RevisionEn
 def _heading(workspace: Workspace, identifier: str, title: str, store: Store, group: CollectionSummary) -> Heading:
     last = next(iter(workspace.revisions.of(identifier, 1)), None)
     edited = (last.change is not None, last.time) if last else None
-    return Heading(identifier, title, framework_of(store.format), store, group.name, edited)
+    return Heading(
+        identifier, title, framework_of(store.format), store, group.name, clip(group.title, 40), group.user, edited
+    )
 
 
 def _text_page(workspace: Workspace, heading: Heading, group: CollectionSummary, focus: Record | None) -> TextPage:
     with suppress(StoreError), format_named(group.format).open(group.store) as document:
-        if (whole := document.whole()) and not (document.backing.unsettled and heading.store.problem):
+        if (whole := document.whole(group.name)) and not (document.backing.unsettled and heading.store.problem):
             found = document.find([focus])[0] if focus else None
-            return TextPage(heading, whole, found.position if found else None, readable=True)
+            return TextPage(
+                heading,
+                whole,
+                found.position if found else None,
+                document.format.why_fixed(whole) is None,
+                readable=True,
+            )
     text = "\n".join(record.extra.get("marker", "") + record.text for record in members(workspace.index, group.id))
     stand_in = Record(
         id=group.id,
@@ -104,7 +112,7 @@ def _text_page(workspace: Workspace, heading: Heading, group: CollectionSummary,
         fields={"text": text},
         part=Part.WHOLE,
     )
-    return TextPage(heading, stand_in, None, readable=False)
+    return TextPage(heading, stand_in, None, removable=False, readable=False)
 
 
 def _conversation_page(

@@ -83,6 +83,7 @@ class Overview:
     counts: dict[Kind, int]
     sources: list[SourceEntry]
     stores: list[Store]
+    locked: list[str]  # about databases that could not be examined
     undo: str | None
     redo: str | None
     suggestions: list[tuple[str, str]]  # usual places that are not sources yet, each with its framework
@@ -97,6 +98,8 @@ class Heading:
     framework: str
     store: Store
     collection: str
+    group: str  # the collection's title
+    user: str | None
     edited: tuple[bool, datetime] | None = None  # whether by the user, and when
 
 
@@ -129,6 +132,7 @@ class TextPage:
     heading: Heading
     whole: Record
     focus_line: int | None
+    removable: bool  # whether the file may be deleted or renamed
     readable: bool  # otherwise the text is pieced together from the last good records
 
 
@@ -179,3 +183,17 @@ class Rendering:
 class Saved:
     change: Change | None
     sent: Record  # the record with the user's edit and no one else's: the base for whatever they typed meanwhile
+
+
+@dataclass(frozen=True)
+class Added:
+    location: str
+    warning: str = ""
+
+
+@dataclass(frozen=True)
+class Choices:
+    """For adding a source by hand."""
+
+    formats: list[tuple[str, str]]  # each with its framework
+    url_example: str

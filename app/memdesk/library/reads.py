@@ -5,17 +5,28 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from memdesk.formats.registry import all_formats
+from memdesk.formats.registry import all_formats, server_formats
 from memdesk.index.browsing import counts_by_kind
 from memdesk.index.lookup import collections_by_id, collections_of, members, records_by_id
 from memdesk.index.matching import Stop
 from memdesk.library import listings, markup, opening
-from memdesk.library.pages import Listing, Overview, Page, Rendering, RevisionEntry, Row, Scope, SourceEntry, Target
-from memdesk.library.sourcing import usual_places
+from memdesk.library.pages import (
+    Choices,
+    Listing,
+    Overview,
+    Page,
+    Rendering,
+    RevisionEntry,
+    Row,
+    Scope,
+    SourceEntry,
+    Target,
+)
+from memdesk.library.sourcing import path_formats, usual_places
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Draft
 from memdesk.model.records import Record, is_collection_id
-from memdesk.model.stores import Store, short_name
+from memdesk.model.stores import Store, is_url, short_name
 
 
 class Reads:
@@ -34,6 +45,7 @@ class Reads:
                 _source_entry(place, [store for store in stores if place in store.sources]) for place in locations
             ],
             stores=stores,
+            locked=workspace.catalog.locked(),
             undo=undo.summary if undo else None,
             redo=redo.summary.removeprefix("Undo: ") if redo else None,
             suggestions=[(place, framework) for place, framework in usual_places() if place not in locations],
@@ -68,8 +80,14 @@ class Reads:
 
     def targets(self) -> list[Target]:
         """Where records can be created."""
-        formats = all_formats()
-        return [
+        formats, stores = all_formats(), self._workspace.catalog.stores()
+        sources = [source.location for source in self._workspace.sources.all()]
+        files = [
+            Target(folder, name, each.framework, template, [])
+            for name, each in formats.items()
+            for folder, template in each.file_offers(sources, [s.location for s in stores if s.format == name])
+        ]
+        records = [
             Target(
                 store.location,
                 store.format,
@@ -77,14 +95,20 @@ class Reads:
                 template,
                 [c.name for c in collections_of(self._workspace.index, store.location) if c.kind is template.kind],
             )
-            for store in self._workspace.catalog.stores()
+            for store in stores
             if store.format in formats and not store.problem
             for template in formats[store.format].templates
         ]
+        return records + files
+
+    def choices(self) -> Choices:
+        return Choices(path_formats(), server_formats()[0].example)
 
 
 def _source_entry(location: str, stores: list[Store]) -> SourceEntry:
     name = short_name(location)
     frameworks = {listings.framework_of(store.format) for store in stores}
     is_own_folder = len(frameworks) == 1 and name.lower() == "." + min(frameworks).lower()
-    return SourceEntry(location, min(frameworks) if is_own_folder else name, stores, not Path(location).exists())
+    return SourceEntry(
+        location, min(frameworks) if is_own_folder else name, stores, not (is_url(location) or Path(location).exists())
+    )

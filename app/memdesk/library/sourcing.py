@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from memdesk.formats.base import Match
+from memdesk.formats.base import Match, ServerFormat
 from memdesk.formats.probe import Probe
-from memdesk.formats.registry import all_formats, detect, format_named
-from memdesk.index.lookup import collections_of, members
-from memdesk.model.changes import Step
+from memdesk.formats.registry import all_formats, detect, format_named, server_formats
+from memdesk.library.pages import Added
 from memdesk.model.errors import MemdeskError, NotFoundError, StoreError
-from memdesk.model.stores import Source
+from memdesk.model.stores import Source, is_url
 from memdesk.model.values import printable
+from memdesk.storage import passwords
+from memdesk.storage.servers import Address, parse_address
 from memdesk.storage.settled import require_file, unreadable
 from memdesk.storage.versions import MISSING
 
@@ -27,7 +28,10 @@ def location_of(place: Place) -> str:
     """Folders are resolved. A file keeps its own name even if it is a link, since formats go by that name."""
     text = os.fspath(place)
     if not text or "\0" in text:
-        raise MemdeskError("give the path of a folder or a file")
+        raise MemdeskError("give the path of a folder or a file, or a server's URL")
+    if is_url(text):
+        server, address = _server_at(text)
+        return server.location_at(address)
     path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 - Path raises for an unknown user
     location = os.path.realpath(path) if os.path.isdir(path) else str(Path(os.path.realpath(path.parent), path.name))  # noqa: PTH112
     if printable(location) != location:
@@ -35,11 +39,35 @@ def location_of(place: Place) -> str:
     return location
 
 
-def add_source(workspace: Workspace, place: Place, format_name: str | None) -> Source:
-    location = location_of(place)
+def _server_at(url: str) -> tuple[ServerFormat[Any], Address]:
+    scheme = url.strip().partition(":")[0].lower()
+    server = next((each for each in server_formats() if scheme in each.schemes), None)
+    if server is None:
+        examples = " or ".join(each.example for each in server_formats())
+        raise MemdeskError(f"Memdesk reads no server at {scheme}://; a server's URL looks like {examples}")
+    return server, parse_address(url, server.default_port)
+
+
+def add_source(workspace: Workspace, place: Place, format_name: str | None, password: str | None = None) -> Added:
+    url = os.fspath(place)
+    if not is_url(url):
+        return Added(_add_path(workspace, location_of(place), format_name))
+    server, address = _server_at(url)
+    source, warning = Source(server.location_at(address), server.name), ""
+    password = password or address.password
+    if password and not passwords.remember(address.account, password):
+        warning = (
+            f"this system has no keyring, so the password of {source.location} is not kept. "
+            f"Next time, give it in the environment variable {server.password_variable}"
+        )
+    workspace.sources.add(source)
+    return Added(source.location, warning)
+
+
+def _add_path(workspace: Workspace, location: str, format_name: str | None) -> str:
     path = Path(location)
-    if format_name:
-        format_named(format_name)
+    if format_name and isinstance(server := format_named(format_name), ServerFormat):
+        raise MemdeskError(f"{format_name} is added by its URL, such as {server.example}")
     try:
         if path.is_dir():
             os.scandir(path).close()
@@ -50,9 +78,8 @@ def add_source(workspace: Workspace, place: Place, format_name: str | None) -> S
         raise NotFoundError(f"{location} does not exist") from None
     except OSError as error:
         raise unreadable(path, error) from error
-    source = Source(location, format_name)
-    workspace.sources.add(source)
-    return source
+    workspace.sources.add(Source(location, format_name))
+    return location
 
 
 def _format_of(path: Path) -> str:
@@ -65,16 +92,17 @@ def _format_of(path: Path) -> str:
         raise probe.problem
     cause = "is empty" if not path.stat().st_size else "is in no format that Memdesk recognises"
     raise (probe.suffix in (".db", ".sqlite", ".sqlite3") and probe.problem) or StoreError(
-        str(path), f"{cause}; if you know its format, name it (one of: {', '.join(all_formats())})"
+        str(path), f"{cause}; if you know its format, name it (one of: {', '.join(name for name, _ in path_formats())})"
     )
 
 
-def remove_source(workspace: Workspace, place: Place) -> None:
+def remove_source(workspace: Workspace, place: Place) -> str:
     """Forget a source, or a store that has vanished from one. No file is touched."""
     location = location_of(place)
     if not workspace.sources.remove(location):
         _forget_vanished(workspace, location)
     workspace.refresher.drop_orphans()
+    return location
 
 
 def _forget_vanished(workspace: Workspace, location: str) -> None:
@@ -83,12 +111,19 @@ def _forget_vanished(workspace: Workspace, location: str) -> None:
         raise NotFoundError(f"{location} is not a source")
     if format_named(store.format).version(location) != MISSING:
         raise MemdeskError(f"{location} was found in a folder that you added; remove that folder instead")
-    for collection in collections_of(workspace.index, location):
-        workspace.revisions.note_outside([Step(record, None) for record in members(workspace.index, collection.id)], [])
-    workspace.catalog.unsee(path=location)
+    workspace.refresher.retire(store)
 
 
 def usual_places() -> list[tuple[str, str]]:
     """The frameworks' own folders that exist on this machine, each with its framework."""
     places = {place: each.framework for each in all_formats().values() for place in each.usual_places}
     return [(location_of(place), name) for place, name in places.items() if Path(place).expanduser().is_dir()]
+
+
+def path_formats() -> list[tuple[str, str]]:
+    """The formats that a folder or a file can be added as, each with its framework."""
+    return [
+        (name, each.framework)
+        for name, each in all_formats().items()
+        if each.templates and each not in server_formats()
+    ]

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 from memdesk.history.database import HistoryDatabase
@@ -18,6 +19,7 @@ from memdesk.index.database import IndexDatabase, IndexResetError
 from memdesk.library.home import own_home
 from memdesk.model.changes import Change
 from memdesk.model.progress import Progress, Report, unreported
+from memdesk.model.stores import Source
 from memdesk.sync.refreshing import IndexingElsewhereError, Refresher
 from memdesk.writing.writer import Writer
 
@@ -62,9 +64,21 @@ class Workspace:
 
     def catch_up(self, change: Change | None) -> None:
         """Show our own write at once. It has been made, so nothing here may fail it: the next refresh will do."""
-        for store in dict.fromkeys(step.record.store for step in change.steps) if change else ():
+        for store, format_name in (
+            {step.record.store: step.record.format for step in change.steps}.items() if change else ()
+        ):
             with suppress(IndexingElsewhereError, IndexResetError):
+                if self.catalog.state(store) is None and Path(store).exists():
+                    self._adopt(store, format_name)
                 self.refresher.refresh(store)
+
+    def _adopt(self, store: str, format_name: str) -> None:
+        """Find a file that we have just made. One that no source leads to becomes a source itself."""
+        for source in self.sources.all():
+            self.refresher.scan(source, only={str(folder) for folder in Path(store).parents[:2]})
+        if self.catalog.state(store) is None:
+            self.sources.add(source := Source(store, format_name))
+            self.refresher.scan(source)
 
     def despite_damage(self, work: Callable[[], T]) -> T:
         """Run something that reads the index, rebuilding the index if it turns out to be damaged."""

@@ -9,12 +9,12 @@ from dataclasses import replace
 from importlib.resources import as_file, files
 
 from memdesk.formats.registry import format_named
-from memdesk.library import sourcing
-from memdesk.library.pages import Saved
+from memdesk.library import collections, sourcing
+from memdesk.library.pages import Added, Saved
 from memdesk.library.workspace import Workspace
-from memdesk.model.changes import NEW, RAW, TEXT, Change, Delete, Draft, Edit, Restore, Update
+from memdesk.model.changes import NEW, RAW, TEXT, Change, Create, Delete, Draft, Edit, Restore, Update
 from memdesk.model.errors import InvalidEditError, NotFoundError
-from memdesk.model.records import Part, Record
+from memdesk.model.records import Kind, Record
 from memdesk.model.values import ABSENT, Fields, parse_like, parse_object, path_name, value_at, with_value
 from memdesk.sync.watcher import Watcher
 
@@ -24,11 +24,11 @@ class Writes:
         self._workspace = workspace
         self._watcher = watcher
 
-    def add_source(self, place: str) -> str:
+    def add_source(self, place: str, format_name: str | None = None, password: str | None = None) -> Added:
         """The watcher finds and indexes its stores, so that this returns at once."""
-        source = sourcing.add_source(self._workspace, place, None)
+        added = sourcing.add_source(self._workspace, place, format_name, password)
         self._watcher.look_now(resume=True)
-        return source.location
+        return added
 
     def add_demo(self) -> None:
         """Only for a throwaway home: the copy goes beside it."""
@@ -60,14 +60,23 @@ class Writes:
     def save(self, draft: Draft) -> Saved:
         fields = _fields_of(draft)
         change = self.apply([Update(draft.base, fields)])
-        written = change.records[0] if change and change.records else draft.base
+        written = (change.steps[0].after if change else None) or draft.base
         return Saved(change, replace(written, fields=fields, text=draft.typed.get(TEXT, written.text)))
 
     def delete(self, records: Sequence[Record]) -> Change | None:
         return self.apply([Delete(record) for record in records])
 
-    def undo(self, change: int | None) -> Change | None:
-        return self._shown(self._workspace.writer.undo(change))
+    def create(self, request: Create) -> Change | None:
+        return self.apply([collections.in_folder(request) if request.is_file else request])
+
+    def rename_file(self, store: str, collection: str, name: str) -> Change | None:
+        return self.apply(collections.renaming_file(self._workspace, store, collection, name))
+
+    def delete_file(self, store: str, collection: str) -> Change | None:
+        return self.apply(collections.deleting_file(self._workspace, store, collection))
+
+    def undo(self, change: int | None, settled: dict[str, list[Edit]]) -> Change | None:
+        return self._shown(self._workspace.writer.undo(change, settled))
 
     def redo(self) -> Change | None:
         return self._shown(self._workspace.writer.redo())
@@ -80,7 +89,7 @@ class Writes:
             raise NotFoundError("that version is no longer in the history")
         if after:
             return self.apply([Update(after, before.fields)])
-        if before.part not in (Part.CALL, Part.RESULT, Part.REASONING):
+        if before.kind is not Kind.MESSAGE:
             return self.apply([Restore(before)])
         return self.apply([Restore(record) for record in self._workspace.revisions.removed_with(found[0])])
 

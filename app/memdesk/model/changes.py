@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from memdesk.model.merging import Clash
-from memdesk.model.records import Kind, Record
+from memdesk.model.records import Kind, Part, Record
 from memdesk.model.values import Fields
 
 
@@ -47,6 +47,7 @@ class Create:
     collection: str | None = None
     role: str | None = None
     user: str | None = None
+    is_file: bool = False  # `text` is the whole of a new file
 
 
 Edit = Update | Delete | Restore | Create
@@ -63,7 +64,9 @@ class Template:
     collection: str = ""
     user: str = ""
     roles: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()  # the only keys allowed, if any
     hint: str = ""
+    is_file: bool = False  # it makes a new file, named by the key
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,8 +113,9 @@ class Change:
 
     @property
     def records(self) -> list[Record]:
-        """The records that it added or edited, as they are afterwards."""
-        return [step.after for step in self.steps if step.after and not step.derived]
+        """The records that it added or edited, as they are afterwards. A file stands for itself only while empty."""
+        written = [step.after for step in self.steps if step.after]
+        return [record for record in written if record.part is not Part.WHOLE] or written
 
     def as_json(self) -> dict[str, Any]:
         return {

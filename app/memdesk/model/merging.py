@@ -90,7 +90,8 @@ def _resolve(base: Sequence[str], start: int, end: int, group: list[_Patch]) -> 
     if ours == theirs or (len(shorter) >= end - start and longer[: len(shorter)] == shorter):
         return longer, False
     if start == end:
-        return theirs + ours, False
+        rest = iter(longer)
+        return (longer if all(item in rest for item in shorter) else theirs + ours), False
     return ours, True
 
 

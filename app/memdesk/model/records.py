@@ -69,7 +69,7 @@ class Record:
     keywords: str = field(default="", repr=False)  # searched along with the title and the text
     notice: str = field(default="", repr=False)  # what a reader should know, such as "the agent skips this"
     part: Part = field(default=Part.PLAIN, repr=False)
-    call: str = field(default="", repr=False)  # shared by a tool call and its result
+    call: str = field(default="", repr=False)  # the ids that tie tool calls to their results, one a line
     extra: Fields = field(default_factory=dict, repr=False)  # what its format needs to put it back
 
     def as_json(self) -> dict[str, Any]:
@@ -100,7 +100,7 @@ class Record:
         return clip(self.title if named else self.text or self.title or self.kind, 48)
 
 
-_NAMED_BY_TEXT = (Kind.MESSAGE, Kind.NOTE, Kind.INSIGHT, Kind.CONTEXT)
+_NAMED_BY_TEXT = (Kind.MESSAGE, Kind.NOTE, Kind.INSIGHT, Kind.CONTEXT, Kind.FACT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +112,7 @@ class Collection:
     title: str
     shape: Shape = Shape.RECORDS
     user: str | None = None
+    time: datetime | None = None  # for one whose records have none
 
 
 @dataclass(frozen=True, slots=True)

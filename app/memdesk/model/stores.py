@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -53,5 +54,11 @@ class Store:
         }
 
 
+def is_url(location: str) -> bool:
+    return bool(re.match(r"\s*[A-Za-z][\w+.-]+://", location))
+
+
 def short_name(location: str) -> str:
+    if is_url(location):
+        return location.partition("://")[2]
     return Path(location).name or location

@@ -7,10 +7,11 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from memdesk.model.errors import InvalidEditError
 
+T = TypeVar("T")
 Fields = dict[str, Any]
 FieldPath = tuple[str | int, ...]
 
@@ -80,13 +81,28 @@ def finite(value: Any) -> Any:
 
 def parse_json(text: str, what: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, parse_float=_finite_float)
     except json.JSONDecodeError as error:
         raise InvalidEditError(
             f"{what} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}"
         ) from error
     except (ValueError, RecursionError) as error:
         raise InvalidEditError(f"{what} is too large or nested too deeply") from error
+
+
+def _finite_float(text: str) -> float:
+    if math.isinf(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
+def object_in(text: Any) -> Fields | None:
+    """The object that some JSON text holds, or None."""
+    try:
+        parsed = json.loads(text)
+    except (TypeError, ValueError, RecursionError):
+        return None
+    return parsed if isinstance(parsed, dict) else None
 
 
 def parse_object(text: str, what: str) -> Fields:
@@ -183,14 +199,14 @@ def value_at(value: Any, path: FieldPath) -> Any:
     return value
 
 
-def with_value(value: Any, path: FieldPath, new: Any) -> Any:
+def with_value(value: T, path: FieldPath, new: Any) -> T:
     """A copy with `new` at `path`, sharing all the rest. ABSENT removes the field."""
     if not path:
-        return new
+        return cast("T", new)
     copy: Any = value.copy() if isinstance(value, dict | list) else {}
     if new is ABSENT and len(path) == 1:
         if value_at(copy, path) is not ABSENT:
             del copy[path[0]]
     else:
         copy[path[0]] = with_value(value_at(copy, path[:1]), path[1:], new)
-    return copy
+    return cast("T", copy)

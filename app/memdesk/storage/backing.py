@@ -35,6 +35,7 @@ class Backing(ABC):
     location: str
     # Whether another program may be in the middle of writing what was read.
     unsettled: bool = False
+    exists: bool = True
 
     @abstractmethod
     def patch(self) -> Patch:

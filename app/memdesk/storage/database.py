@@ -26,7 +26,7 @@ _BATCH = 1000
 
 
 @contextmanager
-def open_database(location: str, *, write: bool) -> Iterator[Database]:
+def open_database(location: str, *, write: bool, patience: float = 1) -> Iterator[Database]:
     """Opened anew for each use, because agents delete and recreate these files. Raises StoreError."""
     path = Path(location).resolve()
     try:
@@ -38,7 +38,7 @@ def open_database(location: str, *, write: bool) -> Iterator[Database]:
     engine = open_engine(
         path,
         options={"mode": "rw"} if write else _reading_options(path),
-        timeout=5 if write else 1,
+        timeout=5 if write else patience,
         pragmas=[] if write else ["query_only=ON"],
     )
     try:
@@ -119,6 +119,11 @@ class Database(Backing):
     def delete(self, table: str, rowid: int) -> None:
         self._log(table, rowid, self.row(table, rowid), None)
         self._query(f"DELETE FROM {quoted(table)} WHERE {ROWID} = ?", rowid)
+
+    def count_up(self, table: str, column: str) -> int:
+        """Raise a counter. It stays out of the patch: like SQLite's own, it must not go back at an undo."""
+        self._query(f"UPDATE {quoted(table)} SET {quoted(column)} = {quoted(column)} + 1")
+        return int(self._query(f"SELECT coalesce(max({quoted(column)}), 0) AS n FROM {quoted(table)}")[0]["n"])
 
     def patch(self) -> Patch:
         return [cell for cell in self._cells.values() if not same(cell.before, cell.after)]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from memdesk.model.merging import hunks
 from memdesk.model.values import ABSENT, escape_surrogates
+from memdesk.storage.encoding import Encoding
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _COLON = re.compile(r"[ \t\r\n]*:[ \t\r\n]*")
@@ -55,6 +56,11 @@ def rewrite(text: str, old: Any, new: Any, *, escape: bool = True) -> str:
     """
     start, end = _skip(_SPACE, text, 0), len(text.rstrip(" \t\r\n"))
     return text[:start] + _Splicer(text, escape).value(start, end, old, new, "") + text[end:]
+
+
+def escape_lacking(text: str, encoding: Encoding) -> str:
+    """JSON text with an escape for each letter that the encoding cannot hold."""
+    return encoding.replace_lacking(text, lambda letter: json.dumps(letter)[1:-1])
 
 
 def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:

@@ -33,6 +33,10 @@ class Lines:
             self._ends[old] = [*self._ends[old], *[self._usual] * len(new)][: len(new)]
             self.rows[old] = new
 
+    def remove(self, start: int, end: int) -> None:
+        """If they were last and had no final line end, the row before them keeps its own."""
+        self.replace(start, end, [""] if end == len(self.rows) else [])
+
     def text(self) -> str:
         pieces, previous = [], ""
         for row, end in zip(self.rows[:-1], self._ends, strict=False):

@@ -23,8 +23,11 @@ class Reading(NamedTuple):
     held_open: bool  # a writer still had it open when patience ran out
 
 
-def read_settled(path: Path, patience: float) -> Reading:
-    """The bytes, once two reads agree and no writer has the file open. Raises StoreError."""
+def read_settled(path: Path, patience: float, *, grows: bool = False) -> Reading:
+    """The bytes, once two reads agree and no writer has the file open. Raises StoreError.
+
+    A file that `grows` need only have been appended to between the reads, and is taken as it was between them.
+    """
     deadline = time.monotonic() + patience
     try:
         while True:
@@ -35,6 +38,16 @@ def read_settled(path: Path, patience: float) -> Reading:
             rested = abs(time.time() - status.st_mtime) > _REST
             if steady and (writer is False or (writer is None and rested)):
                 return Reading(second, False)
+            between = second[: status.st_size]
+            if (
+                grows
+                and writer is False
+                and len(between) == status.st_size
+                and between.endswith(b"\n")
+                and between.startswith(first)
+                and first
+            ):
+                return Reading(between, False)
             if time.monotonic() > deadline:
                 if second.startswith(first):
                     return Reading(second, True)

@@ -71,8 +71,18 @@ def swap_in(temporary: Path, path: Path) -> Path | None:
             if displaced:
                 displaced.unlink()
             raise
-    sync_folder(path.parent)
     return displaced
+
+
+def put_in_place(temporary: Path, path: Path) -> None:
+    """Give the file its name, unless that is taken. Raises FileExistsError."""
+    try:
+        path.hardlink_to(temporary)
+    except FileExistsError:
+        raise
+    except OSError:  # a file system without links
+        path.touch(exist_ok=False)
+        temporary.replace(path)
 
 
 def sync_folder(folder: Path) -> None:

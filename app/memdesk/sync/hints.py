@@ -53,7 +53,7 @@ class Hints(events.FileSystemEventHandler):
             paths = {path.removesuffix("-wal") for path in paths}
         # Opening a database to read it also counts as closing it after a write.
         if isinstance(event, events.FileClosedEvent | events.FileAttribEvent):
-            paths = {path for path in paths if path.lower().endswith((".json", ".jsonl", ".md"))}
+            paths = {path for path in paths if path.lower().endswith((".json", ".jsonl", ".md", ".markdown"))}
         paths = {path for path in paths if not is_transient(Path(path).name)}
         lost = isinstance(event, events.EventsLostEvent)
         if paths or lost:

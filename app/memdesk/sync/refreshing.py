@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+import os
+import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,13 +21,15 @@ from memdesk.index import updating
 from memdesk.index.catalog import Catalog, StoreState
 from memdesk.index.database import IndexDatabase
 from memdesk.model.changes import Step
-from memdesk.model.errors import MemdeskError, NotFoundError, StoreBusyError, StoreError
+from memdesk.model.errors import MemdeskError, NotFoundError, StoreBusyError, StoreError, StoreMissingError
 from memdesk.model.pairing import pair_up
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.records import digest
 from memdesk.model.stores import Source, short_name
 from memdesk.storage.versions import UNSURE, unchanged
 from memdesk.sync.scanning import Scan
+
+_REPLACING_TAKES = 0.03
 
 log = logging.getLogger(__name__)
 
@@ -45,15 +49,17 @@ class Refresher:
         self._journal = journal
         self._revisions = revisions
 
-    def scan(self, source: Source, report: Report = unreported, only: Collection[str] | None = None) -> None:
-        Scan(self._catalog, source, self._home, report).run(only)
+    def scan(self, source: Source, report: Report = unreported, only: Collection[str] | None = None) -> bool:
+        """Returns whether it found a store or a folder that was not known."""
+        found = Scan(self._catalog, source, self._home, report, only).run()
         if source.format and self._catalog.state(source.location):
             self._catalog.set_format(source.location, source.format)
+        return found
 
     def drop_orphans(self) -> None:
         """Forget the stores that no source leads to any more."""
         for location in self._catalog.seen_sources() - {source.location for source in self._sources.all()}:
-            self._catalog.unsee(source=location)
+            self._catalog.unsee_source(location)
         for store in self._catalog.orphans():
             with self._elected(store.location, patience=30):
                 updating.drop_store(self._index, store)
@@ -77,6 +83,9 @@ class Refresher:
                 version = store_format.version(location)
                 reading, unsettled = self._read(store_format, location, version, report)
             except StoreError as error:
+                if isinstance(error, StoreMissingError) and self._went_in_the_normal_course(store):
+                    self._retire(store)
+                    return
                 self._catalog.note_problem(store, error.cause, UNSURE if isinstance(error, StoreBusyError) else version)
                 return
             except NotFoundError:
@@ -88,6 +97,24 @@ class Refresher:
                 return
             self._keep_replaced(store, difference)
             updating.apply(self._index, store, reading, difference, settled, report)
+
+    def retire(self, store: StoreState) -> None:
+        """Forget a store that is gone. Its records go to the history, from where they can be restored."""
+        with self._elected(store.location, patience=30):
+            self._retire(store)
+
+    def _retire(self, store: StoreState) -> None:
+        self._keep_replaced(store, updating.compare(self._index, store, []))
+        self._catalog.unsee(store.location)
+        updating.drop_store(self._index, store)
+
+    def _went_in_the_normal_course(self, store: StoreState) -> bool:
+        """Not if its source has gone too, as on an unplugged disk, nor if it is only being saved by replacement."""
+        folders = [source for source in self._catalog.sources_of(store.location) if Path(source).is_dir()]
+        if not (format_named(store.format).comes_and_goes and folders):
+            return False
+        time.sleep(_REPLACING_TAKES)
+        return not os.path.lexists(store.location)
 
     def _read(
         self, store_format: Format[Any], location: str, version: str, report: Report

@@ -49,7 +49,11 @@ def is_transient(name: str) -> bool:
 class Scan:
     """One look at one source. Nothing is recorded unless it runs to its end."""
 
-    def __init__(self, catalog: Catalog, source: Source, home: Path, report: Report) -> None:
+    def __init__(
+        self, catalog: Catalog, source: Source, home: Path, report: Report, only: Collection[str] | None
+    ) -> None:
+        """`only` limits it to those folders and files, and to whatever is new in them."""
+        self._only = only
         self._catalog = catalog
         self._source = source
         self._home = str(home.resolve())
@@ -57,15 +61,15 @@ class Scan:
         self._suffixes = tuple({suffix for each in all_formats().values() for suffix in each.suffixes})
         # A file that no format wanted deserves another look once the formats differ.
         self._salt = digest(source.format or "", *all_formats())[:6]
-        self._seen = catalog.seen(source.location)
+        self._seen = catalog.seen(source.location, None if only is None else [source.location, *only])
         self._found: dict[str, Seen] = {}
         self._gone: list[str] = []
         self._stores: dict[str, str] = {}
         self._real = {os.path.realpath(source.location)}
 
-    def run(self, only: Collection[str] | None = None) -> None:
-        """`only` limits it to those folders and files, and to whatever is new in them."""
-        root = self._source.location
+    def run(self) -> bool:
+        """Returns whether it found a store or a folder that was not known."""
+        root, only = self._source.location, self._only
         if root not in self._seen and self._source.format and not Path(root).is_dir():
             self._note_store(root, self._source.format)
         elif root not in self._seen:
@@ -76,6 +80,10 @@ class Scan:
             if count % 2000 == 1999:
                 self._tell()
         self._catalog.note_seen(root, self._found, self._gone, self._stores)
+        new_folders = (
+            path for path, seen in self._found.items() if seen.role is Role.FOLDER and path not in self._seen
+        )
+        return bool(self._stores) or any(new_folders)
 
     def _tell(self) -> None:
         self._report(Progress(f"Looking for memory in {short_name(self._source.location)}", len(self._found)))
@@ -108,6 +116,8 @@ class Scan:
                 continue
             if folder != self._source.location and any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
                 continue
+            if self._only is not None:
+                self._seen |= self._catalog.seen(self._source.location, [entry.path for entry in entries])
             for entry in entries:
                 if entry.path in self._seen or entry.path in self._found or printable(entry.name) != entry.name:
                     continue
@@ -145,14 +155,14 @@ class Scan:
         probe = Probe(Path(path))
         named = self._source.format
         try:
-            found = detect(probe, at_least=Match.POSSIBLE if named else Match.LIKELY, only=named)
+            found = detect(probe, at_least=Match.BY_FORMAT if named else Match.LIKELY, only=named)
         except Exception:
             log.exception("Examining %s failed", path)
             found = None
         if found:
             self._note_store(path, found.name)
         else:
-            self._note(path, Seen(Role.OTHER, UNSURE if probe.worth_another_look else version))
+            self._note(path, Seen(Role.LOCKED, UNSURE) if probe.is_locked else Seen(Role.OTHER, version))
 
     def _note_store(self, path: str, format_name: str) -> None:
         self._found[path] = Seen(Role.STORE, "")

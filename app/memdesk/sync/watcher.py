@@ -17,9 +17,11 @@ from memdesk.index.database import IndexDatabase, IndexResetError
 from memdesk.model.errors import CancelledError, MemdeskError
 from memdesk.model.events import Event, IndexChanged, WatchState
 from memdesk.model.progress import Progress
-from memdesk.model.stores import Source
+from memdesk.model.stores import Source, is_url
+from memdesk.storage.versions import UNSURE
 from memdesk.sync.hints import MOST_WATCHES, Hints
 from memdesk.sync.refreshing import IndexingElsewhereError, Refresher
+from memdesk.sync.slow_lane import SlowLane
 
 _DEBOUNCE = 0.02
 _POLL = 1.0
@@ -49,6 +51,7 @@ class Watcher:
         self._known_sources: list[Source] = []
         self._next_scan = 0.0
         self._round_started = self._last_told = 0.0
+        self._slow_lane = SlowLane(lambda location: refresher.refresh(location, patience=0.1), self._wake.set)
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
 
     def start(self) -> None:
@@ -80,6 +83,7 @@ class Watcher:
                     time.sleep(_DEBOUNCE)
         finally:
             hints.close()
+            self._slow_lane.close()
 
     def _guarded_round(self, hints: Hints) -> None:
         self._round_started = time.monotonic()
@@ -104,19 +108,23 @@ class Watcher:
         unknown = paths - {store.location for store in stores}
         due = lost or sources != self._known_sources or time.monotonic() >= self._next_scan
         if due or unknown or (sources and not stores and self._index.generation() != self._generation):
-            self._scan(sources, None if due or not unknown else unknown | {str(Path(p).parent) for p in unknown})
-            stores = self._catalog.states()
-            self._watch(hints, stores)
+            only = None if due or not unknown else unknown | {str(Path(path).parent) for path in unknown}
+            if self._scan(sources, only) or only is None:
+                stores = self._catalog.states()
+                self._watch(hints, stores)
         stale = [store for store in stores if not self._refresher.is_current(store)]
         for done, store in enumerate(sorted(stale, key=lambda store: store.explained is None)):
+            if is_url(store.location) or (store.problem and store.version == UNSURE and store.location not in paths):
+                self._slow_lane.offer(store.location)
+                continue
             with suppress(CancelledError, IndexingElsewhereError):
                 if store.explained is None:
                     self._report(Progress("Indexing", done, len(stale)))
                 report = self._report if store.explained is None else self._show
                 self._refresher.refresh(store.location, report, patience=0.1)
 
-    def _scan(self, sources: list[Source], only: set[str] | None) -> None:
-        started = time.monotonic()
+    def _scan(self, sources: list[Source], only: set[str] | None) -> bool:
+        started, found = time.monotonic(), False
         if only is None:
             self._known_sources, self._next_scan = sources, float("inf")
         try:
@@ -126,7 +134,8 @@ class Watcher:
             for source in sources:
                 with suppress(CancelledError):
                     is_new = source.location not in scanned
-                    self._refresher.scan(source, self._report if is_new else self._show, only)
+                    found |= self._refresher.scan(source, self._report if is_new else self._show, only)
+            return found
         finally:
             if self._next_scan == float("inf"):
                 now = time.monotonic()

@@ -8,9 +8,9 @@ from typing import Any
 
 from memdesk.formats.base import Document
 from memdesk.model.changes import Conflict, Create, Delete, Edit, Restore, Step, Update
-from memdesk.model.errors import ConflictError
+from memdesk.model.errors import ConflictError, InvalidEditError, StoreMissingError
 from memdesk.model.merging import merge_values
-from memdesk.model.records import Record, clip
+from memdesk.model.records import Kind, Part, Record, clip
 from memdesk.model.values import ABSENT, Fields, path_name, same, shown
 
 # The record that the history knows to have taken another's place.
@@ -19,6 +19,8 @@ Successor = Callable[[Record], Record | None]
 
 def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Successor, *, undoing: bool) -> list[Step]:
     """Stage the edits in the document. An undo takes a record that is already gone as done."""
+    if not document.backing.exists and not all(_may_make_its_store(document, edit) for edit in edits):
+        raise StoreMissingError(document.location)
     steps: list[Step] = []
 
     updates = [edit for edit in edits if isinstance(edit, Update)]
@@ -44,15 +46,17 @@ def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Succe
     for restore, present in zip(restores, _find(document, [edit.expected for edit in restores]), strict=True):
         if present is None or present.id != restore.expected.id:
             steps += document.restore(restore.expected)
+        elif present.part is Part.WHOLE and not undoing:
+            raise InvalidEditError(f"“{present.label}” already exists")
         elif not same(present.fields, restore.expected.fields):
             raise ConflictError(
                 f"“{present.label}” has been saved again in {present.store} since it was deleted; nothing was written",
-                Conflict(Update(present, restore.expected.fields), present),
+                Conflict(Update(restore.expected, restore.expected.fields), present),
             )
 
     for create in edits:
         if isinstance(create, Create):
-            steps += document.create(create)
+            steps += _create(document, create)
     document.flush()
     return steps
 
@@ -70,6 +74,21 @@ def inverse(steps: Sequence[Step]) -> list[Edit]:
     ]
 
 
+def _create(document: Document[Any], request: Create) -> list[Step]:
+    steps = document.create(request)
+    made = steps[0].record
+    if not (request.text.strip() or made.part is Part.WHOLE or made.kind in (Kind.DISCOVERY, Kind.PROFILE, Kind.ENTRY)):
+        raise InvalidEditError("the text is empty")
+    return steps
+
+
+def _may_make_its_store(document: Document[Any], edit: Edit) -> bool:
+    """A file that has vanished is never made again in passing, only on purpose."""
+    if isinstance(edit, Create):
+        return edit.is_file
+    return edit.expected.part is Part.WHOLE or (isinstance(edit, Restore) and document.format.comes_and_goes)
+
+
 def _find(document: Document[Any], records: Sequence[Record]) -> list[Record | None]:
     return document.find(records) if records else []
 
@@ -85,7 +104,9 @@ def _locate(document: Document[Any], edits: Sequence[Update | Delete], successor
 def _merge(document: Document[Any], edit: Update, current: Record | None) -> tuple[Record, Fields]:
     if current is None:
         raise _stale(edit, None)
-    fields, clashes = merge_values(edit.expected.fields, edit.fields, current.fields)
+    fields, clashes = merge_values(
+        edit.expected.fields, document.format.consistent(edit.expected.fields, edit.fields), current.fields
+    )
     if clashes:
         clash = clashes[0]
         now = "removed" if clash.theirs is ABSENT else f"now “{clip(shown(clash.theirs), 60)}”"

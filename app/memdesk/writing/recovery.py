@@ -14,10 +14,12 @@ from memdesk.storage.backing import StoreMovedError, reverse
 from memdesk.storage.locks import lock_folders
 
 
-def lock_stores(stores: Iterable[tuple[str, str]]) -> AbstractContextManager[None]:
-    """Each store is given with the name of its format."""
-    folders = (format_named(name).folder(store) for store, name in stores)
-    return lock_folders(folder for folder in folders if folder)
+def lock_stores(journal: Journal, stores: Iterable[tuple[str, str]]) -> AbstractContextManager[None]:
+    """Each store is given with the name of its format.
+
+    A server guards its own keys. Its lock here only tells recovery that the writer of an open change is alive.
+    """
+    return lock_folders(format_named(name).folder(store) or journal.home for store, name in stores)
 
 
 def recover(journal: Journal, *, may_write: bool) -> None:
@@ -27,7 +29,10 @@ def recover(journal: Journal, *, may_write: bool) -> None:
     Without `may_write`, only the history is brought into line, and a change that is half done is left open.
     """
     for change in journal.open_changes():
-        with suppress(StoreBusyError), lock_stores((part.store, part.format) for part in journal.parts(change)):
+        with (
+            suppress(StoreBusyError),
+            lock_stores(journal, [(part.store, part.format) for part in journal.parts(change)]),
+        ):
             if change in journal.open_changes():
                 _settle(journal, change, may_write)
 

@@ -14,6 +14,9 @@ def summarize(steps: Sequence[Step]) -> str:
     main = [step for step in steps if not step.derived]
     if not main:
         return "Change"
+    wholes = {step.action: step.record for step in main if step.record.part is Part.WHOLE}
+    if len(main) == 2 and wholes.keys() == {"added", "deleted"}:
+        return f"Rename “{wholes['deleted'].label}” to “{wholes['added'].label}”"
     first = main[0]
     alike = sum(step.action == first.action for step in main)
     noun = "file" if first.record.part is Part.WHOLE else first.record.kind

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,7 +12,7 @@ from memdesk.formats.registry import format_named
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.history.revisions import Revisions
 from memdesk.model.changes import Change, Create, Edit, Origin, Update
-from memdesk.model.errors import MemdeskError, NotFoundError, StoreBusyError
+from memdesk.model.errors import ConflictError, MemdeskError, NotFoundError, StoreBusyError
 from memdesk.storage.backing import Backing, StoreMovedError, reverse
 from memdesk.writing.planning import apply_edits, inverse
 from memdesk.writing.recovery import lock_stores, recover
@@ -50,7 +50,7 @@ class Writer:
                 format_named(place.format).check(edit.expected.kind, edit.fields, edit.expected.fields)
             jobs.setdefault(place.store, _Job(place.store, place.format)).edits.append(edit)
         self.recover()
-        with _locked(jobs.values()):
+        with self._locked(jobs.values()):
             return _Attempt(self._journal, self._revisions, origin, None).run(list(jobs.values()))
 
     def recover(self, *, may_write: bool = True) -> None:
@@ -63,8 +63,11 @@ class Writer:
             raise NotFoundError("there is nothing to redo")
         return self.undo(target.id)
 
-    def undo(self, change_id: int | None) -> Change:
-        """Take a change back (by default the user's latest) with a new one, keeping what others wrote since."""
+    def undo(self, change_id: int | None, settled: Mapping[str, Sequence[Edit]] | None = None) -> Change:
+        """Take a change back (by default the user's latest) with a new one, keeping what others wrote since.
+
+        `settled` gives, by id, the edits that the user chose for records on which an earlier try met a conflict.
+        """
         self.recover()
         if change_id is None:
             latest = self._journal.next_to_undo()
@@ -72,17 +75,28 @@ class Writer:
                 raise NotFoundError("there is nothing to undo")
             change_id = latest.id
         jobs = [_Job.undoing(part) for part in self._journal.parts(self._journal.change(change_id).id)]
-        with _locked(jobs):
+        for job in jobs if settled else ():
+            job.edits = [new for edit in job.edits for new in (settled or {}).get(_subject(edit), [edit])]
+        with self._locked(jobs):
             target = self._journal.change(change_id)
             if target.undone:
                 raise NotFoundError(f"change {change_id} is already undone")
-            change = _Attempt(self._journal, self._revisions, Origin.UNDO, target).run(jobs)
+            try:
+                change = _Attempt(self._journal, self._revisions, Origin.UNDO, target).run(jobs)
+            except ConflictError as error:
+                advice = "To undo an earlier change instead, name it by its number in the history"
+                raise ConflictError(
+                    f"change {change_id} cannot be undone: {error}. {advice}", error.conflict
+                ) from error
         assert change is not None
         return change
 
+    def _locked(self, jobs: Iterable[_Job]) -> AbstractContextManager[None]:
+        return lock_stores(self._journal, [(job.store, job.format) for job in jobs])
 
-def _locked(jobs: Iterable[_Job]) -> AbstractContextManager[None]:
-    return lock_stores((job.store, job.format) for job in jobs)
+
+def _subject(edit: Edit) -> str:
+    return "" if isinstance(edit, Create) else edit.expected.id
 
 
 class _Attempt:

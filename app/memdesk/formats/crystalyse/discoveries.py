@@ -11,6 +11,7 @@ from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Collection, FormField, Kind, Record
+from memdesk.model.times import parse_time
 from memdesk.model.values import ABSENT, FieldPath, Fields, as_lines, leaves, parse_object, path_name, shown
 from memdesk.storage.textfile import TextFile
 
@@ -55,7 +56,10 @@ class Discoveries(JsonFormat):
         return {**properties, **{name: record.fields[name] for name in _BOOKKEEPING if name in record.fields}}
 
     def faults(self, kind: Kind, fields: Fields) -> list[str]:
-        return [f"{name} must be text" for name in _BOOKKEEPING if not isinstance(fields.get(name, ""), str)]
+        faults = [f"{name} must be text" for name in _BOOKKEEPING if not isinstance(fields.get(name, ""), str)]
+        if isinstance(fields.get("timestamp"), str) and parse_time(fields["timestamp"]) is None:
+            faults.append("timestamp must be a time such as 2026-03-02T09:15:00")
+        return faults
 
     def form(self, record: Record) -> list[FormField]:
         return [

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from datetime import date, datetime
-from pathlib import Path
+from pathlib import PurePath
 from typing import ClassVar
 
 from memdesk.formats.base import Match
@@ -30,9 +30,9 @@ class _UserFile(Markdown):
         if not (probe.name.startswith(self.prefix) and probe.suffix == ".md"):
             return Match.NO
         at_home = probe.path.parent.name == ".crystalyse" or probe.path.with_name("discoveries.json").exists()
-        return Match.CERTAIN if at_home or probe.head.lstrip().startswith(self.titles) else Match.NO
+        return Match.CERTAIN if at_home or " ".join(probe.head[:200].split()).startswith(self.titles) else Match.NO
 
-    def user_of(self, path: Path) -> str | None:
+    def user_of(self, path: PurePath) -> str | None:
         return path.stem[len(self.prefix) :] if path.name.lower().startswith(self.prefix) else None
 
 

@@ -49,6 +49,12 @@ class Profiles(JsonFormat):
         for name in _REQUIRED[1:]:
             if isinstance(fields.get(name), str) and not _is_local_time(fields[name]):
                 faults.append(f"{name} must be a time such as 2026-03-02T09:15:00, without a zone")
+        for name in ("domain_expertise", "adaptation_patterns"):
+            if isinstance(fields.get(name), dict) and not all(map(is_number, fields[name].values())):
+                faults.append(f"{name} must hold numbers")
+        modes = fields["successful_modes"].values() if isinstance(fields.get("successful_modes"), dict) else ()
+        if not all(isinstance(scores, list) and scores and all(map(is_number, scores)) for scores in modes):
+            faults.append("successful_modes must hold lists of numbers")
         return faults
 
 

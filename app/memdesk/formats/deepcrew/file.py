@@ -24,14 +24,15 @@ class DeepcrewFile(PairsFormat[TextFile], JsonFormat):
             return Match.NO
         if probe.path.parent.name == ".deepcrew":
             return Match.LIKELY
-        if _OWN_KEY.search(probe.head) and _MAP_OF_STRINGS.match(probe.head):
-            return Match.CERTAIN
         if not (_MAP_OF_STRINGS.match(probe.head) or "".join(probe.head.split()) == "{}"):
             return Match.NO
-        if not isinstance(probe.json, dict) or not all(isinstance(value, str) for value in probe.json.values()):
-            return Match.NO
+        if not isinstance(probe.json, dict):
+            return Match.LIKELY if _OWN_KEY.search(probe.head) else Match.NO
+        strings = [key for key, value in probe.json.items() if isinstance(value, str)]
         # Without its own keys it could as well be a translations file.
-        return Match.CERTAIN if any(_OWN_KEY.match(f'"{key}": "') for key in probe.json) else Match.POSSIBLE
+        if any(_OWN_KEY.match(f'"{key}": "') for key in strings):
+            return Match.CERTAIN
+        return Match.POSSIBLE if len(strings) == len(probe.json) else Match.NO
 
     def parse(self, backing: TextFile) -> FileDocument:
         return FileDocument(self, backing)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from memdesk.formats.json_files import schema_faults
 from memdesk.model.records import Kind
-from memdesk.model.values import Fields
+from memdesk.model.values import Fields, object_in
 
 META = "__meta__"
 PREFIXES = {Kind.EPISODE: "episodic:", Kind.STRATEGY: "procedural:"}
@@ -44,14 +43,6 @@ def slot_of(key: str) -> Slot | None:
         return None
     kind = Kind.EPISODE if found[2] == "episodic" else Kind.STRATEGY
     return Slot(found[1], kind, None if found[3] == META else int(found[3]))
-
-
-def object_in(value: Any) -> Fields | None:
-    try:
-        parsed = json.loads(value)
-    except (TypeError, ValueError, RecursionError):
-        return None
-    return parsed if isinstance(parsed, dict) else None
 
 
 def read_meta(pairs: Mapping[str, Any], log: str, kind: Kind) -> Meta:

@@ -12,7 +12,7 @@ from memdesk.formats.deepcrew import logs
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Collection, FormField, Kind, Record, content_keys
-from memdesk.model.values import Fields, canonical, parse_object, shown, unescaped
+from memdesk.model.values import Fields, canonical, object_in, parse_object, shown, unescaped
 from memdesk.storage import json_splice
 
 _ENTRIES = "entries"
@@ -53,7 +53,7 @@ class PairsDocument(Document[B]):
         slots: dict[tuple[str, Kind], dict[int, Fields]] = {}
         for key, value in self._pairs.items():
             slot, fields = logs.slot_of(key), None
-            if slot and (fields := logs.object_in(value)) is not None and slot.number is not None:
+            if slot and (fields := object_in(value)) is not None and slot.number is not None:
                 slots.setdefault((slot.log, slot.kind), {})[slot.number] = fields
             elif fields is None:
                 entries.append(self._entry(key, value))
@@ -125,9 +125,12 @@ class PairsDocument(Document[B]):
         return [Step(current, self._at(current.key))]
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
-        """deepcrew skips gaps, so the meta key stays right as it is."""
+        """deepcrew skips gaps, so the meta key stays right as it is, and goes only with a log's last record."""
         for record in records:
             del self._pairs[record.key]
+        filled = {slot.log for slot in map(logs.slot_of, self._pairs) if slot and slot.number is not None}
+        for log in {record.collection for record in records if record.kind is not Kind.ENTRY} - filled:
+            self._pairs.pop(f"{log}:{logs.META}", None)
         return [Step(record, None) for record in records]
 
     def restore(self, record: Record) -> list[Step]:
@@ -188,5 +191,5 @@ def _new_fields(kind: Kind, request: Create) -> Fields:
             "timestamp": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
             "agent_id": "",
         }
-    given = logs.object_in(text) or {}
+    given = object_in(text) or {}
     return {**fields, **parse_object(text, "The text")} if _TEXT_FIELD[kind] in given else fields

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
@@ -9,8 +11,8 @@ from memdesk.gui.details.message import MessageCard
 from memdesk.gui.operations import Operations
 from memdesk.gui.widgets import button, column, discard, label, row, scrolling
 from memdesk.library.highlights import Query
-from memdesk.library.pages import MESSAGES_A_PAGE, ConversationPage, Message
-from memdesk.model.records import Part
+from memdesk.library.pages import MESSAGES_A_PAGE, ConversationPage
+from memdesk.model.companions import exchanges
 
 
 class ConversationView(QWidget):
@@ -42,8 +44,13 @@ class ConversationView(QWidget):
         self.area.viewport().installEventFilter(self)
 
     def show_page(self, page: ConversationPage, query: Query, *, locked: bool, seek: bool) -> None:
-        previous, self._page = self._page, page
-        groups = {group[0].record.id: group for group in _with_results(page.messages)}
+        previous = self._page
+        self._page = page = page if seek or previous is None else replace(page, focus=previous.focus)
+        messages = {message.record.id: message for message in page.messages}
+        groups = {
+            group[0].id: [messages[record.id] for record in group]
+            for group in exchanges([message.record for message in page.messages])
+        }
         for identifier in self.cards.keys() - groups.keys():
             self._cards.removeWidget(self.cards[identifier])
             discard(self.cards.pop(identifier))
@@ -89,17 +96,3 @@ class ConversationView(QWidget):
         if event.type() == QEvent.Type.Enter:
             self._release()
         return False
-
-
-def _with_results(messages: list[Message]) -> list[list[Message]]:
-    groups: list[list[Message]] = []
-    calls: dict[str, list[Message]] = {}
-    for message in messages:
-        record = message.record
-        if record.part is Part.RESULT and record.call in calls:
-            calls.pop(record.call).append(message)
-            continue
-        groups.append([message])
-        if record.part is Part.CALL and record.call:
-            calls[record.call] = groups[-1]
-    return groups

@@ -65,6 +65,8 @@ class Editor(QFrame):
 
     def show_state(self) -> None:
         draft = self.draft
+        if draft is None and (self.save_button.hasFocus() or self.revert_button.hasFocus()):
+            self.setFocus()  # or it would pass to Delete
         self.save_button.setEnabled(draft is not None)
         self.revert_button.setEnabled(draft is not None)
         behind = draft and self.record and not same(draft.base.fields, self.record.fields)

@@ -40,7 +40,7 @@ class FormView(Editor):
         self.add_button = button("Add a field", self._ask_for_name, "link")
         self.delete_button = button("Delete", self._delete)
         buttons = row(self.save_button, self.revert_button, self.add_button, None, self.delete_button)
-        body = column(self.banner, self._grid, self.new_name, buttons, None, spacing=14, margins=(0, 14, 0, 0))
+        body = column(self.banner, self._grid, self.new_name, buttons, None, spacing=14, margins=(0, 14, 4, 0))
         self._area = scrolling(body)
         self.setLayout(column(self._area))
 
@@ -68,6 +68,10 @@ class FormView(Editor):
         if afresh or layout != self._layout_of:
             self._layout_of = layout
             self._build(fields)
+        else:
+            self._fill_inputs(fields)
+
+    def _fill_inputs(self, fields: list[tuple[str, str, str | None, bool]]) -> None:
         typed = self.draft.typed if self.draft else {}
         for (name, _, stored, _), widget in zip(fields, self._widgets, strict=True):
             text = typed.get(name, stored or "")
@@ -92,6 +96,7 @@ class FormView(Editor):
 
     def _build(self, fields: list[tuple[str, str, str | None, bool]]) -> None:
         focused = next((title for title, widget in self.inputs.items() if widget.hasFocus()), None)
+        cursor = _cursor_in(self.inputs[focused]) if focused is not None else 0
         empty(self._grid)
         self.inputs = {}
         self._widgets: list[QLineEdit | TextArea] = []
@@ -123,8 +128,10 @@ class FormView(Editor):
         for first, second in pairwise(chain):
             QWidget.setTabOrder(first, second)
         self.setFocusProxy(self._widgets[0] if self._widgets else self.delete_button)
+        self._fill_inputs(fields)
         if focused in self.inputs:
             self.inputs[focused].setFocus()
+            _put_cursor(self.inputs[focused], cursor)
 
     def show_state(self) -> None:
         super().show_state()
@@ -155,3 +162,16 @@ class FormView(Editor):
     def _delete(self) -> None:
         if self.record:
             self.operations.delete([self.record])
+
+
+def _cursor_in(widget: QLineEdit | TextArea) -> int:
+    return widget.cursorPosition() if isinstance(widget, QLineEdit) else widget.textCursor().position()
+
+
+def _put_cursor(widget: QLineEdit | TextArea, position: int) -> None:
+    if isinstance(widget, QLineEdit):
+        widget.setCursorPosition(position)
+    else:
+        cursor = widget.textCursor()
+        cursor.setPosition(min(position, widget.document().characterCount() - 1))
+        widget.setTextCursor(cursor)

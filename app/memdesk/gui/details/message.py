@@ -103,8 +103,6 @@ class MessageBlock(QFrame):
 
     def stop_editing(self) -> None:
         if self.editor:
-            if self.editor.area.hasFocus():
-                self.edit_button.setFocus()
             discard(self.editor)
         self.editor = None
         self.body.setVisible(bool(self.message.record.text))

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QFrame, QStackedLayout, QTabWidget, QWidget
+from collections.abc import Callable
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout, QTabWidget, QWidget
 
 from memdesk.gui import wording
 from memdesk.gui.details.conversation import ConversationView
@@ -11,7 +14,7 @@ from memdesk.gui.details.form import FormView
 from memdesk.gui.details.history import HistoryView
 from memdesk.gui.details.raw import RawView
 from memdesk.gui.operations import Operations
-from memdesk.gui.widgets import Banner, EmptyState, ShortLabel, column, panel
+from memdesk.gui.widgets import Banner, EmptyState, ShortLabel, button, column, panel, release_focus, row
 from memdesk.library.highlights import Query
 from memdesk.library.pages import ConversationPage, GonePage, Heading, Page, RecordPage, RevisionPage, TextPage
 from memdesk.model.stores import short_name
@@ -44,7 +47,12 @@ class DetailPane(QFrame):
         }
         for view, name in self._views.items():
             self.tabs.addTab(view, name)
-        heading = column(self.title, self.subtitle, spacing=3)
+        self.more_button, self.more_menu = button("More", tone="quiet"), QMenu(self)
+        self.more_button.setMenu(self.more_menu)
+        self.clear_action = self._action("Clear collection…", operations.clear)
+        self.rename_action = self._action("Rename file…", operations.rename_file)
+        self.delete_action = self._action("Delete file", operations.delete_file)
+        heading = column(row(self.title, None, self.more_button), self.subtitle, spacing=3)
         self._content = panel(column(heading, self.banner, self.tabs, spacing=10, margins=(20, 16, 20, 14)))
         self._nothing = EmptyState("", "Choose something in the list to read or correct it.")
         self._stack = QStackedLayout(self)
@@ -53,6 +61,20 @@ class DetailPane(QFrame):
         self.tabs.currentChanged.connect(self._on_tab)
         self.conversation.page_requested.connect(self._turn_to)
         self._desk.stale.connect(self.reload)
+
+    def _action(self, text: str, run: Callable[[Heading], None]) -> QAction:
+        action = self.more_menu.addAction(text)
+        action.triggered.connect(lambda: run(self.heading) if self.heading else None)
+        action.setEnabled(False)
+        return action
+
+    def _offer_actions(self) -> None:
+        heading = self.heading
+        self.more_button.setVisible(heading is not None)
+        self.clear_action.setEnabled(heading is not None)
+        self.clear_action.setText(f"Clear “{wording.menu_text(heading.group)}”…" if heading else "Clear collection…")
+        for action in (self.rename_action, self.delete_action):
+            action.setEnabled(isinstance(self.page, TextPage) and self.page.removable)
 
     def open(self, identifier: str | None, query: Query) -> None:
         self._identifier, self._query, self._offset, self._seek = identifier, query, None, True
@@ -63,6 +85,7 @@ class DetailPane(QFrame):
         if identifier is None:
             self._desk.reads.forget("page")
             self.page = None
+            self._offer_actions()
             self._stack.setCurrentWidget(self._nothing)
         else:
             self._desk.reads.ask(lambda reads: reads.page(identifier, offset), self._show, channel="page")
@@ -96,12 +119,15 @@ class DetailPane(QFrame):
     def _show(self, page: Page) -> None:
         self.page, seek, self._seek = page, self._seek, False
         self._stack.setCurrentWidget(self._content)
+        self._offer_actions()
         if isinstance(page, RevisionPage | GonePage):
             self._show_past(page)
             return
         store = page.heading.store
         locked = bool(store.read_only) or (isinstance(page, TextPage) and not page.readable)
         self._describe(page.heading, page.record.notice if isinstance(page, RecordPage) else "")
+        if not isinstance(page, RecordPage):
+            self._identifier = page.heading.id  # the line or message that led here may go, and the page must stay
         if isinstance(page, RecordPage):
             self._follow_draft(page)
             self._offer(self.form, self.raw, self.history)
@@ -122,7 +148,7 @@ class DetailPane(QFrame):
         """A record that was rewritten has a new id. Stay with it, and so does what was typed over it."""
         old, self._identifier = self._identifier, page.record.id
         if old and old != page.record.id:
-            self._desk.drafts.move(old, page.record.id)
+            self._desk.drafts.move(old, page.record)
 
     def _show_past(self, page: RevisionPage | GonePage) -> None:
         self._offer(self.history)
@@ -145,7 +171,8 @@ class DetailPane(QFrame):
 
     def _describe(self, heading: Heading, notice: str) -> None:
         store, facts = heading.store, [heading.framework]
-        if short_name(store.location) != heading.title:
+        facts += [heading.user] if heading.user else []
+        if not heading.title.endswith(short_name(store.location)):
             facts.append(short_name(store.location))
         if heading.edited:
             by_user, when = heading.edited
@@ -164,6 +191,8 @@ class DetailPane(QFrame):
     def _offer(self, *views: QWidget) -> None:
         current = self.tabs.currentWidget()
         same_set = all(self.tabs.isTabVisible(i) == (view in views) for i, view in enumerate(self._views))
+        if not same_set:
+            release_focus(self.tabs)
         for index, view in enumerate(self._views):
             self.tabs.setTabVisible(index, view in views)
         self.tabs.setCurrentWidget(current if same_set else views[0])

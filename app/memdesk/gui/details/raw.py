@@ -14,6 +14,7 @@ from memdesk.model.values import pretty
 class RawView(TextEditor):
     def __init__(self, operations: Operations) -> None:
         super().__init__(operations, TextArea("Raw JSON", code=True), RAW)
+        self.setFocusProxy(self.area)
         buttons = row(self.save_button, self.revert_button, None)
         self.setLayout(column(self.banner, self.area, buttons, spacing=12, margins=(0, 14, 0, 0)))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLayout, QPushButton, QWidget
 
+from memdesk.gui import wording
 from memdesk.gui.widgets import column, label, row
 
 
@@ -15,11 +16,18 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.problem = label(tone="error", wrap=True)
+        self.problem.hide()
+
+    def refuse(self, error: Exception) -> None:
+        """Say why it did not work, and stay open with what was typed."""
+        self.problem.setText(wording.sentence(str(error)))
+        self.problem.show()
 
     def lay_out(self, body: list[QWidget | QLayout], buttons: list[QPushButton | None], width: int) -> None:
         """None among the buttons is a gap. The last button is the default."""
         heading = label(self.windowTitle(), "title", wrap=True)
-        self.setLayout(column(heading, *body, row(*buttons), spacing=12, margins=(22, 20, 22, 18)))
+        self.setLayout(column(heading, *body, self.problem, row(*buttons), spacing=12, margins=(22, 20, 22, 18)))
         if default := buttons[-1]:
             default.setDefault(True)
         self.setMinimumWidth(width)

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
-from memdesk.gui import theme, wording
+from memdesk.gui import theme
 from memdesk.gui.dialogs.base import Dialog
 from memdesk.gui.text_area import TextArea
 from memdesk.gui.text_marks import marks
@@ -32,9 +32,8 @@ class ConflictDialog(Dialog):
         super().__init__(parent, f"“{edit.expected.label}” was also changed by someone else")
         self._conflict = conflict
         self._edit = edit
+        self.record = edit.expected
         self.merges: list[TextArea] = []
-        self.problem = label(tone="error", wrap=True)
-        self.problem.hide()
         body = [self._compare(clash, merge=True) for clash in conflict.clashes] or [self._compare(self._whole_clash())]
         gone = conflict.theirs is None
         yours = "Delete it anyway" if isinstance(edit, Delete) else "Put it back with my edit" if gone else "Keep yours"
@@ -45,7 +44,7 @@ class ConflictDialog(Dialog):
         what = "removed or replaced it" if gone else "changed the same part of it"
         intro = f"Another process {what} in {short_name(edit.expected.store)}. Nothing has been written yet."
         self.lay_out(
-            [label(intro, "muted", wrap=True), scrolling(column(*body, None, spacing=16)), self.problem],
+            [label(intro, "muted", wrap=True), scrolling(column(*body, None, spacing=16))],
             [
                 button("Cancel", self.reject),
                 None,
@@ -64,7 +63,7 @@ class ConflictDialog(Dialog):
         return Clash((), as_lines(self._edit.expected.fields), yours, as_lines(theirs.fields) if theirs else ABSENT)
 
     def _compare(self, clash: Clash, *, merge: bool = False) -> QLayout:
-        lines = (2, 10)
+        lines = (2, 12)
         panes = []
         for name, value in (("Original", clash.original), ("Yours", clash.yours), ("Theirs", clash.theirs)):
             area = TextArea(name, lines=lines)
@@ -111,8 +110,7 @@ class ConflictDialog(Dialog):
                 ]
             )
         except InvalidEditError as error:
-            self.problem.setText(wording.sentence(str(error)))
-            self.problem.show()
+            self.refuse(error)
 
     def _choose(self, values: list[Any]) -> None:
         fields, theirs = self._conflict.merged, self._conflict.theirs

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
@@ -16,7 +17,7 @@ from memdesk.library.pages import Target
 from memdesk.model.changes import Change, Create
 from memdesk.model.errors import MemdeskError
 from memdesk.model.records import Kind
-from memdesk.model.stores import short_name
+from memdesk.model.stores import is_url, short_name
 
 
 class NewRecordDialog(Dialog):
@@ -35,26 +36,30 @@ class NewRecordDialog(Dialog):
         self._desk = desk
         self._collection = collection
         self._targets = sorted(
-            targets, key=lambda t: (t.template.kind not in kinds, t.store != store, collection not in t.collections)
+            targets,
+            key=lambda t: (
+                t.template.kind not in kinds,
+                not (store and Path(store).is_relative_to(t.store)),
+                t.template.is_file != (list(kinds) == [Kind.CONTEXT]),
+                collection not in t.collections,
+            ),
         )
         self.target, self.collection, self.role = QComboBox(), QComboBox(editable=True), QComboBox()
         self.target.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.key, self.user = QLineEdit(), QLineEdit()
+        self.key, self.user, self.keys = QLineEdit(), QLineEdit(), QComboBox()
         self.text = TextArea("Text", lines=(5, 12))
         self.where = label(tone="small", wrap=True)
-        self.problem = label(tone="error", wrap=True)
-        self.problem.hide()
         self._form = QFormLayout(horizontalSpacing=16, verticalSpacing=8)
-        for field in (self.target, self.where, self.collection, self.user, self.key, self.role, self.text):
+        for field in (self.target, self.where, self.collection, self.user, self.key, self.keys, self.role, self.text):
             self._form.addRow(label(tone="muted"), field)
         self._name(self.target, "Add")
         for target in self._targets:
-            self.target.addItem(f"{target.template.label} to {short_name(target.store)} ({target.framework})")
+            self.target.addItem(f"{target.template.label} in {_last_parts(target.store)} ({target.framework})")
         self.target.currentIndexChanged.connect(self._adapt)
         self.confirm = button("Add", self._create, "primary")
-        self.lay_out([self._form, self.problem], [None, button("Cancel", self.reject), self.confirm], 600)
+        self.lay_out([self._form], [None, button("Cancel", self.reject), self.confirm], 600)
         self._adapt()
-        (self.key if self._targets[0].template.key else self.text).setFocus()
+        (self.text if self.key.isHidden() else self.key).setFocus()
 
     def _name(self, field: QWidget, name: str) -> None:
         self._form.labelForField(field).setProperty("text", name)
@@ -67,13 +72,18 @@ class NewRecordDialog(Dialog):
         self.where.setText(wording.tilde(target.store))
         self._name(self.collection, template.collection)
         self._name(self.user, template.user)
-        self._name(self.key, template.key)
+        self._name(self.key, "" if template.keys else template.key)
+        self._name(self.keys, template.key if template.keys else "")
         self._name(self.role, "Role" if template.roles else "")
         self._name(self.text, template.text)
         self.text.setPlaceholderText(template.hint)
-        for box, choices in ((self.collection, target.collections), (self.role, list(template.roles))):
+        for box, choices in (
+            (self.collection, target.collections),
+            (self.role, template.roles),
+            (self.keys, template.keys),
+        ):
             box.clear()
-            box.addItems(choices)
+            box.addItems(list(choices))
         if self._collection in target.collections:
             self.collection.setCurrentText(self._collection)
 
@@ -85,13 +95,14 @@ class NewRecordDialog(Dialog):
             format=target.format,
             kind=template.kind,
             text=self.text.text(),
-            key=(template.key and self.key.text().strip()) or None,
+            key=self.keys.currentText() or (template.key and self.key.text().strip()) or None,
+            is_file=template.is_file,
             collection=(template.collection and self.collection.currentText().strip()) or None,
             user=(template.user and self.user.text().strip()) or None,
             role=self.role.currentText() or None,
         )
         self.confirm.setEnabled(False)
-        self._desk.writes.ask(lambda writes: writes.apply([request]), self._on_created, self._on_refused, owner=self)
+        self._desk.writes.ask(lambda writes: writes.create(request), self._on_created, self._on_refused, owner=self)
 
     def _on_created(self, change: Change | None) -> None:
         if change:
@@ -100,5 +111,8 @@ class NewRecordDialog(Dialog):
 
     def _on_refused(self, error: MemdeskError) -> None:
         self.confirm.setEnabled(True)
-        self.problem.setText(wording.sentence(str(error)))
-        self.problem.show()
+        self.refuse(error)
+
+
+def _last_parts(location: str) -> str:
+    return short_name(location) if is_url(location) else "/".join(Path(location).parts[-2:])

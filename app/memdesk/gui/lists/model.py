@@ -30,14 +30,15 @@ class Column:
 
 
 def columns_for(look: Look, listing: Listing) -> list[Column]:
-    saved = Column("Saved", lambda row: wording.day(row.time), "time", tone="muted", width=110)
+    saved = Column("Saved", lambda row: wording.day(row.time), "time", tone="muted", width=100)
     if look is Look.CARDS:
         return [Column("", lambda row: f"{row.title}. {row.where}. {row.text}")]
     if look is Look.ENTRIES:
         return [
             Column("Name", lambda row: row.title, "title", tone="strong"),
             Column("Text", lambda row: row.text, "text"),
-            Column("Kind", lambda row: row.kind.capitalize(), "kind", tone="muted", width=100),
+            Column("User", lambda row: row.cells.get("user") or "", "user", tone="muted", width=84),
+            Column("Kind", lambda row: row.kind.capitalize(), "kind", tone="muted", width=92),
             saved,
         ]
     formula = Column("Formula", lambda row: row.title, "title", tone="strong", width=150)

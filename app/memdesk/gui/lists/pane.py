@@ -33,7 +33,7 @@ class ListPane(QFrame):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self.setObjectName("listPane")
-        self.setMinimumWidth(300)
+        self.setMinimumWidth(340)
         self._desk = desk
         self.place = SECTIONS[0]
         self.scope = self.place.scope
@@ -41,6 +41,7 @@ class ListPane(QFrame):
         self._wanted: str | None = None
         self._fresh = True  # the rows on screen belong to another place or query
         self._announced: str | None = None
+        self._leaving: set[str] = set()
         self._shown = False
         self.rows = RowsModel(desk, self)
         self.table = Table(self.rows)
@@ -49,6 +50,8 @@ class ListPane(QFrame):
         self.filter_button, self.sort_button = button("Filter"), button("Sort")
         self.filter_button.setCheckable(True)
         self.new_button = button("New", self.new_requested.emit)
+        for each in (self.filter_button, self.sort_button, self.new_button):
+            each.setProperty("tone", "tight")
         self.banner, self.empty = Banner(), EmptyState()
         self._body = QStackedLayout()
         self._body.addWidget(self.table)
@@ -126,31 +129,35 @@ class ListPane(QFrame):
         self._desk.reads.ask(lambda reads: reads.listing(scope, top, followed), self._show, channel="list")
 
     def _show(self, listing: Listing) -> None:
+        """An update never opens another row, even if the open one has gone: the user may be typing in it."""
         position, selection = self.table.position(), self.table.selectionModel()
-        same_list = self.rows.scope.kinds == self.scope.kinds
+        advancing = position.current in self._leaving and position.current not in listing.ids
+        starting = self._fresh or (self._announced is None and not self.rows.ids)
+        if starting:
+            position = Position(scroll=(position.scroll[0] if self.rows.scope.kinds == self.scope.kinds else 0, 0))
         selection.currentRowChanged.disconnect(self._announce)
-        if self.rows.show(self.scope, listing, columns_for(self.place.look, listing)) or self._fresh:
+        if self.rows.show(self.scope, listing, columns_for(self.place.look, listing)) or starting:
             self.table.fit_columns()
-            start = Position(scroll=(position.scroll[0] if same_list else 0, 0))
-            self.table.return_to(
-                start if self._fresh else replace(position, current_row=max(0, position.current_row)), listing.moved
-            )
+            self.table.return_to(position, listing.moved, or_next=starting or advancing)
         wanted = listing.moved.get(self._wanted or "", self._wanted)
         if wanted in listing.ids:
             self.table.go_to(listing.ids.index(wanted))
+        elif self._quiet:
+            selection.clear()
         selection.currentRowChanged.connect(self._announce)
-        followed = listing.moved.get(self._announced or "") == self.table.current_id() and not self._fresh
-        if (followed and self._announced) or self._quiet:
-            self._announced = self.table.current_id()
-        self._wanted, self._quiet, self._more = None, False, listing.more
         self._describe(listing)
-        self._announce(again=self._fresh)
-        self._fresh = False
+        if (starting or advancing or wanted in listing.ids) and not self._quiet:
+            self._announce()
+        self._leaving = set() if advancing else self._leaving
+        self._wanted, self._quiet, self._fresh, self._more = None, False, False, listing.more
 
-    def _announce(self, *_: object, again: bool = False) -> None:
-        if again or self.table.current_id() != self._announced:
-            self._announced = self.table.current_id()
-            self.current_changed.emit(self._announced)
+    def advance_past(self, ids: list[str]) -> None:
+        """The user is deleting these rows, so the next one is to open when they have gone."""
+        self._leaving = set(ids)
+
+    def _announce(self, *_: object) -> None:
+        self._announced = self.table.current_id()
+        self.current_changed.emit(self._announced)
 
     def _describe(self, listing: Listing) -> None:
         self.count.setText(f"{len(listing.ids):,}{'+' if listing.more else ''}")
@@ -162,7 +169,9 @@ class ListPane(QFrame):
             waiting = not self._desk.state.ready or self._desk.state.work
             self.empty.say("Reading your stores…" if waiting else "Nothing here yet", self.place.when_empty)
             return
-        hints = ["Every word must match. Try fewer, or join them with OR."]
+        hints = list(map(wording.sentence, self.query.doubts)) or [
+            "Every word must match. Try fewer, or join them with OR."
+        ]
         if self.scope.match_case:
             hints.append("Match case is on.")
         if filters := self.query.filters:

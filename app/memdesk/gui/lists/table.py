@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidget
 
 from memdesk.gui.lists.delegates import RowDelegate, card_height, cell_height
 from memdesk.gui.lists.model import RowsModel
@@ -81,8 +81,8 @@ class Table(QTableView):
             (self.horizontalScrollBar().value(), self.verticalScrollBar().value()),
         )
 
-    def return_to(self, position: Position, moved: dict[str, str]) -> None:
-        """The same rows selected and in view as before. If the current row has gone, the next takes its place."""
+    def return_to(self, position: Position, moved: dict[str, str], *, or_next: bool) -> None:
+        """The same rows selected and in view as before. Only with `or_next` does a neighbour stand in for one."""
         ids = self.rows.ids
         wanted = {moved.get(i or "", i) for i in (position.current, position.top, *position.selected)}
         numbers = {identifier: number for number, identifier in enumerate(ids) if identifier in wanted}
@@ -92,10 +92,11 @@ class Table(QTableView):
 
         current = number_of(position.current)
         selected = sorted(number for i in position.selected if (number := number_of(i)) is not None)
-        if current is None:
-            current = selected[0] if selected else min(position.current_row, len(ids) - 1)
-            selected = selected or [current]
-        if current >= 0:
+        if current is None and or_next and ids:
+            current = max(0, min(position.current_row, len(ids) - 1))
+            selected = [current]
+        if current is not None or selected:
+            current = selected[0] if current is None else current
             self.setAutoScroll(False)
             self.selectionModel().setCurrentIndex(self.rows.index(current, 0), _Flag.NoUpdate)
             self.selectionModel().select(self._selection(selected), _Flag.ClearAndSelect)
@@ -120,6 +121,10 @@ class Table(QTableView):
     def go_to(self, number: int) -> None:
         self.selectionModel().setCurrentIndex(self.rows.index(number, 0), _Flag.ClearAndSelect | _Flag.Rows)
         self.scrollTo(self.currentIndex())
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        QWidget.focusInEvent(self, event)  # the table's own would make the first row current, and so open it
+        self.viewport().update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Delete):

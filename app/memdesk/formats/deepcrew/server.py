@@ -1,0 +1,39 @@
+"""deepcrew's RedisMemoryProvider: a string for each entry, under a prefix."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+from urllib.parse import quote
+
+from memdesk.formats.base import ServerFormat
+from memdesk.formats.deepcrew.pairs import PairsDocument, PairsFormat
+from memdesk.model.errors import MemdeskError
+from memdesk.storage.keyspace import PASSWORD_VARIABLE, Keyspace, open_keyspace
+from memdesk.storage.servers import Address, parse_address
+
+_DEFAULT_PREFIX = "deepcrew:"
+
+
+class DeepcrewRedis(PairsFormat[Keyspace], ServerFormat[Keyspace]):
+    name = "deepcrew-redis"
+    schemes = ("redis", "rediss")
+    default_port = 6379
+    password_variable = PASSWORD_VARIABLE
+    example = f"redis://localhost:6379/0?prefix={_DEFAULT_PREFIX}"
+
+    def location_at(self, address: Address) -> str:
+        if not (address.path or "0").isdecimal() or address.options.keys() - {"prefix"}:
+            raise MemdeskError(f"a Redis URL has a database number and at most a prefix, as in {self.example}")
+        prefix = address.options.get("prefix", _DEFAULT_PREFIX)
+        query = "" if prefix == _DEFAULT_PREFIX else f"?prefix={quote(prefix, safe=':/')}"
+        return f"{address.account}/{int(address.path or 0)}{query}"
+
+    def connect(self, location: str, *, write: bool) -> AbstractContextManager[Keyspace]:
+        address = parse_address(location, self.default_port)
+        return open_keyspace(location, address, address.options.get("prefix", _DEFAULT_PREFIX))
+
+    def parse(self, backing: Keyspace) -> PairsDocument[Keyspace]:
+        document = PairsDocument(self, backing, backing.pairs)
+        for warning in backing.skipped:
+            document.warn(warning)
+        return document

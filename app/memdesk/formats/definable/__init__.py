@@ -1,0 +1,1 @@
+"""Definable: session entries in SQLite or in JSON lines."""

@@ -1,0 +1,191 @@
+"""One Markdown text as records: each list item or paragraph, and the whole text for editing it as one."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from memdesk.formats.markdown_blocks import Block, block_rows, front_matter_end, scan
+from memdesk.model.changes import Create, Step
+from memdesk.model.errors import InvalidEditError
+from memdesk.model.pairing import pair_up
+from memdesk.model.records import Part, Record, clip, collection_id, content_keys
+from memdesk.model.values import Fields, printable
+from memdesk.storage.lines import Lines, with_plain_breaks
+
+if TYPE_CHECKING:
+    from memdesk.formats.markdown import MarkdownDocument
+
+
+class MarkdownText:
+    def __init__(self, document: MarkdownDocument[Any], name: str, text: str) -> None:
+        self._document = document
+        self._format = document.format
+        self._name = name
+        self._path = self._format.path_of(document.location, name)
+        self._user = self._format.user_of(self._path)
+        self._lines = Lines(text)
+        # How it is saved, where that is not plain, so that a deleted or renamed text comes back the same.
+        self.form: Fields = {"text": text} if "\r" in text else {}
+        self._scan()
+
+    def text(self) -> str:
+        return self._lines.text()
+
+    def _scan(self) -> None:
+        self._blocks, self._headings = scan(self._lines.rows)
+        counts = Counter(block.text for block in self._blocks)
+        # Twins are told apart by their headings too; a unique line keeps its id when it changes section.
+        contents = [
+            block.text if counts[block.text] == 1 else "\0".join([block.text, *(h.text for h in block.headings)])
+            for block in self._blocks
+        ]
+        self.records = list(map(self._record, self._blocks, content_keys(contents)))
+
+    def _record(self, block: Block, identity: str) -> Record:
+        rows = self._lines.rows
+        section = block.headings[-1].text if block.headings else ""
+        above = next((i for i in range(block.start - 1, -1, -1) if rows[i].strip()), -1)
+        below = next((rows[i] for i in range(block.end, len(rows)) if rows[i].strip()), None)
+        return self._document.record(
+            self._format.kind,
+            self._name,
+            identity,
+            title=clip(block.parent.replace("**", ""), 80) or section,
+            text=block.text,
+            time=self._format.time_of(block, rows),
+            user=self._user,
+            fields={"text": block.text},
+            position=block.start,
+            keywords=block.lead,
+            extra={
+                "lines": block.end - block.start,
+                "marker": block.marker,
+                "section": section,
+                "above": _anchor(rows[above]) if above >= 0 else None,
+                "below": below and _anchor(below),
+                "gap": block.start - above - 1,
+            },
+        )
+
+    def whole(self) -> Record:
+        text = "\n".join(self._lines.rows)
+        return Record(
+            id=collection_id(self._document.location, self._name),
+            kind=self._format.kind,
+            format=self._format.name,
+            store=self._document.location,
+            collection=self._name,
+            title=self._format.title_of(self._path),
+            text=printable(text),
+            user=self._user,
+            fields={"text": text},
+            part=Part.WHOLE,
+            extra=self.form,
+        )
+
+    def find(self, wanted: Sequence[Record]) -> list[Record | None]:
+        present = {record.id: record for record in self.records}
+        return [
+            self.whole() if record.part is Part.WHOLE else present.get(record.id) or self._between_anchors(record)
+            for record in wanted
+        ]
+
+    def _between_anchors(self, wanted: Record) -> Record | None:
+        """The only record between the same two lines. It is the wanted one rewritten, or the merge will say so."""
+        place = [wanted.extra[side] for side in ("above", "below", "section")]
+        found = [record for record in self.records if [record.extra[s] for s in ("above", "below", "section")] == place]
+        return found[0] if len(found) == 1 else None
+
+    def replace(self, current: Record, fields: Fields) -> list[Step]:
+        text = with_plain_breaks(fields["text"])
+        if current.part is Part.WHOLE:
+            return self._replace_whole(current, text)
+        start, end = current.position, current.position + current.extra["lines"]
+        rows = block_rows(_trimmed(text), current.extra["marker"], self._lines.rows[start:end])
+        first, *more = self._write(start, end, rows)
+        return [Step(current, first), *(Step(None, record) for record in more)]
+
+    def _replace_whole(self, current: Record, text: str) -> list[Step]:
+        before = {record.id: record for record in self.records}
+        self._lines.replace(0, len(self._lines.rows), text.split("\n"))
+        self._scan()
+        added = [record for record in self.records if before.pop(record.id, None) is None]
+        steps, _ = pair_up(list(before.values()), added)
+        return [Step(current, self.whole()), *(Step(step.before, step.after, derived=True) for step in steps)]
+
+    def remove(self, records: Sequence[Record]) -> list[Step]:
+        for record in sorted(records, key=lambda record: -record.position):
+            self._lines.remove(record.position, record.position + record.extra["lines"])
+        self._scan()
+        return [Step(record, None) for record in records]
+
+    def restore(self, record: Record) -> list[Step]:
+        rows = self._lines.rows
+        line = self._nearest(record.extra["above"], record.position)
+        if line is not None:
+            line += 1
+            for _ in range(record.extra["gap"]):
+                line += line < len(rows) - 1 and not rows[line].strip()
+        elif record.extra["above"] is None:
+            line = front_matter_end(rows)
+        elif (line := self._nearest(record.extra["below"], record.position)) is None:
+            line = self._section_end(record.extra["section"]) or self._content_end(len(rows))
+        return self._insert(line, block_rows(record.fields["text"], record.extra["marker"]), record.extra["marker"])
+
+    def create(self, request: Create) -> list[Step]:
+        section = request.key or (request.collection if request.collection != self._name else None)
+        text, section = self._format.new_item(_trimmed(with_plain_breaks(request.text)), section and clip(section, 200))
+        item = block_rows(text, "- ")
+        line = self._section_end(section) if section else None
+        if line is None:
+            line = self._content_end(len(self._lines.rows))
+            if section:
+                item = [*([""] if line else []), f"## {section}", *item]
+        return self._insert(line, item, "- ")
+
+    def _nearest(self, anchor: str | None, position: int) -> int | None:
+        lines = [i for i, row in enumerate(self._lines.rows) if _anchor(row) == anchor]
+        return min(lines, key=lambda line: abs(line - position), default=None)
+
+    def _section_end(self, section: str) -> int | None:
+        """The line after the section's last list item, or after its text if it has no list."""
+        index = next((i for i, heading in enumerate(self._headings) if heading.text == section), None)
+        if index is None:
+            return None
+        start = self._headings[index].line
+        stop = self._headings[index + 1].line if index + 1 < len(self._headings) else len(self._lines.rows)
+        items = [block.end for block in self._blocks if block.marker and start < block.start < stop]
+        return items[-1] if items else self._content_end(stop)
+
+    def _content_end(self, stop: int) -> int:
+        return next((i + 1 for i in range(stop - 1, -1, -1) if self._lines.rows[i].strip()), 0)
+
+    def _insert(self, line: int, new_rows: list[str], marker: str) -> list[Step]:
+        """With a blank line wherever the new rows and a neighbour would otherwise run together."""
+        before = next((block for block in self._blocks if block.end == line), None)
+        after = next((block for block in self._blocks if block.start == line), None)
+        if before and new_rows[0] and not (marker and before.marker):
+            new_rows = ["", *new_rows]
+        if after and not (marker and after.marker):
+            new_rows = [*new_rows, ""]
+        return [Step(None, record) for record in self._write(line, line, new_rows)]
+
+    def _write(self, start: int, end: int, rows: list[str]) -> list[Record]:
+        self._lines.replace(start, end, rows)
+        self._scan()
+        written = [record for record in self.records if start <= record.position < start + len(rows)]
+        if not written:
+            raise InvalidEditError("that text would be a heading or a rule, not a note; edit the whole file for that")
+        return written
+
+
+def _anchor(row: str) -> str:
+    return row.strip()[:120]
+
+
+def _trimmed(text: str) -> str:
+    if not text.strip():
+        raise InvalidEditError("the text is empty; to remove a note, delete it")
+    return text.strip("\n").rstrip()

@@ -1,0 +1,1 @@
+"""pydantic-deep: notebooks, command-line sessions and checkpoints."""

@@ -1,0 +1,141 @@
+"""Notebooks: a MEMORY.md and topic notes for each namespace and agent, as files or in the harness's database."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePath, PurePosixPath
+from typing import ClassVar
+
+from memdesk.formats.base import DatabaseFormat, Match
+from memdesk.formats.markdown import Markdown, MarkdownDocument, MarkdownFormat
+from memdesk.formats.probe import Probe
+from memdesk.model.changes import Template
+from memdesk.model.errors import InvalidEditError, StoreError
+from memdesk.model.records import Kind
+from memdesk.storage.database import ROWID, Database
+
+MAIN = "MEMORY.md"
+_NOTE_NAME = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,76}\.md")
+_FOLDER_NAME = re.compile(r"(?!.*\.\.)[A-Za-z0-9_.-]{1,200}")
+_RECEIPTS = ".memory-operations.json"
+# What else the command line keeps in .pydantic-deep.
+_NOT_AGENTS = ("sessions", "skills", "plans", "forks", "logs")
+_DEEPEST_NAMESPACE = 6
+_LARGEST = 65_536
+_FILE_COLUMNS = ("path", "content", "version", "last_operation_id")
+
+
+class _Rules:
+    """What holds for a notebook wherever it is stored."""
+
+    framework: ClassVar[str] = "pydantic-deep"
+
+    def name_fault(self, path: PurePath) -> str | None:
+        if _NOTE_NAME.fullmatch(path.name):
+            return None
+        return "a note's name has only letters, digits, dots, dashes and underscores, and ends in .md"
+
+    def removal_fault(self, path: PurePath) -> str | None:
+        return (
+            f"{MAIN} is the agent's main notebook: it can be cleared, but not deleted or renamed"
+            if path.name == MAIN
+            else None
+        )
+
+    def text_fault(self, old: str, new: str) -> str | None:
+        too_long = len(new) > max(_LARGEST, len(old))
+        return f"pydantic-deep can no longer write to a note of over {_LARGEST:,} characters" if too_long else None
+
+
+class Notebooks(_Rules, Markdown):
+    name = "pydantic-deep-notebook"
+    comes_and_goes = True
+
+    def detect(self, probe: Probe) -> Match:
+        if probe.suffix != ".md":
+            return Match.NO
+        return Match.CERTAIN if _inside_root(probe.path) else Match.BY_FORMAT
+
+    def name_fault(self, path: PurePath) -> str | None:
+        is_notebook = _inside_root(Path(path)) or Path(path).with_name(MAIN).exists()
+        return super().name_fault(path) if is_notebook else "it would not be in a notebook's folder"
+
+    def title_of(self, path: PurePath) -> str:
+        return " / ".join(_inside_root(Path(path)) or path.parts[-2:])
+
+    def user_of(self, path: PurePath) -> str | None:
+        return "/".join(_inside_root(Path(path))[:-2]) or None
+
+    def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
+        template = Template(Kind.NOTE, "Topic note", key="File name", is_file=True)
+        return [(folder, template) for folder in dict.fromkeys(str(Path(store).parent) for store in stores)]
+
+
+def _inside_root(path: Path) -> tuple[str, ...]:
+    """The namespace, agent and name of a note under a memory root. Empty for any other file."""
+    for root in path.parents[1:_DEEPEST_NAMESPACE]:
+        inside = path.relative_to(root).parts
+        if root.name == ".pydantic-deep":
+            return inside if len(inside) == 2 and inside[0] not in _NOT_AGENTS else ()
+        if root.parts[-2:] == (".deep", "memory"):
+            return inside
+        # A root that the user chose may be a project's own folder, so here the main notebook must be present too.
+        if (path.name == MAIN or path.with_name(MAIN).exists()) and (root / _RECEIPTS).exists():
+            return inside
+    return ()
+
+
+class NotebookDatabase(_Rules, MarkdownFormat[Database], DatabaseFormat):
+    name = "pydantic-deep-sqlite"
+    templates = (
+        Template(Kind.NOTE, "Note", collection="Note file", key="Section", hint="A new file name makes a topic note"),
+    )
+
+    def detect(self, probe: Probe) -> Match:
+        return Match.CERTAIN if set(_FILE_COLUMNS) <= set(probe.tables.get("memory_files", ())) else Match.NO
+
+    def parse(self, backing: Database) -> DatabaseDocument:
+        return DatabaseDocument(self, backing)
+
+    def name_fault(self, path: PurePath) -> str | None:
+        if len(path.parts) < 2 or not all(map(_FOLDER_NAME.fullmatch, path.parts[:-1])):
+            return f"name the note with its agent, as in main/{MAIN}"
+        return super().name_fault(path)
+
+    def title_of(self, path: PurePath) -> str:
+        return " / ".join(path.parts)
+
+    def user_of(self, path: PurePath) -> str | None:
+        return "/".join(path.parts[:-2]) or None
+
+    def path_of(self, store: str, collection: str) -> PurePath:
+        return PurePosixPath(collection)
+
+    def place_of(self, store: str, path: PurePath) -> tuple[str, str]:
+        return store, str(path)
+
+
+class DatabaseDocument(MarkdownDocument[Database]):
+    def __init__(self, owner: NotebookDatabase, database: Database) -> None:
+        super().__init__(owner, database)
+        if not {"memory_files", "memory_metadata"} <= database.tables.keys():
+            raise StoreError(self.location, "has no table of memory files" if database.tables else "is empty")
+        for row in database.rows("memory_files"):
+            if isinstance(row["path"], str) and isinstance(row["content"], str):
+                self.load(row["path"], row["content"])
+            else:
+                self.warn(f"the note “{row['path']}” is not text and was skipped")
+
+    def store(self, name: str, text: str | None) -> None:
+        """With a new version, or a write that the agent has already prepared would replace this one."""
+        row = next(self.backing.rows("memory_files", path=name), None)
+        if row and not isinstance(row["content"], str):
+            raise InvalidEditError(f"the note “{name}” is not text, and is not written over")
+        version = self.backing.count_up("memory_metadata", "generation")
+        if row is None:
+            self.backing.insert("memory_files", {"path": name, "content": text, "version": version})
+        elif text is None:
+            self.backing.delete("memory_files", row[ROWID])
+        else:
+            self.backing.update("memory_files", row[ROWID], {"content": text, "version": version})

@@ -1,0 +1,46 @@
+"""Adding a server by its URL, or a path together with its format."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
+
+from memdesk.gui.desk import Desk
+from memdesk.gui.dialogs.base import Dialog
+from memdesk.gui.widgets import button, label, line_edit
+from memdesk.library.pages import Choices
+
+
+class AddSourceDialog(Dialog):
+    added = Signal(object)
+
+    def __init__(self, parent: QWidget, desk: Desk, choices: Choices, *, server: bool) -> None:
+        super().__init__(parent, "Add a server" if server else "Add a path with its format")
+        self._desk = desk
+        self.place = line_edit("URL" if server else "Path", choices.url_example if server else "A folder or a file")
+        self.password = line_edit("Password", "Only if the server needs one")
+        self.password.setEchoMode(QLineEdit.EchoMode.Password)
+        self.format = QComboBox()
+        self.format.setAccessibleName("Format")
+        for name, framework in () if server else choices.formats:
+            self.format.addItem(f"{name} ({framework})", name)
+        form = QFormLayout(horizontalSpacing=16, verticalSpacing=8)
+        for field in (self.place, self.password if server else self.format):
+            form.addRow(label(field.accessibleName(), "muted"), field)
+        hint = (
+            "The password goes to the system keyring, never into Memdesk's files."
+            if server
+            else "For memory that its content does not give away, such as notebooks in a folder of your own."
+        )
+        self.confirm = button("Add", self._add, "primary")
+        self.lay_out([form, label(hint, "small", wrap=True)], [None, button("Cancel", self.reject), self.confirm], 560)
+
+    def _add(self) -> None:
+        place, name, password = self.place.text().strip(), self.format.currentData(), self.password.text() or None
+        self._desk.writes.ask(
+            lambda writes: writes.add_source(place, name, password), self._on_added, self.refuse, owner=self
+        )
+
+    def _on_added(self, added: object) -> None:
+        self.accept()
+        self.added.emit(added)

@@ -1,0 +1,166 @@
+"""The string keys under one prefix of a Redis server, as a store. No server setting is read or changed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from memdesk.model.errors import StoreBusyError, StoreError
+from memdesk.storage import passwords
+from memdesk.storage.backing import Backing, Cell, Keep, Patch, StoreMovedError
+from memdesk.storage.servers import Address
+
+if TYPE_CHECKING:
+    from redis import Redis
+
+PASSWORD_VARIABLE = "MEMDESK_REDIS_PASSWORD"
+_CONNECT_TIMEOUT = 2.0
+_ANSWER_TIMEOUT = 4.0
+_BATCH = 1000
+
+
+@contextmanager
+def open_keyspace(location: str, address: Address, prefix: str) -> Iterator[Keyspace]:
+    """Raises StoreError, whose text never holds the password."""
+    import redis  # slow to import, and most users have no server
+
+    try:
+        with _connect(address) as client:
+            yield Keyspace(location, client, prefix)
+    except redis.AuthenticationError:
+        raise StoreBusyError(
+            location, f"needs a password, or another one. Add it again with the password, or set {PASSWORD_VARIABLE}"
+        ) from None
+    except (redis.ConnectionError, redis.TimeoutError, OSError) as error:
+        raise StoreBusyError(location, f"cannot be reached: {str(error).rstrip('.')}") from None
+    except redis.ReadOnlyError:
+        raise StoreError(location, "is a read-only replica") from None
+    except redis.RedisError as error:
+        raise StoreError(location, f"refused: {error}") from None
+
+
+def _connect(address: Address) -> Redis:
+    """A password is sent only to a server that asks for one, so that the environment's does not go to all."""
+    import redis
+
+    try:
+        return _greeted(address, passwords.password_for(address.account, PASSWORD_VARIABLE) if address.user else None)
+    except redis.AuthenticationError:
+        password = None if address.user else passwords.password_for(address.account, PASSWORD_VARIABLE)
+        if password is None:
+            raise
+        return _greeted(address, password)
+
+
+def _greeted(address: Address, password: str | None) -> Redis:
+    from redis import Redis
+    from redis.backoff import NoBackoff
+    from redis.retry import Retry
+
+    client = Redis(
+        host=address.host,
+        port=address.port,
+        db=int(address.path or 0),
+        username=address.user,
+        password=password,
+        ssl=address.scheme == "rediss",
+        socket_connect_timeout=_CONNECT_TIMEOUT,
+        socket_timeout=_ANSWER_TIMEOUT,
+        retry=Retry(NoBackoff(), 0),
+        protocol=2,
+    )
+    try:
+        client.ping()
+    except BaseException:
+        client.close()
+        raise
+    return client
+
+
+class Keyspace(Backing):
+    """Change `pairs` to stage a change."""
+
+    def __init__(self, location: str, client: Any, prefix: str) -> None:
+        self.location = location
+        self._client = client
+        self._prefix = prefix.encode()
+        self._lifetimes: dict[str, int] = {}
+        self._stored: dict[str, str] = {}
+        self.skipped: list[str] = []
+        pattern = re.sub(rb"[*?\[\]\\]", rb"\\\g<0>", self._prefix) + b"*"
+        names = sorted(set(self._client.scan_iter(match=pattern, count=_BATCH)))
+        for start in range(0, len(names), _BATCH):
+            batch = names[start : start + _BATCH]
+            for name, value in zip(batch, self._client.mget(batch), strict=True):
+                self._take(name, value)
+        self.pairs = dict(self._stored)
+
+    def _take(self, name: bytes, value: bytes | None) -> None:
+        shown = name.decode(errors="backslashreplace")
+        if value is None:
+            if (kind := self._client.type(name)) not in (b"none", b"string"):
+                self.skipped.append(f"the key {shown} holds a {kind.decode()}, not a string, and was skipped")
+            return
+        try:
+            self._stored[name[len(self._prefix) :].decode()] = value.decode()
+        except UnicodeDecodeError:
+            self.skipped.append(f"the key {shown} is not UTF-8 text and was skipped")
+
+    def _name(self, key: str) -> bytes:
+        return self._prefix + key.encode()
+
+    def _changed(self) -> list[str]:
+        return [key for key in {**self._stored, **self.pairs} if self._stored.get(key) != self.pairs.get(key)]
+
+    def patch(self) -> Patch:
+        """A deleted key's remaining lifetime is noted, so that undo does not make it permanent."""
+        changed = self._changed()
+        deleted = [key for key in changed if key not in self.pairs]
+        with self._client.pipeline(transaction=False) as pipe:
+            for key in deleted:
+                pipe.pttl(self._name(key))
+            self._lifetimes |= {key: ttl for key, ttl in zip(deleted, pipe.execute(), strict=True) if ttl > 0}
+        return [Cell([key, self._lifetimes.get(key)], self._stored.get(key), self.pairs.get(key)) for key in changed]
+
+    def precedes(self, patch: Patch) -> bool:
+        return all(self._stored.get(key) == before for (key, _), before, _ in patch)
+
+    def replay(self, patch: Patch) -> bool:
+        if not self.precedes(patch):
+            return False
+        for (key, lifetime), _, after in patch:
+            if after is None:
+                del self.pairs[key]
+            else:
+                self.pairs[key] = after
+            if lifetime:
+                self._lifetimes[key] = lifetime
+        return True
+
+    def commit(self, keep: Keep) -> list[str]:
+        from redis import WatchError
+
+        changed = self._changed()
+        names = list(map(self._name, changed))
+        with self._client.pipeline() as pipe:
+            pipe.watch(*names)
+            expected = [self._stored[key].encode() if key in self._stored else None for key in changed]
+            if pipe.mget(names) != expected:
+                raise StoreMovedError
+            if taken := [key for key in changed if key not in self._stored and pipe.exists(self._name(key))]:
+                raise StoreError(self.location, f"already has the key “{taken[0]}”, which is not a string")
+            pipe.multi()
+            for key, name in zip(changed, names, strict=True):
+                if key not in self.pairs:
+                    pipe.delete(name)
+                elif key in self._stored:
+                    pipe.set(name, self.pairs[key], keepttl=True)
+                else:
+                    pipe.set(name, self.pairs[key], px=self._lifetimes.get(key))
+            try:
+                pipe.execute()
+            except WatchError as error:
+                raise StoreMovedError from error
+        return []
