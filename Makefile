@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint packaging/constraints.txt
 
-.PHONY: run demo test lint screenshots clean
+.PHONY: run demo test lint stress bench screenshots clean
 
 run: $(VENV)/.app
 	@$(BIN)/memdesk $(ARGS)
@@ -20,6 +20,14 @@ lint: $(VENV)/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+stress: $(VENV)/.test
+	@sh packaging/system-packages.sh
+	$(BIN)/python -W ignore -m benchmarks.stress $(ARGS)
+
+bench: $(VENV)/.test
+	@sh packaging/system-packages.sh
+	$(BIN)/python -W ignore -m benchmarks.sync
 
 screenshots: $(VENV)/.test
 	@sh packaging/system-packages.sh

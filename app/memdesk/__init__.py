@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from memdesk.model.changes import Change
+from memdesk.model.changes import Change, Revision
 from memdesk.model.errors import ConflictError, InvalidEditError, MemdeskError, NotFoundError, StoreError
 from memdesk.model.records import Record
 from memdesk.model.stores import Source, Store
+from memdesk.model.watches import Watch
 
 if TYPE_CHECKING:
     from memdesk.library.library import Library
@@ -23,9 +24,11 @@ __all__ = [
     "MemdeskError",
     "NotFoundError",
     "Record",
+    "Revision",
     "Source",
     "Store",
     "StoreError",
+    "Watch",
 ]
 
 

@@ -109,7 +109,31 @@ def test_a_password_in_the_url_goes_to_the_keyring(redis_server, guarded, tmp_pa
     assert guarded("add", url, "--json", **keyring).stderr == ""
     redis_server.client.set("deepcrew:k", "later value")
     assert "later value" in guarded("search", "", **keyring).stdout
+    assert "refused that password" in guarded("add", url.replace(IN_URL, "s3cr-typo"), **keyring).stderr
+    assert guarded("stores", **keyring).stderr == ""
     assert guarded("remove", url, **keyring).returncode == 0
+    assert "s3cr" not in (tmp_path / "keyring").read_text()
+
+
+def test_a_password_in_a_mistyped_url_is_neither_kept_nor_printed(redis_server, guarded):
+    place = f"127.0.0.1:{redis_server.port}"
+    for arguments in (
+        [f"redis://s3cret@{place}"],
+        [f"redis:/:s3cret@{place}"],
+        [f":s3cret@{place}"],
+        ["x", f"redis://:s3cret@{place}"],
+    ):
+        assert guarded("add", *arguments).returncode in (1, 2)
+
+
+def test_a_lifetime_survives_an_undo_that_goes_key_by_key(library, redis_server):
+    for key in ("a", "b"):
+        redis_server.client.set(f"deepcrew:{key}", "v", ex=5000)
+    library.add(redis_server.url)
+    library.clear(redis_server.url)
+    redis_server.client.set("deepcrew:b", "v")
+    library.undo()
+    assert redis_server.client.ttl("deepcrew:a") > 4000
 
 
 def test_without_a_keyring_the_password_comes_from_the_environment(redis_server, guarded):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from memdesk import StoreError
+from memdesk import InvalidEditError, StoreError
 from memdesk.formats.registry import format_named
 from tests.support.frameworks import definable_adds
 from tests.support.helpers import in_second_process, one, sql, store_at, texts
@@ -55,6 +55,8 @@ def test_a_new_message_and_a_new_fact_are_read_back_and_a_fact_has_two_copies(li
     library.new(store, "Remember", collection="s1/ana", role="assistant")
     (fact,) = library.new(store, "Ana anneals at 285 °C", collection="s1", user="ana", kind="fact").records
     library.edit(fact, text="Ana anneals at 300 °C")
+    with pytest.raises(InvalidEditError, match="must be an object"):
+        library.edit(fact.id, set={"message_data": []})
     *_, message, atom, last = definable_adds(path, NEXT)[0]
     assert (message.role, message.content, last.content) == ("assistant", "Remember", "Next")
     assert (atom.entry_type, atom.content, atom.lossless_content) == ("atom", *["Ana anneals at 300 °C"] * 2)

@@ -137,3 +137,28 @@ def test_a_damaged_conversation_is_named_and_never_written_over(library, sample)
     assert sql(path, "SELECT snapshot_json FROM conversations WHERE conversation_id = 'reef-bleaching'") == [
         ('{"messages',)
     ]
+
+
+@pytest.mark.parametrize(
+    ("deleted", "edited"), [("role:tool west", "role:tool east"), ("30.4", "role:tool west"), ("checking", "reef risk")]
+)
+def test_undo_finds_the_place_although_the_neighbour_was_edited_since(library, stores, deleted, edited):
+    deletion = library.delete(one(library, deleted))
+    library.edit(one(library, edited), text="reworded")
+    library.undo(deletion)
+    library.undo()
+    assert continued(stores)[0] == CHAT
+
+
+@pytest.mark.parametrize(
+    ("query", "wrong"),
+    [("30.4", {"role": "bogus"}), ("30.4", {"content": 5}), ("role:assistant station east", {"input": "x"})],
+)
+def test_a_message_that_a_model_would_refuse_is_not_written(library, stores, query, wrong):
+    with pytest.raises(InvalidEditError, match=next(iter(wrong))):
+        library.edit(one(library, query), set=wrong)
+
+
+def test_a_new_summary_never_replaces_one(library, stores, home):
+    with pytest.raises(InvalidEditError, match="already has a summary"):
+        library.new(home / "m.db", "extra", collection="c1", role="summary")

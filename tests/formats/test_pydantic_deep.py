@@ -181,3 +181,33 @@ def test_a_checkpoint_keeps_its_label_and_its_count(library, home):
     assert (loaded.message_count, len(loaded.messages), loaded.messages[-1].parts[0].content) == (2, 2, "Finished.")
     run(store.save(loaded))
     assert library.problems() == []
+
+
+@pytest.mark.parametrize(
+    ("query", "wrong"),
+    [
+        ("role:user fréquence", {"timestamp": "yesterday"}),
+        ("levé", {"part_kind": "user-prompt"}),
+        ("role:assistant query radar", {"args": [1]}),
+    ],
+)
+def test_a_value_that_would_cost_the_whole_session_is_refused(library, project, query, wrong):
+    with pytest.raises(InvalidEditError, match=next(iter(wrong))):
+        library.edit(one(library, query), set=wrong)
+
+
+def test_naming_the_format_takes_no_other_markdown_and_can_be_taken_back(library, project):
+    (project / "README.md").write_text("Read me\n")
+    before = library.add(project)
+    assert {store.location for store in library.add(project, "pydantic-deep-notebook")} == {
+        s.location for s in before if s.format == "pydantic-deep-notebook"
+    }
+    assert [store.format for store in library.add(project)] == [store.format for store in before]
+
+
+def test_a_root_with_only_a_topic_note_and_a_deep_namespace_are_found(library, home):
+    pydantic_deep_run(home, write("- topic", "t.md"), memory_dir="notes")
+    (deep := home / ".deep/memory/a/b/c/d/e/f/main").mkdir(parents=True)
+    (deep / "MEMORY.md").write_text("- deep\n")
+    library.add(home)
+    assert {(record.text, record.user) for record in library.search("")} == {("topic", None), ("deep", "a/b/c/d/e/f")}

@@ -32,7 +32,7 @@ def test_a_topic_note_is_made_renamed_and_deleted_and_the_notebook_is_not(user, 
     assert (user.details.delete_action.isEnabled(), user.details.rename_action.isEnabled()) == (False, False)
     user.click(user.window.list.new_button)
     dialog = user.dialog()
-    choose(dialog.target, "Topic note in ravi/main")
+    choose(dialog.target, "Topic note in memory/ravi/main")
     user.type(dialog.key, "radar")
     user.type(dialog.text, "100 MHz")
     user.click(dialog.confirm)

@@ -17,5 +17,8 @@ class Keyring(KeyringBackend):
     def get_password(self, service, username):
         return self._stored().get(f"{service} {username}")
 
+    def delete_password(self, service, username):
+        self.set_password(service, username, None)
+
     def set_password(self, service, username, password):
         Path(os.environ["TEST_KEYRING"]).write_text(json.dumps({**self._stored(), f"{service} {username}": password}))

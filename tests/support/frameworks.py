@@ -10,7 +10,7 @@ import warnings
 run = asyncio.run
 
 
-def _load(name):
+def load(name):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return importlib.import_module(name)
@@ -21,12 +21,12 @@ def _without_init(package):
     if package not in sys.modules:
         bare = sys.modules.setdefault(package, types.ModuleType(package))
         parent, _, name = package.rpartition(".")
-        search = _load(parent).__path__ if parent else None
+        search = load(parent).__path__ if parent else None
         bare.__path__ = list(importlib.machinery.PathFinder.find_spec(name, search).submodule_search_locations)
 
 
 def crystalyse_memory(folder, user="default"):
-    return _load("crystalyse.memory").CrystaLyseMemory(user_id=user, memory_dir=folder)
+    return load("crystalyse.memory").CrystaLyseMemory(user_id=user, memory_dir=folder)
 
 
 def crystalyse_profiles(folder):
@@ -34,12 +34,12 @@ def crystalyse_profiles(folder):
     _without_init("crystalyse.ui")
     sys.modules.setdefault("crystalyse.workspace", types.ModuleType("crystalyse.workspace"))
     sys.modules.setdefault("crystalyse.workspace.workspace_tools", types.SimpleNamespace(QueryAnalysis=object))
-    return _load("crystalyse.ui.user_preference_memory").UserPreferenceMemory(folder)
+    return load("crystalyse.ui.user_preference_memory").UserPreferenceMemory(folder)
 
 
 def deepcrew_module(name):
     _without_init("deepcrew")  # its __init__ needs litellm
-    return _load(f"deepcrew.{name}")
+    return load(f"deepcrew.{name}")
 
 
 def deepcrew_file(path):
@@ -66,7 +66,7 @@ def load_playbook(provider, tag):
 
 def agents_session(path, name, add=(), **options):
     """Add items to a real SQLiteSession, and return all that it then holds."""
-    session = _load("agents").SQLiteSession(name, path, **options)
+    session = load("agents").SQLiteSession(name, path, **options)
 
     async def use():
         await session.add_items(list(add))
@@ -92,7 +92,7 @@ def deepcrew_redis(url, work, **options):
 
 
 def definable_memory(path):
-    memory = _load("definable.memory")
+    memory = load("definable.memory")
     return memory.Memory(
         store=memory.SQLiteStore(str(path)) if str(path).endswith(".db") else memory.FileStore(str(path))
     )
@@ -104,14 +104,14 @@ def definable_adds(path, *messages, session="s1", user="ana"):
     async def use():
         async with definable_memory(path) as memory:
             for message in messages:
-                await memory.add(_load("definable.model.message").Message(**message), session, user_id=user)
+                await memory.add(load("definable.model.message").Message(**message), session, user_id=user)
             return await memory.get_entries(session, user), await memory.get_context_messages(session, user)
 
     return run(use())
 
 
 def lauren():
-    return _load("lauren_ai")
+    return load("lauren_ai")
 
 
 def lauren_store(name, path, work, prefix=""):
@@ -127,9 +127,9 @@ def lauren_store(name, path, work, prefix=""):
 
 def pydantic_deep_run(folder, *calls, history=None, **options):
     """One run of a real agent, whose scripted model makes these tool calls and then answers."""
-    deep, messages = _load("pydantic_deep"), _load("pydantic_ai.messages")
+    deep, messages = load("pydantic_deep"), load("pydantic_ai.messages")
     script = [*(messages.ToolCallPart(name, arguments) for name, arguments in calls), messages.TextPart("Done.")]
-    model = _load("pydantic_ai.models.function").FunctionModel(lambda *_: messages.ModelResponse(parts=[script.pop(0)]))
+    model = load("pydantic_ai.models.function").FunctionModel(lambda *_: messages.ModelResponse(parts=[script.pop(0)]))
     switched_off = ("web_search", "web_fetch", "cost_tracking", "include_subagents", "include_skills")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -140,12 +140,12 @@ def pydantic_deep_run(folder, *calls, history=None, **options):
 
 
 def pydantic_messages():
-    return _load("pydantic_ai.messages").ModelMessagesTypeAdapter
+    return load("pydantic_ai.messages").ModelMessagesTypeAdapter
 
 
 def harness_store(path):
-    return _load("pydantic_ai_harness.memory").SqliteMemoryStore(database=path)
+    return load("pydantic_ai_harness.memory").SqliteMemoryStore(database=path)
 
 
 def pydantic_checkpoints():
-    return _load("pydantic_deep.features.checkpointing.store")
+    return load("pydantic_deep.features.checkpointing.store")

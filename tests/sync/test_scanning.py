@@ -45,6 +45,9 @@ def test_what_only_looks_like_memory_is_taken_only_by_name(library, home):
     (home / "README.md").write_text("# Hello\n")
     sql(home / "app.db", "CREATE TABLE settings (key, value)")
     sql(home / "shop.db", "CREATE TABLE conversations (id, text)")
+    sql(home / "wiki.db", "CREATE TABLE pages (document_id, content, metadata_json, created_at)")
+    entry = dict.fromkeys(("memory_id", "session_id", "user_id", "role", "content"), "x")
+    (home / "events.jsonl").write_text(json.dumps({"payload": entry}) + "\n")
     assert library.add(home) == []
     assert [library.add(home / name)[0].format for name in ("de.json", "app.db")] == [
         "deepcrew-file",

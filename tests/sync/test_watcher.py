@@ -1,30 +1,33 @@
 """The watcher, with polling slowed to a halt so that only events can explain what it sees."""
 
+import errno
+import gc
 import shutil
 import signal
 import threading
 from pathlib import Path
 
 import pytest
+from watchdog.events import EventsLostEvent
+from watchdog.observers.api import BaseObserver
 
+from benchmarks.sandbox import Child
 from memdesk.index.query import parse_query
 from memdesk.index.search import search
 from memdesk.library.workspace import Workspace
 from memdesk.model.events import WatchState
 from memdesk.model.stores import Source
-from memdesk.storage import keyspace
+from memdesk.storage import keyspace, mounts
 from memdesk.sync import watcher as watching
-from memdesk.sync.hints import MOST_WATCHES
-from tests.support.helpers import change_json, in_second_process, one, wait_until
+from memdesk.sync.hints import MOST_WATCHES, Hints
+from tests.support.helpers import PROGRAM, change_json, in_second_process, one, wait_until
 
 
 class Watching:
     def __init__(self):
         self.workspace = Workspace(None)
         self.events = []
-        self.watcher = watching.Watcher(
-            self.workspace.index, self.workspace.sources, self.workspace.refresher, self.events.append
-        )
+        self.watcher = self.workspace.watcher(self.events.append)
 
     @property
     def state(self):
@@ -125,3 +128,49 @@ def test_a_server_is_polled_and_one_that_hangs_holds_up_no_other_store(watched, 
     finally:
         redis_server.process.send_signal(signal.SIGCONT)
     wait_until(lambda: watched.hits("thawed") == 1)
+
+
+def test_after_lost_events_everything_is_looked_at_again(watched, crystalyse, sample, monkeypatch):
+    (hints,) = [each for each in gc.get_objects() if isinstance(each, Hints) and each._wake is watched.watcher._wake]
+    with monkeypatch.context() as deaf:
+        deaf.setattr(hints, "on_any_event", lambda event: None)
+        sample("lauren-ai", crystalyse / "new")
+        (crystalyse / "memory_default.md").write_text("- unheard\n")
+    hints.on_any_event(EventsLostEvent(""))
+    wait_until(lambda: watched.hits("unheard OR ONPG kind:note OR kind:document") == 2)
+
+
+@pytest.mark.parametrize("cause", ["no watches left", "network folder"])
+def test_without_events_it_polls_and_says_so(crystalyse, monkeypatch, tmp_path, cause):
+    def exhausted(*_, **__):
+        raise OSError(errno.ENOSPC, "inotify watch limit reached")
+
+    if cause == "network folder":
+        (tmp_path / "mounts").write_text(f"/dev/a / ext4 rw 0 0\nlab:/x {crystalyse} nfs4 rw 0 0\n")
+        monkeypatch.setattr(mounts, "MOUNTS", tmp_path / "mounts")
+        monkeypatch.setattr(Hints, "on_any_event", lambda *_: None)
+    else:
+        monkeypatch.setattr(BaseObserver, "schedule", exhausted)
+    running = Watching()
+    running.watcher.start()
+    try:
+        wait_until(lambda: running.state.ready)
+        (crystalyse / "memory_default.md").write_text("- polled\n")
+        wait_until(lambda: running.hits("polled") == 1)
+        assert running.state.polled == 7
+    finally:
+        running.watcher.stop()
+        running.workspace.close()
+
+
+def test_what_changed_while_it_slept_is_seen_on_waking(crystalyse):
+    watch = Child([PROGRAM, "watch", "--json"]).started()
+    try:
+        watch.process.send_signal(signal.SIGSTOP)
+        for number in range(20_000):  # more than the kernel's queue of events holds
+            (crystalyse / f"noise{number % 2}").write_text("x")
+        (crystalyse / "memory_default.md").write_text("- awake\n")
+        watch.process.send_signal(signal.SIGCONT)
+        wait_until(lambda: any(event["event"] == "added" and event["after"]["text"] == "awake" for event in watch.said))
+    finally:
+        watch.end()

@@ -5,30 +5,28 @@ from __future__ import annotations
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import click
 
-import memdesk
-from memdesk.cli import output
+from memdesk.cli import output, sync_commands
+from memdesk.cli.common import json_option, opened_library, print_change
 from memdesk.library.highlights import parse_query
 from memdesk.model.changes import Change
 from memdesk.model.errors import ConflictError, InvalidEditError, MemdeskError
 from memdesk.model.records import Kind
-from memdesk.model.stores import Store
+from memdesk.model.stores import Store, without_passwords
 from memdesk.model.values import parse_json
-
-if TYPE_CHECKING:
-    from memdesk.library.library import Library
 
 OpenWindow = Callable[[Sequence[str], bool], int]
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
-
-@click.group(context_settings={"help_option_names": ["-h", "--help"]}, subcommand_metavar="[PATH... | COMMAND]")
+@click.group(
+    commands=list(sync_commands.COMMANDS),
+    context_settings={"help_option_names": ["-h", "--help"]},
+    subcommand_metavar="[PATH... | COMMAND]",
+)
 @click.version_option(package_name="memdesk")
 def commands() -> None:
     """Browse, search and correct what your AI agents remember.
@@ -52,26 +50,9 @@ def window(open_window: OpenWindow, paths: tuple[str, ...], demo: bool) -> int:
     return open_window(paths, demo)
 
 
-@contextmanager
-def _library(*, warn: bool = False) -> Iterator[Library]:
-    with output.progress_bar() as report, memdesk.Library(_report=report) as library:
-        yield library
-        for problem in library.problems() if warn else ():
-            output.complain(problem)
-
-
 def _print_stores(stores: list[Store], as_json: bool) -> None:
     for store in stores:
         output.say_json(store.as_json()) if as_json else output.say(output.store_line(store))
-
-
-def _print_change(change: Change | None, as_json: bool) -> None:
-    if change is None:
-        output.complain("nothing changed")
-        return
-    output.say_json(change.as_json()) if as_json else output.say(output.change_line(change))
-    for warning in change.warnings:
-        output.complain(warning)
 
 
 def _print_written(change: Change, as_json: bool) -> None:
@@ -91,7 +72,7 @@ def _print_written(change: Change, as_json: bool) -> None:
 @json_option
 def add(source: str, format_name: str | None, as_json: bool) -> int:
     """Add a folder, a file or a server, find its stores and index them."""
-    with _library(warn=True) as library:
+    with opened_library(warn=True) as library:
         found = library.add(source, format_name)
         _print_stores(found, as_json)
     if not found:
@@ -104,7 +85,7 @@ def add(source: str, format_name: str | None, as_json: bool) -> int:
 @json_option
 def remove(source: str, as_json: bool) -> None:
     """Forget a source, or a store that has vanished. No file is touched."""
-    with _library() as library:
+    with opened_library() as library:
         removed = library.remove(source)
     output.say_json({"removed": removed}) if as_json else output.say(f"Forgot {removed}")
 
@@ -113,7 +94,7 @@ def remove(source: str, as_json: bool) -> None:
 @json_option
 def stores(as_json: bool) -> None:
     """List the stores, with their format, size and state."""
-    with _library(warn=True) as library:
+    with opened_library(warn=True) as library:
         _print_stores(library.stores(), as_json)
 
 
@@ -145,7 +126,7 @@ class _SearchCommand(click.Command):
 @json_option
 def search(query: tuple[str, ...], limit: int, match_case: bool, as_json: bool) -> None:
     """Search all memory. An empty QUERY lists everything."""
-    with _library(warn=True) as library:
+    with opened_library(warn=True) as library:
         records = library.search(" ".join(query), limit, match_case=match_case)
         for record in records:
             output.say_json(record.as_json()) if as_json else output.say(output.record_line(record))
@@ -158,7 +139,7 @@ def search(query: tuple[str, ...], limit: int, match_case: bool, as_json: bool) 
 @json_option
 def show(identifier: str, as_json: bool) -> None:
     """Print one record in full."""
-    with _library() as library:
+    with opened_library() as library:
         record = library.show(identifier)
         output.say_json(record.as_json()) if as_json else output.say(output.record_page(record))
         for problem in library.problems():
@@ -176,7 +157,7 @@ def edit(identifier: str, text: str | None, settings: tuple[str, ...], as_json: 
     if text is None and not settings:
         raise click.UsageError("give --text or --set")
     values = dict(map(_setting, settings))
-    with _library() as library:
+    with opened_library() as library:
         if change := library.edit(identifier, text=text, set=values):
             _print_written(change, as_json)
         elif as_json:
@@ -206,7 +187,7 @@ def _setting(setting: str) -> tuple[str, Any]:
 @json_option
 def new(store: str, text: str, as_json: bool, **details: str | None) -> None:
     """Add a record to a store, or make a topic note or a context file."""
-    with _library() as library:
+    with opened_library() as library:
         _print_written(library.new(store, text, **details), as_json)
 
 
@@ -215,8 +196,8 @@ def new(store: str, text: str, as_json: bool, **details: str | None) -> None:
 @json_option
 def delete(identifiers: tuple[str, ...], as_json: bool) -> None:
     """Delete records, as one change. A tool call and its result go together."""
-    with _library() as library:
-        _print_change(library.delete(*identifiers), as_json)
+    with opened_library() as library:
+        print_change(library.delete(*identifiers), as_json)
 
 
 collection_option = click.option("--collection", help="Which one, in a store that holds several.")
@@ -229,8 +210,8 @@ collection_option = click.option("--collection", help="Which one, in a store tha
 @json_option
 def clear(store: str, collection: str | None, user: str | None, as_json: bool) -> None:
     """Delete every record of a collection or of a user, as one change."""
-    with _library() as library:
-        _print_change(library.clear(store, collection, user=user), as_json)
+    with opened_library() as library:
+        print_change(library.clear(store, collection, user=user), as_json)
 
 
 @commands.command("rename-file")
@@ -240,8 +221,8 @@ def clear(store: str, collection: str | None, user: str | None, as_json: bool) -
 @json_option
 def rename_file(store: str, name: str, collection: str | None, as_json: bool) -> None:
     """Rename a topic note."""
-    with _library() as library:
-        _print_change(library.rename_file(store, name, collection), as_json)
+    with opened_library() as library:
+        print_change(library.rename_file(store, name, collection), as_json)
 
 
 @commands.command("delete-file")
@@ -250,8 +231,8 @@ def rename_file(store: str, name: str, collection: str | None, as_json: bool) ->
 @json_option
 def delete_file(store: str, collection: str | None, as_json: bool) -> None:
     """Delete a topic note."""
-    with _library() as library:
-        _print_change(library.delete_file(store, collection), as_json)
+    with opened_library() as library:
+        print_change(library.delete_file(store, collection), as_json)
 
 
 @commands.command()
@@ -259,7 +240,7 @@ def delete_file(store: str, collection: str | None, as_json: bool) -> None:
 @json_option
 def history(limit: int, as_json: bool) -> None:
     """List the changes made with Memdesk, newest first."""
-    with _library() as library:
+    with opened_library() as library:
         for change in library.history(limit):
             output.say_json(change.as_json()) if as_json else output.say(output.change_line(change))
             for warning in () if as_json else change.warnings:
@@ -271,16 +252,16 @@ def history(limit: int, as_json: bool) -> None:
 @json_option
 def undo(change: int | None, as_json: bool) -> None:
     """Take back a change; by default your latest. What the agent wrote since is kept."""
-    with _library() as library:
-        _print_change(library.undo(change), as_json)
+    with opened_library() as library:
+        print_change(library.undo(change), as_json)
 
 
 @commands.command()
 @json_option
 def redo(as_json: bool) -> None:
     """Take back the latest undo."""
-    with _library() as library:
-        _print_change(library.redo(), as_json)
+    with opened_library() as library:
+        print_change(library.redo(), as_json)
 
 
 def run(arguments: list[str], *, open_window: OpenWindow) -> int:
@@ -293,7 +274,8 @@ def run(arguments: list[str], *, open_window: OpenWindow) -> int:
     try:
         status = (commands if is_command else window).main(arguments, "memdesk", standalone_mode=False, obj=open_window)
     except click.ClickException as error:
-        error.show()
+        error.show(said := io.StringIO())
+        output.say(without_passwords(said.getvalue().rstrip()), error=True)
         return error.exit_code
     except MemdeskError as error:
         output.complain(str(error))

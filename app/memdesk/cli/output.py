@@ -14,7 +14,7 @@ import click
 from memdesk.model.changes import Change
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.records import Record, clip
-from memdesk.model.stores import Store, short_name
+from memdesk.model.stores import Store, short_name, without_passwords
 from memdesk.model.values import pretty, printable
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -26,7 +26,7 @@ def say(text: str, *, error: bool = False) -> None:
 
 
 def complain(message: str) -> None:
-    say("memdesk: " + " ".join(message.splitlines()), error=True)
+    say("memdesk: " + without_passwords(" ".join(message.splitlines())), error=True)
 
 
 def say_json(value: dict[str, Any]) -> None:
@@ -52,6 +52,18 @@ def store_line(store: Store) -> str:
 
 def change_line(change: Change) -> str:
     return f"{change.id:>5}  {change.time:%Y-%m-%d %H:%M}  {change.summary}" + ("  (undone)" if change.undone else "")
+
+
+def event_line(event: dict[str, Any]) -> str:
+    if "entry" not in event:
+        said = event.get("message", "Watching. Ctrl+C ends it.")
+        return f"Over: {said}" if event["event"] == "recovered" else str(said)
+    record = event["after"] or event["before"]
+    who = {"other": "another process", "user": "you"}.get(event["by"], f"you ({event['by']})")
+    about = clip(": ".join(filter(None, [record["title"], record["text"]])), 80)
+    when = event["time"][:19].replace("T", " ")
+    what = f"{who} {event['action']} {record['kind']} in {short_name(event['store'])}"
+    return f"{event['entry']:>6}  {when}  {what}: {about}"
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from memdesk.formats.base import DatabaseFormat, Document, Match
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.companions import with_companions
-from memdesk.model.errors import ConflictError, InvalidEditError, StoreError
+from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.records import Collection, Kind, Record, Shape
 from memdesk.model.values import Fields, object_in, printable
 from memdesk.storage import json_splice
@@ -113,9 +113,11 @@ class SessionDocument(Document[Database]):
         return steps
 
     def restore(self, record: Record) -> list[Step]:
-        if record.key not in self._tables or self.backing.row(record.key, record.position):
-            raise ConflictError(f"{self.location} was started anew since, and another message has this one's place")
-        return self._insert(record.key, {**unpack_row(record.extra), "message_data": json.dumps(record.fields)})
+        """In a database that was started anew, where another message has its id, it goes to the end."""
+        table = record.key if record.key in self._tables else self._tables[0]
+        columns = set(self.backing.tables[table]) - ({"id"} if self.backing.row(table, record.position) else set())
+        values = {name: value for name, value in unpack_row(record.extra).items() if name in columns}
+        return self._insert(table, {**values, "message_data": json.dumps(record.fields)})
 
     def create(self, request: Create) -> list[Step]:
         known = {record.collection: (record.key, record.extra["session_id"]) for record in self.records()}

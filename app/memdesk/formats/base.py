@@ -24,6 +24,7 @@ from memdesk.storage.versions import UNSURE, database_version, file_version, why
 B = TypeVar("B", bound=Backing)
 
 _MOST_WARNINGS = 20
+_NEIGHBOURS = 3
 
 
 class Match(enum.IntEnum):
@@ -65,6 +66,17 @@ class Document(ABC, Generic[B]):
         """Each record as it is now, or None if it is gone. Never a neighbour."""
         present = {record.id: record for record in self.records()}
         return [present.get(record.id) for record in wanted]
+
+    def neighbours(self, added: Sequence[Record]) -> dict[str, list[str]]:
+        """For each collection added to, a few of its oldest records: the first to go if it is cleared or summarised."""
+        new = {record.id for record in added}
+        found: dict[str, list[str]] = {record.collection: [] for record in added}
+        for record in self.records():
+            if record.collection in found and record.id not in new and len(found[record.collection]) < _NEIGHBOURS:
+                found[record.collection].append(record.id)
+                if all(len(ids) == _NEIGHBOURS for ids in found.values()):
+                    break
+        return found
 
     @abstractmethod
     def replace(self, current: Record, fields: Fields) -> list[Step]: ...
@@ -160,6 +172,18 @@ class Format(ABC, Generic[B]):
         """Where a field that the user adds would go, or None if the framework takes no others."""
         return None
 
+    def keeps_stale_copy(self, record: Record) -> bool:
+        """Whether a running agent holds this record in RAM, and writes that copy back over an edit."""
+        return False
+
+    def is_slot(self, record: Record) -> bool:
+        """Whether the agent reuses its place for other records, so that losing it may be mere rotation."""
+        return False
+
+    def in_same_place(self, earlier: Record, now: Record) -> bool:
+        """For ids that come from content: whether this is the earlier record, and not a new one that reads the same."""
+        return all(earlier.extra.get(anchor) == now.extra.get(anchor) for anchor in ("previous", "above"))
+
     def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
         """The folders in which the user may make a file. `stores` are those of this format."""
         return []
@@ -220,6 +244,10 @@ class ServerFormat(Format[B]):
     @abstractmethod
     def location_at(self, address: Address) -> str:
         """The one spelling of the URL, without its password."""
+
+    @abstractmethod
+    def accepts(self, address: Address, password: str) -> bool | None:
+        """Whether the server takes this password; None if it cannot be asked now."""
 
     def detect(self, probe: Probe) -> Match:
         return Match.NO

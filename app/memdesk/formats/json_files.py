@@ -9,37 +9,13 @@ from typing import Any, ClassVar
 
 from memdesk.formats.base import Document, Format
 from memdesk.model.changes import Step
-from memdesk.model.errors import InvalidEditError, StoreError, StoreMissingError
-from memdesk.model.merging import merge_values
+from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
 from memdesk.model.values import Fields, is_number
-from memdesk.storage import json_splice
-from memdesk.storage.replacing import Merging
+from memdesk.storage.json_file import JsonFile, by_value
 from memdesk.storage.textfile import TextFile
 
 _TYPE_NAMES = {str: "text", float: "a number", int: "a whole number", list: "a list", dict: "an object"}
-
-
-class JsonFile:
-    """A parsed JSON file. Change `value` by replacing its parts, never by altering one in place, then `flush`."""
-
-    def __init__(self, file: TextFile, top: type, *, escape: bool) -> None:
-        self._file = file
-        self._escape = escape
-        if not file.exists:
-            raise StoreMissingError(file.location)
-        try:
-            self._stored = json_splice.parse(file.text)
-        except ValueError as error:
-            raise StoreError(file.location, str(error)) from error
-        if not isinstance(self._stored, top):
-            raise StoreError(file.location, f"must hold {_TYPE_NAMES[top]} at its top level, and does not")
-        self.value: Any = self._stored.copy()  # type: ignore[attr-defined]
-
-    def flush(self) -> None:
-        text = json_splice.rewrite(self._file.text, self._stored, self.value, escape=self._escape)
-        self._file.text = json_splice.escape_lacking(text, self._file.encoding)
-        self._stored = self.value.copy()
 
 
 class JsonFormat(Format[TextFile]):
@@ -48,17 +24,7 @@ class JsonFormat(Format[TextFile]):
     escapes: ClassVar[bool]
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
-        return nullcontext(TextFile(location, Merging(self._merge), write=write))
-
-    def _merge(self, original: str, theirs: str, ours: str) -> str:
-        try:
-            base, late, live = map(json_splice.parse, (original, theirs, ours))
-        except ValueError as error:
-            raise ValueError("it was incomplete") from error
-        merged, clashes = merge_values(base, live, late)
-        if clashes:
-            raise ValueError("both changed the same value")
-        return json_splice.rewrite(ours, live, merged, escape=self.escapes)
+        return nullcontext(TextFile(location, by_value(escape=self.escapes), write=write))
 
 
 class MembersDocument(Document[TextFile]):

@@ -15,7 +15,7 @@ from memdesk.formats.chat_messages import Seen
 from memdesk.model.changes import Step
 from memdesk.model.companions import with_companions
 from memdesk.model.errors import InvalidEditError
-from memdesk.model.records import Kind, Record, content_keys, digest
+from memdesk.model.records import Kind, Part, Record, content_keys, digest
 from memdesk.model.values import ABSENT, FieldPath, Fields, canonical, value_at, with_value
 
 
@@ -78,13 +78,13 @@ class Transcript(ABC):
         ]
 
     def _neighbours(self, index: int) -> dict[str, Any]:
-        """The mark of the record before, and of the one after if it is in the same message."""
+        """The marks of the records before and after, and whether each is in the same message."""
         paths, marks = self._paths, self._marks
-        joins_next = index + 1 < len(paths) and paths[index + 1][0] == paths[index][0]
         return {
             "previous": marks[index - 1] if index else None,
             "joins_previous": index > 0 and paths[index - 1][0] == paths[index][0],
-            "next": marks[index + 1] if joins_next else None,
+            "next": marks[index + 1] if index + 1 < len(paths) else None,
+            "joins_next": index + 1 < len(paths) and paths[index + 1][0] == paths[index][0],
         }
 
     def replace(self, current: Record, fields: Fields) -> list[Step]:
@@ -110,23 +110,57 @@ class Transcript(ABC):
         return [Step(record, None) for record in doomed]
 
     def restore(self, record: Record) -> list[Step]:
-        extra = record.extra
-        previous, following = (self._nearest(extra[side], record.position) for side in ("previous", "next"))
-        if previous and extra["joins_previous"] and len(previous) > 1:
-            return self._insert((*previous[:2], int(previous[2]) + 1), record.fields)
-        if following and len(following) > 1:
-            return self._insert(following, record.fields)
-        # With its neighbour gone too, it belongs to the part that was summarised away: the start.
-        number = int(previous[0]) + 1 if previous else 0
-        shell = extra["shell"]
+        previous, following = self._old_neighbours(record)
+        for index, side, offset in ((previous, "joins_previous", 1), (following, "joins_next", 0)):
+            if index is not None and record.extra[side] and self._can_share_message(record, index):
+                number, name, place = self._paths[index]
+                return self._insert((number, name, int(place) + offset), record.fields)
+        number = 0 if previous is None else int(self._paths[previous][0]) + 1
+        if record.part is not Part.RESULT:
+            number = self._past_results(number)
+        shell = record.extra["shell"]
         return self._insert((number,), {**shell, self.parts_name: [record.fields]} if shell else record.fields)
+
+    def _old_neighbours(self, record: Record) -> tuple[int | None, int | None]:
+        """By their content, or by their place if they have been edited since. A result always follows its call."""
+        previous, following = (self._nearest(record.extra[side], record.position) for side in ("previous", "next"))
+        if previous is None and record.extra["previous"]:
+            place = following if following is not None else min(record.position, len(self.records))
+            previous = place - 1 if place else None
+        calls = [
+            other.position
+            for other in self.records
+            if other.part is not Part.RESULT and record.call in other.call.split("\n")
+        ]
+        if record.part is not Part.RESULT or not record.call or not calls:
+            return previous, following
+        after_call = int(self._paths[calls[-1]][0]) + 1
+        results = [
+            i for i, path in enumerate(self._paths) if after_call <= int(path[0]) < self._past_results(after_call)
+        ]
+        if previous in results:
+            return previous, None
+        return (results[-1] if results and record.extra["joins_previous"] else calls[-1]), next(iter(results), None)
+
+    def _can_share_message(self, record: Record, index: int) -> bool:
+        is_reply = [other.role == "assistant" for other in (record, self.records[index])]
+        return len(self._paths[index]) > 1 and is_reply[0] == is_reply[1]
+
+    def _past_results(self, number: int) -> int:
+        """The first place from `number` on where a new message would not part a call from its results."""
+        answering = {
+            path[0] for path, record in zip(self._paths, self.records, strict=True) if record.part is Part.RESULT
+        }
+        while number in answering:
+            number += 1
+        return number
 
     def append(self, message: Fields) -> list[Step]:
         return self._insert((len(self.messages),), message)
 
-    def _nearest(self, mark: str | None, position: int) -> FieldPath | None:
+    def _nearest(self, mark: str | None, position: int) -> int | None:
         places = [index for index, other in enumerate(self._marks) if other == mark]
-        return self._paths[min(places, key=lambda index: abs(index - position + 1))] if places else None
+        return min(places, key=lambda index: abs(index - position + 1), default=None)
 
     def _insert(self, path: FieldPath, value: Fields) -> list[Step]:
         items = list(value_at(self.messages, path[:-1]))

@@ -49,7 +49,12 @@ class Drafts(QObject):
     def move(self, old_id: str, new: Record) -> None:
         if draft := self.get(old_id):
             self.drop(old_id)
-            self.put(Draft(replace(draft.base, id=new.id, store=new.store, collection=new.collection), draft.typed))
+            self.put(
+                Draft(
+                    replace(draft.base, id=new.id, store=new.store, collection=new.collection, title=new.title),
+                    draft.typed,
+                )
+            )
 
     def _touch(self, record_id: str) -> None:
         self._unkept.add(record_id)

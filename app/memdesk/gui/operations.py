@@ -11,8 +11,10 @@ from shiboken6 import isValid
 from memdesk.gui.desk import Desk
 from memdesk.gui.dialogs.add_source import AddSourceDialog
 from memdesk.gui.dialogs.conflict import ConflictDialog
+from memdesk.gui.dialogs.kept_size import KeptSizeDialog
 from memdesk.gui.dialogs.messages import DeletePreview, tell
 from memdesk.gui.dialogs.new_record import NewRecordDialog
+from memdesk.gui.dialogs.overwritten import OverwrittenDialog
 from memdesk.gui.dialogs.rename import RenameDialog
 from memdesk.library.pages import Added, Choices, Heading, Saved, Target
 from memdesk.model.changes import Change, Draft, Edit
@@ -152,8 +154,26 @@ class Operations(QObject):
     def redo(self) -> None:
         self.desk.writes.ask(lambda writes: writes.redo(), self._done)
 
-    def restore(self, revision: int) -> None:
-        self.desk.writes.ask(lambda writes: writes.restore(revision), self._done, self._on_refusal)
+    def revert(self, revisions: Sequence[int], with_the_rest: bool = False) -> None:
+        failed = self._on_refusal if len(revisions) == 1 else None
+        self.desk.writes.ask(lambda writes: writes.revert(revisions, with_the_rest), self._done, failed)
+
+    def apply_again(self, ids: Sequence[str]) -> None:
+        self.desk.writes.ask(lambda writes: writes.apply_again(ids), self._done)
+
+    def dismiss(self, ids: Sequence[str]) -> None:
+        self.desk.writes.ask(lambda writes: writes.dismiss(ids), self._done)
+
+    def set_reapplying(self, store: str, wanted: bool) -> None:
+        self.desk.writes.ask(lambda writes: writes.set_reapplying(store, wanted), self._done)
+
+    def review_overwritten(self) -> None:
+        OverwrittenDialog(self._window, self.desk, self.apply_again, self.dismiss, self.reveal.emit).open()
+
+    def choose_kept_size(self) -> None:
+        self.desk.reads.ask(
+            lambda reads: reads.kept_mb(), lambda sizes: KeptSizeDialog(self._window, self.desk, *sizes).open()
+        )
 
     def new(self, kinds: Sequence[Kind], store: str | None, collection: str | None) -> None:
         """The arguments only choose what the dialog offers first."""

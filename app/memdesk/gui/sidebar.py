@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QPointF, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter
@@ -159,7 +160,11 @@ def _source_entry(source: SourceEntry) -> _Entry:
 def _store_entry(store: Store, source: SourceEntry) -> _Entry:
     name = short_name(store.location)
     if sum(short_name(other.location) == name for other in source.stores) > 1:
-        name = store.location.removeprefix(source.location).lstrip("/\\")
+        # The fewest folders that tell it from its namesakes.
+        others = [Path(other.location).parts for other in source.stores if other is not store]
+        parts = Path(store.location).parts
+        depth = next((n for n in range(2, len(parts)) if all(other[-n:] != parts[-n:] for other in others)), 2)
+        name = "/".join(parts[-depth:])
     return _Entry(
         name,
         place_of(store.location, name),

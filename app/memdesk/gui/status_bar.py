@@ -23,6 +23,7 @@ _MOST_LINKS = 30
 class StatusBar(QStatusBar):
     store_requested = Signal(str)
     record_requested = Signal(str)
+    overwritten_requested = Signal()
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(sizeGripEnabled=False)
@@ -34,7 +35,17 @@ class StatusBar(QStatusBar):
         self.cancel = button("Cancel", lambda: desk.writes.ask(lambda writes: writes.cancel()), "link")
         self.resume = button("Resume", self._look_again, "link")
         self.problems, self.unsaved = self._menu_button(self._problem_links), self._menu_button(self._draft_links)
-        parts = (self.dot, self.state, self.progress, self.cancel, self.resume, self.problems, self.unsaved)
+        self.overwritten = button("", self.overwritten_requested.emit, "link")
+        parts = (
+            self.dot,
+            self.state,
+            self.progress,
+            self.cancel,
+            self.resume,
+            self.problems,
+            self.overwritten,
+            self.unsaved,
+        )
         self.addWidget(panel(row(*parts, None, self.latest, margins=(14, 0, 12, 0)), "status"), 1)
         self._message = QTimer(self, singleShot=True, interval=_MESSAGE_MS)
         clock = QTimer(self, interval=_CLOCK_MS)
@@ -102,6 +113,7 @@ class StatusBar(QStatusBar):
         else:
             text, colour = f"Watching {size}" + (f" · polling {state.polled:,}" if state.polled else ""), "good"
         self.state.setText(text)
+        self.state.setToolTip(state.about_polling if state.polled else "")
         sheet = f"color: {getattr(theme.colours(), colour)}; font-size: 8pt;"
         if sheet != self.dot.styleSheet():
             self.dot.setStyleSheet(sheet)
@@ -113,6 +125,7 @@ class StatusBar(QStatusBar):
             self.progress.setValue(state.work.done)
         for link, count, noun in (
             (self.problems, len(self._problem_links()), "problem"),
+            (self.overwritten, len(self._desk.overview.alerts) if self._desk.overview else 0, "overwritten edit"),
             (self.unsaved, len(self._desk.drafts.all()), "unsaved edit"),
         ):
             link.setText(wording.counted(count, noun))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -148,18 +149,23 @@ class Banner(QFrame):
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._actions = row(spacing=2)
+        self._run: dict[str, Callable[[], object]] = {}
         self.setLayout(column(self.message, self._actions, spacing=4, margins=(12, 9, 12, 9)))
         self.hide()
 
     def say(self, text: str, *actions: Action) -> None:
-        if text != self.message.text():
+        names, self._run = list(self._run), dict(actions)
+        if text != self.message.text() or names != list(self._run):
             self.message.setText(text)
             empty(self._actions)
-            for name, run in actions:
-                self._actions.addWidget(button(name, run, "link"))
+            for name in self._run:
+                self._actions.addWidget(button(name, partial(self._act, name), "link"))
             if actions:
                 self._actions.addStretch(1)
         self.setVisible(bool(text))
+
+    def _act(self, name: str) -> None:
+        self._run[name]()
 
 
 class EmptyState(QWidget):

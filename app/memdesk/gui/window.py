@@ -20,7 +20,7 @@ from memdesk.gui.status_bar import StatusBar
 from memdesk.gui.top_bar import TopBar
 from memdesk.gui.welcome import Welcome
 from memdesk.gui.widgets import column, panel
-from memdesk.library.pages import Overview, RecordPage
+from memdesk.library.pages import REVISION, Overview, RecordPage
 
 _SIDEBAR_WIDTH = 228
 # The list's share of the room beside the sidebar: a table needs it, a conversation needs the rest.
@@ -80,6 +80,8 @@ class MainWindow(QMainWindow):
         self.operations.source_added.connect(self._await_source)
         self.status.store_requested.connect(self.go_to)
         self.status.record_requested.connect(self.reveal)
+        self.status.overwritten_requested.connect(self.operations.review_overwritten)
+        self.list.restore_button.clicked.connect(self.restore_selected)
         self.welcome.demo_requested.connect(self.demo_requested)
         self._panes.splitterMoved.connect(self._remember_widths)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
@@ -149,6 +151,12 @@ class MainWindow(QMainWindow):
         ids = self.list.table.selected_ids()
         self.list.advance_past(ids)
         self.operations.delete_rows(ids)
+
+    def restore_selected(self) -> None:
+        if rows := [
+            int(row.removeprefix(REVISION)) for row in self.list.table.selected_ids() if row.startswith(REVISION)
+        ]:
+            self.operations.revert(rows)
 
     def focus_search(self) -> None:
         self.top_bar.search.setFocus()

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from memdesk.model.stores import without_passwords
 from memdesk.model.values import is_number
 
 
@@ -56,6 +57,7 @@ def tilde(path: str) -> str:
 
 def sentence(message: str) -> str:
     """An error as written for the command line, as a sentence."""
+    message = without_passwords(message)
     starts_with_word = message.partition(" ")[0].isalpha() and not message.startswith("deepcrew")
     return (message[:1].upper() + message[1:] if starts_with_word else message).removesuffix(".") + "."
 

@@ -20,12 +20,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TABLE changes (
             id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, origin TEXT NOT NULL, summary TEXT NOT NULL,
             open INTEGER NOT NULL, undone INTEGER NOT NULL DEFAULT 0, undoes INTEGER,
-            warnings TEXT NOT NULL DEFAULT '[]'
+            warnings TEXT NOT NULL DEFAULT '[]', reapplies TEXT NOT NULL
         )""",
         "CREATE INDEX changes_open ON changes (id) WHERE open",
         """CREATE TABLE parts (
             change INTEGER NOT NULL, store TEXT NOT NULL, format TEXT NOT NULL, patch BLOB NOT NULL,
-            PRIMARY KEY (change, store)
+            neighbours TEXT NOT NULL, PRIMARY KEY (change, store)
         )""",
         """CREATE TABLE revisions (
             id INTEGER PRIMARY KEY AUTOINCREMENT, change INTEGER, time REAL NOT NULL, store TEXT NOT NULL,
@@ -34,9 +34,25 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE INDEX revisions_of_change ON revisions (change)",
         "CREATE INDEX revisions_of_collection ON revisions (collection)",
+        "CREATE INDEX revisions_removed ON revisions (time) WHERE after_id IS NULL",
         "CREATE INDEX revisions_from ON revisions (before_id)",
         "CREATE INDEX revisions_to ON revisions (after_id)",
         "CREATE TABLE renumberings (old TEXT PRIMARY KEY, new TEXT NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        """CREATE TABLE watches (
+            id TEXT PRIMARY KEY, store TEXT NOT NULL, change INTEGER NOT NULL, time REAL NOT NULL,
+            status TEXT NOT NULL, reason TEXT NOT NULL, reapplied_in INTEGER, versions BLOB NOT NULL
+        )""",
+        "CREATE INDEX watches_of_store ON watches (store, change, status)",
+        "CREATE INDEX watches_by_age ON watches (time)",
+        "CREATE INDEX watches_noteworthy ON watches (status) WHERE status != 'intact'",
+        "CREATE TABLE kept (bytes INTEGER NOT NULL)",
+        "INSERT INTO kept VALUES (0)",
+        # A revision's other columns and its index entries take about 250 bytes.
+        """CREATE TRIGGER kept_grows AFTER INSERT ON revisions WHEN new.change IS NULL
+           BEGIN UPDATE kept SET bytes = bytes + length(new.records) + 250; END""",
+        """CREATE TRIGGER kept_shrinks AFTER DELETE ON revisions WHEN old.change IS NULL
+           BEGIN UPDATE kept SET bytes = bytes - length(old.records) - 250; END""",
         "CREATE TABLE drafts (id TEXT PRIMARY KEY, time REAL NOT NULL, draft BLOB NOT NULL)",
     ),
 )

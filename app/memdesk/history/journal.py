@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import json
-import os
 import time
-import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection
 
+from memdesk.history import watches
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, unpack
 from memdesk.history.revisions import insert_steps, step_of
 from memdesk.model.changes import Change, Origin, Step
 from memdesk.model.errors import NotFoundError
-from memdesk.model.stores import short_name
 from memdesk.model.values import printable
 from memdesk.storage.backing import Cell, Patch
+from memdesk.storage.home import keep_file
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ class ChangePart:
     format: str
     patch: Patch
     steps: list[Step]
+    neighbours: dict[str, list[str]] = field(default_factory=dict)  # of what it added, by collection
 
 
 class Journal:
@@ -38,21 +38,33 @@ class Journal:
         self._database = database
         self.home = database.home
 
-    def begin(self, origin: Origin, summary: str, undoes: int | None, parts: Sequence[ChangePart]) -> int:
+    def begin(
+        self,
+        origin: Origin,
+        summary: str,
+        undoes: int | None,
+        parts: Sequence[ChangePart],
+        reapplies: Sequence[str] = (),
+    ) -> int:
+        """`reapplies` are the watches whose edits it makes again."""
         with self._database.writing() as connection:
             change = connection.exec_driver_sql(
-                "INSERT INTO changes (time, origin, summary, open, undoes) VALUES (?, ?, ?, 1, ?)",
-                (time.time(), str(origin), printable(summary), undoes),
+                "INSERT INTO changes (time, origin, summary, open, undoes, reapplies) VALUES (?, ?, ?, 1, ?, ?)",
+                (time.time(), str(origin), printable(summary), undoes, json.dumps(list(reapplies))),
             ).lastrowid
             for part in parts:
                 _insert_part(connection, change, part)
         return change
 
-    def revise(self, change: int, store: str, part: ChangePart | None) -> None:
+    def revise(self, change: int, store: str, part: ChangePart | None, reapplies: Sequence[str] = ()) -> None:
         """Replace, or drop, what an open change means to do to one store."""
         with self._database.writing() as connection:
             for table in ("parts", "revisions"):
                 connection.exec_driver_sql(f"DELETE FROM {table} WHERE change = ? AND store = ?", (change, store))
+            if reapplies:
+                connection.exec_driver_sql(
+                    "UPDATE changes SET reapplies = ? WHERE id = ?", (json.dumps(reapplies), change)
+                )
             if part:
                 _insert_part(connection, change, part)
 
@@ -61,6 +73,7 @@ class Journal:
             connection.exec_driver_sql(
                 "UPDATE changes SET open = 0, warnings = ? WHERE id = ?", (json.dumps(list(warnings)), change)
             )
+            self._update_watches(connection, change)
             # Undoing an undo brings back the change that it undid, and so on down the chain.
             undone = True
             while change := connection.exec_driver_sql(
@@ -69,10 +82,28 @@ class Journal:
                 connection.exec_driver_sql("UPDATE changes SET undone = ? WHERE id = ?", (undone, change))
                 undone = not undone
 
+    def _update_watches(self, connection: Connection, change: int) -> None:
+        sql = "SELECT origin, undoes, reapplies FROM changes WHERE id = ?"
+        origin, undoes, reapplies = connection.exec_driver_sql(sql, (change,)).one()
+        if origin == Origin.REAPPLY:
+            for redundant in watches.note_reapplied(connection, change, json.loads(reapplies)):
+                _delete_change(connection, redundant)
+            return
+        if undoes:
+            undone_origin, _, ended = connection.exec_driver_sql(sql, (undoes,)).one()
+            if undone_origin == Origin.REAPPLY:
+                connection.exec_driver_sql("DELETE FROM watches WHERE id IN (SELECT value FROM json_each(?))", (ended,))
+                return
+            # Where an agent had already put the old value back, the undo itself has no step to show.
+            done = {step.record.id for step in self._steps(change)}
+            skipped = [step.reversed() for step in self._steps(undoes) if step.reversed().record.id not in done]
+            watches.follow(connection, change, skipped, {})
+        for part in self.parts(change):
+            watches.follow(connection, change, part.steps, part.neighbours)
+
     def abandon(self, change: int) -> None:
         with self._database.writing() as connection:
-            for table, column in (("parts", "change"), ("revisions", "change"), ("changes", "id")):
-                connection.exec_driver_sql(f"DELETE FROM {table} WHERE {column} = ?", (change,))
+            _delete_change(connection, change)
 
     def open_changes(self) -> list[int]:
         return [change for (change,) in self._database.rows("SELECT id FROM changes WHERE open")]
@@ -83,13 +114,17 @@ class Journal:
         return int(self._database.rows(sql)[0][0])
 
     def parts(self, change: int) -> list[ChangePart]:
-        rows = self._database.rows("SELECT store, format, patch FROM parts WHERE change = ? ORDER BY store", change)
+        sql = "SELECT store, format, patch, neighbours FROM parts WHERE change = ? ORDER BY rowid"
         steps = self._steps(change)
         return [
             ChangePart(
-                store, name, [Cell(*cell) for cell in unpack(patch)], [s for s in steps if s.record.store == store]
+                store,
+                name,
+                [Cell(*cell) for cell in unpack(patch)],
+                [step for step in steps if step.record.store == store],
+                json.loads(neighbours),
             )
-            for store, name, patch in rows
+            for store, name, patch, neighbours in self._database.rows(sql, change)
         ]
 
     def change(self, change: int) -> Change:
@@ -116,15 +151,7 @@ class Journal:
         return next(iter(self._select(condition, limit=1, steps=False)), None)
 
     def keep_file(self, store: str, data: bytes) -> str:
-        """Save bytes that could be neither merged nor left in place, and say where they are."""
-        folder = self.home / "kept"
-        folder.mkdir(mode=0o700, exist_ok=True)
-        path = folder / f"{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}-{short_name(store)[-100:]}"
-        with path.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        return str(path)
+        return keep_file(self.home, store, data)
 
     def _steps(self, change: int) -> list[Step]:
         rows = self._database.rows("SELECT records, derived FROM revisions WHERE change = ? ORDER BY id", change)
@@ -154,6 +181,12 @@ class Journal:
 
 def _insert_part(connection: Connection, change: int, part: ChangePart) -> None:
     connection.exec_driver_sql(
-        "INSERT INTO parts VALUES (?, ?, ?, ?)", (change, part.store, part.format, pack(part.patch))
+        "INSERT INTO parts VALUES (?, ?, ?, ?, ?)",
+        (change, part.store, part.format, pack(part.patch), json.dumps(part.neighbours)),
     )
     insert_steps(connection, change, part.steps)
+
+
+def _delete_change(connection: Connection, change: int) -> None:
+    for table, column in (("parts", "change"), ("revisions", "change"), ("changes", "id")):
+        connection.exec_driver_sql(f"DELETE FROM {table} WHERE {column} = ?", (change,))

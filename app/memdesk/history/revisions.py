@@ -12,12 +12,14 @@ from sqlalchemy import Connection
 
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, plain, record_of, unpack
+from memdesk.history.settings import Settings
 from memdesk.model.changes import Origin, Revision, Step
 from memdesk.model.companions import with_companions
 from memdesk.model.records import Part, Record, collection_id, is_collection_id
 
 _FROM = "revisions v LEFT JOIN changes c ON c.id = v.change"
 _FINISHED = "c.open IS NOT 1"
+_SAME_STROKE = "v.after_id IS NULL AND (v.time, v.store) = (SELECT time, store FROM revisions WHERE id = ?)"
 _LONGEST_LINEAGE = 200
 
 
@@ -54,9 +56,46 @@ class Revisions:
         if not (steps or renumbered):
             return
         with self._database.writing() as connection:
+            # An agent that overwrites the same edit a hundred times makes one entry.
+            if repeats := [
+                (step.before.id, step.before.content, step.after and step.after.content)
+                for step in steps
+                if step.before
+            ]:
+                connection.exec_driver_sql(
+                    """DELETE FROM revisions
+                       WHERE before_id = ? AND +change IS NULL AND before_content = ? AND after_content IS ?""",
+                    repeats,
+                )
             insert_steps(connection, None, steps)
             if renumbered:
                 connection.exec_driver_sql("INSERT OR REPLACE INTO renumberings VALUES (?, ?)", list(renumbered))
+        self.prune()
+
+    def kept_mb(self) -> float:
+        return float(self._database.rows("SELECT bytes FROM kept")[0][0]) / 1e6
+
+    def prune(self) -> None:
+        """Down to the cap, oldest first. Additions go before losses, and the user's own changes never."""
+        excess = (self.kept_mb() - Settings(self._database).kept_mb()) * 1e6
+        if excess > 0:
+            # A tenth more than needed, so that this does not run at every write from now on.
+            self._database.run(
+                """DELETE FROM revisions WHERE id IN (SELECT id FROM (
+                       SELECT id, length(records) + 250 AS size,
+                              sum(length(records) + 250) OVER (ORDER BY before_id IS NOT NULL, id) AS freed
+                       FROM revisions WHERE change IS NULL
+                   ) WHERE freed - size < ?)""",
+                excess + Settings(self._database).kept_mb() * 1e5,
+            )
+
+    def touched_since(self, store: str, change: int) -> bool:
+        return bool(self._database.rows("SELECT 1 FROM parts WHERE change > ? AND store = ?", change, store))
+
+    def after(self, revision: int) -> list[Revision]:
+        """Oldest first, and only as far as no change before them is still open."""
+        first_open = "SELECT min(id) FROM revisions WHERE change IN (SELECT id FROM changes WHERE open)"
+        return self._select(f"v.id > ? AND NOT v.derived AND v.id < coalesce(({first_open}), 1e18)", revision)[::-1]
 
     def own_contents(self, store: str, after_change: int) -> tuple[set[str], set[str]]:
         """The contents that our own later changes replaced, and those that they wrote."""
@@ -82,13 +121,17 @@ class Revisions:
         among = "IN (SELECT value FROM json_each(?1))"
         return self._select(f"(v.before_id {among} OR v.after_id {among})", json.dumps(ids), limit=limit)
 
-    def removed_with(self, revision: Revision) -> list[Record]:
-        """The tool call, result and reasoning that went in the same stroke as this one."""
+    def removed_with(self, revision: Revision, *, everything: bool) -> list[Record]:
+        """What went from its store in the same stroke: everything, or just what it cannot stand without."""
         record = revision.step.record
-        condition = "v.collection = ? AND v.after_id IS NULL AND v.time = (SELECT time FROM revisions WHERE id = ?)"
-        found = self._select(condition, collection_id(record.store, record.collection), revision.id)
+        found = self._select(f"{_SAME_STROKE} AND NOT v.derived", revision.id)
         gone = sorted((other.step.record for other in found), key=lambda other: other.position)
-        return with_companions(gone, {record.id})
+        return (
+            gone if everything else with_companions([r for r in gone if r.collection == record.collection], {record.id})
+        )
+
+    def count_removed_with(self, revision: Revision) -> int:
+        return int(self._database.rows(f"SELECT count(*) FROM revisions v WHERE {_SAME_STROKE}", revision.id)[0][0])
 
     def last_step_from(self, identifier: str) -> Step | None:
         """What finally became of a record that was rewritten or removed."""
@@ -117,7 +160,11 @@ class Revisions:
         )
         return [
             Revision(
-                number, datetime.fromtimestamp(at, UTC), step_of(records, derived), change, origin and Origin(origin)
+                number,
+                datetime.fromtimestamp(at, UTC).astimezone(),
+                step_of(records, derived),
+                change,
+                origin and Origin(origin),
             )
             for number, at, records, derived, change, origin in rows
         ]

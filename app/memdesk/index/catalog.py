@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memdesk.index.database import IndexDatabase
-from memdesk.model.stores import Store
+from memdesk.model.stores import Store, original_of
 from memdesk.model.values import printable
 
 # DISTINCT would read a row for every file of a home folder; this seeks from one source to the next.
@@ -26,6 +26,7 @@ class Role(enum.StrEnum):
     FOLDER = "folder"
     STORE = "store"
     OTHER = "other"  # a file that is no store now, but could become one
+    COPY = "copy"  # a sync program's conflict copy of some file
     LOCKED = "locked"  # a database that could not be looked into
 
 
@@ -41,6 +42,7 @@ class StoreState(NamedTuple):
     version: str | None
     explained: int | None  # the last change of our own that the index has caught up with; None until first read
     problem: str | None
+    changed: float | None
 
 
 class Catalog:
@@ -72,12 +74,24 @@ class Catalog:
         sql = f"SELECT path FROM seen WHERE role = 'folder' ORDER BY {depth}, path LIMIT ?2"
         return [path for (path,) in self._database.rows(sql, os.sep, limit)]
 
-    def note_seen(self, source: str, found: Mapping[str, Seen], gone: Sequence[str], stores: Mapping[str, str]) -> None:
-        """Record a scan. `stores` gives the format of each store that it found."""
+    def note_seen(
+        self,
+        source: str,
+        found: Mapping[str, Seen],
+        gone: Mapping[str, Seen],
+        stores: Mapping[str, str],
+        *,
+        first: bool,
+    ) -> None:
+        """Record a scan. `stores` gives the format of each store that it found.
+
+        What a store holds is news only if it appeared after the `first` scan of its source.
+        """
         if not (found or gone):
             return
-        locks_changed = bool(self.locked()) or any(seen.role is Role.LOCKED for seen in found.values())
-        with self._database.writing(visible=bool(stores) or locks_changed) as connection:
+        shown = (Role.STORE, Role.COPY, Role.LOCKED)
+        visible = bool(self.locked()) or any(seen.role in shown for seen in (*found.values(), *gone.values()))
+        with self._database.writing(visible=visible) as connection:
             if found:
                 rows = [(source, path, str(seen.role), seen.version) for path, seen in found.items()]
                 connection.exec_driver_sql("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?)", rows)
@@ -87,7 +101,8 @@ class Catalog:
                 )
             if stores:
                 connection.exec_driver_sql(
-                    "INSERT INTO stores (location, format) VALUES (?, ?) ON CONFLICT DO NOTHING", list(stores.items())
+                    "INSERT INTO stores (location, format, explained) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                    [(path, name, None if first else 0) for path, name in stores.items()],
                 )
 
     def set_format(self, location: str, format_name: str) -> None:
@@ -126,9 +141,8 @@ class Catalog:
         return next(iter(self._states("location = ?", printable(location))), None)
 
     def _states(self, condition: str, *values: str) -> list[StoreState]:
-        sql = (
-            f"SELECT id, location, format, version, explained, problem FROM stores WHERE {condition} ORDER BY location"
-        )
+        sql = f"""SELECT id, location, format, version, explained, problem, changed FROM stores
+                  WHERE {condition} ORDER BY location"""
         return [StoreState(*row) for row in self._database.rows(sql, *values)]
 
     def note_problem(self, store: StoreState, problem: str, version: str) -> None:
@@ -144,6 +158,12 @@ class Catalog:
         sources = defaultdict(list)
         for path, source in self._database.rows("SELECT path, source FROM seen WHERE role = 'store'"):
             sources[path].append(source)
+        copies = defaultdict(list)
+        for (path,) in self._database.rows("SELECT DISTINCT path FROM seen WHERE role = 'copy'"):
+            copy = Path(path)
+            copies[str(copy.parent / (original_of(copy.name) or ""))].append(
+                f"a sync program left a conflict copy beside it, which may hold more: {copy.name}"
+            )
         rows = self._database.rows(
             """SELECT location, format, problem, warnings, read_only, changed,
                       (SELECT total(size) FROM collections WHERE store = stores.id)
@@ -155,7 +175,7 @@ class Catalog:
                 format=format_name,
                 records=int(size),
                 problem=problem,
-                warnings=tuple(json.loads(warnings)),
+                warnings=(*json.loads(warnings), *copies[location]),
                 read_only=read_only,
                 sources=tuple(sources[location]),
                 changed=datetime.fromtimestamp(changed, UTC) if changed else None,

@@ -65,6 +65,11 @@ class IndexDatabase:
         with self.reading() as connection:
             return list(connection.exec_driver_sql(sql, values).all())
 
+    def touch(self) -> None:
+        """Tell every window to look again, at something that lies in the history."""
+        with self.writing():
+            pass
+
     def generation(self) -> int:
         return int(self.rows("SELECT generation FROM state")[0][0])
 

@@ -26,6 +26,7 @@ TABLES = (
         source TEXT, path TEXT, role TEXT NOT NULL, version TEXT NOT NULL, PRIMARY KEY (source, path)
     ) WITHOUT ROWID""",
     "CREATE INDEX seen_stores ON seen (path) WHERE role = 'store'",
+    "CREATE INDEX seen_copies ON seen (path) WHERE role = 'copy'",
     "CREATE INDEX seen_locked ON seen (path) WHERE role = 'locked'",
     """CREATE TABLE stores (
         id INTEGER PRIMARY KEY, location TEXT NOT NULL UNIQUE, format TEXT NOT NULL, version TEXT, problem TEXT,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Mapping
+from functools import partial
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
@@ -12,15 +13,16 @@ from memdesk.formats.registry import format_named
 from memdesk.index.lookup import records_by_id
 from memdesk.index.query import parse_query
 from memdesk.index.search import search
-from memdesk.library import collections, sourcing
+from memdesk.library import collections, overwrites, sourcing
 from memdesk.library.sourcing import Place
 from memdesk.library.workspace import Workspace
-from memdesk.model.changes import Change, Create, Delete, Edit, Update
+from memdesk.model.changes import Change, Create, Delete, Edit, Revision, Update
 from memdesk.model.errors import ConflictError, InvalidEditError, NotFoundError
 from memdesk.model.progress import Report, unreported
 from memdesk.model.records import Kind, Record
 from memdesk.model.stores import Source, Store
 from memdesk.model.values import FieldPath, Fields, parse_path, printable, with_value
+from memdesk.model.watches import Watch
 
 T = TypeVar("T")
 
@@ -66,14 +68,8 @@ class Library:
 
     def problems(self) -> list[str]:
         """Why the last answer may be incomplete or out of date: one sentence for each cause."""
-        stores = self._workspace.despite_damage(self._workspace.catalog.stores)
         behind = [f"{location} is still being indexed by another Memdesk process" for location in self._behind]
-        return (
-            [trouble for store in stores for trouble in store.troubles]
-            + self._workspace.catalog.locked()
-            + behind
-            + self._notices
-        )
+        return self._workspace.despite_damage(self._workspace.troubles) + behind + self._notices
 
     def search(self, query: str = "", limit: int | None = 50, *, match_case: bool = False) -> list[Record]:
         """The best hits first. An empty query lists everything, and a limit of 0 or None is no limit."""
@@ -176,6 +172,38 @@ class Library:
         redone = self._workspace.writer.redo()
         self._workspace.catch_up(redone)
         return redone
+
+    def activity(self, limit: int | None = 50) -> list[Revision]:
+        """What was stored, changed and removed, by the user or by another process, newest first."""
+        revisions = self._workspace.revisions
+        return self._fresh(lambda: revisions.by_id(revisions.latest_ids(min(limit or -1, 2**62))))
+
+    def revert(self, *entries: int, with_the_rest: bool = False) -> Change | None:
+        """Take back entries of the activity as one change; `with_the_rest`, all that was removed along with them."""
+        return self._apply(overwrites.reverting(self._workspace, entries, with_the_rest=with_the_rest))
+
+    def overwritten(self) -> list[Watch]:
+        """The user's edits that another process overwrote. Only the window and `watch` apply them again unasked."""
+        self._fresh(lambda: self._workspace.guard.review(reapply=False))
+        return self._workspace.watches.noteworthy()
+
+    def apply_again(self, *ids: str) -> list[Change]:
+        return overwrites.apply_again(self._workspace, ids)
+
+    def dismiss(self, *ids: str) -> None:
+        """Let the store stay as it is now."""
+        overwrites.dismiss(self._workspace, ids)
+
+    def settings(self, *, keep_mb: float | None = None, reapply: Mapping[str, bool] | None = None) -> dict[str, Any]:
+        """Change the settings that are given, and return them all. `reapply` is by store."""
+        if keep_mb is not None:
+            self._workspace.set_kept_mb(keep_mb)
+        for store, wanted in (reapply or {}).items():
+            self._fresh(partial(self._workspace.set_reapplying, sourcing.location_of(store), wanted))
+        return {
+            "keep_mb": self._workspace.settings.kept_mb(),
+            "never_reapplied": self._workspace.settings.never_reapplied(),
+        }
 
     def _fresh(self, question: Callable[[], T]) -> T:
         def answer() -> T:

@@ -10,13 +10,12 @@ from memdesk.index.lookup import CollectionSummary, cells_by_id, collections_by_
 from memdesk.index.matching import Stop
 from memdesk.index.query import Query, parse_query
 from memdesk.index.search import search
-from memdesk.library.pages import Listing, Mode, Row, Scope, Spans
+from memdesk.library.pages import REVISION, Listing, Mode, Row, Scope, Spans
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Origin, Revision
 from memdesk.model.records import Kind, Part, Record, Shape, clip, collection_id, is_collection_id
 from memdesk.model.stores import short_name
 
-REVISION = "revision-"
 _FIRST_ROWS = 80
 _SNIPPET = 240
 _BEFORE_HIT = 36
@@ -29,7 +28,9 @@ def framework_of(format_name: str) -> str:
 
 
 def who_made(revision: Revision) -> str:
-    return {None: "Another process", Origin.UNDO: "You (undo)"}.get(revision.origin, "You")
+    return {None: "Another process", Origin.UNDO: "You (undo)", Origin.REAPPLY: "You (applied again)"}.get(
+        revision.origin, "You"
+    )
 
 
 def current_id(workspace: Workspace, identifier: str) -> str | None:

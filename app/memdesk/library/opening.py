@@ -9,10 +9,11 @@ from dataclasses import replace
 from memdesk.formats.registry import format_named
 from memdesk.index.lookup import CollectionSummary, collections_by_id, count_before, members, records_by_id
 from memdesk.library.diffs import diff_of
-from memdesk.library.listings import REVISION, current_id, framework_of, who_made
+from memdesk.library.listings import current_id, framework_of, who_made
 from memdesk.library.markup import as_code_html, to_html
 from memdesk.library.pages import (
     MESSAGES_A_PAGE,
+    REVISION,
     ConversationPage,
     GonePage,
     Heading,
@@ -76,6 +77,9 @@ def _entries(workspace: Workspace, revisions: list[Revision]) -> list[RevisionEn
             record_id=revision.step.record.id,
             diff=diff_of(revision.step),
             restorable=revision.step.before is not None,
+            removed_together=0
+            if revision.step.after or revision.change
+            else workspace.revisions.count_removed_with(revision),
             undoable=revision.change if revision.change not in undone else None,
         )
         for revision in revisions

@@ -10,9 +10,12 @@ from typing import Any
 from memdesk.model.changes import Change, Template
 from memdesk.model.records import FormField, Kind, Record
 from memdesk.model.stores import Store
+from memdesk.model.watches import Status
 
 Spans = list[tuple[int, int]]
 MESSAGES_A_PAGE = 30
+# An activity row's id is this and its revision's number.
+REVISION = "revision-"
 
 
 class Mode(enum.Enum):
@@ -79,11 +82,27 @@ class Target:
 
 
 @dataclass(frozen=True)
+class Alert:
+    """An edit that another process overwrote."""
+
+    id: str
+    status: Status
+    label: str
+    message: str
+    store: str
+    record_id: str  # what to open to see it
+    shown_on: frozenset[str]  # its record under each id, and its collection
+    reapplied_in: int | None
+
+
+@dataclass(frozen=True)
 class Overview:
     counts: dict[Kind, int]
     sources: list[SourceEntry]
     stores: list[Store]
     locked: list[str]  # about databases that could not be examined
+    alerts: list[Alert]
+    never_reapplied: list[str]
     undo: str | None
     redo: str | None
     suggestions: list[tuple[str, str]]  # usual places that are not sources yet, each with its framework
@@ -153,6 +172,7 @@ class RevisionEntry:
     record_id: str
     diff: list[DiffLine]
     restorable: bool
+    removed_together: int  # how many records went in the same stroke
     undoable: int | None  # its change, while that can be undone
 
 

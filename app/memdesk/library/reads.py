@@ -11,6 +11,7 @@ from memdesk.index.lookup import collections_by_id, collections_of, members, rec
 from memdesk.index.matching import Stop
 from memdesk.library import listings, markup, opening
 from memdesk.library.pages import (
+    Alert,
     Choices,
     Listing,
     Overview,
@@ -25,8 +26,11 @@ from memdesk.library.pages import (
 from memdesk.library.sourcing import path_formats, usual_places
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Draft
-from memdesk.model.records import Record, is_collection_id
+from memdesk.model.records import Record, collection_id, is_collection_id
 from memdesk.model.stores import Store, is_url, short_name
+from memdesk.model.watches import Watch
+
+_MOST_ALERTS = 500
 
 
 class Reads:
@@ -45,6 +49,8 @@ class Reads:
                 _source_entry(place, [store for store in stores if place in store.sources]) for place in locations
             ],
             stores=stores,
+            alerts=[_alert(watch) for watch in workspace.watches.noteworthy(_MOST_ALERTS)],
+            never_reapplied=workspace.settings.never_reapplied(),
             locked=workspace.catalog.locked(),
             undo=undo.summary if undo else None,
             redo=redo.summary.removeprefix("Undo: ") if redo else None,
@@ -101,6 +107,10 @@ class Reads:
         ]
         return records + files
 
+    def kept_mb(self) -> tuple[float, float]:
+        """How much of other processes' changes the history holds, and may hold."""
+        return self._workspace.revisions.kept_mb(), self._workspace.settings.kept_mb()
+
     def choices(self) -> Choices:
         return Choices(path_formats(), server_formats()[0].example)
 
@@ -111,4 +121,13 @@ def _source_entry(location: str, stores: list[Store]) -> SourceEntry:
     is_own_folder = len(frameworks) == 1 and name.lower() == "." + min(frameworks).lower()
     return SourceEntry(
         location, min(frameworks) if is_own_folder else name, stores, not (is_url(location) or Path(location).exists())
+    )
+
+
+def _alert(watch: Watch) -> Alert:
+    record = watch.record
+    ids = {version.id for version in (watch.wanted, *watch.replaced) if version}
+    shown_on = frozenset({*ids, collection_id(record.store, record.collection)})
+    return Alert(
+        watch.id, watch.status, record.label, watch.message, record.store, record.id, shown_on, watch.reapplied_in
     )

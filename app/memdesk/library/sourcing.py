@@ -31,6 +31,8 @@ def location_of(place: Place) -> str:
         raise MemdeskError("give the path of a folder or a file, or a server's URL")
     if is_url(text):
         server, address = _server_at(text)
+        if address.password:
+            passwords.hold(address.account, address.password)
         return server.location_at(address)
     path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 - Path raises for an unknown user
     location = os.path.realpath(path) if os.path.isdir(path) else str(Path(os.path.realpath(path.parent), path.name))  # noqa: PTH112
@@ -55,7 +57,16 @@ def add_source(workspace: Workspace, place: Place, format_name: str | None, pass
     server, address = _server_at(url)
     source, warning = Source(server.location_at(address), server.name), ""
     password = password or address.password
-    if password and not passwords.remember(address.account, password):
+    if address.user and not (password or any(passwords.candidates(address.account, server.password_variable))):
+        raise MemdeskError(
+            "that URL names a user but no password. A password alone goes after a colon: //:password@host"
+        )
+    proven = server.accepts(address, password) if password else None
+    if proven is False:
+        raise MemdeskError(f"{source.location} refused that password")
+    if password:
+        passwords.hold(address.account, password)
+    if password and not passwords.remember(address.account, password, proven=bool(proven)):
         warning = (
             f"this system has no keyring, so the password of {source.location} is not kept. "
             f"Next time, give it in the environment variable {server.password_variable}"
@@ -78,6 +89,8 @@ def _add_path(workspace: Workspace, location: str, format_name: str | None) -> s
         raise NotFoundError(f"{location} does not exist") from None
     except OSError as error:
         raise unreadable(path, error) from error
+    if path.is_dir() and any(s.location == location and s.format != format_name for s in workspace.sources.all()):
+        workspace.catalog.unsee_source(location)  # its files are to be judged anew
     workspace.sources.add(Source(location, format_name))
     return location
 
@@ -101,6 +114,10 @@ def remove_source(workspace: Workspace, place: Place) -> str:
     location = location_of(place)
     if not workspace.sources.remove(location):
         _forget_vanished(workspace, location)
+    elif is_url(location):
+        account = _server_at(location)[1].account
+        if not any(other.location.startswith(account + "/") for other in workspace.sources.all()):
+            passwords.forget(account)
     workspace.refresher.drop_orphans()
     return location
 

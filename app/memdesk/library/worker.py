@@ -21,7 +21,6 @@ from memdesk.library.workspace import Workspace
 from memdesk.library.writes import Writes
 from memdesk.model.errors import CancelledError, MemdeskError
 from memdesk.model.events import WatchState
-from memdesk.sync.watcher import Watcher
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +54,7 @@ class Worker:
         if role == "reads":
             return Reads(workspace, self._superseded)
         workspace.writer.recover()
-        watcher = Watcher(workspace.index, workspace.sources, workspace.refresher, self._send)
+        watcher = workspace.watcher(self._send)
         watcher.start()
         stack.callback(watcher.stop)
         return Writes(workspace, watcher)

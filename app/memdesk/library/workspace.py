@@ -13,14 +13,20 @@ from memdesk.history.database import HistoryDatabase
 from memdesk.history.drafts import Drafts
 from memdesk.history.journal import Journal
 from memdesk.history.revisions import Revisions
+from memdesk.history.settings import Settings
 from memdesk.history.sources import Sources
+from memdesk.history.watches import Watches
 from memdesk.index.catalog import Catalog
 from memdesk.index.database import IndexDatabase, IndexResetError
 from memdesk.library.home import own_home
 from memdesk.model.changes import Change
+from memdesk.model.errors import MemdeskError, NotFoundError
+from memdesk.model.events import Event
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.stores import Source
+from memdesk.sync.guard import Guard
 from memdesk.sync.refreshing import IndexingElsewhereError, Refresher
+from memdesk.sync.watcher import Watcher
 from memdesk.writing.writer import Writer
 
 T = TypeVar("T")
@@ -39,7 +45,29 @@ class Workspace:
         self.index = IndexDatabase(self.home)
         self.catalog = Catalog(self.index)
         self.refresher = Refresher(self.home, self.index, self.sources, self.journal, self.revisions)
-        self.writer = Writer(self.journal, self.revisions)
+        self.watches = Watches(self._history)
+        self.settings = Settings(self._history)
+        self.writer = Writer(self.journal, self.revisions, self.watches)
+        self.guard = Guard(self.index, self.watches, self.revisions, self.settings, self.writer, self.catch_up)
+
+    def watcher(self, tell: Callable[[Event], None]) -> Watcher:
+        return Watcher(self.index, self.sources, self.refresher, self.guard, tell)
+
+    def troubles(self) -> list[str]:
+        return [trouble for store in self.catalog.stores() for trouble in store.troubles] + self.catalog.locked()
+
+    def set_kept_mb(self, size: float) -> None:
+        if not 0 <= size <= 1e9:
+            raise MemdeskError("the size to keep is a number of megabytes, 0 or more")
+        self.settings.set_kept_mb(size)
+        self.revisions.prune()
+        self.index.touch()
+
+    def set_reapplying(self, store: str, wanted: bool) -> None:
+        if self.catalog.state(store) is None and not wanted:
+            raise NotFoundError(f"{store} is not a store of any source")
+        self.settings.set_reapplying(store, wanted)
+        self.index.touch()
 
     def close(self) -> None:
         self.index.close()
@@ -67,7 +95,7 @@ class Workspace:
         for store, format_name in (
             {step.record.store: step.record.format for step in change.steps}.items() if change else ()
         ):
-            with suppress(IndexingElsewhereError, IndexResetError):
+            with suppress(MemdeskError):
                 if self.catalog.state(store) is None and Path(store).exists():
                     self._adopt(store, format_name)
                 self.refresher.refresh(store)

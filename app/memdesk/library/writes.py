@@ -9,12 +9,12 @@ from dataclasses import replace
 from importlib.resources import as_file, files
 
 from memdesk.formats.registry import format_named
-from memdesk.library import collections, sourcing
+from memdesk.library import collections, overwrites, sourcing
 from memdesk.library.pages import Added, Saved
 from memdesk.library.workspace import Workspace
-from memdesk.model.changes import NEW, RAW, TEXT, Change, Create, Delete, Draft, Edit, Restore, Update
-from memdesk.model.errors import InvalidEditError, NotFoundError
-from memdesk.model.records import Kind, Record
+from memdesk.model.changes import NEW, RAW, TEXT, Change, Create, Delete, Draft, Edit, Update
+from memdesk.model.errors import InvalidEditError
+from memdesk.model.records import Record
 from memdesk.model.values import ABSENT, Fields, parse_like, parse_object, path_name, value_at, with_value
 from memdesk.sync.watcher import Watcher
 
@@ -81,17 +81,21 @@ class Writes:
     def redo(self) -> Change | None:
         return self._shown(self._workspace.writer.redo())
 
-    def restore(self, revision_id: int) -> Change | None:
-        """Take back one revision. What changed later in other fields or lines stays."""
-        found = self._workspace.revisions.by_id([revision_id])
-        before, after = (found[0].step.before, found[0].step.after) if found else (None, None)
-        if before is None:
-            raise NotFoundError("that version is no longer in the history")
-        if after:
-            return self.apply([Update(after, before.fields)])
-        if before.kind is not Kind.MESSAGE:
-            return self.apply([Restore(before)])
-        return self.apply([Restore(record) for record in self._workspace.revisions.removed_with(found[0])])
+    def revert(self, revisions: Sequence[int], with_the_rest: bool) -> Change | None:
+        return self.apply(overwrites.reverting(self._workspace, revisions, with_the_rest=with_the_rest))
+
+    def apply_again(self, ids: Sequence[str]) -> Change | None:
+        return self._shown(next(iter(overwrites.apply_again(self._workspace, ids)), None))
+
+    def dismiss(self, ids: Sequence[str]) -> None:
+        overwrites.dismiss(self._workspace, ids)
+
+    def set_reapplying(self, store: str, wanted: bool) -> None:
+        self._workspace.set_reapplying(store, wanted)
+        self._watcher.look_now()
+
+    def set_kept_mb(self, size: float) -> None:
+        self._workspace.set_kept_mb(size)
 
     def _shown(self, change: Change | None) -> Change | None:
         self._workspace.catch_up(change)

@@ -15,6 +15,7 @@ from memdesk.model.values import Fields
 class Origin(enum.StrEnum):
     USER = "user"
     UNDO = "undo"
+    REAPPLY = "re-apply"
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +140,16 @@ class Revision:
     step: Step
     change: int | None
     origin: Origin | None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "entry": self.id,
+            "time": self.time.isoformat(),
+            "by": str(self.origin or "other"),
+            "change": self.change,
+            "store": self.step.record.store,
+            **self.step.as_json(),
+        }
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,5 +20,14 @@ class WatchState:
     polled: int = 0  # stores whose changes are found by polling, as no events come for them
     failure: str | None = None
 
+    @property
+    def about_polling(self) -> str:
+        if not self.polled:
+            return "No store is polled."
+        return (
+            f"{self.polled:,} of the stores send no events, being on a server, on a network folder or past the "
+            "system's limit of watches, and are checked every second."
+        )
+
 
 Event = IndexChanged | WatchState

@@ -10,6 +10,9 @@ from typing import Any
 
 from memdesk.model.errors import StoreMissingError
 
+# Syncthing's mark, and Dropbox's, which Nextcloud shares.
+_CONFLICT_MARK = re.compile(r"\.sync-conflict-\d{8}-\d{6}(-\w+)?| \([^()]*conflicted copy[^()]*(\(\d+\))?\)")
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -62,3 +65,18 @@ def short_name(location: str) -> str:
     if is_url(location):
         return location.partition("://")[2]
     return Path(location).name or location
+
+
+def original_of(name: str) -> str | None:
+    """The name of the file that a sync program made this conflict copy of."""
+    original, found = _CONFLICT_MARK.subn("", name)
+    return original if found else None
+
+
+def without_passwords(message: str) -> str:
+    """For an error that repeats what was typed, which may have been meant as a URL."""
+    return re.sub(
+        r"(?<=:)[^\s:]*[^\s:/](?=@)|(?<=password=)[^\s&]+",
+        lambda found: found[0] if found[0].startswith("//") else "***",
+        message,
+    )

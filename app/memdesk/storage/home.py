@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import uuid
+from datetime import datetime
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -23,3 +25,15 @@ def prepare_home(home: Path) -> None:
             home.chmod(0o700)
     except OSError as error:
         raise MemdeskError(f"Memdesk cannot keep its data in {home}: {error.strerror}") from error
+
+
+def keep_file(home: Path, store: str, data: bytes) -> str:
+    """Save bytes that could be neither merged nor left in place, and say where they are."""
+    prepare_home(home)
+    (home / "kept").mkdir(mode=0o700, exist_ok=True)
+    path = home / "kept" / f"{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}-{Path(store).name[-100:]}"
+    with path.open("xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    return str(path)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from memdesk.model.errors import StoreBusyError, StoreError
@@ -45,13 +46,23 @@ def _connect(address: Address) -> Redis:
     """A password is sent only to a server that asks for one, so that the environment's does not go to all."""
     import redis
 
+    for password in chain([] if address.user else [None], passwords.candidates(address.account, PASSWORD_VARIABLE)):
+        with suppress(redis.AuthenticationError):
+            return _greeted(address, password)
+    raise redis.AuthenticationError
+
+
+def accepts(address: Address, password: str) -> bool | None:
+    """None if the server cannot be asked now."""
+    import redis
+
     try:
-        return _greeted(address, passwords.password_for(address.account, PASSWORD_VARIABLE) if address.user else None)
-    except redis.AuthenticationError:
-        password = None if address.user else passwords.password_for(address.account, PASSWORD_VARIABLE)
-        if password is None:
-            raise
-        return _greeted(address, password)
+        _greeted(address, password).close()
+    except redis.AuthenticationError as error:
+        return None if "without any password configured" in str(error) else False
+    except (redis.RedisError, OSError):
+        return None
+    return True
 
 
 def _greeted(address: Address, password: str | None) -> Redis:
@@ -128,15 +139,15 @@ class Keyspace(Backing):
         return all(self._stored.get(key) == before for (key, _), before, _ in patch)
 
     def replay(self, patch: Patch) -> bool:
+        # Also for keys that are about to be put back one by one, should the patch not fit.
+        self._lifetimes |= {key: lifetime for (key, lifetime), _, _ in patch if lifetime}
         if not self.precedes(patch):
             return False
-        for (key, lifetime), _, after in patch:
+        for (key, _), _, after in patch:
             if after is None:
                 del self.pairs[key]
             else:
                 self.pairs[key] = after
-            if lifetime:
-                self._lifetimes[key] = lifetime
         return True
 
     def commit(self, keep: Keep) -> list[str]:

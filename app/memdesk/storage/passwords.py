@@ -3,30 +3,44 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 
 _SERVICE = "Memdesk"
-_known: dict[str, str] = {}
+_held: dict[str, str] = {}
 
 
-def remember(account: str, password: str) -> bool:
-    """Returns whether the keyring took it. If not, it is known to this process only."""
+def hold(account: str, password: str) -> None:
+    """For as long as this process runs."""
+    _held[account] = password
+
+
+def remember(account: str, password: str, *, proven: bool) -> bool:
+    """Returns whether the keyring has one now. A password that could not be tried does not replace another."""
     import keyring
 
-    _known[account] = password
     try:
-        keyring.set_password(_SERVICE, account, password)
+        if proven or not keyring.get_password(_SERVICE, account):
+            keyring.set_password(_SERVICE, account, password)
     except Exception:  # each backend has errors of its own
         return False
     return True
 
 
-def password_for(account: str, variable: str) -> str | None:
-    if account in _known:
-        return _known[account]
+def forget(account: str) -> None:
     import keyring
 
+    _held.pop(account, None)
     with suppress(Exception):
-        if password := keyring.get_password(_SERVICE, account):
-            return password
-    return os.environ.get(variable) or None
+        keyring.delete_password(_SERVICE, account)
+
+
+def candidates(account: str, variable: str) -> Iterator[str]:
+    """The keyring is asked last, since it may prompt the user."""
+    yield from filter(None, (_held.get(account), os.environ.get(variable)))
+    import keyring
+
+    stored = None
+    with suppress(Exception):
+        stored = keyring.get_password(_SERVICE, account)
+    yield from filter(None, [stored])

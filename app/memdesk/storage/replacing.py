@@ -14,8 +14,6 @@ from memdesk.storage.settled import read_settled
 from memdesk.storage.swap import put_in_place, swap_in, sync_folder, temporary_beside, write_beside
 
 WRITE_PATIENCE = 5.0
-# Time for an agent that opened the old file just before the swap to start writing into it.
-_GRACE = 0.02
 _MERGES_BEFORE_SWAP = 20
 
 
@@ -27,6 +25,8 @@ class Merging:
     merge: Callable[[str, str, str], str]
     # Whether whole lines added at the end are always right to keep, as they are in Markdown and JSON lines.
     grows: bool = False
+    # Time for an agent that was opening the old file during the swap to start writing into it.
+    grace: float = 0.02
 
 
 class Replacement:
@@ -114,7 +114,7 @@ class Replacement:
 
     def _rescue(self, displaced: Path, expected: bytes) -> None:
         """An agent that opened the file before the swap writes into the displaced one. Carry that write over."""
-        time.sleep(_GRACE)
+        time.sleep(self._merging.grace)
         try:
             late, held_open = read_settled(displaced, WRITE_PATIENCE)
         except StoreError:
@@ -151,7 +151,7 @@ class Replacement:
                     self._swap(live, merged)
                 except StoreMovedError:
                     continue
-            time.sleep(_GRACE)
+            time.sleep(self._merging.grace)
         raise ValueError("the file kept changing")
 
 

@@ -69,6 +69,8 @@ def error_name(error: Exception) -> str:
 def error_cause(error: Exception) -> str:
     """What went wrong, reading on from the database's name."""
     detail = str(getattr(error, "orig", error))
+    if "no such column: _rowid_" in detail:
+        return "keeps its memory in a WITHOUT ROWID table, which is unsupported"
     return {
         "BUSY": "is locked by another program",
         "LOCKED": "is locked by another program",

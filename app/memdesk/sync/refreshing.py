@@ -30,6 +30,7 @@ from memdesk.storage.versions import UNSURE, unchanged
 from memdesk.sync.scanning import Scan
 
 _REPLACING_TAKES = 0.03
+_MOST_ADDITIONS = 2000
 
 log = logging.getLogger(__name__)
 
@@ -147,18 +148,21 @@ class Refresher:
         return reading, unsettled
 
     def _keep_replaced(self, store: StoreState, difference: updating.Difference) -> None:
-        if not (difference.removed or difference.changed):
+        if not (difference.removed or difference.changed or (difference.added and store.explained is not None)):
             return
         replaced, written = self._revisions.own_contents(store.location, store.explained or 0)
         steps, renumbered = pair_up(difference.removed, [row.record for row in difference.added])
         steps += [Step(old, row.record) for old, row in difference.changed if old.content != row.record.content]
-        outside = [
+        lost = [
             step
             for step in steps
             if step.before
             and not (step.before.content in replaced and (step.after is None or step.after.content in written))
         ]
-        self._revisions.note_outside(outside, renumbered)
+        # What was added is still in the store, so the feed can do with the last of a flood.
+        added = [step for step in steps if step.before is None][-_MOST_ADDITIONS:]
+        news = [step for step in added if step.record.content not in written and store.explained is not None]
+        self._revisions.note_outside(lost + news, renumbered)
 
     @contextmanager
     def _elected(self, location: str, patience: float) -> Iterator[None]:

@@ -13,7 +13,7 @@ from memdesk.formats.registry import all_formats, detect
 from memdesk.index.catalog import Catalog, Role, Seen
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import digest
-from memdesk.model.stores import Source, short_name
+from memdesk.model.stores import Source, original_of, short_name
 from memdesk.model.values import printable
 from memdesk.storage.swap import TEMPORARY_PREFIX
 from memdesk.storage.versions import MISSING, UNSURE, database_version, file_version
@@ -63,23 +63,24 @@ class Scan:
         self._salt = digest(source.format or "", *all_formats())[:6]
         self._seen = catalog.seen(source.location, None if only is None else [source.location, *only])
         self._found: dict[str, Seen] = {}
-        self._gone: list[str] = []
+        self._gone: dict[str, Seen] = {}
         self._stores: dict[str, str] = {}
         self._real = {os.path.realpath(source.location)}
 
     def run(self) -> bool:
         """Returns whether it found a store or a folder that was not known."""
         root, only = self._source.location, self._only
-        if root not in self._seen and self._source.format and not Path(root).is_dir():
+        first = root not in self._seen
+        if first and self._source.format and not Path(root).is_dir():
             self._note_store(root, self._source.format)
-        elif root not in self._seen:
+        elif first:
             self._walk(root)
         for count, (path, seen) in enumerate(list(self._seen.items())):
             if seen.role is not Role.STORE and (only is None or path in only):
                 self._revisit(path, seen, insist=only is not None)
             if count % 2000 == 1999:
                 self._tell()
-        self._catalog.note_seen(root, self._found, self._gone, self._stores)
+        self._catalog.note_seen(root, self._found, self._gone, self._stores, first=first)
         new_folders = (
             path for path, seen in self._found.items() if seen.role is Role.FOLDER and path not in self._seen
         )
@@ -96,7 +97,7 @@ class Scan:
     def _revisit(self, path: str, seen: Seen, *, insist: bool) -> None:
         version = self._version(path, seen.role)
         if version == MISSING:
-            self._gone.append(path)
+            self._gone[path] = seen
         elif insist or version != seen.version or version == UNSURE:
             (self._walk if seen.role is Role.FOLDER else self._examine)(path)
 
@@ -151,6 +152,9 @@ class Scan:
         return (named_so or entry.stat().st_size % _SQLITE_PAGE == 0) and self._is_new_place(entry)
 
     def _examine(self, path: str) -> None:
+        if original_of(Path(path).name):  # no agent reads it, so it is pointed out and not indexed
+            self._note(path, Seen(Role.COPY, self._version(path, Role.COPY)))
+            return
         version = self._version(path, Role.OTHER)
         probe = Probe(Path(path))
         named = self._source.format

@@ -18,7 +18,9 @@ from memdesk.model.errors import CancelledError, MemdeskError
 from memdesk.model.events import Event, IndexChanged, WatchState
 from memdesk.model.progress import Progress
 from memdesk.model.stores import Source, is_url
+from memdesk.storage.mounts import remote_among
 from memdesk.storage.versions import UNSURE
+from memdesk.sync.guard import Guard
 from memdesk.sync.hints import MOST_WATCHES, Hints
 from memdesk.sync.refreshing import IndexingElsewhereError, Refresher
 from memdesk.sync.slow_lane import SlowLane
@@ -36,12 +38,14 @@ log = logging.getLogger(__name__)
 
 class Watcher:
     def __init__(
-        self, index: IndexDatabase, sources: Sources, refresher: Refresher, tell: Callable[[Event], None]
+        self, index: IndexDatabase, sources: Sources, refresher: Refresher, guard: Guard, tell: Callable[[Event], None]
     ) -> None:
         self._index = index
         self._catalog = Catalog(index)
         self._sources = sources
         self._refresher = refresher
+        self._guard = guard
+        self._rest = _POLL
         self._tell = tell
         self._wake = threading.Event()
         self._stopping = False
@@ -60,7 +64,8 @@ class Watcher:
     def stop(self) -> None:
         self._stopping = True
         self._wake.set()
-        self._thread.join()
+        if self._thread.is_alive():
+            self._thread.join()
 
     def look_now(self, *, resume: bool = False) -> None:
         """Scan every source without waiting for an event. With `resume`, also take up cancelled work."""
@@ -79,7 +84,7 @@ class Watcher:
             while not self._stopping:
                 self._wake.clear()
                 self._guarded_round(hints)
-                if self._wake.wait(_POLL) and not self._stopping:
+                if self._wake.wait(self._rest) and not self._stopping:
                     time.sleep(_DEBOUNCE)
         finally:
             hints.close()
@@ -89,7 +94,10 @@ class Watcher:
         self._round_started = time.monotonic()
         failure = None
         try:
+            self._rest = _POLL
             self._round(hints)
+            self._announce()
+            self._rest = min(_POLL, self._guard.review(reapply=True) or _POLL)
             self._announce()
         except IndexResetError:
             self.look_now()
@@ -147,6 +155,7 @@ class Watcher:
         homes = [formats[s.format].folder(s.location) if s.format in formats else None for s in stores]
         folders = [str(folder) for folder in homes if folder] + self._catalog.top_folders(MOST_WATCHES)
         watched = hints.watch(list(dict.fromkeys(folders)))
+        watched -= remote_among(watched)
         self._set_state(polled=sum(str(home) not in watched and (not home or home.exists()) for home in homes))
 
     def _report(self, progress: Progress) -> None:

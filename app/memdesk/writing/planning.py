@@ -74,6 +74,20 @@ def inverse(steps: Sequence[Step]) -> list[Edit]:
     ]
 
 
+def not_yet_undone(document: Document[Any], edits: Sequence[Edit], steps: Sequence[Step]) -> list[Edit]:
+    """Without the edits whose record an agent has already put back, under the id that its old text gives it."""
+    rewritten = [
+        (step.before, step.after) for step in steps if step.before and step.after and step.before.id != step.after.id
+    ]
+    olds, news = (_find(document, [pair[side] for pair in rewritten]) for side in (0, 1))
+    back = {
+        after.id
+        for (before, after), old, new in zip(rewritten, olds, news, strict=True)
+        if old and old.id == before.id and (new is None or new.id != after.id)
+    }
+    return [edit for edit in edits if not (isinstance(edit, Update) and edit.expected.id in back)]
+
+
 def _create(document: Document[Any], request: Create) -> list[Step]:
     steps = document.create(request)
     made = steps[0].record

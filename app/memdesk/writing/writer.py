@@ -1,57 +1,80 @@
-"""The one write path: lock, read afresh, apply, write down the intent, write."""
+"""The one write path. Every edit, undo and re-application goes through it, under its stores' locks."""
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
-from functools import partial
+from contextlib import AbstractContextManager, suppress
+from typing import Any
 
+from memdesk.formats.base import Document
 from memdesk.formats.registry import format_named
-from memdesk.history.journal import ChangePart, Journal
+from memdesk.history.journal import Journal
 from memdesk.history.revisions import Revisions
+from memdesk.history.watches import Watches
 from memdesk.model.changes import Change, Create, Edit, Origin, Update
-from memdesk.model.errors import ConflictError, MemdeskError, NotFoundError, StoreBusyError
-from memdesk.storage.backing import Backing, StoreMovedError, reverse
-from memdesk.writing.planning import apply_edits, inverse
+from memdesk.model.errors import ConflictError, MemdeskError, NotFoundError
+from memdesk.model.watches import Watch
+from memdesk.storage.backing import reverse
+from memdesk.writing.attempt import Attempt, Job
 from memdesk.writing.recovery import lock_stores, recover
-from memdesk.writing.summaries import summarize
-
-_PATIENCE = 10.0
-
-
-@dataclass
-class _Job:
-    """What one change is to do to one store."""
-
-    store: str
-    format: str
-    edits: list[Edit] = field(default_factory=list)
-    # For an undo: the part to take back byte for byte, if the store has not changed since.
-    undoes: ChangePart | None = None
-
-    @classmethod
-    def undoing(cls, part: ChangePart) -> _Job:
-        return cls(part.store, part.format, inverse(part.steps), part)
+from memdesk.writing.verdicts import Finding, Present, judge
 
 
 class Writer:
-    def __init__(self, journal: Journal, revisions: Revisions) -> None:
+    def __init__(self, journal: Journal, revisions: Revisions, watches: Watches) -> None:
         self._journal = journal
+        self._watches = watches
         self._revisions = revisions
 
     def apply(self, edits: Sequence[Edit], origin: Origin = Origin.USER) -> Change | None:
         """None if the stores already were as wanted. Raises MemdeskError, and then no store has changed."""
-        jobs: dict[str, _Job] = {}
+        jobs: dict[str, Job] = {}
         for edit in edits:
             place = edit if isinstance(edit, Create) else edit.expected
             if isinstance(edit, Update):
                 format_named(place.format).check(edit.expected.kind, edit.fields, edit.expected.fields)
-            jobs.setdefault(place.store, _Job(place.store, place.format)).edits.append(edit)
+            jobs.setdefault(place.store, Job(place.store, place.format)).edits.append(edit)
         self.recover()
         with self._locked(jobs.values()):
-            return _Attempt(self._journal, self._revisions, origin, None).run(list(jobs.values()))
+            change = Attempt(self._journal, self._revisions, origin, None).run(list(jobs.values()))
+        return change and self._confirmed(change)
+
+    def reapply(self, store: str, format_name: str, chosen: Sequence[Watch], *, asked: bool = False) -> Change | None:
+        """Make overwritten edits again, in one change. Unless the user `asked`, only those that are plainly reverted.
+
+        Each is judged anew under the lock, so an undo or a second Memdesk that came first leaves nothing to do.
+        """
+        attempt = Attempt(self._journal, self._revisions, Origin.REAPPLY, None)
+        findings = (Finding.REVERTED, Finding.DOUBTFUL) if asked else (Finding.REVERTED,)
+        wanted = {(watch.id, watch.change) for watch in chosen}
+
+        def plan(document: Document[Any]) -> list[Edit]:
+            records = {record.id: record for record in document.records()} if document.backing.exists else {}
+            present = Present(records, lambda _: records.values(), self._revisions.successor, not records)
+            verdicts = judge(document.format, self._watches.of(store), present)
+            due = [v for v in verdicts if (v.watch.id, v.watch.change) in wanted and v.finding in findings]
+            attempt.reapplies = [verdict.watch.id for verdict in due]
+            return [verdict.repair for verdict in due if verdict.repair]
+
+        jobs = [Job(store, format_name, plan=plan)]
+        self.recover()
+        with self._locked(jobs):
+            return attempt.run(jobs)
+
+    def _confirmed(self, change: Change) -> Change:
+        """Read each file once more: an agent that read it just before our write has written it back by now."""
+        for part in self._journal.parts(change.id):
+            store_format = format_named(part.format)
+            if store_format.keeps_stale_copy(part.steps[0].record):
+                continue
+            with suppress(MemdeskError):
+                with store_format.connect(part.store, write=False) as backing:
+                    stands = backing.precedes(reverse(part.patch))
+                if not stands:
+                    self.reapply(
+                        part.store, part.format, [w for w in self._watches.of(part.store) if w.change == change.id]
+                    )
+        return change
 
     def recover(self, *, may_write: bool = True) -> None:
         recover(self._journal, may_write=may_write)
@@ -74,7 +97,7 @@ class Writer:
             if latest is None:
                 raise NotFoundError("there is nothing to undo")
             change_id = latest.id
-        jobs = [_Job.undoing(part) for part in self._journal.parts(self._journal.change(change_id).id)]
+        jobs = [Job.undoing(part) for part in self._journal.parts(self._journal.change(change_id).id)]
         for job in jobs if settled else ():
             job.edits = [new for edit in job.edits for new in (settled or {}).get(_subject(edit), [edit])]
         with self._locked(jobs):
@@ -82,122 +105,18 @@ class Writer:
             if target.undone:
                 raise NotFoundError(f"change {change_id} is already undone")
             try:
-                change = _Attempt(self._journal, self._revisions, Origin.UNDO, target).run(jobs)
+                change = Attempt(self._journal, self._revisions, Origin.UNDO, target).run(jobs)
             except ConflictError as error:
                 advice = "To undo an earlier change instead, name it by its number in the history"
                 raise ConflictError(
                     f"change {change_id} cannot be undone: {error}. {advice}", error.conflict
                 ) from error
         assert change is not None
-        return change
+        return self._confirmed(change)
 
-    def _locked(self, jobs: Iterable[_Job]) -> AbstractContextManager[None]:
+    def _locked(self, jobs: Iterable[Job]) -> AbstractContextManager[None]:
         return lock_stores(self._journal, [(job.store, job.format) for job in jobs])
 
 
 def _subject(edit: Edit) -> str:
     return "" if isinstance(edit, Create) else edit.expected.id
-
-
-class _Attempt:
-    """One change on its way into the stores, under their locks."""
-
-    def __init__(self, journal: Journal, revisions: Revisions, origin: Origin, undoes: Change | None) -> None:
-        self._journal = journal
-        self._revisions = revisions
-        self._origin = origin
-        self._undoes = undoes
-        self._change: int | None = None
-        self._intended: dict[str, ChangePart] = {}
-        self._warnings: list[str] = []
-
-    def run(self, jobs: list[_Job]) -> Change | None:
-        if len(jobs) > 1:
-            self._rehearse(jobs)
-        written: list[ChangePart] = []
-        try:
-            for job in jobs:
-                if part := self._write(job):
-                    written.append(part)
-        except MemdeskError:
-            self._take_back(written)
-            raise
-        if not written and self._undoes is None:
-            if self._change is not None:
-                self._journal.abandon(self._change)
-            return None
-        change = self._change if self._change is not None else self._begin([])
-        self._journal.finish(change, self._warnings)
-        return self._journal.change(change)
-
-    def _rehearse(self, jobs: list[_Job]) -> None:
-        """Find a conflict in any store before the first is written, and write down the whole intent."""
-        parts = []
-        for job in jobs:
-            with format_named(job.format).connect(job.store, write=True) as backing:
-                parts.append(self._stage(job, backing))
-        if staged := [part for part in parts if part]:
-            self._begin(staged)
-
-    def _stage(self, job: _Job, backing: Backing) -> ChangePart | None:
-        if job.undoes and backing.replay(reverse(job.undoes.patch)):
-            steps = [step.reversed() for step in job.undoes.steps]
-        else:
-            document = format_named(job.format).parse(backing)
-            steps = apply_edits(document, job.edits, self._revisions.successor, undoing=job.undoes is not None)
-        patch = backing.patch()
-        return ChangePart(job.store, job.format, patch, steps) if patch else None
-
-    def _write(self, job: _Job, *, recorded: bool = True) -> ChangePart | None:
-        deadline = time.monotonic() + _PATIENCE
-        while time.monotonic() < deadline:
-            with format_named(job.format).connect(job.store, write=True) as backing:
-                part = self._stage(job, backing)
-                if recorded:
-                    self._intend(job.store, part)
-                try:
-                    if part:
-                        self._warnings += backing.commit(partial(self._journal.keep_file, job.store))
-                    return part
-                except StoreMovedError:
-                    continue
-        raise StoreBusyError(job.store, "is being written without a pause by another program; try again")
-
-    def _intend(self, store: str, part: ChangePart | None) -> None:
-        known = self._intended.get(store)
-        if self._change is None:
-            if part:
-                self._begin([part])
-        elif (known and known.patch) != (part and part.patch):
-            self._journal.revise(self._change, store, part)
-            self._intended.pop(store, None)
-            if part:
-                self._intended[store] = part
-
-    def _begin(self, parts: list[ChangePart]) -> int:
-        if self._undoes is None:
-            summary = summarize([step for part in parts for step in part.steps])
-        elif self._undoes.summary.startswith("Undo: "):
-            summary = "Redo: " + self._undoes.summary.removeprefix("Undo: ")
-        else:
-            summary = "Undo: " + self._undoes.summary.removeprefix("Redo: ")
-        self._intended = {part.store: part for part in parts}
-        self._change = self._journal.begin(self._origin, summary, self._undoes.id if self._undoes else None, parts)
-        return self._change
-
-    def _take_back(self, written: list[ChangePart]) -> None:
-        """A store failed, so restore those before it. Whatever cannot be restored stays in the history."""
-        if self._change is None:
-            return
-        stuck = {}
-        for part in reversed(written):
-            try:
-                self._write(_Job.undoing(part), recorded=False)
-            except MemdeskError as error:
-                stuck[part.store] = f"This change was cut short and could not be taken back: {error}"
-        if not stuck:
-            self._journal.abandon(self._change)
-            return
-        for store in self._intended.keys() - stuck.keys():
-            self._journal.revise(self._change, store, None)
-        self._journal.finish(self._change, list(stuck.values()))

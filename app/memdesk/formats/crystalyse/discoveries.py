@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import datetime
+from typing import Any
 
 from memdesk.formats.base import Match
 from memdesk.formats.json_files import JsonFormat, MembersDocument
@@ -41,6 +42,9 @@ class Discoveries(JsonFormat):
         if any({"formula", "properties"} <= entry.keys() or (named and "timestamp" in entry) for entry in entries):
             return Match.CERTAIN
         return Match.POSSIBLE if named else Match.NO
+
+    def keeps_stale_copy(self, record: Record) -> bool:
+        return True
 
     def parse(self, backing: TextFile) -> DiscoveriesDocument:
         return DiscoveriesDocument(self, backing)
@@ -102,13 +106,14 @@ class DiscoveriesDocument(MembersDocument):
     def create(self, request: Create) -> list[Step]:
         formula, text = (request.key or "").strip(), request.text.strip()
         properties = parse_object(text, "The properties") if text.startswith("{") else {"note": text} if text else {}
-        now = datetime.now()  # without a zone: Crystalyse leaves any other time out of its insights
-        return self.add(
-            formula,
-            {
-                "formula": formula,
-                "properties": properties,
-                "timestamp": now.isoformat(),
-                "cached_at": now.strftime("%Y-%m-%d %H:%M:%S"),
-            },
-        )
+        return self.add(formula, new_entry(formula, properties))
+
+
+def new_entry(formula: str, properties: Any) -> Fields:
+    now = datetime.now()  # without a zone: Crystalyse leaves any other time out of its insights
+    return {
+        "formula": formula,
+        "properties": properties,
+        "timestamp": now.isoformat(),
+        "cached_at": f"{now:%Y-%m-%d %H:%M:%S}",
+    }

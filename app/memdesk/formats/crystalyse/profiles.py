@@ -35,6 +35,9 @@ class Profiles(JsonFormat):
             return Match.CERTAIN
         return Match.POSSIBLE
 
+    def keeps_stale_copy(self, record: Record) -> bool:
+        return True
+
     def parse(self, backing: TextFile) -> ProfilesDocument:
         return ProfilesDocument(self, backing)
 

@@ -6,8 +6,10 @@ import re
 
 from memdesk.formats.base import Match
 from memdesk.formats.deepcrew.pairs import PairsDocument, PairsFormat
-from memdesk.formats.json_files import JsonFile, JsonFormat
+from memdesk.formats.json_files import JsonFormat
 from memdesk.formats.probe import Probe
+from memdesk.model.records import Record
+from memdesk.storage.json_file import JsonFile
 from memdesk.storage.textfile import TextFile
 
 _OWN_KEY = re.compile(r'"(?:(?:episodic|procedural):[^"\n]*:(?:\d+|__meta__)|tool:[^"\n:]+:[^"\n]+)"\s*:\s*"')
@@ -33,6 +35,9 @@ class DeepcrewFile(PairsFormat[TextFile], JsonFormat):
         if any(_OWN_KEY.match(f'"{key}": "') for key in strings):
             return Match.CERTAIN
         return Match.POSSIBLE if len(strings) == len(probe.json) else Match.NO
+
+    def keeps_stale_copy(self, record: Record) -> bool:
+        return True
 
     def parse(self, backing: TextFile) -> FileDocument:
         return FileDocument(self, backing)

@@ -36,6 +36,9 @@ class PairsFormat(Format[B]):
             return logs.faults(kind, fields)
         return [] if list(fields) == ["value"] and isinstance(fields["value"], str) else ["its one value must be text"]
 
+    def is_slot(self, record: Record) -> bool:
+        return record.kind is not Kind.ENTRY
+
     def form(self, record: Record) -> list[FormField]:
         return [
             FormField((name,), name, unescaped(value) if isinstance(value, str) else value, prose=name in _PROSE)

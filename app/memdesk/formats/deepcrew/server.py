@@ -8,7 +8,7 @@ from urllib.parse import quote
 from memdesk.formats.base import ServerFormat
 from memdesk.formats.deepcrew.pairs import PairsDocument, PairsFormat
 from memdesk.model.errors import MemdeskError
-from memdesk.storage.keyspace import PASSWORD_VARIABLE, Keyspace, open_keyspace
+from memdesk.storage.keyspace import PASSWORD_VARIABLE, Keyspace, accepts, open_keyspace
 from memdesk.storage.servers import Address, parse_address
 
 _DEFAULT_PREFIX = "deepcrew:"
@@ -27,6 +27,9 @@ class DeepcrewRedis(PairsFormat[Keyspace], ServerFormat[Keyspace]):
         prefix = address.options.get("prefix", _DEFAULT_PREFIX)
         query = "" if prefix == _DEFAULT_PREFIX else f"?prefix={quote(prefix, safe=':/')}"
         return f"{address.account}/{int(address.path or 0)}{query}"
+
+    def accepts(self, address: Address, password: str) -> bool | None:
+        return accepts(address, password)
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[Keyspace]:
         address = parse_address(location, self.default_port)

@@ -54,9 +54,10 @@ class EntriesFormat(Format[B]):
         faults += [
             f"{name} must be a number" for name in ("created_at", "updated_at") if not is_number(fields.get(name))
         ]
+        faults += [] if is_number(_about(fields).get("importance", 0)) else ["importance must be a number"]
         objects = ("message_data", "semantic_data")
         return faults + [
-            f"{name} must be an object" for name in objects if not isinstance(fields.get(name) or {}, dict)
+            f"{name} must be an object" for name in objects if not isinstance(fields.get(name), dict | None)
         ]
 
     def form(self, record: Record) -> list[FormField]:
@@ -83,6 +84,10 @@ class EntriesDocument(Document[B]):
     def entry(self, fields: Fields) -> Record:
         session, user, role = (shown(fields.get(name, "default")) for name in ("session_id", "user_id", "role"))
         identity = shown(fields.get("memory_id"))
+        if not is_number(fields.get("created_at")):
+            self.warn(
+                f"the entry “{identity}” has a created_at that is no number, so Definable cannot read its session"
+            )
         moment = self.time(fields.get("created_at"), f"the entry “{identity}”", utc=True)
         position = round(moment.timestamp() * 1e6) if moment else 0
         common: dict[str, Any] = {"time": moment, "user": user, "fields": fields, "position": position}
@@ -129,6 +134,8 @@ class EntriesDocument(Document[B]):
             raise InvalidEditError(f"name the session and user as the collection, one of: {choices}")
         session, slash, user = named.rpartition("/")
         session, user = fitting[0] if fitting else (session, user) if slash else (named, request.user or "")
+        if request.user not in (None, user):
+            raise InvalidEditError(f"the collection is {user}'s, not {request.user}'s")
         role = "atom" if is_fact(request) else request.role or "user"
         if role not in (*_ROLES, "system", "atom"):
             raise InvalidEditError(f"the role must be one of {', '.join(_ROLES)}")

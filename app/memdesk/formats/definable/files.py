@@ -33,7 +33,11 @@ class DefinableFiles(EntriesFormat[TextFile]):
         if probe.suffix != ".jsonl":
             return Match.NO
         at_home = probe.path.parts[-4:-2] == (".definable", "memory")
-        return Match.CERTAIN if at_home or all(f'"{key}"' in probe.head for key in _KEYS) else Match.NO
+        lines = probe.head.split("\n")
+        # A first line that is longer than the head cannot be parsed, but Definable always starts it the same way.
+        is_entry = lines[0].startswith('{"memory_id": "') and all(f'"{key}": ' in lines[0] for key in _KEYS)
+        has_entry = any({*_KEYS} <= (object_in(line) or {}).keys() for line in lines)
+        return Match.CERTAIN if at_home or is_entry or has_entry else Match.NO
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
         return nullcontext(TextFile(location, BY_LINE, write=write))

@@ -39,6 +39,19 @@ def with_text(record: Record, text: str) -> Fields:
     return spread_text(fields, text_paths_in(fields, ("text", "thinking", "summary", "content")), text)
 
 
+def faults(part: Fields) -> list[str]:
+    found = [] if part.get("role", "user") in (*ROLES, "tool") else [f"role must be one of {', '.join(ROLES)}"]
+    types = (
+        ("content", str | list, "text"),
+        ("text", str, "text"),
+        ("summary", str, "text"),
+        ("input", dict, "an object"),
+    )
+    return found + [
+        f"{name} must be {said}" for name, kind, said in types if name in part and not isinstance(part[name], kind)
+    ]
+
+
 class _Messages(Transcript):
     parts_name = "content"
 
@@ -128,6 +141,8 @@ class Conversation:
 
     def append(self, role: str, text: str) -> list[Step]:
         if role == "summary":
+            if self._summary():
+                raise InvalidEditError(f"“{self.name}” already has a summary; edit that instead")
             return self.set_summary(text)
         if role not in ROLES:
             raise InvalidEditError(f"the role must be one of {', '.join(ROLES)} or summary")

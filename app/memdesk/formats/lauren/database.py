@@ -23,6 +23,7 @@ _COLUMNS = {
     Kind.FACT: ("memory_id", "user_id", "content", "topics_json", "confidence", "created_at", "last_seen_at"),
     Kind.DOCUMENT: ("document_id", "content", "metadata_json", "created_at"),
 }
+_TABLE_NAMES = {Kind.MESSAGE: "conversations", Kind.FACT: "user_memory_facts", Kind.DOCUMENT: "memory_documents"}
 _EDITED = ("content", "topics_json", "confidence", "user_id", "metadata_json")
 _FACTS, _DOCUMENTS = "facts:", "documents:"
 
@@ -37,7 +38,18 @@ class Lauren(DatabaseFormat):
     )
 
     def detect(self, probe: Probe) -> Match:
-        return Match.CERTAIN if any(probe.has_table(*columns) for columns in _COLUMNS.values()) else Match.NO
+        found = [
+            (name, kind)
+            for kind, columns in _COLUMNS.items()
+            for name, has in probe.tables.items()
+            if {*columns} <= {*has}
+        ]
+        if any(name.endswith(_TABLE_NAMES[kind]) for name, kind in found):
+            return Match.CERTAIN
+        return Match.POSSIBLE if found else Match.NO
+
+    def keeps_stale_copy(self, record: Record) -> bool:
+        return record.kind is Kind.MESSAGE
 
     def parse(self, backing: Database) -> LaurenDocument:
         return LaurenDocument(self, backing)
@@ -49,7 +61,7 @@ class Lauren(DatabaseFormat):
 
     def faults(self, kind: Kind, fields: Fields) -> list[str]:
         if kind is Kind.MESSAGE:
-            return []
+            return conversations.faults(fields)
         checks = {"content must be text": isinstance(fields.get("content"), str)}
         if kind is Kind.DOCUMENT:
             checks["metadata_json must be an object"] = isinstance(fields.get("metadata_json"), dict)
@@ -204,6 +216,8 @@ class LaurenDocument(Document[Database]):
             fields: Fields = {"document_id": request.key or str(uuid.uuid4()), "metadata_json": {}}
         elif kind is Kind.FACT and (request.user or named):
             table, name = self._unqualified(kind, named)
+            if name and request.user not in (None, name.removeprefix(_FACTS)):
+                raise InvalidEditError(f"the collection {name} is not {request.user}'s")
             fields = {
                 "memory_id": request.key or str(uuid.uuid4()),
                 "user_id": request.user or name.removeprefix(_FACTS),

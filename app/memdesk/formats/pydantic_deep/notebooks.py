@@ -10,7 +10,7 @@ from typing import ClassVar
 from memdesk.formats.base import DatabaseFormat, Match
 from memdesk.formats.markdown import Markdown, MarkdownDocument, MarkdownFormat
 from memdesk.formats.probe import Probe
-from memdesk.model.changes import Template
+from memdesk.model.changes import Create, Template
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.records import Kind
 from memdesk.storage.database import ROWID, Database
@@ -55,14 +55,19 @@ class Notebooks(_Rules, Markdown):
     def detect(self, probe: Probe) -> Match:
         if probe.suffix != ".md":
             return Match.NO
-        return Match.CERTAIN if _inside_root(probe.path) else Match.BY_FORMAT
+        if _inside_root(probe.path):
+            return Match.CERTAIN
+        return Match.BY_FORMAT if _has_main(probe.path) and ".pydantic-deep" not in probe.path.parts else Match.NO
 
     def name_fault(self, path: PurePath) -> str | None:
-        is_notebook = _inside_root(Path(path)) or Path(path).with_name(MAIN).exists()
-        return super().name_fault(path) if is_notebook else "it would not be in a notebook's folder"
+        inside = _inside_root(Path(path))
+        if not (inside or Path(path).with_name(MAIN).exists()):
+            return "it would not be in a notebook's folder"
+        return _folder_fault(inside[:-1]) or super().name_fault(path)
 
     def title_of(self, path: PurePath) -> str:
-        return " / ".join(_inside_root(Path(path)) or path.parts[-2:])
+        title = " / ".join(_inside_root(Path(path)) or path.parts[-2:])
+        return f"CLI / {title}" if ".pydantic-deep" in path.parts else title
 
     def user_of(self, path: PurePath) -> str | None:
         return "/".join(_inside_root(Path(path))[:-2]) or None
@@ -74,16 +79,30 @@ class Notebooks(_Rules, Markdown):
 
 def _inside_root(path: Path) -> tuple[str, ...]:
     """The namespace, agent and name of a note under a memory root. Empty for any other file."""
-    for root in path.parents[1:_DEEPEST_NAMESPACE]:
-        inside = path.relative_to(root).parts
+    for depth, root in enumerate(path.parents[1:]):
+        inside = path.parts[-depth - 2 :]
         if root.name == ".pydantic-deep":
             return inside if len(inside) == 2 and inside[0] not in _NOT_AGENTS else ()
         if root.parts[-2:] == (".deep", "memory"):
             return inside
-        # A root that the user chose may be a project's own folder, so here the main notebook must be present too.
-        if (path.name == MAIN or path.with_name(MAIN).exists()) and (root / _RECEIPTS).exists():
+        # A root that the user chose may be a project's own folder, so there the folder must look like an agent's too.
+        if (
+            depth < _DEEPEST_NAMESPACE
+            and (path.parent.name == "main" or _has_main(path))
+            and (root / _RECEIPTS).exists()
+        ):
             return inside
     return ()
+
+
+def _has_main(path: Path) -> bool:
+    return path.name == MAIN or path.with_name(MAIN).exists()
+
+
+def _folder_fault(folders: Sequence[str]) -> str | None:
+    if all(folder != "." and _FOLDER_NAME.fullmatch(folder) for folder in folders):
+        return None
+    return "an agent's or a namespace's name has only letters, digits, dots, dashes and underscores"
 
 
 class NotebookDatabase(_Rules, MarkdownFormat[Database], DatabaseFormat):
@@ -99,9 +118,9 @@ class NotebookDatabase(_Rules, MarkdownFormat[Database], DatabaseFormat):
         return DatabaseDocument(self, backing)
 
     def name_fault(self, path: PurePath) -> str | None:
-        if len(path.parts) < 2 or not all(map(_FOLDER_NAME.fullmatch, path.parts[:-1])):
+        if len(path.parts) < 2:
             return f"name the note with its agent, as in main/{MAIN}"
-        return super().name_fault(path)
+        return _folder_fault(path.parts[:-1]) or super().name_fault(path)
 
     def title_of(self, path: PurePath) -> str:
         return " / ".join(path.parts)
@@ -126,6 +145,10 @@ class DatabaseDocument(MarkdownDocument[Database]):
                 self.load(row["path"], row["content"])
             else:
                 self.warn(f"the note “{row['path']}” is not text and was skipped")
+
+    def text_for(self, request: Create) -> str:
+        name = super().text_for(request)
+        return name if name in self.standing_collections() else str(PurePosixPath(name))
 
     def store(self, name: str, text: str | None) -> None:
         """With a new version, or a write that the agent has already prepared would replace this one."""

@@ -9,14 +9,26 @@ from typing import ClassVar
 
 from memdesk.formats.base import Document, Match
 from memdesk.formats.chat_messages import Seen
-from memdesk.formats.json_files import JsonFile, JsonFormat
+from memdesk.formats.json_files import JsonFormat
 from memdesk.formats.probe import Probe
 from memdesk.formats.response_items import details_of, spread_text
 from memdesk.formats.transcripts import Transcript
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.records import Collection, Kind, Part, Record, Shape
-from memdesk.model.values import FieldPath, Fields, parse_json, parse_object, printable, shown, unescaped, value_at
+from memdesk.model.values import (
+    ABSENT,
+    FieldPath,
+    Fields,
+    parse_json,
+    parse_object,
+    printable,
+    same,
+    shown,
+    unescaped,
+    value_at,
+)
+from memdesk.storage.json_file import JsonFile
 from memdesk.storage.textfile import TextFile
 
 _ROLES = {"user-prompt": "user", "text": "assistant", "system-prompt": "system"}
@@ -74,6 +86,9 @@ class CliSession(JsonFormat):
         at_home = probe.path.parts[-4:-2] == (".pydantic-deep", "sessions")
         return Match.CERTAIN if at_home or _is_message_list(probe) else Match.NO
 
+    def keeps_stale_copy(self, record: Record) -> bool:
+        return self.top is list  # a checkpoint is written once
+
     def parse(self, backing: TextFile) -> MessagesDocument:
         return MessagesDocument(self, backing)
 
@@ -86,10 +101,24 @@ class CliSession(JsonFormat):
             return {**part, "content": parse_json(text, "This result")}
         return spread_text(part, _text_paths(part), text)
 
+    def consistent(self, before: Fields, after: Fields) -> Fields:
+        """One value that its schema refuses would cost the whole file, so the rest of a part stays as it is."""
+        changed = {name for name in {*before, *after} if not same(before.get(name, ABSENT), after.get(name, ABSENT))}
+        if fixed := changed - (before.keys() & after.keys() & {"content", "args"}):
+            raise InvalidEditError(f"only a part's content or args can be changed, not {', '.join(sorted(fixed))}")
+        return after
+
     def faults(self, kind: Kind, fields: Fields) -> list[str]:
-        needs_text = fields.get("part_kind") in ("text", "thinking", "system-prompt")
-        allowed = str if needs_text else str | list if fields.get("part_kind") == "user-prompt" else object
-        return [] if isinstance(fields.get("content"), allowed) else ["content must be text"]
+        content, part_kind = fields.get("content"), shown(fields.get("part_kind", ""))
+        if part_kind.endswith("tool-call"):
+            return [] if isinstance(fields.get("args"), str | dict | None) else ["args must be an object"]
+        is_list = part_kind in ("user-prompt", "retry-prompt") and isinstance(content, list)
+        is_valid = is_list and all(isinstance(item, str | dict) for item in content or ())
+        return (
+            []
+            if is_valid or isinstance(content, str) or part_kind.endswith("tool-return")
+            else ["content must be text"]
+        )
 
 
 def _is_message_list(probe: Probe) -> bool:

@@ -95,7 +95,7 @@ class FormView(Editor):
                 self.drafts.put(Draft(record, draft.typed))
 
     def _build(self, fields: list[tuple[str, str, str | None, bool]]) -> None:
-        focused = next((title for title, widget in self.inputs.items() if widget.hasFocus()), None)
+        focused = next((title for title, widget in self.inputs.items() if widget is self.window().focusWidget()), None)
         cursor = _cursor_in(self.inputs[focused]) if focused is not None else 0
         empty(self._grid)
         self.inputs = {}
@@ -130,6 +130,7 @@ class FormView(Editor):
         self.setFocusProxy(self._widgets[0] if self._widgets else self.delete_button)
         self._fill_inputs(fields)
         if focused in self.inputs:
+            self.inputs[focused].show()
             self.inputs[focused].setFocus()
             _put_cursor(self.inputs[focused], cursor)
 

@@ -45,12 +45,16 @@ class HistoryView(QWidget):
             None,
         )
         if entry.restorable:
-            restore = button("Restore", partial(self._operations.restore, entry.id), "link")
+            restore = button("Restore", partial(self._operations.revert, [entry.id]), "link")
             restore.setToolTip("Bring back the version from before this change")
             heading.addWidget(restore)
         elif entry.undoable:
             heading.addWidget(button("Undo", partial(self._operations.undo, entry.undoable), "link"))
-        return panel(column(heading, diff, spacing=6, margins=(12, 8, 12, 10)), "card")
+        rest = row()
+        if entry.removed_together > 1:
+            text = f"Restore all {entry.removed_together:,} that were removed together"
+            rest = row(button(text, partial(self._operations.revert, [entry.id], True), "link"), None)
+        return panel(column(heading, diff, rest, spacing=6, margins=(12, 8, 12, 10)), "card")
 
 
 def _line_html(line: DiffLine) -> str:

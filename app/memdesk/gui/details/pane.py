@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout, QTabWidget, QWidget
 
 from memdesk.gui import wording
+from memdesk.gui.details.alerts import AlertBanner
 from memdesk.gui.details.conversation import ConversationView
 from memdesk.gui.details.document import DocumentView
 from memdesk.gui.details.form import FormView
@@ -36,6 +37,7 @@ class DetailPane(QFrame):
         self.form, self.raw = FormView(operations), RawView(operations)
         self.conversation, self.document = ConversationView(operations), DocumentView(operations)
         self.history = HistoryView(operations)
+        self.alerts = AlertBanner(operations, lambda: self.tabs.setCurrentWidget(self.history))
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Views of this record")
         self._views: dict[QWidget, str] = {
@@ -52,8 +54,12 @@ class DetailPane(QFrame):
         self.clear_action = self._action("Clear collection…", operations.clear)
         self.rename_action = self._action("Rename file…", operations.rename_file)
         self.delete_action = self._action("Delete file", operations.delete_file)
+        self.reapply_action = self._action("Apply overwritten edits again in this store", self._toggle_reapplying)
+        self.reapply_action.setCheckable(True)
         heading = column(row(self.title, None, self.more_button), self.subtitle, spacing=3)
-        self._content = panel(column(heading, self.banner, self.tabs, spacing=10, margins=(20, 16, 20, 14)))
+        self._content = panel(
+            column(heading, self.banner, self.alerts, self.tabs, spacing=10, margins=(20, 16, 20, 14))
+        )
         self._nothing = EmptyState("", "Choose something in the list to read or correct it.")
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self._nothing)
@@ -68,8 +74,16 @@ class DetailPane(QFrame):
         action.setEnabled(False)
         return action
 
+    def _toggle_reapplying(self, heading: Heading) -> None:
+        self._operations.set_reapplying(heading.store.location, self.reapply_action.isChecked())
+
     def _offer_actions(self) -> None:
-        heading = self.heading
+        heading, overview = self.heading, self._desk.overview
+        self.alerts.show_for(heading.id if heading else self._identifier)
+        self.reapply_action.setEnabled(heading is not None)
+        self.reapply_action.setChecked(
+            bool(heading and overview and heading.store.location not in overview.never_reapplied)
+        )
         self.more_button.setVisible(heading is not None)
         self.clear_action.setEnabled(heading is not None)
         self.clear_action.setText(f"Clear “{wording.menu_text(heading.group)}”…" if heading else "Clear collection…")

@@ -9,6 +9,7 @@ from memdesk.gui.desk import Desk
 from memdesk.gui.dialogs.base import Dialog
 from memdesk.gui.widgets import button, label, line_edit
 from memdesk.library.pages import Choices
+from memdesk.model.stores import is_url
 
 
 class AddSourceDialog(Dialog):
@@ -17,6 +18,7 @@ class AddSourceDialog(Dialog):
     def __init__(self, parent: QWidget, desk: Desk, choices: Choices, *, server: bool) -> None:
         super().__init__(parent, "Add a server" if server else "Add a path with its format")
         self._desk = desk
+        self._scheme = "".join(choices.url_example.partition("://")[:2]) if server else ""
         self.place = line_edit("URL" if server else "Path", choices.url_example if server else "A folder or a file")
         self.password = line_edit("Password", "Only if the server needs one")
         self.password.setEchoMode(QLineEdit.EchoMode.Password)
@@ -37,6 +39,8 @@ class AddSourceDialog(Dialog):
 
     def _add(self) -> None:
         place, name, password = self.place.text().strip(), self.format.currentData(), self.password.text() or None
+        if self._scheme and not is_url(place):
+            place = self._scheme + place
         self._desk.writes.ask(
             lambda writes: writes.add_source(place, name, password), self._on_added, self.refuse, owner=self
         )

@@ -115,4 +115,4 @@ class NewRecordDialog(Dialog):
 
 
 def _last_parts(location: str) -> str:
-    return short_name(location) if is_url(location) else "/".join(Path(location).parts[-2:])
+    return short_name(location) if is_url(location) else "/".join(Path(location).parts[-3:])

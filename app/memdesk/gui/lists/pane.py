@@ -50,13 +50,24 @@ class ListPane(QFrame):
         self.filter_button, self.sort_button = button("Filter"), button("Sort")
         self.filter_button.setCheckable(True)
         self.new_button = button("New", self.new_requested.emit)
-        for each in (self.filter_button, self.sort_button, self.new_button):
+        self.restore_button = button("Restore")
+        self.restore_button.setToolTip("Put back what was there before the selected entries")
+        for each in (self.filter_button, self.sort_button, self.new_button, self.restore_button):
             each.setProperty("tone", "tight")
         self.banner, self.empty = Banner(), EmptyState()
         self._body = QStackedLayout()
         self._body.addWidget(self.table)
         self._body.addWidget(self.empty)
-        heading = row(self.title, self.count, None, self.filter_button, self.sort_button, self.new_button, spacing=6)
+        heading = row(
+            self.title,
+            self.count,
+            None,
+            self.filter_button,
+            self.sort_button,
+            self.new_button,
+            self.restore_button,
+            spacing=6,
+        )
         heading.addStrut(self.new_button.sizeHint().height() + 6)
         top = panel(column(heading, self.filter, self.banner, margins=(18, 12, 14, 10)))
         layout = column(top, self._body, spacing=0)
@@ -89,6 +100,7 @@ class ListPane(QFrame):
         self.filter_button.setVisible(browsing)
         self.sort_button.setVisible(browsing and place.look is Look.CARDS)
         self.new_button.setVisible(browsing)
+        self.restore_button.setVisible(place.scope.mode is Mode.ACTIVITY)
         self._ask_anew(place.scope)
 
     def select(self, identifier: str, *, quietly: bool = False) -> None:
@@ -135,6 +147,8 @@ class ListPane(QFrame):
         starting = self._fresh or (self._announced is None and not self.rows.ids)
         if starting:
             position = Position(scroll=(position.scroll[0] if self.rows.scope.kinds == self.scope.kinds else 0, 0))
+        elif position.current is None and self._announced:  # its row went for a while, and may be back
+            position = replace(position, current=self._announced, selected=(self._announced,))
         selection.currentRowChanged.disconnect(self._announce)
         if self.rows.show(self.scope, listing, columns_for(self.place.look, listing)) or starting:
             self.table.fit_columns()
@@ -146,6 +160,8 @@ class ListPane(QFrame):
             selection.clear()
         selection.currentRowChanged.connect(self._announce)
         self._describe(listing)
+        if self._quiet:
+            self._announced = self.table.current_id() or wanted
         if (starting or advancing or wanted in listing.ids) and not self._quiet:
             self._announce()
         self._leaving = set() if advancing else self._leaving

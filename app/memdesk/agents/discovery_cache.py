@@ -1,0 +1,84 @@
+"""In place of Crystalyse's DiscoveryCache."""
+
+from __future__ import annotations
+
+import copy
+import heapq
+import json
+import os
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from memdesk.agents.shared_json import SharedJson
+from memdesk.formats.crystalyse.discoveries import new_entry
+from memdesk.model.errors import StoreMissingError
+from memdesk.model.values import Fields, pretty
+
+Place = str | os.PathLike[str]
+
+
+class DiscoveryCache:
+    """The same file and the same results, but every call sees the file as it is, and a save changes only its entry."""
+
+    def __init__(self, cache_dir: Place | None = None) -> None:
+        self.cache_dir = Path(cache_dir or "~/.crystalyse").expanduser().absolute()
+        self.cache_dir.mkdir(parents=True, exist_ok=True)
+        self.cache_file = self.cache_dir / "discoveries.json"
+        self._file = SharedJson(self.cache_file, escape=False)
+
+    @property
+    def cache_data(self) -> Fields:
+        """A copy: changing it changes nothing."""
+        return copy.deepcopy(self._file.read())
+
+    def get_cached_result(self, formula: str) -> Fields | None:
+        result: Fields | None = copy.deepcopy(self._file.read().get(formula))
+        return result
+
+    def save_result(self, formula: str, properties: Fields) -> None:
+        # Through JSON first, so that a value which cannot be stored raises before the file is touched.
+        entry = new_entry(formula, json.loads(json.dumps(properties)))
+        self._file.change(lambda cache: cache.update({formula: entry}))
+
+    def search_similar(self, query: str, limit: int = 5) -> list[Fields]:
+        wanted = query.lower()
+        found = (
+            entry
+            for formula, entry in self._entries().items()
+            if wanted in formula.lower() or wanted in str(entry.get("properties", {})).lower()
+        )
+        return copy.deepcopy(list(islice(found, limit)) if limit >= 0 else list(found)[:limit])
+
+    def get_recent_discoveries(self, limit: int = 10) -> list[Fields]:
+        newest = heapq.nlargest(limit, self._entries().values(), key=lambda entry: str(entry.get("timestamp") or ""))
+        return copy.deepcopy(newest)
+
+    def get_statistics(self) -> dict[str, Any]:
+        size = self.cache_file.stat().st_size if self.cache_file.exists() else 0
+        return {
+            "total_entries": len(self._file.read()),
+            "cache_file": str(self.cache_file),
+            "cache_size_mb": size / 2**20,
+        }
+
+    def clear_cache(self) -> None:
+        self._file.change(dict.clear)
+
+    def export_cache(self, export_path: Place) -> None:
+        Path(export_path).write_text(pretty(self._file.read()), encoding="utf-8")
+
+    def import_cache(self, import_path: Place, merge: bool = True) -> None:
+        if not Path(import_path).exists():
+            raise StoreMissingError(os.fspath(import_path), "does not exist")
+        imported = SharedJson(Path(import_path), escape=False).read()
+
+        def take_in(cache: Fields) -> None:
+            if not merge:
+                cache.clear()
+            cache.update(imported)
+
+        self._file.change(take_in)
+
+    def _entries(self) -> dict[str, Fields]:
+        return {formula: entry for formula, entry in self._file.read().items() if isinstance(entry, dict)}

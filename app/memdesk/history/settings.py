@@ -1,0 +1,37 @@
+"""The user's choices, shared by every window and command."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from memdesk.history.database import HistoryDatabase
+
+_DEFAULT_KEPT_MB = 256
+
+
+class Settings:
+    def __init__(self, database: HistoryDatabase) -> None:
+        self._database = database
+
+    def kept_mb(self) -> float:
+        """How much of what other processes replaced or stored is kept."""
+        return float(self._get("kept_mb", _DEFAULT_KEPT_MB))
+
+    def set_kept_mb(self, size: float) -> None:
+        self._set("kept_mb", size)
+
+    def never_reapplied(self) -> list[str]:
+        """The stores in which an overwritten edit is not applied again unasked."""
+        return list(self._get("never_reapplied", []))
+
+    def set_reapplying(self, store: str, wanted: bool) -> None:
+        others = [other for other in self.never_reapplied() if other != store]
+        self._set("never_reapplied", others if wanted else [*others, store])
+
+    def _get(self, name: str, default: Any) -> Any:
+        rows = self._database.rows("SELECT value FROM settings WHERE name = ?", name)
+        return json.loads(rows[0][0]) if rows else default
+
+    def _set(self, name: str, value: Any) -> None:
+        self._database.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))

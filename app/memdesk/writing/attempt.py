@@ -1,0 +1,152 @@
+"""One change on its way into the stores: read afresh, apply, write down the intent, write."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from memdesk.formats.base import Document
+from memdesk.formats.registry import format_named
+from memdesk.history.journal import ChangePart, Journal
+from memdesk.history.revisions import Revisions
+from memdesk.model.changes import Change, Edit, Origin
+from memdesk.model.errors import MemdeskError, StoreBusyError
+from memdesk.storage.backing import Backing, StoreMovedError, reverse
+from memdesk.writing.planning import apply_edits, inverse, not_yet_undone
+from memdesk.writing.summaries import summarize
+
+_PATIENCE = 10.0
+
+
+@dataclass
+class Job:
+    """What one change is to do to one store."""
+
+    store: str
+    format: str
+    edits: list[Edit] = field(default_factory=list)
+    # For an undo: the part to take back byte for byte, if the store has not changed since.
+    undoes: ChangePart | None = None
+    # For edits that depend on what the store holds at the moment of writing.
+    plan: Callable[[Document[Any]], list[Edit]] | None = None
+
+    @classmethod
+    def undoing(cls, part: ChangePart) -> Job:
+        return cls(part.store, part.format, inverse(part.steps), part)
+
+
+class Attempt:
+    """One change on its way into the stores, under their locks."""
+
+    def __init__(self, journal: Journal, revisions: Revisions, origin: Origin, undoes: Change | None) -> None:
+        self._journal = journal
+        self._revisions = revisions
+        self._origin = origin
+        self._undoes = undoes
+        self._change: int | None = None
+        self._intended: dict[str, ChangePart] = {}
+        self._warnings: list[str] = []
+        self.reapplies: list[str] = []
+
+    def run(self, jobs: list[Job]) -> Change | None:
+        if len(jobs) > 1:
+            self._rehearse(jobs)
+        written: list[ChangePart] = []
+        try:
+            for job in jobs:
+                if part := self._write(job):
+                    written.append(part)
+        except MemdeskError:
+            self._take_back(written)
+            raise
+        if not written and self._undoes is None:
+            if self._change is not None:
+                self._journal.abandon(self._change)
+            return None
+        change = self._change if self._change is not None else self._begin([])
+        self._journal.finish(change, self._warnings)
+        return self._journal.change(change)
+
+    def _rehearse(self, jobs: list[Job]) -> None:
+        """Find a conflict in any store before the first is written, and write down the whole intent."""
+        parts = []
+        for job in jobs:
+            with format_named(job.format).connect(job.store, write=True) as backing:
+                parts.append(self._stage(job, backing))
+        if staged := [part for part in parts if part]:
+            self._begin(staged)
+
+    def _stage(self, job: Job, backing: Backing) -> ChangePart | None:
+        neighbours: dict[str, list[str]] = {}
+        if job.undoes and backing.replay(reverse(job.undoes.patch)):
+            steps = [step.reversed() for step in job.undoes.steps]
+        else:
+            document = format_named(job.format).parse(backing)
+            edits = job.plan(document) if job.plan else job.edits
+            if job.undoes:
+                edits = not_yet_undone(document, edits, job.undoes.steps)
+            steps = apply_edits(document, edits, self._revisions.successor, undoing=job.undoes is not None)
+            if added := [step.after for step in steps if step.after and not step.before]:
+                neighbours = document.neighbours(added)
+        patch = backing.patch()
+        return ChangePart(job.store, job.format, patch, steps, neighbours) if patch else None
+
+    def _write(self, job: Job, *, recorded: bool = True) -> ChangePart | None:
+        deadline = time.monotonic() + _PATIENCE
+        while time.monotonic() < deadline:
+            with format_named(job.format).connect(job.store, write=True) as backing:
+                part = self._stage(job, backing)
+                if recorded:
+                    self._intend(job.store, part)
+                try:
+                    if part:
+                        self._warnings += backing.commit(partial(self._journal.keep_file, job.store))
+                    return part
+                except StoreMovedError:
+                    continue
+        raise StoreBusyError(job.store, "is being written without a pause by another program; try again")
+
+    def _intend(self, store: str, part: ChangePart | None) -> None:
+        known = self._intended.get(store)
+        if self._change is None:
+            if part:
+                self._begin([part])
+        elif (known and known.patch) != (part and part.patch):
+            self._journal.revise(self._change, store, part, self.reapplies)
+            self._intended.pop(store, None)
+            if part:
+                self._intended[store] = part
+
+    def _begin(self, parts: list[ChangePart]) -> int:
+        if self._undoes is None:
+            summary = summarize([step for part in parts for step in part.steps])
+            summary = f"Apply again: {summary}" if self._origin is Origin.REAPPLY else summary
+        elif self._undoes.summary.startswith("Undo: "):
+            summary = "Redo: " + self._undoes.summary.removeprefix("Undo: ")
+        else:
+            summary = "Undo: " + self._undoes.summary.removeprefix("Redo: ")
+        self._intended = {part.store: part for part in parts}
+        self._change = self._journal.begin(
+            self._origin, summary, self._undoes.id if self._undoes else None, parts, self.reapplies
+        )
+        return self._change
+
+    def _take_back(self, written: list[ChangePart]) -> None:
+        """A store failed, so restore those before it. Whatever cannot be restored stays in the history."""
+        if self._change is None:
+            return
+        stuck = {}
+        for part in reversed(written):
+            try:
+                self._write(Job.undoing(part), recorded=False)
+            except MemdeskError as error:
+                stuck[part.store] = f"This change was cut short and could not be taken back: {error}"
+        if not stuck:
+            self._journal.abandon(self._change)
+            return
+        for store in self._intended.keys() - stuck.keys():
+            self._journal.revise(self._change, store, None)
+        self._journal.finish(self._change, list(stuck.values()))

@@ -1,0 +1,1 @@
+"""Measurements and stress trials. They use the frameworks that `make test` installs, in temporary folders."""

@@ -1,0 +1,139 @@
+"""The other processes of a trial: each real library as one long-lived object, and two plain writers."""
+
+import asyncio
+import itertools
+import sys
+from pathlib import Path
+
+from benchmarks.sandbox import asked_to_stop, say
+from tests.support import frameworks as real
+
+# Each is a generator that opens its library once, yields how to write one named text, and closes it.
+
+
+async def crystalyse_notes(place):
+    memory = real.crystalyse_memory(Path(place) / ".crystalyse")
+    yield lambda name, text: asyncio.to_thread(memory.save_to_memory, text)
+
+
+async def crystalyse_discoveries(place):
+    memory = real.crystalyse_memory(Path(place) / ".crystalyse")
+    yield lambda name, text: asyncio.to_thread(memory.save_discovery, name, {"note": text})
+
+
+async def deepcrew_file(place):
+    provider = real.deepcrew_file(Path(place) / ".deepcrew/memory.json")
+    yield provider.store
+
+
+async def deepcrew_redis(place):
+    provider = real.deepcrew_module("memory.redis_provider").RedisMemoryProvider(place)
+    yield provider.store
+    await provider.aclose()
+
+
+async def agents_sdk(place):
+    session = real.load("agents").SQLiteSession("chat", Path(place) / "chat.db")
+    yield lambda name, text: session.add_items([{"role": "user", "content": text}])
+    session.close()
+
+
+async def definable_sqlite(place, store="memory.db"):
+    message = real.load("definable.model.message").Message
+    async with real.definable_memory(Path(place) / store) as memory:
+        yield lambda name, text: memory.add(message(role="user", content=text), "chat")
+
+
+def definable_jsonl(place):
+    return definable_sqlite(place, "sessions")
+
+
+async def lauren_facts(place):
+    store = real.lauren().SQLiteUserMemoryStore(f"{place}/m.db")
+    yield lambda name, text: store.add(real.lauren().MemoryFact(name, "ana", text))
+    await store.close()
+
+
+async def lauren_conversation(place):
+    """One long run: the messages are held in RAM and saved whole."""
+    store, messages = real.lauren().SQLiteConversationStore(f"{place}/m.db"), []
+    yield lambda name, text: messages.append({"role": "user", "content": text}) or store.save("chat", messages)
+    await store.close()
+
+
+async def pydantic_deep_notebook(place):
+    harness = real.load("pydantic_ai_harness.memory")
+    store = harness.FileMemoryStore(
+        ".deep/memory", workspace=real.load("pydantic_ai.workspaces").LocalWorkspaceBackend(place)
+    )
+
+    async def write(name, text):
+        """As its write_memory tool does: read, append, and try again if the version has moved."""
+        while True:
+            old = await store.read("main/MEMORY.md", max_chars=10**6)
+            try:
+                return await store.write(
+                    "main/MEMORY.md", f"{old.content if old else ''}- {text}\n", expected_version=old and old.version
+                )
+            except harness.MemoryConflictError:
+                continue
+
+    yield write
+
+
+async def appender(place):
+    async def write(name, text):
+        with Path(place, "AGENTS.md").open("a") as file:
+            file.write(f"- {text}\n")
+
+    yield write
+
+
+async def shared_provider(place):
+    from memdesk.agents import FileMemoryProvider
+
+    yield FileMemoryProvider(Path(place) / ".deepcrew/memory.json").store
+
+
+async def shared_cache(place):
+    from memdesk.agents import DiscoveryCache
+
+    cache = DiscoveryCache(Path(place) / ".crystalyse")
+    yield lambda name, text: asyncio.to_thread(cache.save_result, name, {"note": text})
+
+
+LIBRARIES = [
+    each.__name__
+    for each in (
+        crystalyse_notes,
+        crystalyse_discoveries,
+        deepcrew_file,
+        deepcrew_redis,
+        agents_sdk,
+        definable_sqlite,
+        definable_jsonl,
+        lauren_facts,
+        lauren_conversation,
+        pydantic_deep_notebook,
+    )
+]
+
+
+async def main(writer, place, targets, rate, most, prefix="w"):
+    """Write `targets` records for Memdesk to edit, then `rate` a second, until `most` or until told to stop."""
+    stop, clock = asked_to_stop(), asyncio.get_running_loop().time
+    async for write in globals()[writer](place):
+        for number in range(int(targets)):
+            await write(f"t{number}", f"target{number}x first")
+        say("ready")
+        started = clock()
+        for number in (
+            range(int(most)) if int(most) else itertools.takewhile(lambda _: not stop.is_set(), itertools.count())
+        ):
+            await asyncio.sleep(max(0, started + number / float(rate) - clock()))
+            await write(f"{prefix}{number}", f"{prefix}{number}z")
+            say(f"{prefix}{number}z")
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*sys.argv[1:]))

@@ -1,0 +1,69 @@
+"""How soon an outside write shows in the window, and what the window costs while nothing happens. Linux only."""
+
+import os
+import random
+import shutil
+import statistics
+import time
+from pathlib import Path
+
+from benchmarks.sandbox import sandbox
+from memdesk import Library
+from memdesk.gui.theme import resource
+from tests.support.frameworks import agents_session, crystalyse_memory, deepcrew_file, run
+from tests.support.helpers import wait_until
+
+WRITES = 30
+IDLE_SECONDS = 30
+
+
+def cpu_seconds(pids):
+    fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
+    return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
+
+
+def main():
+    with sandbox() as box:
+        shutil.copytree(resource("demo"), box.stores, dirs_exist_ok=True)
+        crystalyse = box.stores / ".crystalyse"
+        writers = {
+            "JSON rewritten in place": (
+                "discovery",
+                lambda word: crystalyse_memory(crystalyse).save_discovery(word, {}),
+            ),
+            "JSON replaced by rename": (
+                "entry",
+                lambda w: run(deepcrew_file(box.stores / ".deepcrew/playbook.json").store(w, w)),
+            ),
+            "Markdown": ("note", lambda word: crystalyse_memory(crystalyse).save_to_memory(word)),
+            "SQLite": (
+                "message",
+                lambda w: agents_session(crystalyse / "sessions/b.db", "b", [{"role": "user", "content": w}]),
+            ),
+        }
+        with Library() as library:
+            print(f"{len(library.add(box.stores))} stores, {WRITES} writes each")
+        window = box.start("benchmarks.window_process", "sample OR kind:none").started()
+        pauses = random.Random(0)
+        for name, (kind, write) in writers.items():
+            write(f"sample-{kind}-warm")
+            delays = []
+            for number in range(WRITES):
+                time.sleep(pauses.uniform(0.2, 0.4))
+                word = f"sample-{kind}-{number}x"
+                window.ask(f"await {word}")
+                count = len(window.said)
+                write(word)
+                written = time.time()
+                delays.append(1000 * (wait_until(lambda count=count: window.said[count:])[0] - written))
+            print(f"{name:<26} median {statistics.median(delays):4.0f} ms, slowest {max(delays):4.0f} ms")
+        pids = window.ask("pids")
+        time.sleep(5)
+        before = cpu_seconds(pids)
+        time.sleep(IDLE_SECONDS)
+        print(f"Idle, all three processes: {100 * (cpu_seconds(pids) - before) / IDLE_SECONDS:.2f}% of one core")
+        window.finish()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""The real window in a process of its own. It answers `rows` and `pids`, and `await WORD` with when a row had it."""
+
+import sys
+import time
+
+from PySide6.QtCore import QSocketNotifier, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.sandbox import say
+from memdesk.gui import theme
+from memdesk.gui.window import MainWindow
+from memdesk.library.home import own_home
+
+
+def main(place):
+    qInstallMessageHandler(lambda *_: None)
+    application = QApplication([])
+    theme.prepare(application)
+    window = MainWindow(own_home(None))
+    model, awaited = window.list.rows, []
+
+    def rows():
+        return [row and f"{row.title}: {row.text}" for row in map(model.row, range(min(len(model.ids), 200)))]
+
+    def check():
+        if awaited and any(awaited[0] in row for row in rows() if row):
+            window.list.table.viewport().repaint()
+            awaited.clear()
+            say(time.time())
+
+    def obey():
+        command, *words = sys.stdin.readline().split() or ["quit"]
+        if command == "quit":
+            application.quit()
+        elif command == "await":
+            awaited.extend(words)
+            say("armed")
+        elif command == "pids":
+            say(
+                [
+                    application.applicationPid(),
+                    *(w.process.processId() for w in (window.desk.reads, window.desk.writes)),
+                ]
+            )
+        else:
+            say(None if window.desk.busy else rows())
+
+    def begin():
+        window.desk.overview_changed.disconnect(begin)
+        window.top_bar.search.setText(place) if ":" in place else window.go_to(place)
+        say("ready")
+
+    window.desk.overview_changed.connect(begin)
+    model.modelReset.connect(check)
+    model.dataChanged.connect(check)
+    notifier = QSocketNotifier(0, QSocketNotifier.Type.Read)
+    notifier.activated.connect(obey)
+    window.show()
+    application.exec()
+    window.close()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

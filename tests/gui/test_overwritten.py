@@ -1,0 +1,65 @@
+import json
+
+from tests.gui.test_editing import named_button, stored
+from tests.support.frameworks import crystalyse_memory
+from tests.support.helpers import change_json
+
+
+def edit_energy(user):
+    user.go("discoveries", "LiCoO2")
+    user.type(user.details.form.inputs["formation_energy"], "-2.14")
+    user.press("Ctrl+S")
+
+
+def test_an_overwritten_edit_is_applied_again_the_user_is_told_and_can_undo_that(user, crystalyse):
+    agent, banner = crystalyse_memory(crystalyse), user.details.alerts
+    edit_energy(user)
+    agent.save_discovery("TiO2", {})
+    user.wait(lambda: "it has been applied again" in banner.message.text())
+    assert (stored(crystalyse)["formation_energy"], user.window.status.overwritten.text()) == (
+        -2.14,
+        "1 overwritten edit",
+    )
+    user.click(named_button(banner, "Show diff"))
+    assert [entry.who for entry in user.details.history.entries] == ["You (applied again)", "Another process", "You"]
+    user.click(named_button(banner, "Undo"))
+    user.wait(banner.isHidden)
+    assert stored(crystalyse)["formation_energy"] == -2.45
+
+
+def test_with_that_turned_off_the_user_decides(user, crystalyse):
+    agent = crystalyse_memory(crystalyse)
+    edit_energy(user)
+    user.details.reapply_action.trigger()
+    user.wait(lambda: user.window.desk.overview.never_reapplied)
+    agent.save_discovery("TiO2", {})
+    user.click(user.window.status.overwritten)
+    dialog = user.dialog()
+    assert ("turned that off" in dialog.about.text(), stored(crystalyse)["formation_energy"]) == (True, -2.45)
+    user.click(dialog.apply_button)
+    assert stored(crystalyse)["formation_energy"] == -2.14
+    user.click(dialog.dismiss_button)
+    user.wait(lambda: dialog.listed.count() == 0)
+    dialog.accept()
+
+
+def test_what_an_agent_wiped_is_restored_from_the_activity(user, crystalyse):
+    path = crystalyse / "discoveries.json"
+    before = json.loads(path.read_text())
+    user.go("activity")
+    change_json(path, dict.clear)
+    user.wait(lambda: len(user.rows()) == 8)
+    user.click(user.window.list.restore_button)
+    assert len(json.loads(path.read_text())) == 1
+    user.click(named_button(user.details.history, "Restore all 8 that were removed together"))
+    assert json.loads(path.read_text()) == before
+
+
+def test_the_size_of_the_history_can_be_set(user, library):
+    user.window.menus.actions["Size of the history…"].trigger()
+    user.type(user.dialog().size_mb, "-1")
+    user.click(user.dialog().confirm)
+    assert "0 or more" in user.dialog().problem.text()
+    user.type(user.dialog().size_mb, "12.5")
+    user.click(user.dialog().confirm)
+    assert library.settings()["keep_mb"] == 12.5
