@@ -105,7 +105,8 @@ def one_point(fault, point, old, new):
                 problems.append("an acknowledged change is missing")
             if changes and library.undo() and state_of(box) != old:
                 problems.append("undo did not restore the stores")
-        problems += [f"{path.name} was left behind" for path in box.stores.rglob(".memory-tmp-*")]
+        if fault is not withdraw_permissions:  # nothing can be removed from a read-only folder
+            problems += [f"{path.name} was left behind" for path in box.stores.rglob(".memory-tmp-*")]
     outcome = "untouched" if left == old else "complete" if left == new else "half done, then settled"
     return outcome, [f"at call {point}: {problem}" for problem in problems]
 

@@ -2,7 +2,9 @@
 
 import asyncio
 import itertools
+import json
 import sys
+import time
 from pathlib import Path
 
 from benchmarks.sandbox import asked_to_stop, say
@@ -83,6 +85,15 @@ async def pydantic_deep_notebook(place):
 
 async def appender(place):
     async def write(name, text):
+        entry = {"memory_id": name, "session_id": "s", "user_id": "u", "role": "user", "content": text}
+        with Path(place, "u.jsonl").open("a") as file:
+            file.write(json.dumps(entry | {"created_at": time.time(), "updated_at": 0}) + "\n")
+
+    yield write
+
+
+async def markdown_appender(place):
+    async def write(name, text):
         with Path(place, "AGENTS.md").open("a") as file:
             file.write(f"- {text}\n")
 
@@ -121,6 +132,7 @@ LIBRARIES = [
 
 async def main(writer, place, targets, rate, most, prefix="w"):
     """Write `targets` records for Memdesk to edit, then `rate` a second, until `most` or until told to stop."""
+    real.use_one_thread()
     stop, clock = asked_to_stop(), asyncio.get_running_loop().time
     async for write in globals()[writer](place):
         for number in range(int(targets)):

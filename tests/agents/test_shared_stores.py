@@ -114,7 +114,9 @@ def test_every_framework_has_an_example():
 
 @pytest.mark.parametrize("code", [code for _, code in EXAMPLES], ids=[title for title, _ in EXAMPLES])
 def test_each_example_in_the_docs_gives_a_store_that_memdesk_sees(library, home, code):
-    in_second_process(f"import os; os.chdir(sys.argv[1]); deepcrew_module('memory')\n{code}", home)
+    in_second_process(
+        f"import os; os.chdir(sys.argv[1]); deepcrew_module('memory'); asyncio.run = run_on_one_thread\n{code}", home
+    )
     library.add(home)
     assert library.search("LiCoO2")
     assert library.problems() == []

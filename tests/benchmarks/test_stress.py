@@ -10,7 +10,9 @@ from benchmarks.stress.windows import one_view
 from benchmarks.stress.writers import LIBRARIES
 
 
-@pytest.mark.parametrize(("writer", "rate"), [*((name, 20) for name in LIBRARIES), ("appender", 1000)])
+@pytest.mark.parametrize(
+    ("writer", "rate"), [*((name, 20) for name in LIBRARIES), ("appender", 1000), ("markdown_appender", 100)]
+)
 def test_no_acknowledged_write_of_either_side_is_lost(writer, rate):
     if "redis" in writer and not shutil.which("redis-server"):
         pytest.skip("needs: sudo apt install redis-server")

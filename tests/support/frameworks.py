@@ -6,6 +6,7 @@ import importlib.util
 import sys
 import types
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 run = asyncio.run
 
@@ -114,8 +115,22 @@ def lauren():
     return load("lauren_ai")
 
 
+def use_one_thread():
+    """WORKAROUND: lauren-ai leaves a PRAGMA's cursor to the thread that ran it, and a commit on another can fail."""
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(1))
+
+
+def run_on_one_thread(work):
+    async def use():
+        use_one_thread()
+        return await work
+
+    return run(use())
+
+
 def lauren_store(name, path, work, prefix=""):
     async def use():
+        use_one_thread()
         store = getattr(lauren(), name)(config=lauren().SQLiteStoreConfig(database_path=str(path), table_prefix=prefix))
         try:
             return await work(store)

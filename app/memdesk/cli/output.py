@@ -77,6 +77,8 @@ def progress_bar() -> Iterator[Report]:
     with tqdm(delay=1, leave=False, unit="") as bar:
 
         def report(progress: Progress) -> None:
+            if progress.landed:
+                return
             bar.set_description_str(progress.label, refresh=False)
             bar.total = progress.total or None
             bar.update(progress.done - bar.n)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from memdesk.formats import response_items
 from memdesk.formats.base import DatabaseFormat, Document, Match
+from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.companions import with_companions
@@ -52,6 +54,12 @@ class SessionDocument(Document[Database]):
     def records(self) -> Iterator[Record]:
         for table in self._tables:
             yield from self._messages(table)
+
+    def pieces(self) -> list[Piece]:
+        def read(table: str, row: Row) -> Iterator[Record]:
+            return filter(None, [self._record(table, row)])
+
+        return [piece for table in self._tables for piece in row_pieces(self.backing, table, partial(read, table))]
 
     def _messages(self, table: str, **where: Any) -> Iterator[Record]:
         return filter(None, (self._record(table, row) for row in self.backing.rows(table, **where)))

@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path, PurePath
 from typing import Any, ClassVar, Generic, TypeVar
 
+from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError, StoreMissingError
@@ -45,10 +46,15 @@ class Document(ABC, Generic[B]):
         self.backing = backing
         self.location = backing.location
         self._warnings: dict[str, None] = {}
+        self.warned = 0
 
     @abstractmethod
     def records(self) -> Iterable[Record]:
         """Every record, in order within its collection."""
+
+    def pieces(self) -> Sequence[Piece] | None:
+        """The same records in pieces, oldest first, for a store that can grow large. Only changed ones are parsed."""
+        return None
 
     @abstractmethod
     def collection(self, name: str) -> Collection:
@@ -98,6 +104,7 @@ class Document(ABC, Generic[B]):
     def warn(self, warning: str) -> None:
         """Name a part of the store that was skipped."""
         self._warnings[printable(warning)] = None
+        self.warned += 1
 
     @property
     def warnings(self) -> list[str]:

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import marshal
+import zlib
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any, ClassVar
 
 from memdesk.formats.base import Document, Format
+from memdesk.formats.pieces import Piece, digest_of, runs
 from memdesk.model.changes import Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
@@ -41,7 +45,19 @@ class MembersDocument(Document[TextFile]):
     def member(self, key: str, fields: Fields) -> Record: ...
 
     def records(self) -> Iterator[Record]:
-        for key, value in self._json.value.items():
+        return self._members(self._json.value.items())
+
+    def pieces(self) -> list[Piece]:
+        members = list(self._json.value.items())
+
+        def spelled(run: slice) -> str:
+            return digest_of(marshal.dumps(members[run], 2))
+
+        marks = [zlib.crc32(key.encode("utf-8", "surrogatepass")) for key in self._json.value]
+        return [Piece(partial(spelled, run), partial(self._members, members[run])) for run in runs(marks)]
+
+    def _members(self, members: Iterable[tuple[str, Any]]) -> Iterator[Record]:
+        for key, value in members:
             if isinstance(value, dict):
                 yield self.member(key, value)
             else:

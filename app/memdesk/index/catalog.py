@@ -111,6 +111,9 @@ class Catalog:
                 connection.exec_driver_sql(
                     "UPDATE stores SET format = ?, version = NULL WHERE location = ?", (format_name, location)
                 )
+                connection.exec_driver_sql(
+                    "DELETE FROM pieces WHERE store = (SELECT id FROM stores WHERE location = ?)", (location,)
+                )
 
     def unsee_source(self, source: str) -> None:
         with self._database.writing() as connection:

@@ -42,7 +42,9 @@ TABLES = (
         digest TEXT NOT NULL, epoch REAL, kind TEXT NOT NULL, collection TEXT NOT NULL, position INTEGER NOT NULL,
         user TEXT, role TEXT, title TEXT NOT NULL, text TEXT NOT NULL, keywords TEXT NOT NULL, rest TEXT NOT NULL
     )""",
-    "CREATE INDEX records_in_order ON records (store, collection, position)",
+    "CREATE INDEX records_in_order ON records (store, collection, position, epoch)",
+    "CREATE TABLE pieces (store INTEGER NOT NULL, digest TEXT NOT NULL, size INTEGER NOT NULL, ids BLOB NOT NULL)",
+    "CREATE UNIQUE INDEX pieces_of_store ON pieces (store, digest, size)",
     "CREATE INDEX records_listed ON records (kind, epoch) WHERE listed",
     "CREATE TABLE cells (record INTEGER, name TEXT, place INTEGER, value, PRIMARY KEY (record, name)) WITHOUT ROWID",
     # It is fed words that are already folded and split, so SQLite and the matcher cannot disagree on what a word is.

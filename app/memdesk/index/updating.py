@@ -3,149 +3,91 @@
 from __future__ import annotations
 
 import json
-import marshal
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from hashlib import blake2b
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Connection
 
+from memdesk.formats.base import Document
 from memdesk.index import schema
 from memdesk.index.catalog import StoreState
+from memdesk.index.collections import describe, recount
+from memdesk.index.comparing import BATCH, Difference, Entry
 from memdesk.index.database import IndexDatabase
 from memdesk.index.lookup import records_by_id
 from memdesk.model.progress import Progress, Report
-from memdesk.model.records import Collection, FormField, Kind, Record, Shape, clip, collection_id
+from memdesk.model.records import Kind, Record, Shape
 from memdesk.model.stores import short_name
 from memdesk.model.values import finite, is_number, shown
-
-_BATCH = 2000
 
 
 @dataclass
 class Reading:
-    """All that one look at a store gave."""
+    """What one look at a store gave, besides its records."""
 
-    records: list[Record]
-    collections: dict[str, Collection]
-    warnings: list[str]
+    document: Document[Any]
     version: str
     read_only: str | None
     modified: float | None
-    form: Callable[[Record], list[FormField]]
+    explained: int  # the last change of our own that it holds
 
 
-class _Row(NamedTuple):
-    record: Record
-    values: tuple[Any, ...]
-    digest: str
-
-
-@dataclass
-class Difference:
-    added: list[_Row] = field(default_factory=list)
-    changed: list[tuple[Record, _Row]] = field(default_factory=list)
-    removed: list[Record] = field(default_factory=list)
-
-    def __bool__(self) -> bool:
-        return bool(self.added or self.changed or self.removed)
-
-
-def compare(database: IndexDatabase, store: StoreState, records: Sequence[Record]) -> Difference:
-    known = dict(database.rows("SELECT id, digest FROM records WHERE store = ?", store.number))
-    difference = Difference()
-    changed, met = [], set()
-    for record in records:
-        if record.id in met:
-            continue
-        met.add(record.id)
-        values = schema.record_values(record)
-        row = _Row(record, values, blake2b(marshal.dumps(values, 2), digest_size=8).hexdigest())
-        digest = known.pop(record.id, None)
-        if digest is None:
-            difference.added.append(row)
-        elif digest != row.digest:
-            changed.append(row)
-    old = records_by_id(database, [*known, *(row.record.id for row in changed)])
-    difference.changed = [(old[row.record.id], row) for row in changed if row.record.id in old]
-    difference.removed = sorted((old[key] for key in known if key in old), key=lambda record: record.position)
-    return difference
-
-
-def apply(
-    database: IndexDatabase, store: StoreState, reading: Reading, difference: Difference, explained: int, report: Report
-) -> None:
+def apply(database: IndexDatabase, store: StoreState, reading: Reading, difference: Difference, report: Report) -> None:
     """A small difference lands at once. A large one lands in batches, searchable as it grows and resumed if stopped."""
-    added = difference.added
-    label = f"Indexing {short_name(store.location)}"
-    if len(added) > _BATCH:
-        added.sort(key=lambda row: row.values[0] or 0)
-    done = 0
-    while len(added) - done > _BATCH:
-        report(Progress(label, done, len(added)))
+    added, done = difference.added, 0
+    if len(added) > 2 * BATCH:
+        added.sort(key=lambda entry: entry.values[0] or 0)
+    while len(added) - done > 2 * BATCH:
+        report(Progress(f"Indexing {short_name(store.location)}", done, len(added)))
         with database.writing() as connection:
-            _Writer(connection, store, reading).add(added[done : done + _BATCH])
-        done += _BATCH
-    collections = _collection_rows(store, reading)
-    state = (None, json.dumps(reading.warnings), reading.read_only)
+            batch = added[done : done + BATCH]
+            _Writer(connection, store, reading, difference).add(batch)
+            names = {entry.record.collection for entry in batch}
+            describe(connection, store, [difference.collections[name] for name in names], reading.modified)
+        done += BATCH
+
+    state = (None, json.dumps(reading.document.warnings), reading.read_only)
     stored = database.rows("SELECT problem, warnings, read_only FROM stores WHERE id = ?", store.number)
     visible = bool(difference) or store.explained is None or [tuple(row) for row in stored] != [state]
     # A text file can change in ways that no record shows, such as a blank line.
-    visible = visible or (
-        reading.version != store.version and Shape.TEXT in {c.shape for c in reading.collections.values()}
-    )
-    if not visible and (reading.version, explained) == (store.version, store.explained):
+    is_text = any(group.shape is Shape.TEXT for group in difference.collections.values())
+    visible = visible or (is_text and reading.version != store.version)
+    is_same = (reading.version, reading.explained) == (store.version, store.explained)
+    if is_same and not (visible or difference.pieces or difference.stale_pieces):
         return
     with database.writing(visible=visible) as connection:
-        writer = _Writer(connection, store, reading)
+        writer = _Writer(connection, store, reading, difference)
         writer.remove(difference.removed)
         writer.change(difference.changed)
         writer.add(added[done:])
-        connection.exec_driver_sql("DELETE FROM collections WHERE store = ?", (store.number,))
-        writer.run("INSERT INTO collections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", collections)
+        writer.note_pieces()
+        describe(connection, store, difference.collections.values(), reading.modified)
         changed = (time.time() if difference else None) if store.explained is not None else reading.modified
         connection.exec_driver_sql(
-            """UPDATE stores SET problem = ?, warnings = ?, read_only = ?, version = ?, explained = ?,
-               changed = coalesce(?, changed) WHERE id = ?""",
-            (*state, reading.version, explained, changed, store.number),
+            "UPDATE stores SET changed = coalesce(?, changed) WHERE id = ?", (changed, store.number)
         )
+        if difference.last:
+            shrunk = {record.collection for record in difference.removed} - difference.collections.keys()
+            recount(connection, store, shrunk, reading.document.standing_collections())
+            connection.exec_driver_sql(
+                "UPDATE stores SET problem = ?, warnings = ?, read_only = ?, version = ?, explained = ? WHERE id = ?",
+                (*state, reading.version, reading.explained, store.number),
+            )
 
 
 def drop_store(database: IndexDatabase, store: StoreState) -> None:
-    while rows := database.rows("SELECT id FROM records WHERE store = ? LIMIT ?", store.number, _BATCH):
+    with database.writing(visible=False) as connection:
+        connection.exec_driver_sql("DELETE FROM pieces WHERE store = ?", (store.number,))
+        connection.exec_driver_sql("UPDATE stores SET version = NULL WHERE id = ?", (store.number,))
+    while rows := database.rows("SELECT id FROM records WHERE store = ? LIMIT ?", store.number, BATCH):
         records = records_by_id(database, [identifier for (identifier,) in rows])
         with database.writing() as connection:
             _remove(connection, list(records.values()))
     with database.writing() as connection:
         connection.exec_driver_sql("DELETE FROM collections WHERE store = ?", (store.number,))
         connection.exec_driver_sql("DELETE FROM stores WHERE id = ?", (store.number,))
-
-
-def _collection_rows(store: StoreState, reading: Reading) -> list[tuple[Any, ...]]:
-    members: dict[str, list[Record]] = {name: [] for name in reading.collections}
-    for record in reading.records:
-        members[record.collection].append(record)
-    rows = []
-    for name, group in reading.collections.items():
-        records = members[name]
-        latest = max(
-            (record.time.timestamp() for record in records if record.time),
-            default=group.time.timestamp() if group.time else None,
-        )
-        if group.shape is Shape.TEXT:
-            latest, opening = reading.modified, max(records, key=_recency, default=None)
-        else:
-            opening = next((record for record in records if record.role == "user"), next(iter(records), None))
-        preview = clip(opening.text, 200) if opening else ""
-        described = (str(group.kind), str(group.shape), group.title, group.user, len(records), latest, preview)
-        rows.append((collection_id(store.location, name), store.number, name, *described))
-    return rows
-
-
-def _recency(record: Record) -> float:
-    return record.time.timestamp() if record.time else 0
 
 
 def _words(record: Record) -> list[str]:
@@ -165,7 +107,8 @@ def _remove(connection: Connection, records: Sequence[Record]) -> None:
 
 
 class _Writer:
-    def __init__(self, connection: Connection, store: StoreState, reading: Reading) -> None:
+    def __init__(self, connection: Connection, store: StoreState, reading: Reading, difference: Difference) -> None:
+        self._difference = difference
         self._connection = connection
         self._store = store
         self._reading = reading
@@ -177,10 +120,10 @@ class _Writer:
     def remove(self, records: Sequence[Record]) -> None:
         _remove(self._connection, records)
 
-    def change(self, changed: Sequence[tuple[Record, _Row]]) -> None:
+    def change(self, changed: Sequence[tuple[Record, Entry]]) -> None:
         """A record that only moved keeps its words; one that says something else is indexed again."""
-        moved: list[tuple[Record, _Row]] = []
-        reworded: list[tuple[Record, _Row]] = []
+        moved: list[tuple[Record, Entry]] = []
+        reworded: list[tuple[Record, Entry]] = []
         for old, row in changed:
             new = row.record
             same_words = (old.kind, old.title, old.text, old.keywords) == (new.kind, new.title, new.text, new.keywords)
@@ -193,7 +136,7 @@ class _Writer:
         self.remove([old for old, _ in reworded])
         self.add([row for _, row in reworded])
 
-    def add(self, rows: Sequence[_Row]) -> None:
+    def add(self, rows: Sequence[Entry]) -> None:
         last: dict[int, int] = {}
         records, texts, cells, vocabulary = [], [], [], set()
         for record, values, digest in sorted(
@@ -201,18 +144,26 @@ class _Writer:
         ):
             tier = schema.tier_of(record.kind)
             number = last[tier] = (last.get(tier) or self._last_number(tier)) + 1
-            listed = self._reading.collections[record.collection].shape is Shape.RECORDS
+            listed = self._difference.collections[record.collection].shape is Shape.RECORDS
             records.append((number, record.id, self._store.number, listed, digest, *values))
             words = _words(record)
             texts.append((number, " ".join(words)))
             vocabulary.update(words)
             if record.kind is Kind.DISCOVERY:
-                form = self._reading.form(record)
+                form = self._reading.document.format.form(record)
                 cells += [(number, cell.label, place, _sortable(cell.value)) for place, cell in enumerate(form)]
         self.run(f"INSERT INTO records VALUES ({', '.join('?' * 15)})", records)
         self.run("INSERT INTO words (rowid, text) VALUES (?, ?)", texts)
         self.run("INSERT OR IGNORE INTO cells VALUES (?, ?, ?, ?)", cells)
         self.run("INSERT OR IGNORE INTO vocabulary VALUES (?)", [(word,) for word in sorted(vocabulary)])
+
+    def note_pieces(self) -> None:
+        store, difference = self._store.number, self._difference
+        self.run("DELETE FROM pieces WHERE store = ? AND digest = ?", [(store, n) for n in difference.stale_pieces])
+        self.run(
+            "INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?)",
+            [(store, name, len(ids), bytes.fromhex("".join(ids))) for name, ids in difference.pieces.items()],
+        )
 
     def _last_number(self, tier: int) -> int:
         low, high = tier << schema.TIER_BITS, (tier + 1) << schema.TIER_BITS

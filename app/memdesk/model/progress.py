@@ -11,6 +11,7 @@ class Progress:
     label: str
     done: int = 0
     total: int = 0  # 0 while unknown
+    landed: bool = False  # only says that some results can already be shown
 
 
 # Called often during long work. It stops the work by raising CancelledError.

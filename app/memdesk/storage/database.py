@@ -23,6 +23,7 @@ from memdesk.storage.versions import why_read_only
 Row = dict[str, Any]
 ROWID = "_rowid_"
 _BATCH = 1000
+_ALL = range(-(2**63), 2**63)
 
 
 @contextmanager
@@ -92,14 +93,35 @@ class Database(Backing):
     def references(self, table: str) -> list[str]:
         return [row["table"] for row in self._query("SELECT * FROM pragma_foreign_key_list(?)", table)]
 
-    def rows(self, table: str, **where: Any) -> Iterator[Row]:
+    def rows(self, table: str, span: range = _ALL, /, **where: Any) -> Iterator[Row]:
         """In stored order, fetched in short batches."""
         tests = "".join(f" AND {quoted(column)} = {_placeholder(value)}" for column, value in where.items())
-        sql = f"SELECT {ROWID} AS {ROWID}, * FROM {quoted(table)} WHERE {ROWID} > ?{tests} ORDER BY {ROWID} LIMIT ?"
-        last = -(2**63)
-        while batch := self._query(sql, last, *where.values(), _BATCH):
+        sql = f"""SELECT {ROWID} AS {ROWID}, * FROM {quoted(table)} WHERE {ROWID} BETWEEN ? AND ?{tests}
+                  ORDER BY {ROWID} LIMIT ?"""
+        first = span.start
+        while first < span.stop and (batch := self._query(sql, first, span.stop - 1, *where.values(), _BATCH)):
             yield from batch
-            last = batch[-1][ROWID]
+            first = batch[-1][ROWID] + 1 if len(batch) == _BATCH else span.stop
+
+    def spans(self, table: str, size: int) -> list[range]:
+        """The runs of `size` row numbers that hold any row."""
+        sql = f"SELECT min({ROWID}) FROM {quoted(table)} WHERE {ROWID} >= ?"
+        spans, start, raw = [], _ALL.start, driver(self._connection)
+        while start < _ALL.stop and (first := raw.execute(sql, (start,)).fetchall()[0][0]) is not None:
+            start = first - first % size + size
+            spans.append(range(start - size, start))
+        return spans
+
+    def spelling(self, table: str, span: range) -> bytes:
+        """Differs whenever these rows do, and costs far less than fetching them."""
+        columns = [
+            f"iif(typeof({name}) = 'text', length({name}) || ':' || {name}, quote({name}))"
+            for name in map(quoted, self.tables[table])
+        ]
+        joined = ", ".join(f"CAST(group_concat({column}) AS BLOB)" for column in (ROWID, *columns))
+        sql = f"SELECT {joined} FROM {quoted(table)} WHERE {ROWID} BETWEEN ? AND ?"
+        (parts,) = driver(self._connection).execute(sql, (span.start, span.stop - 1)).fetchall()
+        return b"\0".join(part or b"" for part in parts)
 
     def row(self, table: str, rowid: int) -> Row | None:
         found = self._query(f"SELECT {ROWID} AS {ROWID}, * FROM {quoted(table)} WHERE {ROWID} = ?", rowid)

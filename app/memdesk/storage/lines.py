@@ -20,10 +20,11 @@ class Lines:
     """A text as `rows` without their ends. After a final line end comes one empty row."""
 
     def __init__(self, text: str) -> None:
-        pieces = _BREAK.split(text)
-        self.rows: list[str] = pieces[0::2]
+        self._is_plain = "\r" not in text
+        pieces = [] if self._is_plain else _BREAK.split(text)
+        self.rows: list[str] = text.split("\n") if self._is_plain else pieces[0::2]
         self._ends: list[str] = [*pieces[1::2], ""]
-        self._usual = Counter(pieces[1::2]).most_common(1)[0][0] if len(pieces) > 1 else "\n"
+        self._usual = "\n" if self._is_plain else Counter(pieces[1::2]).most_common(1)[0][0]
 
     def replace(self, start: int, end: int, rows: Sequence[str]) -> None:
         """Put `rows` in place of rows `start` to `end`."""
@@ -38,6 +39,8 @@ class Lines:
         self.replace(start, end, [""] if end == len(self.rows) else [])
 
     def text(self) -> str:
+        if self._is_plain:
+            return "\n".join(self.rows)
         pieces, previous = [], ""
         for row, end in zip(self.rows[:-1], self._ends, strict=False):
             piece = row + (end or self._usual)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,7 +47,14 @@ class Replacement:
         else:
             self._swap(expected, data)
         while self._displaced:
-            self._rescue(*self._displaced.pop())
+            displaced, held = self._displaced.pop()
+            try:
+                self._rescue(displaced, held)
+            except OSError as error:  # the file has been replaced, so this must not read as a failed write
+                self._warnings.append(
+                    f"The previous version of {self._path} could not be cleared away ({error.strerror}), "
+                    f"and is still at {displaced}"
+                )
         sync_folder(self._path.parent)
         return self._warnings
 
@@ -60,7 +68,8 @@ class Replacement:
         except FileExistsError as error:
             raise StoreMovedError from error
         finally:
-            temporary.unlink(missing_ok=True)
+            with suppress(OSError):
+                temporary.unlink()
 
     def _remove(self, expected: bytes) -> None:
         if self._live() != expected:

@@ -7,12 +7,13 @@ import hashlib
 import stat
 import time
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from memdesk.model.errors import InvalidEditError, StoreBusyError, StoreError, StoreMissingError
 from memdesk.storage.backing import Backing, Cell, Keep, Patch
-from memdesk.storage.encoding import decode
+from memdesk.storage.encoding import Encoding, decode
 from memdesk.storage.replacing import WRITE_PATIENCE, Merging, Replacement
 from memdesk.storage.settled import read_settled
 from memdesk.storage.swap import leftovers_beside
@@ -48,10 +49,40 @@ class TextFile(Backing):
 
     def load(self, data: bytes | None) -> None:
         self.exists = data is not None
+        self._loaded = data or b""
+        for name in ("_decoded", "text", "encoding"):
+            self.__dict__.pop(name, None)
+
+    @cached_property
+    def _decoded(self) -> tuple[str, Encoding]:
         try:
-            self.text, self.encoding = decode(data or b"")
+            return decode(self._loaded)
         except ValueError as error:
             raise StoreError(self.location, str(error)) from error
+
+    @cached_property
+    def text(self) -> str:
+        return self._decoded[0]
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return self._decoded[1]
+
+    def line_bytes(self) -> list[bytes]:
+        """Its lines, for `decode_line`. Plain UTF-8 is split without being decoded as a whole."""
+        return (self._loaded if self._starts_plain else self.text.encode("utf-8", "surrogatepass")).splitlines()
+
+    def decode_line(self, line: bytes) -> str:
+        if not self._starts_plain:
+            return line.decode("utf-8", "surrogatepass")
+        try:
+            return line.decode()
+        except UnicodeDecodeError:
+            return self.encoding.decode(line)
+
+    @cached_property
+    def _starts_plain(self) -> bool:
+        return self._loaded.startswith(b'{"')
 
     def staged(self) -> bytes | None:
         try:

@@ -5,20 +5,21 @@ from __future__ import annotations
 import logging
 import os
 import time
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from memdesk.formats.base import Format
+from memdesk.formats.base import Document, Format
 from memdesk.formats.registry import format_named
 from memdesk.history.journal import Journal
 from memdesk.history.revisions import Revisions
 from memdesk.history.sources import Sources
-from memdesk.index import updating
+from memdesk.index import comparing, updating
 from memdesk.index.catalog import Catalog, StoreState
+from memdesk.index.comparing import Difference
 from memdesk.index.database import IndexDatabase
 from memdesk.model.changes import Step
 from memdesk.model.errors import MemdeskError, NotFoundError, StoreBusyError, StoreError, StoreMissingError
@@ -77,27 +78,33 @@ class Refresher:
             store = self._catalog.state(location)
             if store is None:
                 return
-            settled = self._journal.last_settled()
             version = UNSURE
             try:
                 store_format = format_named(store.format)
                 version = store_format.version(location)
-                reading, unsettled = self._read(store_format, location, version, report)
+                self._update(store, store_format, version, report)
             except StoreError as error:
                 if isinstance(error, StoreMissingError) and self._went_in_the_normal_course(store):
                     self._retire(store)
-                    return
-                self._catalog.note_problem(store, error.cause, UNSURE if isinstance(error, StoreBusyError) else version)
-                return
+                else:
+                    busy = isinstance(error, StoreBusyError)
+                    self._catalog.note_problem(store, error.cause, UNSURE if busy else version)
             except NotFoundError:
                 self._catalog.note_problem(store, f"needs the format {store.format}, which is not installed", UNSURE)
-                return
-            difference = updating.compare(self._index, store, reading.records)
-            if unsettled and (difference.removed or difference.changed):
-                self._catalog.note_problem(store, "is being written by another program", UNSURE)
-                return
-            self._keep_replaced(store, difference)
-            updating.apply(self._index, store, reading, difference, settled, report)
+
+    def _update(self, store: StoreState, store_format: Format[Any], version: str, report: Report) -> None:
+        settled, room = self._journal.last_settled(), _MOST_ADDITIONS
+        read_only, modified = store_format.why_read_only(store.location), _modified(store.location)
+        with closing(self._read(store, store_format, report)) as differences:
+            for document, difference in differences:
+                unsettled = document.backing.unsettled
+                if unsettled and (difference.removed or difference.changed):
+                    raise StoreBusyError(store.location, "is being written by another program")
+                room -= self._keep_replaced(store, difference, room)
+                reading = updating.Reading(document, UNSURE if unsettled else version, read_only, modified, settled)
+                updating.apply(self._index, store, reading, difference, report)
+                if not difference.last:
+                    report(Progress(f"Indexing {short_name(store.location)}", landed=True))
 
     def retire(self, store: StoreState) -> None:
         """Forget a store that is gone. Its records go to the history, from where they can be restored."""
@@ -105,7 +112,7 @@ class Refresher:
             self._retire(store)
 
     def _retire(self, store: StoreState) -> None:
-        self._keep_replaced(store, updating.compare(self._index, store, []))
+        self._keep_replaced(store, comparing.emptied(self._index, store), 0)
         self._catalog.unsee(store.location)
         updating.drop_store(self._index, store)
 
@@ -118,38 +125,22 @@ class Refresher:
         return not os.path.lexists(store.location)
 
     def _read(
-        self, store_format: Format[Any], location: str, version: str, report: Report
-    ) -> tuple[updating.Reading, bool]:
-        label = f"Reading {short_name(location)}"
-        records = []
+        self, store: StoreState, store_format: Format[Any], report: Report
+    ) -> Generator[tuple[Document[Any], Difference], None, None]:
         try:
-            with store_format.open(location) as document:
-                for record in document.records():
-                    records.append(record)
-                    if len(records) % 2000 == 0:
-                        report(Progress(label, len(records)))
-                names = dict.fromkeys([*document.standing_collections(), *(record.collection for record in records)])
-                collections = {name: document.collection(name) for name in names}
+            with store_format.open(store.location) as document:
+                for difference in comparing.differences(self._index, store, document, report):
+                    yield document, difference
         except MemdeskError:
             raise
         except Exception as error:  # a fault in one format must not stop the other stores
-            log.exception("Reading %s failed", location)
-            raise StoreError(location, f"could not be read ({type(error).__name__}: {error})") from error
-        unsettled = document.backing.unsettled
-        reading = updating.Reading(
-            records,
-            collections,
-            document.warnings,
-            UNSURE if unsettled else version,
-            store_format.why_read_only(location),
-            _modified(location),
-            store_format.form,
-        )
-        return reading, unsettled
+            log.exception("Reading %s failed", store.location)
+            raise StoreError(store.location, f"could not be read ({type(error).__name__}: {error})") from error
 
-    def _keep_replaced(self, store: StoreState, difference: updating.Difference) -> None:
+    def _keep_replaced(self, store: StoreState, difference: Difference, room: int) -> int:
+        """Notes at most `room` additions, and returns how many."""
         if not (difference.removed or difference.changed or (difference.added and store.explained is not None)):
-            return
+            return 0
         replaced, written = self._revisions.own_contents(store.location, store.explained or 0)
         steps, renumbered = pair_up(difference.removed, [row.record for row in difference.added])
         steps += [Step(old, row.record) for old, row in difference.changed if old.content != row.record.content]
@@ -160,9 +151,10 @@ class Refresher:
             and not (step.before.content in replaced and (step.after is None or step.after.content in written))
         ]
         # What was added is still in the store, so the feed can do with the last of a flood.
-        added = [step for step in steps if step.before is None][-_MOST_ADDITIONS:]
+        added = [step for step in steps if step.before is None][-room:] if room else []
         news = [step for step in added if step.record.content not in written and store.explained is not None]
         self._revisions.note_outside(lost + news, renumbered)
+        return len(news)
 
     @contextmanager
     def _elected(self, location: str, patience: float) -> Iterator[None]:

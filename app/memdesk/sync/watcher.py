@@ -167,7 +167,9 @@ class Watcher:
         if self._stopping:
             raise CancelledError("closing")
         now = time.monotonic()
-        if now - max(self._round_started, self._last_told) > _QUIET_WORK:
+        if progress.landed:
+            self._announce()
+        elif now - max(self._round_started, self._last_told) > _QUIET_WORK:
             self._last_told = now
             self._set_state(work=progress)
             self._announce()

@@ -56,25 +56,29 @@ def _settle(journal: Journal, change: int, may_write: bool) -> None:
     journal.finish(change, warnings)
 
 
-def _landed(part: ChangePart) -> bool:
-    """By the exact patch, or by the records if someone has written since."""
+def landed_steps(part: ChangePart) -> list[bool]:
+    """Which steps the store shows: by the exact patch, or by the records if someone has written since."""
     store_format = format_named(part.format)
+    with store_format.connect(part.store, write=False) as backing:
+        if backing.precedes(reverse(part.patch)):
+            return [True]
+        if backing.precedes(part.patch):
+            return [False]
+        steps = [step for step in part.steps if not step.derived]
+        found = store_format.parse(backing).find([step.record for step in steps])
+    return [
+        (record is not None and same(record.fields, step.record.fields)) == (step.after is not None)
+        for step, record in zip(steps, found, strict=True)
+    ]
+
+
+def _landed(part: ChangePart) -> bool:
     try:
-        with store_format.connect(part.store, write=False) as backing:
-            if backing.precedes(reverse(part.patch)):
-                return True
-            if backing.precedes(part.patch):
-                return False
-            steps = [step for step in part.steps if not step.derived]
-            found = store_format.parse(backing).find([step.record for step in steps])
+        return any(landed_steps(part))
     except StoreBusyError:
         raise
     except StoreError:
         return False
-    return any(
-        (record is not None and same(record.fields, step.record.fields)) == (step.after is not None)
-        for step, record in zip(steps, found, strict=True)
-    )
 
 
 def _tidy(journal: Journal, part: ChangePart) -> list[str]:

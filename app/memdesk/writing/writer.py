@@ -14,9 +14,8 @@ from memdesk.history.watches import Watches
 from memdesk.model.changes import Change, Create, Edit, Origin, Update
 from memdesk.model.errors import ConflictError, MemdeskError, NotFoundError
 from memdesk.model.watches import Watch
-from memdesk.storage.backing import reverse
 from memdesk.writing.attempt import Attempt, Job
-from memdesk.writing.recovery import lock_stores, recover
+from memdesk.writing.recovery import landed_steps, lock_stores, recover
 from memdesk.writing.verdicts import Finding, Present, judge
 
 
@@ -68,12 +67,9 @@ class Writer:
             if store_format.keeps_stale_copy(part.steps[0].record):
                 continue
             with suppress(MemdeskError):
-                with store_format.connect(part.store, write=False) as backing:
-                    stands = backing.precedes(reverse(part.patch))
-                if not stands:
-                    self.reapply(
-                        part.store, part.format, [w for w in self._watches.of(part.store) if w.change == change.id]
-                    )
+                if not all(landed_steps(part)):
+                    watches = [watch for watch in self._watches.of(part.store) if watch.change == change.id]
+                    self.reapply(part.store, part.format, watches)
         return change
 
     def recover(self, *, may_write: bool = True) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from memdesk.formats.base import DatabaseFormat, Document, Match
 from memdesk.formats.definable.entries import EntriesDocument, EntriesFormat, is_fact, latest_time
+from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.formats.rows import RecordTable
 from memdesk.model.changes import Create, Step
@@ -53,6 +54,9 @@ class DatabaseDocument(EntriesDocument[Database]):
 
     def records(self) -> Iterator[Record]:
         return self._table.records()
+
+    def pieces(self) -> list[Piece]:
+        return self._table.pieces()
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         return list(map(self._table.find, wanted))

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import cached_property
 
 from memdesk.formats.base import Match
 from memdesk.formats.definable.entries import EntriesDocument, EntriesFormat, is_fact, latest_time
 from memdesk.formats.line_files import BY_LINE
+from memdesk.formats.pieces import Piece, line_pieces
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step
 from memdesk.model.companions import with_companions
@@ -22,6 +25,8 @@ from memdesk.storage.lines import Lines
 from memdesk.storage.textfile import TextFile
 
 _KEYS = ("memory_id", "session_id", "user_id", "role", "content")
+_PLAIN_ID = re.compile(r"[\w-]+", re.ASCII)
+_FEW = 50
 
 
 class DefinableFiles(EntriesFormat[TextFile]):
@@ -49,33 +54,55 @@ class DefinableFiles(EntriesFormat[TextFile]):
 class LinesDocument(EntriesDocument[TextFile]):
     def __init__(self, owner: DefinableFiles, file: TextFile) -> None:
         super().__init__(owner, file)
-        self._lines = Lines(file.text)
+        self._line_of: dict[str, int] = {}
+
+    @cached_property
+    def _lines(self) -> Lines:
+        return Lines(self.backing.text)
 
     def records(self) -> list[Record]:
-        rows, records = self._lines.rows, []
+        return [record for _, record in self._numbered(range(len(self._lines.rows)))]
+
+    def pieces(self) -> list[Piece] | None:
+        return None if self.backing.unsettled else line_pieces(self.backing, self._read)
+
+    def _read(self, number: int, row: str) -> list[Record]:
+        fields = object_in(row)
+        if fields and "memory_id" in fields:
+            return [self.entry(fields)]
+        if row.strip() and not (self.backing.unsettled and number == len(self._lines.rows) - 1):
+            self.warn(f"line {number + 1} is not a JSON object with a memory_id, and was skipped")
+        return []
+
+    def _numbered(self, numbers: Iterable[int]) -> Iterator[tuple[int, Record]]:
+        """A record does not keep its line number, since a deletion would change all later ones."""
         copies: Counter[str] = Counter()
-        for number, row in enumerate(rows):
-            if record := self._at(number):
+        for number in numbers:
+            for record in self._read(number, self._lines.rows[number]):
                 copies[record.id] += 1
                 nth = copies[record.id]
-                records.append(record if nth == 1 else replace(record, id=digest(record.id, str(nth))))
-            elif row.strip() and not (self.backing.unsettled and number == len(rows) - 1):
-                self.warn(f"line {number + 1} is not a JSON object with a memory_id, and was skipped")
-        return records
+                yield number, record if nth == 1 else replace(record, id=digest(record.id, str(nth)))
 
-    def _at(self, number: int) -> Record | None:
-        fields = object_in(self._lines.rows[number])
-        return self.entry(fields) if fields and "memory_id" in fields else None
+    def _located(self, wanted: Sequence[Record]) -> dict[str, tuple[int, Record]]:
+        """For a few records, only the lines that name them are parsed."""
+        rows, names = self._lines.rows, [str(record.fields["memory_id"]) for record in wanted]
+        numbers: Iterable[int] = range(len(rows))
+        if len(names) <= _FEW and all(map(_PLAIN_ID.fullmatch, names)):
+            numbers = sorted({number for name in names for number, row in enumerate(rows) if name in row})
+        return {record.id: (number, record) for number, record in self._numbered(numbers)}
 
     def _numbers(self) -> dict[str, int]:
-        """The line of each record. It is not kept in the record, where a deletion would change all later ones."""
-        filled = (number for number in range(len(self._lines.rows)) if self._at(number))
-        return {record.id: number for record, number in zip(self.records(), filled, strict=True)}
+        return {record.id: number for number, record in self._numbered(range(len(self._lines.rows)))}
+
+    def find(self, wanted: Sequence[Record]) -> list[Record | None]:
+        found = self._located(wanted)
+        self._line_of |= {identifier: number for identifier, (number, _) in found.items()}
+        return [found[record.id][1] if record.id in found else None for record in wanted]
 
     def replace(self, current: Record, fields: Fields) -> list[Step]:
         if any(fields.get(key) != current.fields.get(key) for key in _KEYS[:3]):
             raise InvalidEditError("memory_id, session_id and user_id say where the entry lives, and are fixed")
-        number = self._numbers()[current.id]
+        number = self._line_of[current.id]  # edits are applied before any line comes or goes
         row = json_splice.rewrite(self._lines.rows[number], current.fields, fields, escape=False)
         self._lines.replace(number, number + 1, [row])
         return [Step(current, replace(self.entry(fields), id=current.id))]

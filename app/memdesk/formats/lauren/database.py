@@ -6,10 +6,12 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from functools import partial
 
 from memdesk.formats.base import DatabaseFormat, Document, Match
 from memdesk.formats.lauren import conversations
 from memdesk.formats.lauren.conversations import Conversation
+from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.probe import Probe
 from memdesk.formats.rows import RecordTable
 from memdesk.model.changes import Create, Step, Template
@@ -169,12 +171,20 @@ class LaurenDocument(Document[Database]):
         raise StoreError(self.location, f"has a damaged conversation “{name}”, which is not written over")
 
     def records(self) -> Iterator[Record]:
-        for table in self._names[Kind.MESSAGE]:
-            for conversation in filter(None, (self._parsed(table, row) for row in self.backing.rows(table))):
-                self._saved[conversation.name] = conversation.saved
-                yield from conversation.records()
-        for records in self._tables.values():
-            yield from records.records()
+        return (record for piece in self.pieces() for record in piece.records())
+
+    def pieces(self) -> list[Piece]:
+        talks = [
+            piece
+            for table in self._names[Kind.MESSAGE]
+            for piece in row_pieces(self.backing, table, partial(self._messages, table), size=8, stable=False)
+        ]
+        return talks + [piece for table in self._tables.values() for piece in table.pieces()]
+
+    def _messages(self, table: str, row: Row) -> list[Record]:
+        if conversation := self._parsed(table, row):
+            self._saved[conversation.name] = conversation.saved
+        return conversation.records() if conversation else []
 
     def collection(self, name: str) -> Collection:
         if name not in self._saved and name.startswith(_FACTS):

@@ -1,0 +1,58 @@
+"""Cutting a store into pieces that can be told unchanged without parsing them."""
+
+from __future__ import annotations
+
+import hashlib
+import zlib
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+from memdesk.model.records import Record
+from memdesk.storage.database import Database, Row
+from memdesk.storage.textfile import TextFile
+
+
+class Piece(NamedTuple):
+    # Covers everything that its records depend on.
+    digest: Callable[[], str]
+    records: Callable[[], Iterable[Record]]
+    # Otherwise its ids come from content, and a new one may be an old record renumbered.
+    has_stable_ids: bool = True
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha1(data, usedforsecurity=False).hexdigest()
+
+
+def runs(marks: Sequence[int]) -> list[slice]:
+    """Runs of about 256 items, given a hash of each. They end by content, so an insertion disturbs only its own."""
+    ends = [number for number, mark in enumerate(marks, 1) if mark & 255 == 1]
+    return [slice(start, end) for start, end in pairwise([0, *ends, len(marks)]) if end > start]
+
+
+def line_pieces(file: TextFile, read: Callable[[int, str], Iterable[Record]]) -> list[Piece]:
+    """`read` is given each line's number and text."""
+    lines = file.line_bytes()
+    marks = array("L", map(zlib.crc32, lines))
+
+    def records(run: slice) -> Iterator[Record]:
+        for number, line in enumerate(lines[run], run.start):
+            yield from read(number, file.decode_line(line))
+
+    return [Piece(partial(digest_of, marks[run].tobytes()), partial(records, run)) for run in runs(marks)]
+
+
+def row_pieces(
+    database: Database, table: str, read: Callable[[Row], Iterable[Record]], *, size: int = 512, stable: bool = True
+) -> list[Piece]:
+    def records(span: range) -> Iterator[Record]:
+        for row in database.rows(table, span):
+            yield from read(row)
+
+    def spelled(span: range) -> str:
+        return digest_of(repr((table, database.tables)).encode() + database.spelling(table, span))
+
+    return [Piece(partial(spelled, span), partial(records, span), stable) for span in database.spans(table, size)]

@@ -1,0 +1,170 @@
+"""Finding how a store differs from the index's copy, parsing only the pieces that have changed."""
+
+from __future__ import annotations
+
+import json
+import marshal
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+from memdesk.formats.base import Document
+from memdesk.formats.pieces import Piece
+from memdesk.index import schema
+from memdesk.index.catalog import StoreState
+from memdesk.index.database import IndexDatabase
+from memdesk.index.lookup import records_by_id
+from memdesk.model.progress import Progress, Report
+from memdesk.model.records import Collection, Record
+from memdesk.model.stores import short_name
+
+BATCH = 2000
+_ID_LENGTH = 16
+
+
+class Entry(NamedTuple):
+    """A record, with the columns that it becomes."""
+
+    record: Record
+    values: tuple[Any, ...]
+    digest: str
+
+
+@dataclass
+class Difference:
+    """Those before the `last` only add records, so that what is new shows while the rest is still being checked."""
+
+    last: bool = False
+    added: list[Entry] = field(default_factory=list)
+    changed: list[tuple[Record, Entry]] = field(default_factory=list)
+    removed: list[Record] = field(default_factory=list)
+    collections: dict[str, Collection] = field(default_factory=dict)  # of the records that were parsed
+    pieces: dict[str, list[str]] = field(default_factory=dict)  # the ids of each piece that is now in the index
+    stale_pieces: list[str] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.changed or self.removed)
+
+
+class _TwinsError(Exception):
+    """Two pieces have a record of one id. Only reading the store whole can tell them apart."""
+
+
+def differences(
+    database: IndexDatabase, store: StoreState, document: Document[Any], report: Report
+) -> Iterator[Difference]:
+    """Each must be applied before the next is asked for."""
+    if (pieces := document.pieces()) is not None:
+        with suppress(_TwinsError):
+            yield from _Comparison(database, store, document, report).by_pieces(pieces)
+            return
+    yield _Comparison(database, store, document, report).whole()
+
+
+def emptied(database: IndexDatabase, store: StoreState) -> Difference:
+    records = records_by_id(database, _all_ids(database, store)).values()
+    return Difference(last=True, removed=sorted(records, key=lambda record: record.position))
+
+
+def _all_ids(database: IndexDatabase, store: StoreState) -> list[str]:
+    return [identifier for (identifier,) in database.rows("SELECT id FROM records WHERE store = ?", store.number)]
+
+
+class _Comparison:
+    def __init__(self, database: IndexDatabase, store: StoreState, document: Document[Any], report: Report) -> None:
+        self._database = database
+        self._store = store
+        self._document = document
+        self._report = report
+        self._sizes = dict(database.rows("SELECT digest, size FROM pieces WHERE store = ?", store.number))
+        self._met: set[str] = set()
+        self._known: set[str] = set()  # those of them that the index already had
+        self._changed: list[Entry] = []
+        self._early, self._last = Difference(), Difference(last=True)
+
+    def whole(self) -> Difference:
+        records: dict[str, Record] = {}
+        for count, record in enumerate(self._document.records(), 1):
+            records.setdefault(record.id, record)
+            if count % BATCH == 0:
+                self._report(Progress(f"Reading {short_name(self._store.location)}", count))
+        self._take(list(records.values()), self._last)
+        return self._finish(set(_all_ids(self._database, self._store)), list(self._sizes))
+
+    def by_pieces(self, pieces: Sequence[Piece]) -> Iterator[Difference]:
+        sql = "SELECT total(size) FROM collections WHERE store = ?"
+        all_in_pieces = self._database.rows(sql, self._store.number)[0][0] == sum(self._sizes.values())
+        kept: set[str] = set()
+        label = f"Indexing {short_name(self._store.location)}"
+        # What is new is mostly at the end.
+        for done, piece in enumerate(reversed(pieces) if self._sizes and self._store.explained is not None else pieces):
+            name = piece.digest()
+            if name in kept:
+                raise _TwinsError
+            if name in self._sizes:
+                kept.add(name)
+            else:
+                self._report(Progress(label, done, len(pieces)))
+                self._parse(piece, name)
+            if len(self._early.added) >= (1 if name in kept else BATCH) and not self._document.backing.unsettled:
+                yield self._early
+                self._early = Difference()
+
+        stale = [name for name in self._sizes if name not in kept]
+        if all_in_pieces:
+            displaced = self._ids_in(stale)
+        else:  # an earlier reading was cut short, or had a piece that could not be vouched for
+            displaced = set(_all_ids(self._database, self._store)) - self._ids_in(kept)
+        if not self._known <= displaced:
+            raise _TwinsError
+        yield self._finish(displaced, stale)
+
+    def _parse(self, piece: Piece, name: str) -> None:
+        warned = self._document.warned
+        records = list(piece.records())
+        ids = [record.id for record in records]
+        if len(set(ids)) < len(ids) or not self._met.isdisjoint(ids):
+            raise _TwinsError
+        target = self._early if piece.has_stable_ids or self._store.explained is None else self._last
+        all_new = self._take(records, target)
+        # A piece with a fault is parsed every time, so that its warning stays, and names the right line.
+        if self._document.warned == warned and piece.digest() == name:
+            (target if all_new else self._last).pieces[name] = ids
+
+    def _take(self, records: Sequence[Record], target: Difference) -> bool:
+        """Returns whether all are new."""
+        ids = [record.id for record in records]
+        sql = "SELECT id, digest FROM records WHERE id IN (SELECT value FROM json_each(?))"
+        known = dict(self._database.rows(sql, json.dumps(ids)))
+        self._met.update(ids)
+        self._known.update(known)
+        for record in records:
+            values = schema.record_values(record)
+            entry = Entry(record, values, blake2b(marshal.dumps(values, 2), digest_size=8).hexdigest())
+            if record.id not in known:
+                target.added.append(entry)
+            elif known[record.id] != entry.digest:
+                self._changed.append(entry)
+        groups = {name: self._document.collection(name) for name in {record.collection for record in records}}
+        target.collections |= groups
+        self._last.collections |= groups if known else {}
+        return not known
+
+    def _ids_in(self, pieces: Iterable[str]) -> set[str]:
+        sql = "SELECT ids FROM pieces WHERE store = ? AND digest IN (SELECT value FROM json_each(?))"
+        spelled = "".join(ids.hex() for (ids,) in self._database.rows(sql, self._store.number, json.dumps([*pieces])))
+        return {spelled[start : start + _ID_LENGTH] for start in range(0, len(spelled), _ID_LENGTH)}
+
+    def _finish(self, displaced: set[str], stale: list[str]) -> Difference:
+        last, gone = self._last, displaced - self._met
+        old = records_by_id(self._database, [*gone, *(entry.record.id for entry in self._changed)])
+        last.added += self._early.added
+        last.pieces |= self._early.pieces
+        last.collections |= self._early.collections
+        last.changed = [(old[entry.record.id], entry) for entry in self._changed if entry.record.id in old]
+        last.removed = sorted((old[key] for key in gone if key in old), key=lambda record: record.position)
+        last.collections |= {name: self._document.collection(name) for name in self._document.standing_collections()}
+        last.stale_pieces = stale
+        return last
