@@ -17,7 +17,8 @@ TARGETS = 50
 
 
 def edit_with_memdesk(library, record, text):
-    library.edit(record, **({"set": {"note": text}} if record.kind == "discovery" else {"text": text}))
+    edit = {"set": {"note": text}} if record.kind == "discovery" else {"text": text}
+    return library.edit(record, **edit).records[0]
 
 
 def edit_naively(library, record, text):
@@ -53,11 +54,13 @@ def against_a_writer(writer, *, edits, rate, seed, edit=edit_with_memdesk):
         library.add(place)
         watch = box.watch()
         choose, wanted, done, conflicts, started = random.Random(seed), {}, 0, 0, time.monotonic()
+        edited = {}
         while done < edits:
             target = f"target{choose.randrange(TARGETS)}x"
-            (record,) = library.search(target)
+            # An appender's file grows while it is being read, so it is read no more often than it must be.
+            (record,) = [edited[target]] if rate > 20 and edited.get(target) else library.search(target)
             try:
-                edit(library, record, f"{target} edit{done}")
+                edited[target] = edit(library, record, f"{target} edit{done}")
                 wanted[target], done = f"{target} edit{done}", done + 1
             except ConflictError:
                 conflicts += 1

@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import json
 import sys
-import time
 from pathlib import Path
 
 from benchmarks.sandbox import asked_to_stop, say
@@ -87,7 +86,7 @@ async def appender(place):
     async def write(name, text):
         entry = {"memory_id": name, "session_id": "s", "user_id": "u", "role": "user", "content": text}
         with Path(place, "u.jsonl").open("a") as file:
-            file.write(json.dumps(entry | {"created_at": time.time(), "updated_at": 0}) + "\n")
+            file.write(json.dumps(entry | {"created_at": 1, "updated_at": 1}) + "\n")
 
     yield write
 

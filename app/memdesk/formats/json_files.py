@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 import zlib
 from abc import abstractmethod
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -53,7 +54,7 @@ class MembersDocument(Document[TextFile]):
         def spelled(run: slice) -> str:
             return digest_of(marshal.dumps(members[run], 2))
 
-        marks = [zlib.crc32(key.encode("utf-8", "surrogatepass")) for key in self._json.value]
+        marks = array("I", [zlib.crc32(key.encode("utf-8", "surrogatepass")) for key in self._json.value])
         return [Piece(partial(spelled, run), partial(self._members, members[run])) for run in runs(marks)]
 
     def _members(self, members: Iterable[tuple[str, Any]]) -> Iterator[Record]:

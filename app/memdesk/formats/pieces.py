@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import zlib
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -27,16 +28,16 @@ def digest_of(data: bytes) -> str:
     return hashlib.sha1(data, usedforsecurity=False).hexdigest()
 
 
-def runs(marks: Sequence[int]) -> list[slice]:
+def runs(marks: array[int]) -> list[slice]:
     """Runs of about 256 items, given a hash of each. They end by content, so an insertion disturbs only its own."""
-    ends = [number for number, mark in enumerate(marks, 1) if mark & 255 == 1]
+    ends = [found.end() for found in re.finditer(b"\x01", marks.tobytes()[:: marks.itemsize])]
     return [slice(start, end) for start, end in pairwise([0, *ends, len(marks)]) if end > start]
 
 
 def line_pieces(file: TextFile, read: Callable[[int, str], Iterable[Record]]) -> list[Piece]:
     """`read` is given each line's number and text."""
     lines = file.line_bytes()
-    marks = array("L", map(zlib.crc32, lines))
+    marks = array("I", map(zlib.crc32, lines))
 
     def records(run: slice) -> Iterator[Record]:
         for number, line in enumerate(lines[run], run.start):

@@ -6,6 +6,7 @@ import base64
 import hashlib
 import stat
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -98,8 +99,7 @@ class TextFile(Backing):
         old, new = self._data, self.staged()
         if old == new:
             return []
-        head = _common_length(old or b"", new or b"")
-        tail = _common_length((old or b"")[head:][::-1], (new or b"")[head:][::-1])
+        head, tail = _common_ends(old or b"", new or b"")
         return [Cell(head, self._excerpt(old, head, tail), self._excerpt(new, head, tail))]
 
     def _excerpt(self, data: bytes | None, head: int, tail: int) -> dict[str, Any]:
@@ -142,13 +142,20 @@ def _sha256(data: bytes | None) -> str | None:
     return None if data is None else hashlib.sha256(data).hexdigest()
 
 
-def _common_length(first: bytes, second: bytes) -> int:
+def _common_ends(old: bytes, new: bytes) -> tuple[int, int]:
+    """The lengths of their common start and end."""
+    view, shorter = memoryview(new), min(len(old), len(new))
+    head = _longest(shorter, lambda low, high: old.startswith(view[low:high], low))
+    tail = _longest(
+        shorter - head, lambda low, high: old.startswith(view[len(new) - high : len(new) - low], len(old) - high)
+    )
+    return head, tail
+
+
+def _longest(limit: int, agree: Callable[[int, int], bool]) -> int:
     """By halving, so that the comparing is done in C."""
-    low, high = 0, min(len(first), len(second))
+    low, high = 0, limit
     while low < high:
         middle = (low + high + 1) // 2
-        if first[low:middle] == second[low:middle]:
-            low = middle
-        else:
-            high = middle - 1
+        low, high = (middle, high) if agree(low, middle) else (low, middle - 1)
     return low
