@@ -18,7 +18,7 @@ from memdesk.gui import theme
 from memdesk.gui.window import MainWindow
 from memdesk.library.home import own_home
 
-IN_DOCS = {"discoveries-light", "search-dark"}
+IN_DOCS = {"discoveries-light", "search-dark", "agents-view-light"}
 
 
 class Tour:
@@ -83,7 +83,7 @@ class Tour:
         self.conflict()
         window.new_record()
         self.shoot("new")
-        for place, title in (("sessions", "cathode"), ("memory", "memory_default"), ("insights", None)):
+        for place, title in (("sessions", "cathode"), ("memory", "memory_default")):
             self.open(place, title)
             self.shoot(place)
         for view, place, title in (
@@ -101,6 +101,8 @@ class Tour:
         window.list.table.selectAll()
         window.delete_selected()
         self.shoot("delete")
+        self.upkeep()
+        self.overwritten()
         self.open("activity")
         self.shoot("activity")
         self.type_into(window.top_bar.search, "CoO2")
@@ -111,6 +113,49 @@ class Tour:
         self.open(str(self.home / ".deepcrew/playbook.json"))
         self.shoot("problem", window.status.problems.isVisible)
         window.close()
+
+    def upkeep(self):
+        window, details = self.window, self.window.details
+        self.open("entries", "CsSnI3")
+        details.tabs.setCurrentWidget(details.agents_view)
+        self.settle()
+        self.type_into(details.agents_view.prompt, "Is CsSnI3 a stable perovskite?")
+        self.shoot("agents-view")
+        details.agents_view.settings_button.click()
+        self.open("memory", "memory_default")
+        self.shoot("unseen")
+        details.tabs.setCurrentWidget(details.agents_view)
+        self.shoot("context-block")
+        self.open("sessions", "sleep")
+        self.shoot("window")
+        self.open("sessions", "cathode")
+        for view, action in (("summary", details.summarise_action), ("proposals", details.propose_action)):
+            action.trigger()
+            self.shoot(view)
+        for view, show in (("expiry", window.upkeep.expiry), ("model", window.upkeep.endpoint)):
+            show()
+            self.shoot(view)
+        self.open("insights")
+        window.generate_insights()
+        self.shoot("generate")
+        window.generate_insights()
+        self.settle()
+        next(each for each in window.findChildren(QDialog) if each.isVisible()).confirm.click()
+        self.shoot("insights")
+
+    def overwritten(self):
+        window, path = self.window, self.home / ".crystalyse/discoveries.json"
+        stale = path.read_bytes()
+        self.open("discoveries", "LiFePO4")
+        self.type_into(window.details.form.inputs["formation_energy"], "-2.6")
+        window.details.save()
+        self.settle()
+        path.write_bytes(stale)
+        self.shoot("overwritten", lambda: "has been applied" in window.details.alerts.message.text())
+        window.operations.review_overwritten()
+        self.shoot("overwritten-list")
+        window.operations.choose_kept_size()
+        self.shoot("history-size")
 
     def conflict(self):
         form = self.window.details.form

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.helpers import SAMPLES
+from tests.support.model_server import ModelServer
 from tests.support.redis_server import RedisServer
 
 # Set before anything is imported: no test may see this machine's own agent folders, or phone home.
@@ -84,5 +85,12 @@ def redis_server(tmp_path):
         pytest.skip("needs: sudo apt install redis-server")
     server = RedisServer(tmp_path)
     server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def model_server():
+    server = ModelServer()
     yield server
     server.stop()

@@ -12,7 +12,7 @@ SEED = 1
 TRIALS = {
     **{name: partial(against_a_writer, name, edits=1000, rate=20, seed=SEED) for name in LIBRARIES},
     "appender": partial(against_a_writer, "appender", edits=500, rate=1000, seed=SEED),
-    "markdown_appender": partial(against_a_writer, "markdown_appender", edits=100, rate=100, seed=SEED),
+    "markdown_appender": partial(against_a_writer, "markdown_appender", edits=300, rate=100, seed=SEED),
     **{name: partial(many_writers, name, processes=8, writes=500) for name in ("shared_provider", "shared_cache")},
     "kill": partial(cut_short, "kill", points=200, seed=SEED),
     **{name: partial(cut_short, name, points=50, seed=SEED) for name in ("fill_the_disk", "withdraw_permissions")},

@@ -14,6 +14,7 @@ from tests.support.redis_server import RedisServer
 
 WRITERS = "benchmarks.stress.writers"
 TARGETS = 50
+EDITS_A_ROUND = 100
 
 
 def edit_with_memdesk(library, record, text):
@@ -43,7 +44,20 @@ def _missing(acknowledged, found):
 
 
 def against_a_writer(writer, *, edits, rate, seed, edit=edit_with_memdesk):
-    """Every acknowledged write of either side must be there once, unless Memdesk reported it as overwritten."""
+    """Every acknowledged write of either side must be there once, unless Memdesk reported it as overwritten.
+
+    An edit rewrites its file, so against an endless writer each takes longer than the last. Hence rounds, each on a
+    new store.
+    """
+    totals, problems = Counter(), []
+    for done in range(0, edits, EDITS_A_ROUND):
+        counts, found = _round(writer, min(EDITS_A_ROUND, edits - done), rate, seed + done, edit)
+        totals.update(counts)
+        problems += found
+    return ", ".join(f"{count:,.0f} {name}" for name, count in totals.items()), problems
+
+
+def _round(writer, edits, rate, seed, edit):
     with sandbox() as box, Library() as library:
         place = str(box.stores)
         if writer == "deepcrew_redis":
@@ -76,8 +90,8 @@ def against_a_writer(writer, *, edits, rate, seed, edit=edit_with_memdesk):
         problems += [warning for change in library.history() for warning in change.warnings]
         problems += [] if watch.process.poll() is None else ["watch ended"]
         reapplied = sum(event["event"] == "reapplied" for event in watch.said)
-    facts = f"{edits} edits and {len(agent.said) - 1} writes in {seconds:.0f} s"
-    return f"{facts}; {conflicts} conflicts, {reapplied} applied again, {len(reported)} left to the user", problems
+    counts = {"edits": edits, "writes": len(agent.said) - 1, "seconds": seconds, "conflicts": conflicts}
+    return counts | {"applied again": reapplied, "left to the user": len(reported)}, problems
 
 
 def many_writers(writer, *, processes, writes):

@@ -1,5 +1,6 @@
 """The drop-in stores against the classes that they stand in for."""
 
+import asyncio
 import json
 import re
 import tempfile
@@ -120,3 +121,13 @@ def test_each_example_in_the_docs_gives_a_store_that_memdesk_sees(library, home,
     library.add(home)
     assert library.search("LiCoO2")
     assert library.problems() == []
+
+
+def test_agents_that_share_a_provider_in_one_process_keep_every_episode(home):
+    provider = FileMemoryProvider(home / "m.json")
+
+    async def together():
+        await asyncio.gather(*(record_episode(provider, f"q{number}") for number in range(10)))
+
+    run(together())
+    assert len(run(load_episodes(provider))) == 10

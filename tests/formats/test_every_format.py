@@ -31,7 +31,7 @@ def target(library, store):
 
 
 def test_every_format_has_a_case():
-    assert {case.format for case in CASES} == set(all_formats()) - {"definable-unsupported"}
+    assert {case.format for case in CASES} == set(all_formats()) - {"memdesk-session"} - {"definable-unsupported"}
 
 
 def test_browsing_changes_no_byte_and_leaves_no_file(store, tmp_path):

@@ -1,9 +1,11 @@
-"""Stores for an agent to import in place of its framework's own. They use the same files, and need no Memdesk running.
+"""Stores and tools for an agent to import. They work on the frameworks' own files, and need no Memdesk running.
 
 The names exported here are public.
 """
 
 from memdesk.agents.discovery_cache import DiscoveryCache
 from memdesk.agents.file_provider import FileMemoryProvider
+from memdesk.agents.notebook_tools import NotebookTools
+from memdesk.agents.research_tools import ResearchTools
 
-__all__ = ["DiscoveryCache", "FileMemoryProvider"]
+__all__ = ["DiscoveryCache", "FileMemoryProvider", "NotebookTools", "ResearchTools"]

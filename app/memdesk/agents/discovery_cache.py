@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import copy
-import heapq
 import json
 import os
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from memdesk.agents.shared_json import SharedJson
+from memdesk.agents.traces import Traces
 from memdesk.formats.crystalyse.discoveries import new_entry
 from memdesk.model.errors import StoreMissingError
 from memdesk.model.values import Fields, pretty
@@ -26,6 +25,7 @@ class DiscoveryCache:
         self.cache_dir.mkdir(parents=True, exist_ok=True)
         self.cache_file = self.cache_dir / "discoveries.json"
         self._file = SharedJson(self.cache_file, escape=False)
+        self._traces = Traces(self.cache_file, "discoveries")
 
     @property
     def cache_data(self) -> Fields:
@@ -34,25 +34,29 @@ class DiscoveryCache:
 
     def get_cached_result(self, formula: str) -> Fields | None:
         result: Fields | None = copy.deepcopy(self._file.read().get(formula))
+        self._traces.note_lookup([] if result is None else [formula])
         return result
 
     def save_result(self, formula: str, properties: Fields) -> None:
         # Through JSON first, so that a value which cannot be stored raises before the file is touched.
         entry = new_entry(formula, json.loads(json.dumps(properties)))
+        self._traces.end_watch(formula)
         self._file.change(lambda cache: cache.update({formula: entry}))
 
     def search_similar(self, query: str, limit: int = 5) -> list[Fields]:
         wanted = query.lower()
-        found = (
-            entry
-            for formula, entry in self._entries().items()
+        entries = self._entries()
+        found = [
+            formula
+            for formula, entry in entries.items()
             if wanted in formula.lower() or wanted in str(entry.get("properties", {})).lower()
-        )
-        return copy.deepcopy(list(islice(found, limit)) if limit >= 0 else list(found)[:limit])
+        ][:limit]
+        self._traces.note_lookup(found)
+        return [copy.deepcopy(entries[formula]) for formula in found]
 
     def get_recent_discoveries(self, limit: int = 10) -> list[Fields]:
-        newest = heapq.nlargest(limit, self._entries().values(), key=lambda entry: str(entry.get("timestamp") or ""))
-        return copy.deepcopy(newest)
+        newest = sorted(self._entries().values(), key=lambda entry: str(entry.get("timestamp") or ""), reverse=True)
+        return copy.deepcopy(newest[:limit])
 
     def get_statistics(self) -> dict[str, Any]:
         size = self.cache_file.stat().st_size if self.cache_file.exists() else 0

@@ -2,34 +2,39 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
 from pathlib import Path
 
 from memdesk.agents.shared_json import SharedJson
+from memdesk.agents.traces import Traces
 from memdesk.model.values import shown
 
 
 class FileMemoryProvider:
-    """The same file and the same results, but every call sees the file as it is, and a write changes only its key."""
+    """The same file and the same results, but every call sees the file as it is, and a write changes only its key.
+
+    Like the original it never yields to the event loop: deepcrew relies on that to record an episode in one piece.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._file = SharedJson(Path(path).expanduser().absolute(), escape=True)
+        self._traces = Traces(self._file.path, "entries")
 
     async def store(self, key: str, value: str) -> None:
         if not (isinstance(key, str) and isinstance(value, str)):
             raise TypeError("the key and the value must be text: deepcrew's search fails on anything else")
-        await asyncio.to_thread(self._file.change, lambda pairs: pairs.update({key: value}))
+        self._traces.end_watch(key)
+        self._file.change(lambda pairs: pairs.update({key: value}))
 
     async def retrieve(self, key: str) -> str | None:
-        value = (await asyncio.to_thread(self._file.read)).get(key)
+        value = self._file.read().get(key)
         return value if value is None or isinstance(value, str) else shown(value)
 
     async def search(self, query: str, top_k: int = 5) -> list[tuple[str, str]]:
         """The first pairs, by key, whose key or value holds the whole query in any case."""
-        stored, wanted = await asyncio.to_thread(self._file.read), query.lower()
+        stored, wanted = self._file.read(), query.lower()
         pairs = ((key, value if isinstance(value, str) else shown(value)) for key, value in stored.items())
         return sorted(pair for pair in pairs if any(wanted in text.lower() for text in pair))[:top_k]
 
     async def clear(self) -> None:
-        await asyncio.to_thread(self._file.change, dict.clear)
+        self._file.change(dict.clear)

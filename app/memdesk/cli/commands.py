@@ -10,8 +10,9 @@ from typing import Any
 
 import click
 
-from memdesk.cli import output, sync_commands
-from memdesk.cli.common import json_option, opened_library, print_change
+from memdesk.cli import output, sync_commands, upkeep_commands
+from memdesk.cli.common import collection_option, json_option, opened_library, print_change
+from memdesk.cli.settings_command import settings
 from memdesk.library.highlights import parse_query
 from memdesk.model.changes import Change
 from memdesk.model.errors import ConflictError, InvalidEditError, MemdeskError
@@ -23,7 +24,7 @@ OpenWindow = Callable[[Sequence[str], bool], int]
 
 
 @click.group(
-    commands=list(sync_commands.COMMANDS),
+    commands=[*sync_commands.COMMANDS, *upkeep_commands.COMMANDS, settings],
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[PATH... | COMMAND]",
 )
@@ -198,9 +199,6 @@ def delete(identifiers: tuple[str, ...], as_json: bool) -> None:
     """Delete records, as one change. A tool call and its result go together."""
     with opened_library() as library:
         print_change(library.delete(*identifiers), as_json)
-
-
-collection_option = click.option("--collection", help="Which one, in a store that holds several.")
 
 
 @commands.command()

@@ -59,7 +59,9 @@ def event_line(event: dict[str, Any]) -> str:
         said = event.get("message", "Watching. Ctrl+C ends it.")
         return f"Over: {said}" if event["event"] == "recovered" else str(said)
     record = event["after"] or event["before"]
-    who = {"other": "another process", "user": "you"}.get(event["by"], f"you ({event['by']})")
+    who = {"other": "another process", "user": "you", "agent tool": "an agent's tool", "schedule": "upkeep"}.get(
+        event["by"], f"you ({event['by']})"
+    )
     about = clip(": ".join(filter(None, [record["title"], record["text"]])), 80)
     when = event["time"][:19].replace("T", " ")
     what = f"{who} {event['action']} {record['kind']} in {short_name(event['store'])}"

@@ -60,21 +60,4 @@ def overwritten(to_apply: tuple[str, ...], to_dismiss: tuple[str, ...], as_json:
             )
 
 
-@click.command()
-@click.option("--keep-mb", type=click.FloatRange(0, 1e9), help="How much to keep of what other processes replace.")
-@click.option(
-    "--reapply", nargs=2, type=(str, click.BOOL), metavar="STORE on|off", help="Apply overwritten edits again."
-)
-@json_option
-def settings(keep_mb: float | None, reapply: tuple[str, bool] | None, as_json: bool) -> None:
-    """Show the settings, or change them."""
-    with opened_library() as library:
-        chosen = library.settings(keep_mb=keep_mb, reapply=dict([reapply]) if reapply else None)
-    if as_json:
-        output.say_json(chosen)
-    else:
-        output.say(f"Kept of what other processes replace: up to {chosen['keep_mb']:g} MB")
-        output.say(f"Overwritten edits are not applied again in: {', '.join(chosen['never_reapplied']) or 'no store'}")
-
-
-COMMANDS = (watch, activity, revert, overwritten, settings)
+COMMANDS = (watch, activity, revert, overwritten)

@@ -5,17 +5,20 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from memdesk.formats import response_items
 from memdesk.formats.base import DatabaseFormat, Document, Match
+from memdesk.formats.chat_messages import SUMMARY_OPENING
 from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.probe import Probe
-from memdesk.model.changes import Create, Step, Template
+from memdesk.model.changes import Create, Edit, Restore, Step, Template
 from memdesk.model.companions import with_companions
 from memdesk.model.errors import InvalidEditError, StoreError
+from memdesk.model.previews import Preview, Question, replayed
 from memdesk.model.records import Collection, Kind, Record, Shape
 from memdesk.model.values import Fields, object_in, printable
 from memdesk.storage import json_splice
@@ -38,6 +41,9 @@ class AgentsSession(DatabaseFormat):
 
     def with_text(self, record: Record, text: str) -> Fields:
         return response_items.with_text(record.fields, text)
+
+    def summary_edit(self, earlier: Sequence[Record], middle: Sequence[Record], text: str) -> Edit:
+        return Restore(replace(middle[0], fields={"content": SUMMARY_OPENING + text, "role": "system"}))
 
     def faults(self, kind: Kind, fields: Fields) -> list[str]:
         return response_items.faults(fields)
@@ -86,6 +92,14 @@ class SessionDocument(Document[Database]):
 
     def collection(self, name: str) -> Collection:
         return Collection(name, Kind.MESSAGE, name, Shape.CONVERSATION)
+
+    def session(self, name: str | None) -> list[Record]:
+        identifiers = {name, *((name or "").removesuffix(f" ({table})") for table in self._tables)}
+        found = (r for table in self._tables for each in identifiers for r in self._messages(table, session_id=each))
+        return [record for record in found if record.collection == name]
+
+    def preview(self, question: Question) -> Preview:
+        return replayed(self.session(question.collection), "Every item of the session is sent again at each turn.")
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         return [self._find(record) for record in wanted]

@@ -12,8 +12,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
-from memdesk.model.changes import Create, Step, Template
+from memdesk.model.changes import Create, Edit, Step, Template
 from memdesk.model.errors import InvalidEditError, StoreMissingError
+from memdesk.model.previews import Preview, Question, Unseen
 from memdesk.model.records import Collection, FormField, Kind, Record, digest
 from memdesk.model.times import parse_time
 from memdesk.model.values import FieldPath, Fields, leaves, path_name, printable
@@ -67,6 +68,14 @@ class Document(ABC, Generic[B]):
     def whole(self, collection: str) -> Record | None:
         """The entire text as one record, for a collection that is edited as text."""
         return None
+
+    def preview(self, question: Question) -> Preview:
+        """What the agent is given. The question names a collection, unless the format `previews_as_a_whole`."""
+        return Preview(notes=["Memdesk does not know of an agent that is given this by itself."])
+
+    def unseen_lines(self, question: Question, text: str) -> list[Unseen]:
+        """The lines of a text that the agent would not be given, were the question's collection to read so."""
+        return []
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         """Each record as it is now, or None if it is gone. Never a neighbour."""
@@ -144,6 +153,12 @@ class Format(ABC, Generic[B]):
     suffixes: ClassVar[tuple[str, ...]] = ()
     # Whether its files are removed in the normal course of things, so that a missing one is no problem.
     comes_and_goes: ClassVar[bool] = False
+    # Whether what other processes replace in it is kept.
+    has_history: ClassVar[bool] = True
+    # Whether the agent draws on all its collections at once.
+    previews_as_a_whole: ClassVar[bool] = False
+    # Whether the agent treats some messages of a session differently from others.
+    has_window: ClassVar[bool] = False
 
     @abstractmethod
     def detect(self, probe: Probe) -> Match: ...
@@ -179,6 +194,10 @@ class Format(ABC, Generic[B]):
         """Where a field that the user adds would go, or None if the framework takes no others."""
         return None
 
+    def summary_edit(self, earlier: Sequence[Record], middle: Sequence[Record], text: str) -> Edit:
+        """The edit that puts a summary where `middle` was. `earlier` is one that is kept outside the messages."""
+        raise InvalidEditError(f"{self.framework} has no form for a summary here")
+
     def keeps_stale_copy(self, record: Record) -> bool:
         """Whether a running agent holds this record in RAM, and writes that copy back over an edit."""
         return False
@@ -206,6 +225,9 @@ class Format(ABC, Generic[B]):
     def renamed(self, whole: Record, name: str) -> Record:
         """A text as it would be under another name."""
         raise InvalidEditError(str(self.why_fixed(whole)))
+
+    def start_anew(self, backing: B) -> None:
+        """Stage an empty store where one has vanished, if the format can, for records that the user brings back."""
 
     def version(self, location: str) -> str:
         """Changes whenever the content may have, at far less cost than reading it."""

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 from memdesk.model.records import Part
 from memdesk.model.values import FieldPath, Fields, shown, unescaped, value_at
 
+# How pydantic-deep starts a summary. It also serves frameworks that have no form of their own.
+SUMMARY_OPENING = "Summary of previous conversation:\n\n"
+
 
 class Seen(NamedTuple):
     """How a stored message, or one part of it, reads. Its attributes are named as a record's are."""

@@ -7,10 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 from memdesk.formats.base import Match
-from memdesk.formats.markdown import Markdown
+from memdesk.formats.markdown import FileDocument, Markdown
 from memdesk.formats.probe import Probe
+from memdesk.formats.pydantic_deep import instructions
 from memdesk.model.changes import Template
+from memdesk.model.previews import Preview, Question, Unseen
 from memdesk.model.records import Kind
+from memdesk.storage.textfile import TextFile
 
 NAMES = (
     "AGENTS.md",
@@ -44,6 +47,9 @@ class ContextFiles(Markdown):
     def detect(self, probe: Probe) -> Match:
         return Match.LIKELY if _is_context(probe.path) else Match.NO
 
+    def parse(self, backing: TextFile) -> ContextDocument:
+        return ContextDocument(self, backing)
+
     def title_of(self, path: PurePath) -> str:
         return " / ".join(path.parts[-3 if path.parent.name == ".github" else -2 :])
 
@@ -59,3 +65,12 @@ class ContextFiles(Markdown):
                     (folder, Template(Kind.CONTEXT, "Context file", key="File name", keys=missing, is_file=True))
                 )
         return offers
+
+
+class ContextDocument(FileDocument):
+    def preview(self, question: Question) -> Preview:
+        path = self.backing.path
+        return instructions.preview(path.parents[path.parent.name == ".github"], NAMES, question)
+
+    def unseen_lines(self, question: Question, text: str) -> list[Unseen]:
+        return instructions.unseen_lines(self.backing.path.name, text, question)

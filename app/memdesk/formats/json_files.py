@@ -27,9 +27,14 @@ class JsonFormat(Format[TextFile]):
     suffixes = (".json",)
     # Whether the framework writes non-ASCII text as escapes.
     escapes: ClassVar[bool]
+    blank: ClassVar[str] = "{}"
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
         return nullcontext(TextFile(location, by_value(escape=self.escapes), write=write))
+
+    def start_anew(self, backing: TextFile) -> None:
+        if self.blank:
+            backing.text, backing.exists = self.blank, True
 
 
 class MembersDocument(Document[TextFile]):

@@ -16,6 +16,7 @@ from memdesk.formats.base import B, Document, Format, Match
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.markdown_blocks import Block
 from memdesk.formats.markdown_text import MarkdownText
+from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError, StoreMissingError
@@ -101,6 +102,9 @@ class MarkdownDocument(Document[B]):
     def records(self) -> list[Record]:
         return [record for text in self._texts.values() for record in text.records]
 
+    def pieces(self) -> list[Piece]:
+        return [piece for text in self._texts.values() for piece in text.pieces()]
+
     def collection(self, name: str) -> Collection:
         path = self.format.path_of(self.location, name)
         return Collection(name, self.format.kind, self.format.title_of(path), Shape.TEXT, self.format.user_of(path))
@@ -180,6 +184,9 @@ class Markdown(MarkdownFormat[TextFile]):
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
         return nullcontext(TextFile(location, BY_LINE, write=write))
+
+    def start_anew(self, backing: TextFile) -> None:
+        backing.exists = True
 
     def parse(self, backing: TextFile) -> FileDocument:
         return FileDocument(self, backing)

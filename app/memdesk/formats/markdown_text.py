@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+import zlib
+from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from memdesk.formats.markdown_blocks import Block, block_rows, front_matter_end, scan
+from memdesk.formats.markdown_blocks import block_rows, front_matter_end, scan
+from memdesk.formats.pieces import Piece, runs
 from memdesk.model.changes import Create, Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.pairing import pair_up
-from memdesk.model.records import Part, Record, clip, collection_id, content_keys
+from memdesk.model.records import Part, Record, clip, collection_id, content_keys, digest
 from memdesk.model.values import Fields, printable
 from memdesk.storage.lines import Lines, with_plain_breaks
 
 if TYPE_CHECKING:
     from memdesk.formats.markdown import MarkdownDocument
+
+
+# A record notes the next line that is not blank.
+_LOOK_AHEAD = 50
 
 
 class MarkdownText:
@@ -41,13 +49,33 @@ class MarkdownText:
             block.text if counts[block.text] == 1 else "\0".join([block.text, *(h.text for h in block.headings)])
             for block in self._blocks
         ]
-        self.records = list(map(self._record, self._blocks, content_keys(contents)))
+        self._identities = content_keys(contents)
+        self.__dict__.pop("records", None)
 
-    def _record(self, block: Block, identity: str) -> Record:
-        rows = self._lines.rows
+    @cached_property
+    def records(self) -> list[Record]:
+        return list(map(self._record, range(len(self._blocks))))
+
+    def pieces(self) -> list[Piece]:
+        def spelled(run: slice) -> str:
+            blocks = self._blocks[max(0, run.start - 1) : run.stop + 1]
+            rows = self._lines.rows[blocks[0].start if run.start else 0 : blocks[-1].end + _LOOK_AHEAD]
+            first = self._blocks[run.start]
+            dated = [self._format.time_of(first, self._lines.rows), first.start, first.headings, first.parent]
+            return digest(self._name, repr(dated), *self._identities[run], *rows)
+
+        def records(run: slice) -> Iterable[Record]:
+            return map(self._record, range(run.start, run.stop))
+
+        marks = array("I", [zlib.crc32(key.encode("utf-8", "surrogatepass")) for key in self._identities])
+        return [Piece(partial(spelled, run), partial(records, run), has_stable_ids=False) for run in runs(marks)]
+
+    def _record(self, number: int) -> Record:
+        block, identity, rows = self._blocks[number], self._identities[number], self._lines.rows
         section = block.headings[-1].text if block.headings else ""
         above = next((i for i in range(block.start - 1, -1, -1) if rows[i].strip()), -1)
         below = next((rows[i] for i in range(block.end, len(rows)) if rows[i].strip()), None)
+        since = self._blocks[number - 1].end if number else 0
         return self._document.record(
             self._format.kind,
             self._name,
@@ -66,6 +94,10 @@ class MarkdownText:
                 "above": _anchor(rows[above]) if above >= 0 else None,
                 "below": below and _anchor(below),
                 "gap": block.start - above - 1,
+                "headings": [[heading.level, heading.text] for heading in block.headings],
+                # The headings, rules and front matter above it, which belong to no record, and the line before those.
+                "preface": rows[since : block.start] if above >= since else [],
+                "before": _anchor(rows[since - 1]) if above >= since > 0 else None,
             },
         )
 
@@ -86,11 +118,13 @@ class MarkdownText:
         )
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
-        present = {record.id: record for record in self.records}
-        return [
-            self.whole() if record.part is Part.WHOLE else present.get(record.id) or self._between_anchors(record)
-            for record in wanted
-        ]
+        location = self._document.location
+        numbers = {digest(location, self._name, identity): n for n, identity in enumerate(self._identities)}
+
+        def found(record: Record) -> Record | None:
+            return self._record(numbers[record.id]) if record.id in numbers else self._between_anchors(record)
+
+        return [self.whole() if record.part is Part.WHOLE else found(record) for record in wanted]
 
     def _between_anchors(self, wanted: Record) -> Record | None:
         """The only record between the same two lines. It is the wanted one rewritten, or the merge will say so."""
@@ -123,6 +157,12 @@ class MarkdownText:
 
     def restore(self, record: Record) -> list[Step]:
         rows = self._lines.rows
+        item = block_rows(record.fields["text"], record.extra["marker"])
+        if preface := self._lost_preface(record):
+            after = self._nearest(record.extra["before"], record.position)
+            is_first = record.position == len(record.extra["preface"])
+            end = after + 1 if after is not None else 0 if is_first else self._content_end(len(rows))
+            return self._insert(end, [*preface, *item], record.extra["marker"])
         line = self._nearest(record.extra["above"], record.position)
         if line is not None:
             line += 1
@@ -132,7 +172,25 @@ class MarkdownText:
             line = front_matter_end(rows)
         elif (line := self._nearest(record.extra["below"], record.position)) is None:
             line = self._section_end(record.extra["section"]) or self._content_end(len(rows))
-        return self._insert(line, block_rows(record.fields["text"], record.extra["marker"]), record.extra["marker"])
+        return self._insert(line, item, record.extra["marker"])
+
+    def _lost_preface(self, record: Record) -> list[str]:
+        """What must come back with a record whose section has gone, since agents find notes by their heading."""
+        above: list[list[Any]] = []
+        wanted, kept = record.extra["headings"], 0
+        for heading in self._headings:
+            above = [*(outer for outer in above if outer[0] < heading.level), [heading.level, heading.text]]
+            kept = max(kept, len(above)) if above == wanted[: len(above)] else kept
+        end = self._content_end(len(self._lines.rows))
+        last = _anchor(self._lines.rows[end - 1]) if end else None
+        if record.extra["preface"] and end <= record.position and last == record.extra["before"]:
+            return list(record.extra["preface"])  # a wiped text, coming back from the top
+        if kept == len(wanted):
+            return []
+        if self._nearest(record.extra["above"], 0) is not None and not record.extra["above"].startswith("#"):
+            return []  # its neighbour stands, under a heading that was renamed
+        spelled = [f"{'#' * level} {text}" for level, text in wanted[kept:]]
+        return list(record.extra["preface"]) if spelled[0] in record.extra["preface"] else ["", *spelled]
 
     def create(self, request: Create) -> list[Step]:
         section = request.key or (request.collection if request.collection != self._name else None)
@@ -175,7 +233,7 @@ class MarkdownText:
     def _write(self, start: int, end: int, rows: list[str]) -> list[Record]:
         self._lines.replace(start, end, rows)
         self._scan()
-        written = [record for record in self.records if start <= record.position < start + len(rows)]
+        written = [self._record(n) for n, block in enumerate(self._blocks) if start <= block.start < start + len(rows)]
         if not written:
             raise InvalidEditError("that text would be a heading or a rule, not a note; edit the whole file for that")
         return written

@@ -24,6 +24,7 @@ from memdesk.formats.markdown import Markdown
 from memdesk.formats.probe import Probe
 from memdesk.formats.pydantic_deep.notebooks import NotebookDatabase, Notebooks
 from memdesk.formats.pydantic_deep.sessions import Checkpoint, CliSession
+from memdesk.formats.session_window import SessionWindow
 from memdesk.model.errors import NotFoundError
 
 BUILT_IN: tuple[type[Format[Any]], ...] = (
@@ -44,6 +45,7 @@ BUILT_IN: tuple[type[Format[Any]], ...] = (
     NotebookDatabase,
     CliSession,
     Checkpoint,
+    SessionWindow,
     ContextFiles,
     Markdown,
 )

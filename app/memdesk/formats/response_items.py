@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from memdesk.formats.chat_messages import Seen
+from memdesk.formats.chat_messages import SUMMARY_OPENING, Seen
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Part
 from memdesk.model.values import FieldPath, Fields, as_lines, parse_object, shown, unescaped, value_at, with_value
@@ -20,6 +20,8 @@ def describe(item: Fields) -> Seen:
     call = shown(item.get("call_id") or "")
     texts = [value_at(item, path) for path in text_paths_in(item, _TEXT_NAMES)]
     text = "\n\n".join(texts)
+    if kind == "message" and item.get("role") == "system" and text.startswith(SUMMARY_OPENING):
+        return Seen("system", Part.SUMMARY, "", text, "")
     if kind == "message":
         return Seen(shown(item.get("role") or "") or None, Part.PLAIN, "", text, "")
     if kind == "reasoning":

@@ -77,6 +77,10 @@ class Transcript(ABC):
             )
         ]
 
+    def by_message(self) -> list[tuple[Record, int]]:
+        """Each record, with the number of its message."""
+        return [(record, int(path[0])) for record, path in zip(self.records, self._paths, strict=True)]
+
     def _neighbours(self, index: int) -> dict[str, Any]:
         """The marks of the records before and after, and whether each is in the same message."""
         paths, marks = self._paths, self._marks

@@ -1,4 +1,4 @@
-"""What every part of the window shares: the two workers, the latest overview, and the unsaved edits."""
+"""What every part of the window shares: the workers, the latest overview, and the unsaved edits."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from memdesk.library.pages import Overview
 from memdesk.model.events import Event, WatchState
 
 if TYPE_CHECKING:
+    from memdesk.library.jobs import Jobs
     from memdesk.library.reads import Reads
     from memdesk.library.writes import Writes
 
@@ -29,6 +30,8 @@ class Desk(QObject):
         super().__init__(parent)
         self.reads: WorkerProcess[Reads] = WorkerProcess("reads", home, self)
         self.writes: WorkerProcess[Writes] = WorkerProcess("writes", home, self)
+        self.jobs: WorkerProcess[Jobs] = WorkerProcess("jobs", home, self, on_demand=True)
+        self.jobs.failed.connect(self.failed)
         self.drafts = Drafts(self.writes, self)
         self.overview: Overview | None = None
         self.state = WatchState()
@@ -43,7 +46,8 @@ class Desk(QObject):
 
     @property
     def busy(self) -> bool:
-        return self.reads.busy or self.writes.busy or self._behind or not self.state.ready or bool(self.state.work)
+        asked = self.reads.busy or self.writes.busy or self.jobs.busy
+        return asked or self._behind or not self.state.ready or bool(self.state.work)
 
     def refresh(self) -> None:
         self._behind = False
@@ -53,8 +57,9 @@ class Desk(QObject):
 
     def close(self) -> None:
         self.drafts.keep()
-        for worker in (self.reads, self.writes):
+        for worker in (self.reads, self.writes, self.jobs):
             worker.finish()
+        self.jobs.kill()
         for worker in (self.reads, self.writes):
             worker.wait()
 

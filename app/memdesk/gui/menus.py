@@ -27,6 +27,7 @@ class Menus:
         self._file(window.menuBar().addMenu("&File"))
         self._edit(window.menuBar().addMenu("&Edit"))
         self._view(window.menuBar().addMenu("&View"))
+        self._upkeep(window.menuBar().addMenu("&Upkeep"))
 
     def _add(self, menu: QMenu, text: str, run: Callable[[], object], key: _Key | str | None = None) -> QAction:
         action = self.actions[text.replace("&", "")] = menu.addAction(text)
@@ -89,6 +90,14 @@ class Menus:
             action.setCheckable(True)
             action.setChecked(choice == window.theme_choice)
             group.addAction(action)
+
+    def _upkeep(self, menu: QMenu) -> None:
+        window = self._window
+        self._add(menu, "Generate &insights…", window.generate_insights)
+        self._add(menu, "&Unused discoveries…", window.upkeep.expiry)
+        menu.addActions([window.details.summarise_action, window.details.propose_action])
+        menu.addSeparator()
+        self._add(menu, "&Model for summaries and facts…", window.upkeep.endpoint)
 
     def show_overview(self, overview: Overview) -> None:
         for name, summary in (("Undo", overview.undo), ("Redo", overview.redo)):

@@ -13,7 +13,7 @@ from memdesk.gui.dialogs.add_source import AddSourceDialog
 from memdesk.gui.dialogs.conflict import ConflictDialog
 from memdesk.gui.dialogs.kept_size import KeptSizeDialog
 from memdesk.gui.dialogs.messages import DeletePreview, tell
-from memdesk.gui.dialogs.new_record import NewRecordDialog
+from memdesk.gui.dialogs.new_record import NO_PLACE_FOR_FACTS, NewRecordDialog, likeliest_first, places_for_facts
 from memdesk.gui.dialogs.overwritten import OverwrittenDialog
 from memdesk.gui.dialogs.rename import RenameDialog
 from memdesk.library.pages import Added, Choices, Heading, Saved, Target
@@ -26,6 +26,7 @@ class Operations(QObject):
     changed = Signal(object)  # the Change, for the status bar
     reveal = Signal(str)  # a record that the user should now see
     source_added = Signal(str)
+    evidence_requested = Signal(str)  # the handle of a statement whose records the user wants to see
 
     def __init__(self, desk: Desk, window: QWidget) -> None:
         super().__init__(window)
@@ -88,7 +89,7 @@ class Operations(QObject):
             drafts.drop(key)
             if latest and latest.typed != draft.typed:
                 drafts.put(Draft(result.sent, latest.typed))
-            self._done(result.change)
+            self.announce(result.change)
 
         def refused(error: MemdeskError) -> None:
             self._saving.discard(key)
@@ -103,7 +104,7 @@ class Operations(QObject):
         def applied(change: Change | None) -> None:
             if settled:
                 settled()
-            self._done(change)
+            self.announce(change)
 
         self.desk.writes.ask(
             lambda writes: writes.apply(edits), applied, lambda error: self._on_refusal(error, settled)
@@ -116,7 +117,7 @@ class Operations(QObject):
     def delete(self, records: Sequence[Record]) -> None:
         def go_ahead() -> None:
             failed = self._on_refusal if len(records) == 1 else None
-            self.desk.writes.ask(lambda writes: writes.delete(records), self._done, failed)
+            self.desk.writes.ask(lambda writes: writes.delete(records), self.announce, failed)
 
         if len(records) == 1:
             go_ahead()
@@ -132,7 +133,7 @@ class Operations(QObject):
         def renamed(change: Change) -> None:
             new = next(step.after for step in change.steps if step.after)
             self.desk.drafts.move(heading.id, new)
-            self._done(change)
+            self.announce(change)
             self.reveal.emit(new.id)
 
         dialog = RenameDialog(self._window, self.desk, heading)
@@ -140,7 +141,9 @@ class Operations(QObject):
         dialog.open()
 
     def delete_file(self, heading: Heading) -> None:
-        self.desk.writes.ask(lambda writes: writes.delete_file(heading.store.location, heading.collection), self._done)
+        self.desk.writes.ask(
+            lambda writes: writes.delete_file(heading.store.location, heading.collection), self.announce
+        )
 
     def undo(self, change: int | None = None, settled: dict[str, list[Edit]] | None = None) -> None:
         chosen = settled or {}
@@ -149,23 +152,39 @@ class Operations(QObject):
             if dialog := self._conflict_dialog(error):
                 dialog.resolved.connect(lambda edits: self.undo(change, {**chosen, dialog.record.id: edits}))
 
-        self.desk.writes.ask(lambda writes: writes.undo(change, chosen), self._done, refused)
+        self.desk.writes.ask(lambda writes: writes.undo(change, chosen), self.announce, refused)
 
     def redo(self) -> None:
-        self.desk.writes.ask(lambda writes: writes.redo(), self._done)
+        self.desk.writes.ask(lambda writes: writes.redo(), self.announce)
 
     def revert(self, revisions: Sequence[int], with_the_rest: bool = False) -> None:
         failed = self._on_refusal if len(revisions) == 1 else None
-        self.desk.writes.ask(lambda writes: writes.revert(revisions, with_the_rest), self._done, failed)
+        self.desk.writes.ask(lambda writes: writes.revert(revisions, with_the_rest), self.announce, failed)
 
     def apply_again(self, ids: Sequence[str]) -> None:
-        self.desk.writes.ask(lambda writes: writes.apply_again(ids), self._done)
+        self.desk.writes.ask(lambda writes: writes.apply_again(ids), self.announce)
 
     def dismiss(self, ids: Sequence[str]) -> None:
-        self.desk.writes.ask(lambda writes: writes.dismiss(ids), self._done)
+        self.desk.writes.ask(lambda writes: writes.dismiss(ids), self.announce)
 
     def set_reapplying(self, store: str, wanted: bool) -> None:
-        self.desk.writes.ask(lambda writes: writes.set_reapplying(store, wanted), self._done)
+        self.desk.writes.ask(lambda writes: writes.set_reapplying(store, wanted), self.announce)
+
+    def set_tag(self, ids: Sequence[str], tag: str, on: bool) -> None:
+        self.desk.writes.ask(lambda writes: writes.set_tag(ids, tag, on), self.announce)
+
+    def remember(self, message: Record, text: str) -> None:
+        def offer(targets: list[Target]) -> None:
+            if places := places_for_facts(targets, message.store, message.user):
+                dialog = NewRecordDialog(self._window, self.desk, places, message.collection, title="Remember")
+                dialog.text.load(text)
+                dialog.user.setText(message.user or "")
+                dialog.created.connect(self.announce)
+                dialog.open()
+            else:
+                tell(self._window, "There is no store for notes or facts", [NO_PLACE_FOR_FACTS])
+
+        self.desk.reads.ask(lambda reads: reads.targets(), offer)
 
     def review_overwritten(self) -> None:
         OverwrittenDialog(self._window, self.desk, self.apply_again, self.dismiss, self.reveal.emit).open()
@@ -179,20 +198,22 @@ class Operations(QObject):
         """The arguments only choose what the dialog offers first."""
 
         def created(change: Change) -> None:
-            self._done(change)
+            self.announce(change)
             self.reveal.emit(change.records[0].id)
 
         def offer(targets: list[Target]) -> None:
             if not targets:
                 tell(self._window, "There is no store to add to", ["Add a folder or a file that holds memory first"])
                 return
-            dialog = NewRecordDialog(self._window, self.desk, targets, kinds, store, collection)
+            dialog = NewRecordDialog(
+                self._window, self.desk, likeliest_first(targets, kinds, store, collection), collection
+            )
             dialog.created.connect(created)
             dialog.open()
 
         self.desk.reads.ask(lambda reads: reads.targets(), offer)
 
-    def _done(self, change: Change | None) -> None:
+    def announce(self, change: Change | None) -> None:
         if change:
             self.changed.emit(change)
             if change.warnings:

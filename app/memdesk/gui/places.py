@@ -53,7 +53,7 @@ SECTIONS = (
         "Insights",
         Scope(kinds=(Kind.INSIGHT,)),
         "chart-bar",
-        when_empty="Summaries that an agent generates appear here.",
+        when_empty="Choose Generate to compute them from your sessions, discoveries and notes.",
     ),
     Place(
         "entries",
@@ -86,3 +86,8 @@ def place_of(location: str, title: str) -> Place:
 
 def search_for(query: str, match_case: bool) -> Place:
     return Place("search", "Results", Scope(Mode.SEARCH, query=query, match_case=match_case))
+
+
+def evidence_for(handle: str) -> Place:
+    gone = "Its records are gone, or these insights were generated on another machine. Generate them again."
+    return Place("evidence", "Behind this statement", Scope(Mode.EVIDENCE, place=handle), when_empty=gone)

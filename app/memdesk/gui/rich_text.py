@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import math
 
-from PySide6.QtCore import QEvent, Qt, QUrl
+from PySide6.QtCore import QEvent, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QImage, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QTextBrowser
 
 from memdesk.gui import theme
 from memdesk.gui.text_marks import marks
 from memdesk.library.highlights import Query
+from memdesk.model.upkeep import LINK
 
 _SAFE_SCHEMES = ("http", "https", "mailto")
 
 
 class RichText(QTextBrowser):
+    evidence_requested = Signal(str)  # a link of ours was followed
+
     def __init__(self, name: str, *, fit: bool = False) -> None:
         """With `fit`, it is as tall as its text and leaves scrolling to its parent."""
         super().__init__()
@@ -60,6 +63,8 @@ class RichText(QTextBrowser):
     def _open(self, url: QUrl) -> None:
         if url.scheme() in _SAFE_SCHEMES:
             QDesktopServices.openUrl(url)
+        elif url.toString().startswith(LINK):
+            self.evidence_requested.emit(url.toString().removeprefix(LINK))
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

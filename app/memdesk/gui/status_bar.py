@@ -84,7 +84,7 @@ class StatusBar(QStatusBar):
             for store in overview.stores
             for trouble in store.troubles
         ]
-        return links + [(wording.tilde(sentence), self._look_again) for sentence in overview.locked]
+        return links + [(wording.tilde(sentence), self._look_again) for sentence in overview.troubles]
 
     def _look_again(self) -> None:
         self._desk.writes.ask(lambda writes: writes.look_now(True))

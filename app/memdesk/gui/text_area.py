@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QResizeEvent, QShowEvent, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtGui import QColor, QResizeEvent, QShowEvent, QTextCursor, QTextFormat
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from memdesk.gui import theme
-from memdesk.gui.text_marks import in_qt_units, marks
+from memdesk.gui.text_marks import in_qt_units, mark_format, marks
 from memdesk.library.highlights import Query
 from memdesk.model.merging import hunks
 
@@ -29,6 +30,7 @@ class TextArea(QPlainTextEdit):
         if code:
             self.setFont(theme.code_font())
         self._lines = lines
+        self.shaded: Sequence[tuple[int, int]] = ()
         self._originals: dict[str, str] = {}
         self._setting = self._centring = False
         self._query = Query()
@@ -44,7 +46,7 @@ class TextArea(QPlainTextEdit):
 
     def load(self, text: str) -> None:
         """Start afresh with this text."""
-        self._setting = True
+        self._setting, self.shaded = True, ()
         self.setPlainText("\n".join(self._showable(text)))
         self._setting = False
         self._mark()
@@ -92,9 +94,31 @@ class TextArea(QPlainTextEdit):
         self._query = query
         self._mark()
 
+    def shade(self, lines: Sequence[tuple[int, int]]) -> None:
+        """Grey out each run of lines, given by its first and the one after its last."""
+        if lines != self.shaded:
+            self.shaded = lines
+            self._mark()
+
+    def _shades(self) -> list[QTextEdit.ExtraSelection]:
+        document, selections = self.document(), []
+        for start, end in self.shaded:
+            first, last = document.findBlockByNumber(start), document.findBlockByNumber(end)
+            cursor = QTextCursor(first if first.isValid() else document.lastBlock())
+            cursor.setPosition(
+                last.position() if last.isValid() else document.characterCount() - 1, cursor.MoveMode.KeepAnchor
+            )
+            style = mark_format(theme.colours().hover)
+            style.setForeground(QColor(theme.colours().muted))
+            style.setProperty(QTextFormat.Property.FullWidthSelection, True)
+            selection = QTextEdit.ExtraSelection()
+            selection.cursor, selection.format = cursor, style
+            selections.append(selection)
+        return selections
+
     def _mark(self) -> None:
         text = self.document().toRawText()[:_LONGEST_MARKED] if self._query.sought else ""
-        self.setExtraSelections(marks(self.document(), text, self._query.spans(text)))
+        self.setExtraSelections([*self._shades(), *marks(self.document(), text, self._query.spans(text))])
 
     def find_next(self, query: Query, *, backwards: bool = False) -> tuple[int, int]:
         """Select the next hit. Returns which one it is, counted from 1, and how many there are."""

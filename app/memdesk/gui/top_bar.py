@@ -23,7 +23,7 @@ class SearchBox(QLineEdit):
         super().__init__(placeholderText="Search all memory")
         self.setObjectName("search")
         self.setAccessibleName("Search all memory")
-        self.setToolTip('Words, "a phrase", -without, OR, and kind: format: store: user: role: after: before:')
+        self.setToolTip('Words, "a phrase", -without, OR, and kind: format: store: user: role: tag: after: before:')
         self.match_case = button("Aa", tone="quiet")
         self.match_case.setCheckable(True)
         self.match_case.setAccessibleName("Match case")

@@ -6,14 +6,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QRegularExpressionValidator
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
     QLineEdit,
+    QListWidget,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -52,6 +54,33 @@ def button(text: str, on_click: Callable[[], object] | None = None, tone: str = 
 def line_edit(name: str, placeholder: str = "") -> QLineEdit:
     made = QLineEdit(placeholderText=placeholder)
     made.setAccessibleName(name)
+    return made
+
+
+def item_list(name: str, *, multiple: bool = False) -> QListWidget:
+    made = QListWidget()
+    made.setAccessibleName(name)
+    made.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    made.setUniformItemSizes(True)
+    if multiple:
+        made.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+    return made
+
+
+def choice_box(name: str, choices: Sequence[str]) -> QComboBox:
+    made = QComboBox()
+    made.setAccessibleName(name)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made.setMinimumContentsLength(12)
+    made.addItems(list(choices))
+    return made
+
+
+def number_box(name: str, value: int, least: int = 0) -> QLineEdit:
+    made = line_edit(name)
+    made.setText(str(value))
+    made.setValidator(QRegularExpressionValidator(f"[{least}-9][0-9]{{0,3}}", made))
+    made.setFixedWidth(64)
     return made
 
 

@@ -14,10 +14,11 @@ from memdesk.gui.details.pane import DetailPane
 from memdesk.gui.lists.pane import ListPane
 from memdesk.gui.menus import Menus
 from memdesk.gui.operations import Operations
-from memdesk.gui.places import SECTIONS, Look, Place, search_for
+from memdesk.gui.places import SECTIONS, Look, Place, evidence_for, search_for
 from memdesk.gui.sidebar import Sidebar
 from memdesk.gui.status_bar import StatusBar
 from memdesk.gui.top_bar import TopBar
+from memdesk.gui.upkeep import Upkeep
 from memdesk.gui.welcome import Welcome
 from memdesk.gui.widgets import column, panel
 from memdesk.library.pages import REVISION, Overview, RecordPage
@@ -39,8 +40,9 @@ class MainWindow(QMainWindow):
         theme.apply(self.theme_choice)
         self.desk = Desk(str(home), self)
         self.operations = Operations(self.desk, self)
+        self.upkeep = Upkeep(self.operations, self)
         self.top_bar, self.sidebar = TopBar(self.operations), Sidebar()
-        self.list, self.details = ListPane(self.desk), DetailPane(self.operations)
+        self.list, self.details = ListPane(self.desk), DetailPane(self.operations, self.upkeep)
         self.welcome, self.status = Welcome(self.operations), StatusBar(self.desk)
         self.menus = Menus(self)
         self._browsing: str | None = None  # where to return when the search is cleared
@@ -82,6 +84,9 @@ class MainWindow(QMainWindow):
         self.status.record_requested.connect(self.reveal)
         self.status.overwritten_requested.connect(self.operations.review_overwritten)
         self.list.restore_button.clicked.connect(self.restore_selected)
+        self.list.generate_button.clicked.connect(self.generate_insights)
+        self.list.expiry_button.clicked.connect(lambda: self.upkeep.expiry())
+        self.operations.evidence_requested.connect(self._show_evidence)
         self.welcome.demo_requested.connect(self.demo_requested)
         self._panes.splitterMoved.connect(self._remember_widths)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
@@ -122,6 +127,14 @@ class MainWindow(QMainWindow):
             self._show_place(search_for(search.text(), search.match_case.isChecked()))
         elif self._browsing and self.sidebar.place() is None:
             self.sidebar.choose(self._browsing) or self.sidebar.choose(SECTIONS[0].key)
+
+    def _show_evidence(self, handle: str) -> None:
+        self.sidebar.clearSelection()
+        self._show_place(evidence_for(handle))
+        self.list.table.setFocus()
+
+    def generate_insights(self) -> None:
+        self.upkeep.insights(self.details.heading)
 
     def _show_place(self, place: Place) -> None:
         self.list.show_place(place)

@@ -18,6 +18,7 @@ Service = TypeVar("Service")
 T = TypeVar("T")
 
 _RESTART_MS = 1000
+_IDLE_MS = 30_000
 _CLOSING_PATIENCE_MS = 20_000
 
 
@@ -40,8 +41,12 @@ class WorkerProcess(QObject, Generic[Service]):
     told = Signal(object)  # an event that the worker sent unasked
     failed = Signal(object)  # an error that its asker did not handle
 
-    def __init__(self, role: str, home: str, parent: QObject) -> None:
+    def __init__(self, role: str, home: str, parent: QObject, *, on_demand: bool = False) -> None:
+        """One that runs `on_demand` starts at the first request, and ends when it has been idle for a while."""
         super().__init__(parent)
+        self._on_demand = on_demand
+        self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
+        self._idle.timeout.connect(lambda: self._idle.start() if self.busy else self.kill())
         self._numbers = count(1)
         self._pending: dict[int, _Pending] = {}
         self._buffer = bytearray()
@@ -53,7 +58,8 @@ class WorkerProcess(QObject, Generic[Service]):
         self.process.setArguments(["-P", "-m", "memdesk.library.worker", role, home])
         self.process.readyReadStandardOutput.connect(self._receive)
         self.process.finished.connect(self._on_exit)
-        self.process.start()
+        if not on_demand:
+            self.process.start()
 
     @property
     def busy(self) -> bool:
@@ -72,6 +78,8 @@ class WorkerProcess(QObject, Generic[Service]):
         if self._closing:
             return
         self._revive()
+        if self._on_demand:
+            self._idle.start()
         recorded: Any = call(_Recorder())  # type: ignore[arg-type]
         request = Request(next(self._numbers), recorded[0], recorded[1], channel)
         if channel:
@@ -79,8 +87,23 @@ class WorkerProcess(QObject, Generic[Service]):
         self._pending[request.number] = _Pending(channel, owner, done, failed)
         self.process.write(framed(request))
 
+    def awaits(self, channel: str) -> bool:
+        return any(asked.channel == channel for asked in self._pending.values())
+
     def forget(self, channel: str) -> None:
         self._pending = {number: asked for number, asked in self._pending.items() if asked.channel != channel}
+
+    def kill(self) -> None:
+        """Drop all that it was asked. Only for one that writes to no store."""
+        was_closing, self._closing = self._closing, True
+        self._pending.clear()
+        if self.process.state() != QProcess.ProcessState.NotRunning:
+            self.process.waitForStarted()
+            self.process.kill()
+            self.process.waitForFinished()
+        self.process.readAllStandardOutput()
+        self._buffer.clear()
+        self._closing = was_closing
 
     def finish(self) -> None:
         """Let it complete what it was asked, so that no save is cut short."""

@@ -54,6 +54,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TRIGGER kept_shrinks AFTER DELETE ON revisions WHEN old.change IS NULL
            BEGIN UPDATE kept SET bytes = bytes - length(old.records) - 250; END""",
         "CREATE TABLE drafts (id TEXT PRIMARY KEY, time REAL NOT NULL, draft BLOB NOT NULL)",
+        "CREATE TABLE uses (record TEXT PRIMARY KEY, time REAL NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE lookups (store TEXT PRIMARY KEY, hits INTEGER NOT NULL, total INTEGER NOT NULL)",
+        """CREATE TABLE schedules (
+            task TEXT, place TEXT, user TEXT, due REAL NOT NULL, failure TEXT NOT NULL, PRIMARY KEY (task, place, user)
+        )""",
+        "CREATE TABLE evidence (handle TEXT PRIMARY KEY, value BLOB NOT NULL)",
+        "CREATE TABLE tags (record TEXT, tag TEXT, PRIMARY KEY (record, tag)) WITHOUT ROWID",
+        "CREATE INDEX tags_by_name ON tags (tag)",
+        """CREATE TRIGGER tags_follow AFTER INSERT ON revisions WHEN new.before_id != new.after_id
+           BEGIN INSERT OR IGNORE INTO tags SELECT new.after_id, tag FROM tags WHERE record = new.before_id; END""",
     ),
 )
 

@@ -72,6 +72,11 @@ class Revisions:
                 connection.exec_driver_sql("INSERT OR REPLACE INTO renumberings VALUES (?, ?)", list(renumbered))
         self.prune()
 
+    def note_reading(self, reading: Record) -> None:
+        with self._database.writing() as connection:
+            insert_steps(connection, None, [Step(None, reading)])
+        self.prune()
+
     def kept_mb(self) -> float:
         return float(self._database.rows("SELECT bytes FROM kept")[0][0]) / 1e6
 
@@ -162,9 +167,9 @@ class Revisions:
             Revision(
                 number,
                 datetime.fromtimestamp(at, UTC).astimezone(),
-                step_of(records, derived),
+                step := step_of(records, derived),
                 change,
-                origin and Origin(origin),
+                Origin.TOOL if step.action == "read" else origin and Origin(origin),
             )
             for number, at, records, derived, change, origin in rows
         ]

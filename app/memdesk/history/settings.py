@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from memdesk.history.database import HistoryDatabase
+from memdesk.model.errors import MemdeskError
+from memdesk.model.upkeep import Endpoint
 
 _DEFAULT_KEPT_MB = 256
 
@@ -28,6 +32,26 @@ class Settings:
     def set_reapplying(self, store: str, wanted: bool) -> None:
         others = [other for other in self.never_reapplied() if other != store]
         self._set("never_reapplied", others if wanted else [*others, store])
+
+    def preview_options(self, store: str) -> dict[str, Any]:
+        return dict(self._get(f"preview {store}", {}))
+
+    def set_preview_options(self, store: str, options: Mapping[str, Any]) -> None:
+        self._set(f"preview {store}", dict(options))
+
+    def expiry_days(self) -> int:
+        return int(self._get("expiry_days", 30))
+
+    def set_expiry_days(self, days: int) -> None:
+        if not 1 <= days <= 36500:
+            raise MemdeskError("the number of days is from 1 to 36500")
+        self._set("expiry_days", days)
+
+    def endpoint(self) -> Endpoint:
+        return Endpoint(**self._get("endpoint", {}))
+
+    def set_endpoint(self, endpoint: Endpoint) -> None:
+        self._set("endpoint", asdict(endpoint))
 
     def _get(self, name: str, default: Any) -> Any:
         rows = self._database.rows("SELECT value FROM settings WHERE name = ?", name)

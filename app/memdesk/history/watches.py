@@ -102,6 +102,10 @@ class Watches:
     def end(self, watches: Sequence[Watch]) -> None:
         self._each("DELETE FROM watches WHERE id = ? AND change = ?", [(watch.id, watch.change) for watch in watches])
 
+    def forget(self, identifier: str) -> None:
+        if self._database.rows("SELECT 1 FROM watches WHERE id = ?", identifier):
+            self._database.run("DELETE FROM watches WHERE id = ?", identifier)
+
     def dismiss(self, watches: Sequence[Watch]) -> None:
         """An edit that stands stays watched. One that was overwritten is given up."""
         self.mark([replace(watch, status=Status.INTACT) for watch in watches if watch.status is Status.REAPPLIED])

@@ -76,6 +76,16 @@ def counts_by_kind(database: IndexDatabase) -> dict[Kind, int]:
     return {Kind(kind): count for kind, count in rows}
 
 
+def stores_holding(database: IndexDatabase, kinds: Sequence[Kind]) -> list[str]:
+    sql = """SELECT DISTINCT s.location FROM collections c JOIN stores s ON s.id = c.store
+             WHERE c.kind IN (SELECT value FROM json_each(?)) ORDER BY 1"""
+    return [location for (location,) in database.rows(sql, json.dumps(list(kinds)))]
+
+
+def users(database: IndexDatabase) -> list[str]:
+    return [user for (user,) in database.rows("SELECT DISTINCT user FROM collections WHERE user != '' ORDER BY 1")]
+
+
 def cell_columns(database: IndexDatabase, stores: Sequence[str] | None) -> list[CellColumn]:
     """The properties of discoveries, the most used first. A number counts double."""
     places = None if stores is None else json.dumps(list(stores))

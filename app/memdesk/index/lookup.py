@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from memdesk.index.database import IndexDatabase
-from memdesk.index.schema import FROM_RECORDS, RECORD_COLUMNS, record_from
+from memdesk.index.schema import FROM_RECORDS, RECORD_COLUMNS, TIER_BITS, record_from, tier_of
 from memdesk.model.records import Kind, Record, Shape, digest
 
 _IN_IDS = "IN (SELECT value FROM json_each(?))"
@@ -76,6 +76,30 @@ def members(database: IndexDatabase, collection: str, *, offset: int = 0, limit:
         offset,
     )
     return [record_from(row) for row in rows]
+
+
+def queries_and_end(database: IndexDatabase, session: str) -> list[Record]:
+    """What the user said in a session, and its last message."""
+    last = f"SELECT r.number FROM records r WHERE {_IN_COLLECTION} ORDER BY r.position DESC, r.number DESC LIMIT 1"
+    sql = f"""SELECT {RECORD_COLUMNS} FROM {FROM_RECORDS}
+              WHERE {_IN_COLLECTION} AND (r.role = 'user' OR r.number = ({last})) ORDER BY r.position, r.number"""
+    return [record_from(row) for row in database.rows(sql, session, session)]
+
+
+def oldest_before(database: IndexDatabase, kind: Kind, moment: float) -> list[Record]:
+    sql = f"SELECT {RECORD_COLUMNS} FROM {FROM_RECORDS} WHERE r.listed AND r.kind = ? AND r.epoch < ? ORDER BY r.epoch"
+    return [record_from(row) for row in database.rows(sql, kind, moment)]
+
+
+def newest_in(database: IndexDatabase, store: str, kind: Kind, limit: int) -> list[Record]:
+    sql = f"""SELECT {RECORD_COLUMNS} FROM records r CROSS JOIN stores s ON s.id = r.store
+              WHERE r.listed AND r.kind = ? AND s.location = ? ORDER BY r.epoch DESC LIMIT ?"""
+    return [record_from(row) for row in database.rows(sql, kind, store, limit)]
+
+
+def remembered_texts(database: IndexDatabase) -> list[str]:
+    sql = "SELECT text FROM records WHERE number >= ? AND kind IN ('note', 'fact', 'entry')"
+    return [text for (text,) in database.rows(sql, tier_of(Kind.NOTE) << TIER_BITS)]
 
 
 def count_before(database: IndexDatabase, collection: str, position: int) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -99,12 +100,14 @@ def _filter(clause: Filter) -> tuple[str, Any]:
         "store": "r.store IN (SELECT id FROM stores WHERE instr(folded(location), ?))",
         "user": "folded(r.user) = ?",
         "role": "lower(r.role) = ?",
-        "tag": "? IS NULL",  # nothing carries tags, so none matches
+        "tag": "r.id IN (SELECT value FROM json_each(?))",
+        "at": "+r.store = (SELECT id FROM stores WHERE location = ?)",
         "after": "r.epoch >= ?",
         "before": "r.epoch < ?",
     }[clause.name]
     moment = clause.time if clause.name in ("after", "before") else None
-    return (f"({sql}) IS NOT 1" if clause.negated else sql), moment.timestamp() if moment else fold(clause.value)
+    value = {"tag": json.dumps(clause.holders), "at": clause.value}.get(clause.name, fold(clause.value))
+    return (f"({sql}) IS NOT 1" if clause.negated else sql), moment.timestamp() if moment else value
 
 
 def _group_candidates(connection: Connection, group: tuple[Clause, ...]) -> str | None:

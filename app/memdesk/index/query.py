@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -55,6 +56,7 @@ class Filter:
     name: str
     value: str
     negated: bool = False
+    holders: tuple[str, ...] = ()  # for a tag: the records that have it
 
     @property
     def time(self) -> datetime | None:
@@ -93,6 +95,19 @@ class Query:
         return [f"there is no kind “{kind}”; the kinds are {', '.join(Kind)}" for kind in kinds] + [
             f"“{date}” was searched as text, since it has no date such as 2026-12-01" for date in dates
         ]
+
+    def with_holders(self, holders: Callable[[str], Sequence[str]]) -> Query:
+        """Tags live in the history, so the index is told who has them."""
+
+        def told(clause: Clause) -> Clause:
+            if isinstance(clause, Filter) and clause.name == "tag":
+                return replace(clause, holders=tuple(holders(clause.value.lower())))
+            return clause
+
+        return replace(self, groups=tuple(tuple(map(told, group)) for group in self.groups))
+
+    def within(self, store: str) -> Query:
+        return replace(self, groups=(*self.groups, (Filter("at", store),)))
 
     def first_hit(self, text: str) -> int:
         """Where the first hit starts in `text`, or 0."""

@@ -20,9 +20,11 @@ class Hits(NamedTuple):
     more: bool
 
 
-def search(database: IndexDatabase, query: Query, limit: int | None, stop: Stop | None = None) -> Hits:
+def search(
+    database: IndexDatabase, query: Query, limit: int | None, stop: Stop | None = None, *, ranked: int = RANKED
+) -> Hits:
     """Curated memory before transcripts; within each, better matches first, then newer ones."""
-    wanted = -1 if limit is None else max(limit, RANKED) + 1
+    wanted = -1 if limit is None else max(limit, ranked) + 1
     columns = f"r.id, r.number, r.epoch, r.title, substr(r.text, 1, {_SCORED_LENGTH})"
     with matcher(database, query, stop) as match:
         if match.candidates is None:
@@ -33,7 +35,7 @@ def search(database: IndexDatabase, query: Query, limit: int | None, stop: Stop 
                       WHERE words MATCH ? AND {match.condition} ORDER BY words.rowid DESC LIMIT ?"""
             values = (match.candidates, *match.values, wanted)
         result = match.connection.exec_driver_sql(sql, values)
-        best = sorted(result.fetchmany(RANKED), key=lambda row: _rank(query, row), reverse=True)
+        best = sorted(result.fetchmany(ranked), key=lambda row: _rank(query, row), reverse=True)
         ids = [row[0] for row in best] + [row[0] for row in result]
     return Hits(ids[:limit], limit is not None and len(ids) > limit)
 

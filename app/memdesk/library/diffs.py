@@ -18,6 +18,8 @@ _TOKEN = re.compile(r"[\w.+-]+|\W")
 
 
 def diff_of(step: Step) -> list[DiffLine]:
+    if step.action == "read":
+        return [DiffLine(" ", line[:_LONGEST_LINE]) for line in step.record.text.split("\n")[:_MOST_LINES]]
     same_text = bool(step.before and step.after and step.before.text == step.after.text)
     old, new = _lines(step.before, same_text), _lines(step.after, same_text)
     lines: list[DiffLine] = []

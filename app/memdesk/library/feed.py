@@ -5,9 +5,11 @@ from __future__ import annotations
 import queue
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from memdesk.index.database import IndexResetError
+from memdesk.library.upkeep import do_chores
 from memdesk.library.workspace import Workspace
 from memdesk.model.events import Event, WatchState
 from memdesk.model.watches import Status
@@ -19,7 +21,7 @@ def follow(home: str | None = None) -> Generator[Item, None, None]:
     """Starts with `ready`, once every store has been read, and goes on until it is closed."""
     workspace = Workspace(home)
     told: queue.SimpleQueue[Event] = queue.SimpleQueue()
-    feed, watcher = _Feed(workspace), workspace.watcher(told.put)
+    feed, watcher = _Feed(workspace), workspace.watcher(told.put, partial(do_chores, workspace))
     try:
         workspace.writer.recover()
         watcher.start()

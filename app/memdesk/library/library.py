@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from functools import partial
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
+from memdesk.curation.summaries import PIN_COUNT, RECENT_COUNT
 from memdesk.formats.registry import format_named
+from memdesk.history.schedules import Task
 from memdesk.index.lookup import records_by_id
-from memdesk.index.query import parse_query
 from memdesk.index.search import search
-from memdesk.library import collections, overwrites, sourcing
+from memdesk.library import collections, insights, overwrites, previews, sourcing, upkeep
 from memdesk.library.sourcing import Place
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Change, Create, Delete, Edit, Revision, Update
 from memdesk.model.errors import ConflictError, InvalidEditError, NotFoundError
+from memdesk.model.previews import Preview
 from memdesk.model.progress import Report, unreported
-from memdesk.model.records import Kind, Record
+from memdesk.model.records import PINNED, Kind, Record
 from memdesk.model.stores import Source, Store
+from memdesk.model.upkeep import Endpoint, Insights, Proposal, Summary
 from memdesk.model.values import FieldPath, Fields, parse_path, printable, with_value
 from memdesk.model.watches import Watch
 
@@ -78,7 +82,7 @@ class Library:
 
         def find() -> list[Record]:
             most = min(limit, 2**62) if limit else None
-            ids = search(self._workspace.index, parse_query(query, match_case=match_case), most).ids
+            ids = search(self._workspace.index, self._workspace.query(query, match_case), most).ids
             records = records_by_id(self._workspace.index, ids)
             return [records[identifier] for identifier in ids if identifier in records]
 
@@ -180,7 +184,9 @@ class Library:
 
     def revert(self, *entries: int, with_the_rest: bool = False) -> Change | None:
         """Take back entries of the activity as one change; `with_the_rest`, all that was removed along with them."""
-        return self._apply(overwrites.reverting(self._workspace, entries, with_the_rest=with_the_rest))
+        return self._apply(
+            self._fresh(lambda: overwrites.reverting(self._workspace, entries, with_the_rest=with_the_rest))
+        )
 
     def overwritten(self) -> list[Watch]:
         """The user's edits that another process overwrote. Only the window and `watch` apply them again unasked."""
@@ -194,15 +200,101 @@ class Library:
         """Let the store stay as it is now."""
         overwrites.dismiss(self._workspace, ids)
 
-    def settings(self, *, keep_mb: float | None = None, reapply: Mapping[str, bool] | None = None) -> dict[str, Any]:
-        """Change the settings that are given, and return them all. `reapply` is by store."""
+    def preview(
+        self,
+        store: Place,
+        prompt: str | Sequence[str] = (),
+        *,
+        collection: str | None = None,
+        user: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> Preview:
+        """What the agent would be given. `prompt` is one message, or the conversation so far."""
+        location, messages = sourcing.location_of(store), [prompt] if isinstance(prompt, str) else list(prompt)
+        found = self._fresh(
+            lambda: previews.preview(self._workspace, location, messages, collection, user, settings or {})
+        )
+        names = [option.name for option in found.options]
+        if unknown := [name for name in settings or () if name not in names]:
+            raise NotFoundError(f"there is no setting {unknown[0]} here; there are: {', '.join(names) or 'none'}")
+        return found
+
+    def insights(self, folder: Place, user: str = "default") -> Insights:
+        """Compute insights from the memory under a folder, which becomes a source if it is in none."""
+        location = insights.check_folder(folder)
+        insights.cover(self._workspace, location)
+        return self._fresh(lambda: insights.compute(self._workspace, location, user, self._report))
+
+    def write_insights(self, found: Insights) -> Change | None:
+        return insights.write(self._workspace, found)
+
+    def expired(self, days: int | None = None) -> list[Record]:
+        """The discoveries that have gone unused for so many days, and are not pinned."""
+        return [found.record for found in self._fresh(lambda: upkeep.expired(self._workspace, days))]
+
+    def pin(self, *records: Record | str, pinned: bool = True) -> None:
+        self._workspace.tags.set([self._expected(record).id for record in records], PINNED, pinned)
+        self._workspace.index.touch()
+
+    def summary(
+        self,
+        store: Place,
+        collection: str | None = None,
+        *,
+        pin_count: int = PIN_COUNT,
+        recent_count: int = RECENT_COUNT,
+        offline: bool = False,
+    ) -> Summary:
+        """Propose a summary of a session's middle. It is by the model that the user has set, unless `offline`."""
+        location, keep = sourcing.location_of(store), (pin_count, recent_count)
+        return self._fresh(lambda: upkeep.summary(self._workspace, location, collection, keep, offline, self._report))
+
+    def write_summary(self, summary: Summary) -> Change | None:
+        return upkeep.summarise(self._workspace, summary)
+
+    def proposals(self, store: Place, collection: str | None = None, *, offline: bool = False) -> list[Proposal]:
+        """Facts of a session that no note, fact or entry holds yet."""
+        location = sourcing.location_of(store)
+        return self._fresh(lambda: upkeep.proposals(self._workspace, location, collection, offline, self._report))
+
+    def settings(
+        self,
+        *,
+        keep_mb: float | None = None,
+        reapply: Mapping[str, bool] | None = None,
+        expiry_days: int | None = None,
+        expire: Mapping[str, bool] | None = None,
+        weekly_insights: Mapping[tuple[str, str], bool] | None = None,
+        model: tuple[str, str] | None = None,
+        model_timeout: float | None = None,
+    ) -> dict[str, Any]:
+        """Change the settings that are given, and return them all.
+
+        `reapply` and `expire` are by store, `weekly_insights` by folder and user, and `model` is a URL and a name.
+        """
+        workspace = self._workspace
         if keep_mb is not None:
-            self._workspace.set_kept_mb(keep_mb)
+            workspace.set_kept_mb(keep_mb)
         for store, wanted in (reapply or {}).items():
-            self._fresh(partial(self._workspace.set_reapplying, sourcing.location_of(store), wanted))
+            self._fresh(partial(workspace.set_reapplying, sourcing.location_of(store), wanted))
+        if expiry_days is not None:
+            workspace.settings.set_expiry_days(expiry_days)
+        for store, wanted in (expire or {}).items():
+            self._fresh(partial(upkeep.schedule_expiry, workspace, sourcing.location_of(store), wanted))
+        for (folder, user), wanted in (weekly_insights or {}).items():
+            upkeep.schedule_insights(workspace, sourcing.location_of(folder), user, wanted)
+        if model is not None or model_timeout is not None:
+            old = workspace.settings.endpoint()
+            timeout = old.timeout if model_timeout is None else model_timeout
+            upkeep.set_endpoint(workspace, Endpoint(*(model or (old.url, old.model)), timeout))
+        chores = workspace.schedules.all()
         return {
-            "keep_mb": self._workspace.settings.kept_mb(),
-            "never_reapplied": self._workspace.settings.never_reapplied(),
+            "keep_mb": workspace.settings.kept_mb(),
+            "never_reapplied": workspace.settings.never_reapplied(),
+            "expiry_days": workspace.settings.expiry_days(),
+            "expire": [chore.place for chore in chores if chore.task is Task.EXPIRY],
+            "weekly_insights": [[chore.place, chore.user] for chore in chores if chore.task is Task.INSIGHTS],
+            "model": asdict(workspace.settings.endpoint()),
         }
 
     def _fresh(self, question: Callable[[], T]) -> T:

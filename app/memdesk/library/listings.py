@@ -28,9 +28,13 @@ def framework_of(format_name: str) -> str:
 
 
 def who_made(revision: Revision) -> str:
-    return {None: "Another process", Origin.UNDO: "You (undo)", Origin.REAPPLY: "You (applied again)"}.get(
-        revision.origin, "You"
-    )
+    return {
+        None: "Another process",
+        Origin.UNDO: "You (undo)",
+        Origin.REAPPLY: "You (applied again)",
+        Origin.TOOL: "An agent's tool",
+        Origin.SCHEDULE: "Scheduled upkeep",
+    }.get(revision.origin, "You")
 
 
 def current_id(workspace: Workspace, identifier: str) -> str | None:
@@ -49,10 +53,14 @@ def current_id(workspace: Workspace, identifier: str) -> str | None:
 
 def listing(workspace: Workspace, scope: Scope, top: str | None, followed: Sequence[str], stop: Stop) -> Listing:
     """`top` is the first row in view, and `followed` are rows whose new ids the window wants to know."""
-    query = parse_query(scope.query, match_case=scope.match_case)
+    query = workspace.query(scope.query, scope.match_case)
     more, columns = False, []
     if scope.mode is Mode.SEARCH:
         ids, more = search(workspace.index, query, scope.limit, stop)
+    elif scope.mode is Mode.EVIDENCE:
+        named = workspace.evidence.get(scope.place or "")
+        stand = records_by_id(workspace.index, named)
+        ids = list(dict.fromkeys(filter(None, (i if i in stand else current_id(workspace, i) for i in named))))
     elif scope.mode is Mode.ACTIVITY:
         numbers = workspace.revisions.latest_ids(scope.limit + 1)
         ids, more = [f"{REVISION}{number}" for number in numbers[: scope.limit]], len(numbers) > scope.limit
@@ -158,4 +166,5 @@ def _revision_row(revision: Revision) -> Row:
     record = revision.step.record
     where = f"{who_made(revision)} · {short_name(record.store)}"
     title = f"{revision.step.action.capitalize()} {'file' if record.part is Part.WHOLE else record.kind}"
+    title = f"Read by {record.collection}" if record.part is Part.READING else title
     return Row(f"{REVISION}{revision.id}", record.kind, title, where, record.label, revision.time)

@@ -6,6 +6,7 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 
+from memdesk.curation.summaries import MAX_MESSAGES
 from memdesk.formats.registry import format_named
 from memdesk.index.lookup import CollectionSummary, collections_by_id, count_before, members, records_by_id
 from memdesk.library.diffs import diff_of
@@ -54,7 +55,13 @@ def open_page(workspace: Workspace, identifier: str, offset: int | None) -> Page
     if record and group.shape is Shape.RECORDS:
         store_format = format_named(record.format)
         heading = _heading(workspace, record.id, record.label, store, group)
-        return RecordPage(heading, record, store_format.form(record), store_format.new_field(record, "") is not None)
+        return RecordPage(
+            heading,
+            record,
+            store_format.form(record),
+            store_format.new_field(record, "") is not None,
+            workspace.tags.of(record.id),
+        )
     heading = _heading(workspace, group.id, group.title, store, group)
     if group.shape is Shape.TEXT:
         return _text_page(workspace, heading, group, record)
@@ -88,7 +95,7 @@ def _entries(workspace: Workspace, revisions: list[Revision]) -> list[RevisionEn
 
 def _heading(workspace: Workspace, identifier: str, title: str, store: Store, group: CollectionSummary) -> Heading:
     last = next(iter(workspace.revisions.of(identifier, 1)), None)
-    edited = (last.change is not None, last.time) if last else None
+    edited = (who_made(last).partition(" (")[0].lower(), last.time) if last else None
     return Heading(
         identifier, title, framework_of(store.format), store, group.name, clip(group.title, 40), group.user, edited
     )
@@ -129,7 +136,16 @@ def _conversation_page(
     # Twice a page, so that what the agent adds while the end is in view joins the page that is open.
     limit = MESSAGES_A_PAGE * (2 if group.size - offset <= 2 * MESSAGES_A_PAGE else 1)
     records = members(workspace.index, group.id, offset=offset, limit=limit)
-    return ConversationPage(heading, list(map(_message, records)), offset, group.size, focus.id if focus else None)
+    most = int(workspace.settings.preview_options(group.store).get("max_messages", MAX_MESSAGES))
+    return ConversationPage(
+        heading,
+        list(map(_message, records)),
+        offset,
+        group.size,
+        focus.id if focus else None,
+        format_named(group.format).has_window,
+        group.size > most,
+    )
 
 
 def _message(record: Record) -> Message:

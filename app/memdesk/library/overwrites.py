@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
+from memdesk.index.lookup import records_by_id
 from memdesk.library.workspace import Workspace
-from memdesk.model.changes import Change, Delete, Edit, Restore, Update
-from memdesk.model.errors import NotFoundError
-from memdesk.model.records import Kind
+from memdesk.model.changes import Change, Edit, Restore, Step
+from memdesk.model.errors import InvalidEditError, NotFoundError, StoreMissingError
+from memdesk.model.records import Kind, Record
 from memdesk.model.watches import Watch
+from memdesk.writing.planning import inverse
 
 
 def _named(workspace: Workspace, ids: Sequence[str]) -> list[Watch]:
@@ -43,16 +45,25 @@ def reverting(workspace: Workspace, revision_ids: Sequence[int], *, with_the_res
     found = revisions.by_id(revision_ids)
     if missing := set(revision_ids) - {revision.id for revision in found}:
         raise NotFoundError(f"the history has no entry {min(missing)}")
-    edits: dict[str, Edit] = {}
-    for revision in found:  # newest first, so that of two about one record the older version wins
+    net: dict[str, Step] = {}  # by the id that the record last had
+    for revision in reversed(found):
         before, after = revision.step.before, revision.step.after
-        if before and after:
-            later = edits.get(after.id)
-            edits[after.id] = Update(later.expected if isinstance(later, Update) else after, before.fields)
-        elif after:
-            edits[after.id] = Delete(after)
-        elif before and (with_the_rest or (before.kind is Kind.MESSAGE and before.id not in edits)):
-            edits |= {r.id: Restore(r) for r in revisions.removed_with(revision, everything=with_the_rest)}
-        elif before:
-            edits[before.id] = Restore(before)
+        if revision.step.action == "read":
+            raise InvalidEditError(f"entry {revision.id} is a reading, which changed nothing")
+        earlier = net.pop((before or revision.step.record).id, None)
+        net[revision.step.record.id] = Step(earlier.before if earlier else before, after)
+    steps = [step for step in net.values() if step.before or step.after]
+    edits: dict[str, Edit] = {step.record.id: edit for step, edit in zip(steps, inverse(steps), strict=True)}
+    for revision in found:
+        if revision.step.after is None and (with_the_rest or revision.step.record.kind is Kind.MESSAGE):
+            rest = revisions.removed_with(revision, everything=with_the_rest) or [revision.step.record]
+            # What the agent has stored again since is newer, and stays.
+            back = {} if _is_missing(workspace, rest[0]) else records_by_id(workspace.index, [r.id for r in rest])
+            edits = {r.id: Restore(r) for r in rest if r.id not in net} | edits
+            edits = {key: edit for key, edit in edits.items() if not (key in back and isinstance(edit, Restore))}
     return list(edits.values())
+
+
+def _is_missing(workspace: Workspace, record: Record) -> bool:
+    store = workspace.catalog.state(record.store)
+    return store is not None and store.problem == StoreMissingError(record.store).cause

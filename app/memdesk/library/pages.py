@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import enum
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from memdesk.model.changes import Change, Template
+from memdesk.model.previews import Unseen
 from memdesk.model.records import FormField, Kind, Record
 from memdesk.model.stores import Store
+from memdesk.model.upkeep import Endpoint
 from memdesk.model.watches import Status
 
 Spans = list[tuple[int, int]]
@@ -22,6 +25,7 @@ class Mode(enum.Enum):
     BROWSE = enum.auto()
     SEARCH = enum.auto()
     ACTIVITY = enum.auto()
+    EVIDENCE = enum.auto()  # the records behind a statement, whose handle is the place
 
 
 @dataclass(frozen=True)
@@ -100,9 +104,10 @@ class Overview:
     counts: dict[Kind, int]
     sources: list[SourceEntry]
     stores: list[Store]
-    locked: list[str]  # about databases that could not be examined
+    troubles: list[str]  # those that belong to no store
     alerts: list[Alert]
     never_reapplied: list[str]
+    lookups: tuple[int, int]  # in the discovery caches, through Memdesk's tools and stores: the hits, and all
     undo: str | None
     redo: str | None
     suggestions: list[tuple[str, str]]  # usual places that are not sources yet, each with its framework
@@ -119,7 +124,7 @@ class Heading:
     collection: str
     group: str  # the collection's title
     user: str | None
-    edited: tuple[bool, datetime] | None = None  # whether by the user, and when
+    edited: tuple[str, datetime] | None = None  # by whom, and when
 
 
 @dataclass(frozen=True)
@@ -128,6 +133,7 @@ class RecordPage:
     record: Record
     form: list[FormField]
     takes_new_fields: bool
+    tags: list[str]
 
 
 @dataclass(frozen=True)
@@ -144,6 +150,8 @@ class ConversationPage:
     offset: int
     total: int
     focus: str | None
+    has_window: bool  # whether the agent treats some messages differently
+    is_long: bool  # long enough to suggest a summary
 
 
 @dataclass(frozen=True)
@@ -197,6 +205,7 @@ class Rendering:
     html: str
     outline: list[tuple[int, int, str]]  # each heading's line, level and text
     cut: bool
+    unseen: Sequence[Unseen] = ()
 
 
 @dataclass(frozen=True)
@@ -217,3 +226,13 @@ class Choices:
 
     formats: list[tuple[str, str]]  # each with its framework
     url_example: str
+
+
+@dataclass(frozen=True)
+class UpkeepSettings:
+    folders: list[str]  # for which insights can be generated
+    users: list[str]
+    weekly: list[tuple[str, str]]  # folder and user
+    caches: dict[str, bool]  # whether each expires on schedule
+    expiry_days: int
+    endpoint: Endpoint

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from memdesk.formats.registry import all_formats, server_formats
-from memdesk.index.browsing import counts_by_kind
+from memdesk.history.schedules import Chore, Task
+from memdesk.index.browsing import counts_by_kind, stores_holding, users
 from memdesk.index.lookup import collections_by_id, collections_of, members, records_by_id
 from memdesk.index.matching import Stop
-from memdesk.library import listings, markup, opening
+from memdesk.library import listings, markup, opening, previews
 from memdesk.library.pages import (
     Alert,
     Choices,
@@ -22,15 +24,17 @@ from memdesk.library.pages import (
     Scope,
     SourceEntry,
     Target,
+    UpkeepSettings,
 )
 from memdesk.library.sourcing import path_formats, usual_places
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Draft
-from memdesk.model.records import Record, collection_id, is_collection_id
+from memdesk.model.records import Kind, Record, collection_id, is_collection_id
 from memdesk.model.stores import Store, is_url, short_name
 from memdesk.model.watches import Watch
 
 _MOST_ALERTS = 500
+_MOST_SHADED = 200
 
 
 class Reads:
@@ -43,6 +47,7 @@ class Reads:
         stores = workspace.catalog.stores()
         locations = [source.location for source in workspace.sources.all()]
         undo, redo = workspace.journal.next_to_undo(), workspace.journal.next_to_redo()
+        lookups = workspace.uses.lookups().values()
         return Overview(
             counts=counts_by_kind(workspace.index),
             sources=[
@@ -51,7 +56,8 @@ class Reads:
             stores=stores,
             alerts=[_alert(watch) for watch in workspace.watches.noteworthy(_MOST_ALERTS)],
             never_reapplied=workspace.settings.never_reapplied(),
-            locked=workspace.catalog.locked(),
+            lookups=(sum(hits for hits, _ in lookups), sum(total for _, total in lookups)),
+            troubles=workspace.catalog.locked() + workspace.schedules.failures(),
             undo=undo.summary if undo else None,
             redo=redo.summary.removeprefix("Undo: ") if redo else None,
             suggestions=[(place, framework) for place, framework in usual_places() if place not in locations],
@@ -78,8 +84,26 @@ class Reads:
             records += members(index, group)
         return records
 
-    def render(self, text: str) -> Rendering:
-        return markup.render_document(text)
+    def render(self, text: str, store: str, collection: str) -> Rendering:
+        unseen = previews.unseen_lines(self._workspace, store, collection, text)
+        return replace(markup.render_document(text), unseen=unseen[:_MOST_SHADED])
+
+    def html(self, text: str) -> str:
+        return markup.to_html(text)
+
+    def upkeep(self) -> UpkeepSettings:
+        workspace, chores = self._workspace, self._workspace.schedules.all()
+        held = stores_holding(workspace.index, (Kind.DISCOVERY, Kind.INSIGHT))
+        caches = stores_holding(workspace.index, (Kind.DISCOVERY,))
+        folders = [*(str(Path(store).parent) for store in held), *(s.location for s in workspace.sources.all())]
+        return UpkeepSettings(
+            [folder for folder in dict.fromkeys(folders) if Path(folder).is_dir()],
+            list(dict.fromkeys(["default", *users(workspace.index)])),
+            [(chore.place, chore.user) for chore in chores if chore.task is Task.INSIGHTS],
+            {store: Chore(Task.EXPIRY, store) in chores for store in caches},
+            workspace.settings.expiry_days(),
+            workspace.settings.endpoint(),
+        )
 
     def drafts(self) -> list[Draft]:
         return self._workspace.drafts.all()

@@ -1,6 +1,7 @@
 """A worker process of the window. One answers questions; the other parses, indexes, watches and writes.
 
-They are two because parsing a large file holds Python's interpreter lock for seconds, and a search must not wait.
+A third runs long jobs, while there are any. They are apart because parsing a large file holds Python's interpreter
+lock for seconds, and a search must not wait.
 """
 
 from __future__ import annotations
@@ -11,16 +12,21 @@ import queue
 import signal
 import sys
 import threading
+import time
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any
 
 from memdesk.index.database import IndexResetError
+from memdesk.library.jobs import Jobs
 from memdesk.library.reads import Reads
+from memdesk.library.upkeep import do_chores
 from memdesk.library.wire import Reply, Request, framed, read_message
 from memdesk.library.workspace import Workspace
 from memdesk.library.writes import Writes
 from memdesk.model.errors import CancelledError, MemdeskError
 from memdesk.model.events import WatchState
+from memdesk.model.progress import Progress
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +39,7 @@ class Worker:
         self._sending = threading.Lock()
         self._requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
         self._newest: dict[str, int] = {}
+        self._next_report = 0.0
         self._current: Request | None = None
 
     def serve(self, role: str, home: str) -> None:
@@ -40,7 +47,7 @@ class Worker:
         threading.Thread(target=self._listen, daemon=True).start()
         with ExitStack() as stack:
             try:
-                service: Reads | Writes | MemdeskError = self._start(role, home, stack)
+                service: Reads | Writes | Jobs | MemdeskError = self._start(role, home, stack)
             except MemdeskError as error:
                 service = error
                 self._send(WatchState(failure=str(error)))
@@ -48,13 +55,15 @@ class Worker:
                 self._current = request
                 self._send(self._answer(service, request))
 
-    def _start(self, role: str, home: str, stack: ExitStack) -> Reads | Writes:
+    def _start(self, role: str, home: str, stack: ExitStack) -> Reads | Writes | Jobs:
         workspace = Workspace(home or None)
         stack.callback(workspace.close)
         if role == "reads":
             return Reads(workspace, self._superseded)
+        if role == "jobs":
+            return Jobs(workspace, self._report)
         workspace.writer.recover()
-        watcher = workspace.watcher(self._send)
+        watcher = workspace.watcher(self._send, partial(do_chores, workspace))
         watcher.start()
         stack.callback(watcher.stop)
         return Writes(workspace, watcher)
@@ -67,11 +76,18 @@ class Worker:
                 self._requests.put(request)
         self._requests.put(None)
 
+    def _report(self, progress: Progress) -> None:
+        if self._superseded():
+            raise CancelledError
+        if progress.done == 0 or time.monotonic() > self._next_report:
+            self._next_report = time.monotonic() + 0.1
+            self._send(progress)
+
     def _superseded(self) -> bool:
         request = self._current
         return bool(request and request.channel and self._newest[request.channel] != request.number)
 
-    def _answer(self, service: Reads | Writes | MemdeskError, request: Request) -> Reply:
+    def _answer(self, service: Reads | Writes | Jobs | MemdeskError, request: Request) -> Reply:
         if isinstance(service, MemdeskError):
             return Reply(request.number, error=service)
         if self._superseded():

@@ -11,16 +11,22 @@ from typing import TypeVar
 
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.drafts import Drafts
+from memdesk.history.evidence import Evidence
 from memdesk.history.journal import Journal
 from memdesk.history.revisions import Revisions
+from memdesk.history.schedules import Schedules
 from memdesk.history.settings import Settings
 from memdesk.history.sources import Sources
+from memdesk.history.tags import Tags
+from memdesk.history.uses import Uses
 from memdesk.history.watches import Watches
 from memdesk.index.catalog import Catalog
 from memdesk.index.database import IndexDatabase, IndexResetError
+from memdesk.index.query import Query, parse_query
 from memdesk.library.home import own_home
+from memdesk.library.live_sessions import end_abandoned
 from memdesk.model.changes import Change
-from memdesk.model.errors import MemdeskError, NotFoundError
+from memdesk.model.errors import MemdeskError, NotFoundError, StoreError
 from memdesk.model.events import Event
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.stores import Source
@@ -47,14 +53,23 @@ class Workspace:
         self.refresher = Refresher(self.home, self.index, self.sources, self.journal, self.revisions)
         self.watches = Watches(self._history)
         self.settings = Settings(self._history)
+        self.tags, self.uses = Tags(self._history), Uses(self._history)
+        self.evidence, self.schedules = Evidence(self._history), Schedules(self._history)
         self.writer = Writer(self.journal, self.revisions, self.watches)
         self.guard = Guard(self.index, self.watches, self.revisions, self.settings, self.writer, self.catch_up)
 
-    def watcher(self, tell: Callable[[Event], None]) -> Watcher:
-        return Watcher(self.index, self.sources, self.refresher, self.guard, tell)
+    def watcher(self, tell: Callable[[Event], None], chores: Callable[[], None] = lambda: None) -> Watcher:
+        return Watcher(self.index, self.sources, self.refresher, self.guard, tell, chores)
+
+    def query(self, text: str, match_case: bool = False) -> Query:
+        return parse_query(text, match_case=match_case).with_holders(self.tags.holders)
 
     def troubles(self) -> list[str]:
-        return [trouble for store in self.catalog.stores() for trouble in store.troubles] + self.catalog.locked()
+        return (
+            [trouble for store in self.catalog.stores() for trouble in store.troubles]
+            + self.catalog.locked()
+            + self.schedules.failures()
+        )
 
     def set_kept_mb(self, size: float) -> None:
         if not 0 <= size <= 1e9:
@@ -76,6 +91,7 @@ class Workspace:
     def refresh(self, report: Report = unreported) -> list[str]:
         """Find new stores and read changed ones. Returns those that another process is still indexing."""
         behind = []
+        end_abandoned(self.home, self.sources)
         with suppress(IndexingElsewhereError):
             self.refresher.drop_orphans()
         for source in self.sources.all():
@@ -89,6 +105,16 @@ class Workspace:
             except IndexingElsewhereError:
                 behind.append(store.location)
         return behind
+
+    def refresh_store(self, store: str, format_name: str) -> None:
+        """Just one, for a caller that knows where it is. Raises StoreError if it is there but cannot be read."""
+        if self.catalog.state(store) is None and Path(store).exists():
+            self._adopt(store, format_name)
+        if (state := self.catalog.state(store)) and not self.refresher.is_current(state):
+            self.refresher.refresh(store, patience=30)
+            state = self.catalog.state(store)
+        if state and state.problem:
+            raise StoreError(store, state.problem)
 
     def catch_up(self, change: Change | None) -> None:
         """Show our own write at once. It has been made, so nothing here may fail it: the next refresh will do."""

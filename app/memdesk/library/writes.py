@@ -7,14 +7,17 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.resources import as_file, files
+from typing import Any
 
 from memdesk.formats.registry import format_named
-from memdesk.library import collections, overwrites, sourcing
+from memdesk.history.schedules import Task
+from memdesk.library import collections, insights, overwrites, sourcing, upkeep
 from memdesk.library.pages import Added, Saved
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import NEW, RAW, TEXT, Change, Create, Delete, Draft, Edit, Update
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
+from memdesk.model.upkeep import Endpoint, Insights, Summary
 from memdesk.model.values import ABSENT, Fields, parse_like, parse_object, path_name, value_at, with_value
 from memdesk.sync.watcher import Watcher
 
@@ -96,6 +99,38 @@ class Writes:
 
     def set_kept_mb(self, size: float) -> None:
         self._workspace.set_kept_mb(size)
+
+    def set_preview_options(self, store: str, options: dict[str, Any]) -> None:
+        self._workspace.settings.set_preview_options(store, options)
+
+    def write_insights(self, found: Insights) -> Change | None:
+        return self._shown(insights.write(self._workspace, found))
+
+    def set_weekly(self, folder: str, user: str, on: bool) -> None:
+        upkeep.schedule_insights(self._workspace, folder, user, on, first_in=upkeep.PERIODS[Task.INSIGHTS])
+
+    def save_preference(self, folder: str, user: str, text: str) -> Change | None:
+        return self._shown(insights.save_preferences(self._workspace, folder, user, [text]))
+
+    def expire(self, records: Sequence[Record]) -> Change | None:
+        return self._shown(upkeep.expire(self._workspace, records))
+
+    def set_expiry_days(self, days: int) -> None:
+        self._workspace.settings.set_expiry_days(days)
+
+    def set_expiring(self, store: str, on: bool) -> None:
+        """From tomorrow, so that the user can still pin what is listed today."""
+        upkeep.schedule_expiry(self._workspace, store, on, first_in=upkeep.DAY)
+
+    def set_tag(self, ids: Sequence[str], tag: str, on: bool) -> None:
+        self._workspace.tags.set(ids, tag, on)
+        self._workspace.index.touch()
+
+    def summarise(self, summary: Summary) -> Change | None:
+        return self._shown(upkeep.summarise(self._workspace, summary))
+
+    def set_endpoint(self, endpoint: Endpoint) -> None:
+        upkeep.set_endpoint(self._workspace, endpoint)
 
     def _shown(self, change: Change | None) -> Change | None:
         self._workspace.catch_up(change)

@@ -16,6 +16,8 @@ class Origin(enum.StrEnum):
     USER = "user"
     UNDO = "undo"
     REAPPLY = "re-apply"
+    TOOL = "agent tool"
+    SCHEDULE = "schedule"
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +88,8 @@ class Step:
 
     @property
     def action(self) -> str:
+        if self.record.part is Part.READING:
+            return "read"
         return "added" if self.before is None else "deleted" if self.after is None else "edited"
 
     def reversed(self) -> Step:

@@ -36,6 +36,7 @@ class Part(enum.StrEnum):
     REASONING = "reasoning"
     SUMMARY = "summary"
     OTHER = "other"
+    READING = "reading"  # no record of a store: what an agent's tool asked of it, for the activity
     WHOLE = "whole"  # a text file's entire text, for editing it as one
 
 
@@ -96,7 +97,7 @@ class Record:
     @property
     def label(self) -> str:
         """A few words that name the record in a sentence."""
-        named = self.title and (self.part is Part.WHOLE or self.kind not in _NAMED_BY_TEXT)
+        named = self.title and (self.part in (Part.WHOLE, Part.READING) or self.kind not in _NAMED_BY_TEXT)
         return clip(self.title if named else self.text or self.title or self.kind, 48)
 
 
@@ -160,3 +161,7 @@ def clip(text: str, length: int) -> str:
     """One line of at most `length` characters."""
     line = " ".join(text[: length * 8].split())
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+# The tag of a record that never expires.
+PINNED = "pinned"

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.model.errors import InvalidEditError, StoreBusyError, StoreError, StoreMissingError
+from memdesk.model.values import printable
 from memdesk.storage.backing import Backing, Cell, Keep, Patch
 from memdesk.storage.encoding import Encoding, decode
 from memdesk.storage.replacing import WRITE_PATIENCE, Merging, Replacement
@@ -84,6 +85,18 @@ class TextFile(Backing):
     @cached_property
     def _starts_plain(self) -> bool:
         return self._loaded.startswith(b'{"')
+
+    @property
+    def is_utf8(self) -> bool:
+        return self.encoding.codec == "utf-8" and printable(self.text) == self.text
+
+    def why_not_plain(self) -> str | None:
+        """Why a program that expects bare UTF-8 would stumble."""
+        if self.encoding.codec != "utf-8":
+            return f"is saved as {self.encoding.label}"
+        if printable(self.text) != self.text:
+            return "is not valid UTF-8"
+        return "starts with a byte order mark" if self.encoding.bom else None
 
     def staged(self) -> bytes | None:
         try:

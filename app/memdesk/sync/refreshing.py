@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from memdesk.formats.base import Document, Format
-from memdesk.formats.registry import format_named
+from memdesk.formats.registry import all_formats, format_named
 from memdesk.history.journal import Journal
 from memdesk.history.revisions import Revisions
 from memdesk.history.sources import Sources
@@ -84,11 +84,13 @@ class Refresher:
                 version = store_format.version(location)
                 self._update(store, store_format, version, report)
             except StoreError as error:
+                is_news = isinstance(error, StoreMissingError) and store.problem != error.cause
                 if isinstance(error, StoreMissingError) and self._went_in_the_normal_course(store):
                     self._retire(store)
-                else:
-                    busy = isinstance(error, StoreBusyError)
-                    self._catalog.note_problem(store, error.cause, UNSURE if busy else version)
+                    return
+                if is_news and Path(location).parent.is_dir() and _stays_away(location):
+                    self._keep_replaced(store, comparing.emptied(self._index, store), 0)
+                self._catalog.note_problem(store, error.cause, UNSURE if isinstance(error, StoreBusyError) else version)
             except NotFoundError:
                 self._catalog.note_problem(store, f"needs the format {store.format}, which is not installed", UNSURE)
 
@@ -119,10 +121,7 @@ class Refresher:
     def _went_in_the_normal_course(self, store: StoreState) -> bool:
         """Not if its source has gone too, as on an unplugged disk, nor if it is only being saved by replacement."""
         folders = [source for source in self._catalog.sources_of(store.location) if Path(source).is_dir()]
-        if not (format_named(store.format).comes_and_goes and folders):
-            return False
-        time.sleep(_REPLACING_TAKES)
-        return not os.path.lexists(store.location)
+        return bool(format_named(store.format).comes_and_goes and folders) and _stays_away(store.location)
 
     def _read(
         self, store: StoreState, store_format: Format[Any], report: Report
@@ -140,6 +139,8 @@ class Refresher:
     def _keep_replaced(self, store: StoreState, difference: Difference, room: int) -> int:
         """Notes at most `room` additions, and returns how many."""
         if not (difference.removed or difference.changed or (difference.added and store.explained is not None)):
+            return 0
+        if store.format in all_formats() and not all_formats()[store.format].has_history:
             return 0
         replaced, written = self._revisions.own_contents(store.location, store.explained or 0)
         steps, renumbered = pair_up(difference.removed, [row.record for row in difference.added])
@@ -168,6 +169,11 @@ class Refresher:
             yield
         finally:
             lock.release()
+
+
+def _stays_away(location: str) -> bool:
+    time.sleep(_REPLACING_TAKES)
+    return not os.path.lexists(location)
 
 
 def _modified(location: str) -> float | None:

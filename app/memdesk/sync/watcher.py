@@ -38,8 +38,15 @@ log = logging.getLogger(__name__)
 
 class Watcher:
     def __init__(
-        self, index: IndexDatabase, sources: Sources, refresher: Refresher, guard: Guard, tell: Callable[[Event], None]
+        self,
+        index: IndexDatabase,
+        sources: Sources,
+        refresher: Refresher,
+        guard: Guard,
+        tell: Callable[[Event], None],
+        chores: Callable[[], None],
     ) -> None:
+        self._chores = chores
         self._index = index
         self._catalog = Catalog(index)
         self._sources = sources
@@ -98,6 +105,7 @@ class Watcher:
             self._round(hints)
             self._announce()
             self._rest = min(_POLL, self._guard.review(reapply=True) or _POLL)
+            self._chores()
             self._announce()
         except IndexResetError:
             self.look_now()

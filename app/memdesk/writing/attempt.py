@@ -12,8 +12,9 @@ from memdesk.formats.base import Document
 from memdesk.formats.registry import format_named
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.history.revisions import Revisions
-from memdesk.model.changes import Change, Edit, Origin
+from memdesk.model.changes import Change, Edit, Origin, Restore
 from memdesk.model.errors import MemdeskError, StoreBusyError
+from memdesk.model.records import Part
 from memdesk.storage.backing import Backing, StoreMovedError, reverse
 from memdesk.writing.planning import apply_edits, inverse, not_yet_undone
 from memdesk.writing.summaries import summarize
@@ -32,6 +33,7 @@ class Job:
     undoes: ChangePart | None = None
     # For edits that depend on what the store holds at the moment of writing.
     plan: Callable[[Document[Any]], list[Edit]] | None = None
+    may_start: bool = False  # whether a store that is not there is made
 
     @classmethod
     def undoing(cls, part: ChangePart) -> Job:
@@ -41,7 +43,10 @@ class Job:
 class Attempt:
     """One change on its way into the stores, under their locks."""
 
-    def __init__(self, journal: Journal, revisions: Revisions, origin: Origin, undoes: Change | None) -> None:
+    def __init__(
+        self, journal: Journal, revisions: Revisions, origin: Origin, undoes: Change | None, summary: str = ""
+    ) -> None:
+        self._summary = summary
         self._journal = journal
         self._revisions = revisions
         self._origin = origin
@@ -84,6 +89,10 @@ class Attempt:
         if job.undoes and backing.replay(reverse(job.undoes.patch)):
             steps = [step.reversed() for step in job.undoes.steps]
         else:
+            brought_back = [isinstance(edit, Restore) and edit.expected.part is not Part.WHOLE for edit in job.edits]
+            is_wanted = job.may_start or (self._origin is Origin.USER and brought_back and all(brought_back))
+            if not backing.exists and is_wanted:
+                format_named(job.format).start_anew(backing)
             document = format_named(job.format).parse(backing)
             edits = job.plan(document) if job.plan else job.edits
             if job.undoes:
@@ -123,7 +132,7 @@ class Attempt:
     def _begin(self, parts: list[ChangePart]) -> int:
         if self._undoes is None:
             summary = summarize([step for part in parts for step in part.steps])
-            summary = f"Apply again: {summary}" if self._origin is Origin.REAPPLY else summary
+            summary = f"Apply again: {summary}" if self._origin is Origin.REAPPLY else self._summary or summary
         elif self._undoes.summary.startswith("Undo: "):
             summary = "Redo: " + self._undoes.summary.removeprefix("Undo: ")
         else:

@@ -86,7 +86,7 @@ def _judge(store_format: Format[Any], watch: Watch, present: Present, contents: 
             return Verdict(watch, Finding.INTACT, current)
         if not any(same(current.fields, old.fields) for old in olds):
             # A record that the user added has no earlier value to come back to, only its absence.
-            stands = not olds or any(_has_changes_of(current, wanted, old) for old in olds[-1:])
+            stands = _has_changes_of(current, wanted, olds[-1]) if olds else current.text == wanted.text
             if stands:
                 return Verdict(watch, Finding.INTACT, current)
     elif wanted and wanted.content in contents(wanted.collection):  # a twin has come, and changed its id
@@ -96,7 +96,7 @@ def _judge(store_format: Format[Any], watch: Watch, present: Present, contents: 
         if same(current.fields, old.fields):
             return Verdict(watch, Finding.REVERTED, current)
     for old, current in found:
-        if _has_changes_of(current, old, wanted) if wanted else current.text == old.text:
+        if _has_changes_of(current, old, wanted, any) if wanted else current.text == old.text:
             return Verdict(watch, Finding.DOUBTFUL, current, "the old value was saved anew, and may be meant")
     if found or (wanted and wanted.id in present.records):
         return Verdict(watch, Finding.SUPERSEDED)
@@ -105,7 +105,7 @@ def _judge(store_format: Format[Any], watch: Watch, present: Present, contents: 
 
 def _judge_absent(store_format: Format[Any], watch: Watch, wanted: Record, present: Present) -> Verdict:
     heir = present.successor(wanted)
-    if heir and heir.content not in {old.content for old in watch.replaced if old}:
+    if heir and heir.content not in {version.content for version in (wanted, *watch.replaced) if version}:
         return Verdict(watch, Finding.SUPERSEDED)
     others_stand = (
         any(other in present.records for other in watch.neighbours) if watch.neighbours else not present.is_empty
@@ -117,12 +117,14 @@ def _judge_absent(store_format: Format[Any], watch: Watch, wanted: Record, prese
     )
 
 
-def _has_changes_of(current: Record, version: Record, other: Record) -> bool:
-    """Whether `current` agrees with `version` wherever that differs from `other`."""
+def _has_changes_of(
+    current: Record, version: Record, other: Record, each: Callable[[Iterable[bool]], bool] = all
+) -> bool:
+    """Whether `current` agrees with `version` wherever (or, given `any`, somewhere) that differs from `other`."""
     paths = {path for record in (version, other) for path, _ in leaves(record.fields)}
     differing = [
         (path, value)
         for path in paths
         if not same(value := value_at(version.fields, path), value_at(other.fields, path))
     ]
-    return bool(differing) and all(same(value_at(current.fields, path), value) for path, value in differing)
+    return bool(differing) and each(same(value_at(current.fields, path), value) for path, value in differing)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import Any
 
@@ -25,7 +25,7 @@ class Writer:
         self._watches = watches
         self._revisions = revisions
 
-    def apply(self, edits: Sequence[Edit], origin: Origin = Origin.USER) -> Change | None:
+    def apply(self, edits: Sequence[Edit], origin: Origin = Origin.USER, summary: str = "") -> Change | None:
         """None if the stores already were as wanted. Raises MemdeskError, and then no store has changed."""
         jobs: dict[str, Job] = {}
         for edit in edits:
@@ -35,7 +35,22 @@ class Writer:
             jobs.setdefault(place.store, Job(place.store, place.format)).edits.append(edit)
         self.recover()
         with self._locked(jobs.values()):
-            change = Attempt(self._journal, self._revisions, origin, None).run(list(jobs.values()))
+            change = Attempt(self._journal, self._revisions, origin, None, summary).run(list(jobs.values()))
+        return change and self._confirmed(change)
+
+    def apply_planned(
+        self,
+        store: str,
+        format_name: str,
+        plan: Callable[[Document[Any]], list[Edit]],
+        origin: Origin,
+        summary: str = "",
+    ) -> Change | None:
+        """For edits that depend on what the store holds at the moment of writing. A missing store is started anew."""
+        jobs = [Job(store, format_name, plan=plan, may_start=True)]
+        self.recover()
+        with self._locked(jobs):
+            change = Attempt(self._journal, self._revisions, origin, None, summary).run(jobs)
         return change and self._confirmed(change)
 
     def reapply(self, store: str, format_name: str, chosen: Sequence[Watch], *, asked: bool = False) -> Change | None:

@@ -7,10 +7,12 @@ from datetime import datetime
 from typing import Any
 
 from memdesk.formats.base import Match
+from memdesk.formats.crystalyse import context
 from memdesk.formats.json_files import JsonFormat, MembersDocument
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError
+from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Collection, FormField, Kind, Record
 from memdesk.model.times import parse_time
 from memdesk.model.values import ABSENT, FieldPath, Fields, as_lines, leaves, parse_object, path_name, shown
@@ -25,6 +27,7 @@ class Discoveries(JsonFormat):
     name = "crystalyse-discoveries"
     framework = "Crystalyse"
     escapes = False
+    previews_as_a_whole = True
     usual_places = ("~/.crystalyse",)
     templates = (
         Template(Kind.DISCOVERY, "Discovery", text="Properties", key="Formula", hint='{"formation_energy": -2.14}'),
@@ -102,6 +105,9 @@ class DiscoveriesDocument(MembersDocument):
 
     def collection(self, name: str) -> Collection:
         return Collection(name, Kind.DISCOVERY, "Discoveries")
+
+    def preview(self, question: Question) -> Preview:
+        return context.preview(self.backing.path.parent, question.user or "default", question)
 
     def create(self, request: Create) -> list[Step]:
         formula, text = (request.key or "").strip(), request.text.strip()

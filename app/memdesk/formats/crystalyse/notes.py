@@ -9,12 +9,15 @@ from pathlib import PurePath
 from typing import ClassVar
 
 from memdesk.formats.base import Match
-from memdesk.formats.markdown import Markdown
+from memdesk.formats.crystalyse import context
+from memdesk.formats.markdown import FileDocument, Markdown
 from memdesk.formats.markdown_blocks import Block
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Template
+from memdesk.model.previews import Preview, Question, Unseen
 from memdesk.model.records import Kind
 from memdesk.model.times import parse_time
+from memdesk.storage.textfile import TextFile
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _DATED = re.compile(r"\(\d{4}-\d\d-\d\d\)$")
@@ -32,8 +35,22 @@ class _UserFile(Markdown):
         at_home = probe.path.parent.name == ".crystalyse" or probe.path.with_name("discoveries.json").exists()
         return Match.CERTAIN if at_home or " ".join(probe.head[:200].split()).startswith(self.titles) else Match.NO
 
+    previews_as_a_whole = True
+
+    def parse(self, backing: TextFile) -> UserDocument:
+        return UserDocument(self, backing)
+
     def user_of(self, path: PurePath) -> str | None:
         return path.stem[len(self.prefix) :] if path.name.lower().startswith(self.prefix) else None
+
+
+class UserDocument(FileDocument):
+    def preview(self, question: Question) -> Preview:
+        path = self.backing.path
+        return context.preview(path.parent, question.user or self.format.user_of(path) or "default", question)
+
+    def unseen_lines(self, question: Question, text: str) -> list[Unseen]:
+        return context.unseen_lines(self.format.kind, text)
 
 
 class Notes(_UserFile):

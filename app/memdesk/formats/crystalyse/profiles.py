@@ -8,6 +8,7 @@ from memdesk.formats.base import Match
 from memdesk.formats.json_files import JsonFormat, MembersDocument, schema_faults
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
+from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Collection, Kind, Record
 from memdesk.model.values import Fields, as_lines, is_number, parse_object
 from memdesk.storage.textfile import TextFile
@@ -88,6 +89,9 @@ class ProfilesDocument(MembersDocument):
 
     def collection(self, name: str) -> Collection:
         return Collection(name, Kind.PROFILE, "Profiles")
+
+    def preview(self, question: Question) -> Preview:
+        return Preview(notes=["A profile is not given as text. It steers the mode and the clarifying questions."])
 
     def create(self, request: Create) -> list[Step]:
         user, now = (request.key or request.user or "").strip(), datetime.now().isoformat()

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
-from memdesk.formats.agents_session import AgentsSession
+from dataclasses import replace
+
+from memdesk.formats.agents_session import AgentsSession, SessionDocument
 from memdesk.formats.base import Match
+from memdesk.formats.crystalyse import context
 from memdesk.formats.probe import Probe
+from memdesk.model.previews import Fate, Preview, Question, mark, replayed
+from memdesk.storage.database import Database
 
 
 class Sessions(AgentsSession):
@@ -17,3 +22,19 @@ class Sessions(AgentsSession):
             return Match.NO
         at_home = folder.parent.name == ".crystalyse" or folder.with_name("discoveries.json").exists()
         return Match.CERTAIN if at_home and (super().detect(probe) or not probe.tables) else Match.NO
+
+    def parse(self, backing: Database) -> ChatDocument:
+        return ChatDocument(self, backing)
+
+
+class ChatDocument(SessionDocument):
+    def preview(self, question: Question) -> Preview:
+        session = self.session(question.collection)
+        held = question.number("max_interactions", "Interactions held in RAM", context.INTERACTIONS, least=1)
+        latest = {r.id for query, rest in context.exchanges_in(session)[-held:] for r in (query, *rest)}
+        notes = (
+            f"The agent is sent every item again at each turn. Its memory classes hold the last {held} interactions.",
+            context.NOT_CONNECTED,
+        )
+        marks = [mark(record, Fate.RECENT if record.id in latest else Fate.GIVEN) for record in session]
+        return replace(replayed(session, *notes), marks=marks)

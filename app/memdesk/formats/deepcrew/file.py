@@ -8,6 +8,7 @@ from memdesk.formats.base import Match
 from memdesk.formats.deepcrew.pairs import PairsDocument, PairsFormat
 from memdesk.formats.json_files import JsonFormat
 from memdesk.formats.probe import Probe
+from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Record
 from memdesk.storage.json_file import JsonFile
 from memdesk.storage.textfile import TextFile
@@ -47,6 +48,11 @@ class FileDocument(PairsDocument[TextFile]):
     def __init__(self, owner: DeepcrewFile, file: TextFile) -> None:
         self._json = JsonFile(file, dict, escape=owner.escapes)
         super().__init__(owner, file, self._json.value)
+
+    def preview(self, question: Question) -> Preview:
+        if fault := self.backing.why_not_plain():
+            return Preview(notes=[f"deepcrew cannot read this file, because it {fault}."])
+        return super().preview(question)
 
     def flush(self) -> None:
         self._json.flush()

@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from typing import Any, ClassVar
 
 from memdesk.formats.base import B, Document, Format
-from memdesk.formats.deepcrew import logs
+from memdesk.formats.deepcrew import logs, recall
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError
+from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Collection, FormField, Kind, Record, content_keys
 from memdesk.model.values import Fields, canonical, object_in, parse_object, shown, unescaped
 from memdesk.storage import json_splice
@@ -22,6 +23,7 @@ _PROSE = ("value", "query", "response", "reflection", "content")
 
 class PairsFormat(Format[B]):
     framework = "deepcrew"
+    previews_as_a_whole = True
     templates: ClassVar[tuple[Template, ...]] = (
         Template(Kind.ENTRY, "Entry", text="Value", key="Key"),
         Template(Kind.EPISODE, "Episode", text="Response", key="Query", collection="Namespace"),
@@ -113,6 +115,9 @@ class PairsDocument(Document[B]):
             if name.startswith(logs.PREFIXES[kind]):
                 return Collection(name, kind, f"{label}: {name.removeprefix(logs.PREFIXES[kind])}")
         return Collection(name, Kind.ENTRY, "Entries")
+
+    def preview(self, question: Question) -> Preview:
+        return recall.preview(self._pairs, self.records(), question)
 
     def _at(self, key: str) -> Record | None:
         if key not in self._pairs:

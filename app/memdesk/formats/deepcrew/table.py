@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from memdesk.formats.base import DatabaseFormat, Match
 from memdesk.formats.deepcrew.pairs import PairsDocument, PairsFormat
 from memdesk.formats.probe import Probe
 from memdesk.model.errors import InvalidEditError, StoreError
+from memdesk.model.previews import Preview, Question
 from memdesk.storage.database import ROWID, Database
 
 _COLUMNS = ["key", "value"]
@@ -38,6 +41,11 @@ class TableDocument(PairsDocument[Database]):
                 self._pairs[row["key"]] = row["value"]
             else:
                 self.warn(f"row {row[ROWID]} of {self._table} is not text and was skipped")
+
+    def preview(self, question: Question) -> Preview:
+        found = super().preview(question)
+        note = "Entries are matched as deepcrew's own providers do it; the provider for this table is yours."
+        return replace(found, notes=[*found.notes, note])
 
     def flush(self) -> None:
         for key in self._rows.keys() - self._pairs.keys():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from memdesk.formats.base import DatabaseFormat, Document, Match
 from memdesk.formats.definable.entries import EntriesDocument, EntriesFormat, is_fact, latest_time
@@ -57,6 +57,9 @@ class DatabaseDocument(EntriesDocument[Database]):
 
     def pieces(self) -> list[Piece]:
         return self._table.pieces()
+
+    def entries_of(self, session: str, user: str) -> Iterable[Record]:
+        return self._table.records(session_id=session, user_id=user)
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         return list(map(self._table.find, wanted))

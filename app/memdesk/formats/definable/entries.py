@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from memdesk.formats import chat_messages
 from memdesk.formats.base import B, Document, Format
-from memdesk.model.changes import Create, Template
+from memdesk.formats.definable.recall import history_of
+from memdesk.model.changes import Create, Edit, Restore, Template
 from memdesk.model.errors import InvalidEditError
-from memdesk.model.records import Collection, FormField, Kind, Part, Record, Shape
+from memdesk.model.previews import Preview, Question
+from memdesk.model.records import Collection, FormField, Kind, Part, Record, Shape, digest
 from memdesk.model.values import FieldPath, Fields, is_number, parse_object, shown, value_at, with_value
 
 # Definable prefers the later of these where it has them, so an edit that missed one would not be seen.
@@ -32,6 +35,15 @@ class EntriesFormat(Format[B]):
         Template(Kind.MESSAGE, "Message", collection="Session/user", roles=_ROLES),
         Template(Kind.FACT, "Fact", collection="Session/user"),
     )
+
+    has_window = True
+
+    def summary_edit(self, earlier: Sequence[Record], middle: Sequence[Record], text: str) -> Edit:
+        first = middle[0]
+        fields = {name: first.fields[name] for name in ("session_id", "user_id")}
+        fields = {"memory_id": str(uuid.uuid4()), **fields, "role": "summary", "content": text, "message_data": None}
+        fields |= {name: first.fields.get(name) for name in ("created_at", "updated_at")}
+        return Restore(replace(first, id=digest(fields["memory_id"]), fields=fields))
 
     def with_text(self, record: Record, text: str) -> Fields:
         fields: Fields = record.fields
@@ -120,6 +132,13 @@ class EntriesDocument(Document[B]):
         if name.endswith(_FACTS):
             return Collection(name, Kind.FACT, f"Facts of {session}", user=user)
         return Collection(name, Kind.MESSAGE, session, Shape.CONVERSATION, user)
+
+    def entries_of(self, session: str, user: str) -> Iterable[Record]:
+        return (r for r in self.records() if r.collection.removesuffix(_FACTS) == f"{session}/{user}")
+
+    def preview(self, question: Question) -> Preview:
+        session, _, user = (question.collection or "").removesuffix(_FACTS).rpartition("/")
+        return history_of(sorted(self.entries_of(session, user), key=lambda record: record.position), question)
 
     def new_entry(self, request: Create, known: Iterable[tuple[str, str]], latest: float) -> Fields:
         """`known` are the store's pairs of session and user. A fact's own keys are left to the caller."""

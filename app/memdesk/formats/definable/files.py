@@ -117,7 +117,8 @@ class LinesDocument(EntriesDocument[TextFile]):
     def restore(self, record: Record) -> list[Step]:
         self.backing.exists = True
         numbers = self._numbers()
-        later = (numbers[other.id] for other in self.records() if other.position > record.position)
+        after = record.position - (record.fields.get("role") == "summary")  # a summary leads those of its own time
+        later = (numbers[other.id] for other in self.records() if other.position > after)
         return self._insert(min(later, default=None), record.fields)
 
     def create(self, request: Create) -> list[Step]:

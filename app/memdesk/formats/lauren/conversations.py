@@ -10,10 +10,12 @@ from typing import Any
 from memdesk.formats import chat_messages
 from memdesk.formats.base import Document
 from memdesk.formats.chat_messages import Seen
+from memdesk.formats.lauren import window
 from memdesk.formats.response_items import details_of, spread_text, text_paths_in
 from memdesk.formats.transcripts import Transcript
 from memdesk.model.changes import Step
 from memdesk.model.errors import InvalidEditError
+from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Kind, Part, Record
 from memdesk.model.values import Fields, parse_object, shown, unescaped, value_at, with_value
 from memdesk.storage import json_splice
@@ -105,6 +107,9 @@ class Conversation:
 
     def records(self) -> list[Record]:
         return [*filter(None, [self._summary()]), *self._messages.records]
+
+    def preview(self, question: Question) -> Preview:
+        return window.preview(self._summary(), self._messages.messages, self._messages.by_message(), question)
 
     def _summary(self) -> Record | None:
         text = value_at(self._snapshot, ("summary",))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -14,9 +15,10 @@ from memdesk.formats.lauren.conversations import Conversation
 from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.probe import Probe
 from memdesk.formats.rows import RecordTable
-from memdesk.model.changes import Create, Step, Template
+from memdesk.model.changes import Create, Edit, Restore, Step, Template, Update
 from memdesk.model.errors import InvalidEditError, StoreError
-from memdesk.model.records import Collection, FormField, Kind, Record, Shape
+from memdesk.model.previews import Fate, Preview, Question, mark
+from memdesk.model.records import Collection, FormField, Kind, Part, Record, Shape, digest
 from memdesk.model.values import Fields, as_lines, is_number, printable, shown
 from memdesk.storage.database import Database, Row
 
@@ -33,6 +35,7 @@ _FACTS, _DOCUMENTS = "facts:", "documents:"
 class Lauren(DatabaseFormat):
     name = "lauren-ai"
     framework = "lauren-ai"
+    has_window = True
     templates = (
         Template(Kind.MESSAGE, "Message", collection="Conversation", roles=(*conversations.ROLES, "summary")),
         Template(Kind.FACT, "Fact", user="User"),
@@ -49,6 +52,11 @@ class Lauren(DatabaseFormat):
         if any(name.endswith(_TABLE_NAMES[kind]) for name, kind in found):
             return Match.CERTAIN
         return Match.POSSIBLE if found else Match.NO
+
+    def summary_edit(self, earlier: Sequence[Record], middle: Sequence[Record], text: str) -> Edit:
+        if earlier:
+            return Update(earlier[0], {"summary": text})
+        return Restore(replace(middle[0], id=digest(text), part=Part.SUMMARY, fields={"summary": text}))
 
     def keeps_stale_copy(self, record: Record) -> bool:
         return record.kind is Kind.MESSAGE
@@ -86,6 +94,22 @@ class Lauren(DatabaseFormat):
             for name in _EDITED
             if name in record.fields
         ]
+
+
+def _recalled(facts: list[Record], question: Question) -> Preview:
+    top_k, wanted = question.number("top_k", "Facts recalled", 10), "\n".join(question.messages).lower()
+    matching = [
+        fact
+        for fact in facts
+        if any(wanted in shown(text).lower() for text in (fact.text, *(fact.fields["topics_json"] or ())))
+    ]
+    matching.sort(key=lambda fact: -fact.fields["confidence"] if is_number(fact.fields["confidence"]) else 0)
+    marks = {f.id: mark(f, Fate.LEFT_OUT, "neither it nor a topic contains the whole prompt") for f in facts}
+    marks |= {f.id: mark(f, Fate.LEFT_OUT, f"{top_k} other matches come first by confidence") for f in matching}
+    marks |= {f.id: mark(f, Fate.GIVEN) for f in matching[:top_k]}
+    note = "This is what a search of the facts returns. lauren-ai gives it to the agent only if your application does."
+    text = "\n".join(f"- {fact.text}" for fact in matching[:top_k])
+    return Preview(text, list(marks.values()), [note], prompt_hint="What your application searches the facts for")
 
 
 def _is_time(value: object) -> bool:
@@ -193,6 +217,15 @@ class LaurenDocument(Document[Database]):
         if name not in self._saved and name.startswith(_DOCUMENTS):
             return Collection(name, Kind.DOCUMENT, "Documents")
         return Collection(name, Kind.MESSAGE, name, Shape.CONVERSATION, time=self._saved.get(name))
+
+    def preview(self, question: Question) -> Preview:
+        name = question.collection or ""
+        if self._names[Kind.MESSAGE] and (conversation := self._conversation(name)):
+            return conversation.preview(question)
+        if not name.startswith(_FACTS):
+            return Preview(notes=["Documents reach the agent only if your application searches them."])
+        table, user = self._unqualified(Kind.FACT, name)
+        return _recalled(list(self._tables[table].records(user_id=user.removeprefix(_FACTS))), question)
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         names = {record.collection for record in wanted if record.kind is Kind.MESSAGE}

@@ -8,14 +8,16 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import ClassVar
 
 from memdesk.formats.base import DatabaseFormat, Match
-from memdesk.formats.markdown import Markdown, MarkdownDocument, MarkdownFormat
+from memdesk.formats.markdown import FileDocument, Markdown, MarkdownDocument, MarkdownFormat
 from memdesk.formats.probe import Probe
+from memdesk.formats.pydantic_deep.snapshot import MAIN, Snapshot
 from memdesk.model.changes import Create, Template
 from memdesk.model.errors import InvalidEditError, StoreError
+from memdesk.model.previews import Preview, Question, Unseen
 from memdesk.model.records import Kind
 from memdesk.storage.database import ROWID, Database
+from memdesk.storage.textfile import TextFile
 
-MAIN = "MEMORY.md"
 _NOTE_NAME = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,76}\.md")
 _FOLDER_NAME = re.compile(r"(?!.*\.\.)[A-Za-z0-9_.-]{1,200}")
 _RECEIPTS = ".memory-operations.json"
@@ -32,7 +34,7 @@ class _Rules:
     framework: ClassVar[str] = "pydantic-deep"
 
     def name_fault(self, path: PurePath) -> str | None:
-        if _NOTE_NAME.fullmatch(path.name):
+        if is_note_name(path.name):
             return None
         return "a note's name has only letters, digits, dots, dashes and underscores, and ends in .md"
 
@@ -75,6 +77,47 @@ class Notebooks(_Rules, Markdown):
     def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
         template = Template(Kind.NOTE, "Topic note", key="File name", is_file=True)
         return [(folder, template) for folder in dict.fromkeys(str(Path(store).parent) for store in stores)]
+
+    def parse(self, backing: TextFile) -> NoteDocument:
+        return NoteDocument(self, backing)
+
+
+class NoteDocument(FileDocument):
+    def preview(self, question: Question) -> Preview:
+        path = self.backing.path
+        with self.format.connect(str(path.with_name(MAIN)), write=False) as file:
+            if not file.is_utf8:
+                return Preview(notes=[f"The agent is given no memory at all, because {MAIN} {file.why_not_plain()}."])
+            text = file.encoding.bom.decode() + file.text
+        return self._snapshot(text, question).preview(path.name, self.records())
+
+    def unseen_lines(self, question: Question, text: str) -> list[Unseen]:
+        return self._snapshot(text, question).unseen() if self.backing.path.name == MAIN else []
+
+    def _snapshot(self, text: str, question: Question) -> Snapshot:
+        path = self.backing.path
+        inside = len(_inside_root(path)) or 2
+        root = 2 if path.parts[-inside - 2 : -inside] == (".deep", "memory") else 1
+        topics = [
+            other.name
+            for other in path.parent.glob("*.md")
+            if other.name != MAIN and other.is_file() and not other.name.startswith(".memory-")
+        ]
+        return Snapshot(text, topics, "/".join(path.parts[-inside - root : -1]), question)
+
+
+def is_note_name(name: str) -> bool:
+    return bool(_NOTE_NAME.fullmatch(name))
+
+
+def notebook_folder(place: Path, namespace: str, agent: str) -> Path:
+    """`place` is a memory root, or else a workspace."""
+    inside = [*(namespace.split("/") if namespace else ()), agent]
+    if fault := _folder_fault(inside):
+        raise InvalidEditError(fault)
+    is_root = place.name == ".pydantic-deep" or place.parts[-2:] == (".deep", "memory")
+    is_root = is_root or (place / _RECEIPTS).exists() or place.joinpath(*inside, MAIN).exists()
+    return place.joinpath(*(() if is_root else (".deep", "memory")), *inside)
 
 
 def _inside_root(path: Path) -> tuple[str, ...]:
@@ -145,6 +188,19 @@ class DatabaseDocument(MarkdownDocument[Database]):
                 self.load(row["path"], row["content"])
             else:
                 self.warn(f"the note “{row['path']}” is not text and was skipped")
+
+    def preview(self, question: Question) -> Preview:
+        path = PurePosixPath(question.collection or "")
+        main = self._stored.get(str(path.with_name(MAIN)), "")
+        return self._snapshot(path, main, question).preview(path.name, self._texts[str(path)].records)
+
+    def unseen_lines(self, question: Question, text: str) -> list[Unseen]:
+        path = PurePosixPath(question.collection or "")
+        return self._snapshot(path, text, question).unseen() if path.name == MAIN else []
+
+    def _snapshot(self, path: PurePosixPath, text: str, question: Question) -> Snapshot:
+        beside = [other for other in map(PurePosixPath, self._stored) if other.parent == path.parent]
+        return Snapshot(text, [o.name for o in beside if o.name != MAIN and o.suffix == ".md"], None, question)
 
     def text_for(self, request: Create) -> str:
         name = super().text_for(request)

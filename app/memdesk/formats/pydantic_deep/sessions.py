@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import ClassVar
 
 from memdesk.formats.base import Document, Match
-from memdesk.formats.chat_messages import Seen
+from memdesk.formats.chat_messages import SUMMARY_OPENING, Seen
 from memdesk.formats.json_files import JsonFormat
 from memdesk.formats.probe import Probe
 from memdesk.formats.response_items import details_of, spread_text
 from memdesk.formats.transcripts import Transcript
-from memdesk.model.changes import Create, Step, Template
+from memdesk.model.changes import Create, Edit, Restore, Step, Template
 from memdesk.model.errors import InvalidEditError, StoreError
-from memdesk.model.records import Collection, Kind, Part, Record, Shape
+from memdesk.model.previews import Preview, Question, replayed
+from memdesk.model.records import Collection, Kind, Part, Record, Shape, digest
 from memdesk.model.values import (
     ABSENT,
     FieldPath,
@@ -35,6 +37,10 @@ _ROLES = {"user-prompt": "user", "text": "assistant", "system-prompt": "system"}
 _BOOKKEEPING = ("instruction-baseline", "model-settings-delta")
 _PART_KINDS = {role: kind for kind, role in _ROLES.items()}
 _CHECKPOINT = re.compile(r'\s*\{\s*"id"\s*:.*?"label"\s*:.*?"turn"\s*:.*?"messages"\s*:\s*\[', re.DOTALL)
+
+
+def _stamp(moment: datetime | None) -> str:
+    return (moment or datetime.now(UTC)).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
 def _text_paths(part: Fields) -> list[FieldPath]:
@@ -59,6 +65,8 @@ class _Messages(Transcript):
             return Seen("tool", Part.RESULT, tool, unescaped(text), call)
         if kind == "thinking":
             return Seen("assistant", Part.REASONING, text=text)
+        if kind == "system-prompt" and text.startswith(SUMMARY_OPENING):
+            return Seen("system", Part.SUMMARY, text=text)
         if kind in _ROLES:
             return Seen(_ROLES[kind], text=text if paths else "")
         title = "memory given to the agent" if part.get("kind") == "memory.snapshot" else kind
@@ -79,12 +87,20 @@ class CliSession(JsonFormat):
     comes_and_goes = True
     templates = (Template(Kind.MESSAGE, "Message", roles=tuple(_PART_KINDS)),)
     top: ClassVar[type] = list
+    blank = "[]"
 
     def detect(self, probe: Probe) -> Match:
         if probe.name != "messages.json":
             return Match.POSSIBLE if probe.suffix == ".json" and _is_message_list(probe) else Match.NO
         at_home = probe.path.parts[-4:-2] == (".pydantic-deep", "sessions")
         return Match.CERTAIN if at_home or _is_message_list(probe) else Match.NO
+
+    def summary_edit(self, earlier: Sequence[Record], middle: Sequence[Record], text: str) -> Edit:
+        first, last = middle[0], middle[-1]
+        part = {"content": SUMMARY_OPENING + text, "timestamp": _stamp(first.time), "part_kind": "system-prompt"}
+        place = {"previous": first.extra["previous"], "next": last.extra["next"], "joins_previous": False}
+        place |= {"joins_next": False, "shell": {"parts": [], "kind": "request"}}
+        return Restore(replace(first, id=digest(text), part=Part.SUMMARY, call="", fields=part, extra=place))
 
     def keeps_stale_copy(self, record: Record) -> bool:
         return self.top is list  # a checkpoint is written once
@@ -128,6 +144,7 @@ def _is_message_list(probe: Probe) -> bool:
 class Checkpoint(CliSession):
     name = "pydantic-deep-checkpoint"
     top = dict
+    blank = ""
 
     def detect(self, probe: Probe) -> Match:
         return Match.CERTAIN if probe.suffix == ".json" and _CHECKPOINT.match(probe.head[:2000]) else Match.NO
@@ -149,6 +166,9 @@ class MessagesDocument(Document[TextFile]):
     def records(self) -> list[Record]:
         return self._messages.records
 
+    def preview(self, question: Question) -> Preview:
+        return replayed(self.records(), "It is given whole when it is loaded, earlier copies of the notebook included.")
+
     def standing_collections(self) -> list[str]:
         return [self._name]
 
@@ -166,7 +186,7 @@ class MessagesDocument(Document[TextFile]):
         return self._messages.restore(record)
 
     def create(self, request: Create) -> list[Step]:
-        role, now = request.role or "user", datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        role, now = request.role or "user", _stamp(None)
         if role not in _PART_KINDS:
             raise InvalidEditError(f"the role must be one of {', '.join(_PART_KINDS)}")
         is_reply = role == "assistant"

@@ -3,20 +3,32 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import groupby
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from memdesk.gui.details.message import MessageCard
 from memdesk.gui.operations import Operations
-from memdesk.gui.widgets import button, column, discard, label, row, scrolling
+from memdesk.gui.widgets import Banner, button, column, discard, label, row, scrolling
 from memdesk.library.highlights import Query
 from memdesk.library.pages import MESSAGES_A_PAGE, ConversationPage
 from memdesk.model.companions import exchanges
+from memdesk.model.previews import Fate, Mark
+
+_FATES = {
+    Fate.GIVEN: "Given to the agent",
+    Fate.LEFT_OUT: "Outside the token window: the agent is not given these",
+    Fate.SHORTENED: "Given with the middle cut out, to fit the token window",
+    Fate.PINNED: "Pinned: always kept",
+    Fate.NEXT_TO_GO: "Next to be summarised away",
+    Fate.RECENT: "Recent: kept at the next summary",
+}
 
 
 class ConversationView(QWidget):
     page_requested = Signal(int)
+    summary_requested = Signal()
 
     def __init__(self, operations: Operations) -> None:
         super().__init__()
@@ -35,7 +47,12 @@ class ConversationView(QWidget):
             "Later": button("Later", lambda: self._turn(1), "quiet"),
             "Last": button("Last", lambda: self.page_requested.emit(2**31 - 1), "quiet"),
         }
-        self.setLayout(column(self.area, row(self.position, None, *self.pagers.values(), spacing=2), spacing=6))
+        self.banner = Banner()
+        self.dividers: list[QLabel] = []
+        self._drawn: list[tuple[str, str]] = []
+        self.setLayout(
+            column(self.banner, self.area, row(self.position, None, *self.pagers.values(), spacing=2), spacing=6)
+        )
         # Cards learn their height over several layout passes, so the view is held in place until the user scrolls.
         self._held: MessageCard | str | None = None
         bar = self.area.verticalScrollBar()
@@ -57,8 +74,13 @@ class ConversationView(QWidget):
         for index, (identifier, group) in enumerate(groups.items()):
             if identifier not in self.cards:
                 self.cards[identifier] = MessageCard(self._operations, group[0].record)
-                self._cards.insertWidget(index, self.cards[identifier])
+                before = next((self.cards[i] for i in list(groups)[index + 1 :] if i in self.cards), None)
+                self._cards.insertWidget(self._cards.indexOf(before) if before else -1, self.cards[identifier])
             self.cards[identifier].show_messages(group, query, locked=locked, focus=page.focus)
+        self._ask_for_window(page, afresh=previous is None or previous.heading.id != page.heading.id)
+        advice = f"This session has {page.total:,} messages. A summary of its middle would keep it short."
+        summarise = ("Summarise…", self.summary_requested.emit)
+        self.banner.say(advice, summarise) if page.is_long and not locked else self.banner.say("")
         end = page.offset + len(page.messages)
         self.position.setText(f"Messages {page.offset + 1:,} to {end:,} of {page.total:,}")
         for name, pager in self.pagers.items():
@@ -71,6 +93,28 @@ class ConversationView(QWidget):
             self._hold()
         elif self._held not in ("top", "end", *self.cards.values()):
             self._held = None
+
+    def _ask_for_window(self, page: ConversationPage, *, afresh: bool) -> None:
+        jobs, ids = self._operations.desk.jobs, list(self.cards)
+        store, collection = page.heading.store.location, page.heading.collection
+        if afresh:
+            jobs.forget("window")
+            self._draw_window({})
+        if page.has_window:
+            jobs.ask(lambda j: j.window(store, collection, ids), self._draw_window, lambda _: None, channel="window")
+
+    def _draw_window(self, marks: dict[str, Mark]) -> None:
+        """A line above each run of messages that the agent treats alike."""
+        ordered = sorted(self.cards.keys() & marks.keys(), key=lambda key: self._cards.indexOf(self.cards[key]))
+        runs = [(next(keys), _FATES[fate]) for fate, keys in groupby(ordered, lambda key: marks[key].fate)]
+        runs = [] if [text for _, text in runs] == [_FATES[Fate.GIVEN]] else runs
+        if runs != self._drawn:
+            for divider in self.dividers:
+                self._cards.removeWidget(divider)
+                discard(divider)
+            self._drawn, self.dividers = runs, [label(text, "divider", wrap=True) for _, text in runs]
+            for divider, (key, _) in zip(self.dividers, runs, strict=True):
+                self._cards.insertWidget(self._cards.indexOf(self.cards[key]), divider)
 
     def save(self) -> None:
         editors = [block.editor for card in self.cards.values() for block in card.blocks.values() if block.editor]

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QButtonGroup, QMenu, QSplitter
 
 from memdesk.gui import wording
+from memdesk.gui.charts import InsightCharts
 from memdesk.gui.details.editor import TextEditor
 from memdesk.gui.details.find_bar import FindBar
 from memdesk.gui.details.highlighter import MarkdownHighlighter
@@ -39,7 +41,10 @@ class DocumentView(TextEditor):
         self.preview = RichText("Preview")
         self.cut_note = label("The preview shows only the start of this long file.", "small")
         self.cut_note.hide()
-        self._preview_panel = panel(column(self.preview, self.cut_note, margins=(4, 0, 0, 0)))
+        self.unseen_note = label(tone="small", wrap=True)
+        self.charts = InsightCharts(operations.evidence_requested.emit)
+        self.preview.evidence_requested.connect(operations.evidence_requested)
+        self._preview_panel = panel(column(self.charts, self.preview, self.cut_note, margins=(4, 0, 0, 0)))
         self.find_bar = FindBar(self.area)
         self.mode_buttons = {
             name: button(name, partial(self._choose_mode, name), "quiet") for name in (_READ, _SPLIT, _EDIT)
@@ -68,7 +73,9 @@ class DocumentView(TextEditor):
             *self.mode_buttons.values(), None, self.outline_button, button("Find", self.open_find, "quiet"), spacing=2
         )
         buttons = row(self.save_button, self.revert_button, None)
-        layout = column(tools, self.banner, self.find_bar, split, buttons, spacing=10, margins=(0, 10, 0, 0))
+        layout = column(
+            tools, self.banner, self.find_bar, split, self.unseen_note, buttons, spacing=10, margins=(0, 10, 0, 0)
+        )
         layout.setStretchFactor(split, 1)
         self.setLayout(layout)
 
@@ -80,6 +87,8 @@ class DocumentView(TextEditor):
         coloured = self.area.document() if len(page.whole.text) < _LONGEST_COLOURED else None
         if coloured is not self._highlighter.document():
             self._highlighter.setDocument(coloured)
+        if self.record is None or (self.record.id, self.record.text) != (page.whole.id, page.whole.text):
+            self._chart(page)
         self.show_record(page.whole, locked=locked)
         if seek:
             self._set_mode(_SPLIT if self.draft else self._modes.get(page.whole.kind, _SPLIT))
@@ -87,6 +96,13 @@ class DocumentView(TextEditor):
             self.preview.highlight(query)
             self._seek_line = page.focus_line or 0
             self.area.go_to_line(self._seek_line)
+
+    def _chart(self, page: TextPage) -> None:
+        jobs, folder = self.operations.desk.jobs, str(Path(page.whole.store).parent)
+        jobs.forget("charts")
+        self.charts.hide()
+        if page.whole.kind is Kind.INSIGHT and (user := page.whole.user):
+            jobs.ask(lambda j: j.insights(folder, user), self.charts.show_insights, lambda _: None, channel="charts")
 
     def fill(self, *, afresh: bool) -> None:
         super().fill(afresh=afresh)
@@ -113,13 +129,18 @@ class DocumentView(TextEditor):
 
     def show_state(self) -> None:
         super().show_state()
+        self.unseen_note.setVisible(bool(self.unseen_note.text()) and not self.area.isHidden())
         for each in (self.save_button, self.revert_button):
             each.setVisible(not self.area.isHidden() or self.draft is not None)
 
     def _render(self) -> None:
-        text = self.area.text()
+        assert self.record is not None
+        text, record = self.area.text(), self.record
         self.operations.desk.reads.ask(
-            lambda reads: reads.render(text), self._show_preview, channel="preview", owner=self
+            lambda reads: reads.render(text, record.store, record.collection),
+            self._show_preview,
+            channel="preview",
+            owner=self,
         )
 
     def _show_preview(self, rendering: Rendering) -> None:
@@ -127,6 +148,10 @@ class DocumentView(TextEditor):
         self.outline_button.setEnabled(bool(rendering.outline))
         self.cut_note.setVisible(rendering.cut)
         self.preview.show_html(rendering.html)
+        self.area.shade([(span.start, span.end) for span in rendering.unseen])
+        reasons = "; ".join(dict.fromkeys(span.reason for span in rendering.unseen))
+        self.unseen_note.setText(f"The agent is not given the shaded lines: {reasons}." if reasons else "")
+        self.show_state()
         if self._seek_line is not None:
             self._show_line_in_preview(self._seek_line)
             self._seek_line = None

@@ -61,7 +61,10 @@ class MessageBlock(QFrame):
         self.note = label(tone="small", wrap=True)
         self.edit_button = button("Edit", self.edit, "quiet")
         self.delete_button = button("Delete", lambda: operations.delete([self.message.record]), "quiet")
-        self.heading = row(self.name, self.detail, None, self.edit_button, self.delete_button, spacing=6)
+        self.remember_button = button("Remember", self._remember, "quiet")
+        self.heading = row(
+            self.name, self.detail, None, self.remember_button, self.edit_button, self.delete_button, spacing=6
+        )
         self._layout = column(self.heading, self.body, self.note, spacing=0)
         self.setLayout(self._layout)
 
@@ -76,6 +79,8 @@ class MessageBlock(QFrame):
         cut = "Only the start of this long text is shown. Edit opens all of it." if message.cut else ""
         self.note.setText(record.notice or cut or ("" if record.text else "No text was stored."))
         self.note.setVisible(bool(self.note.text()))
+        self.remember_button.setVisible(bool(record.text))
+        self.remember_button.setAccessibleName(f"Remember {record.label}")
         for each in (self.edit_button, self.delete_button):
             each.setEnabled(not locked)
             each.setAccessibleName(f"{each.text()} {record.label}")
@@ -97,6 +102,10 @@ class MessageBlock(QFrame):
         self.body.hide()
         if focus:
             self.editor.setFocus()
+
+    def _remember(self) -> None:
+        selected = self.body.textCursor().selectedText().replace("\u2029", "\n")
+        self._operations.remember(self.message.record, selected or self.message.record.text)
 
     def _on_edit(self) -> None:
         self._had_draft = self.editor is not None and self.editor.draft is not None

@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout, QTabWidget, QWidget
 
 from memdesk.gui import wording
+from memdesk.gui.details.agents_view import AgentsView
 from memdesk.gui.details.alerts import AlertBanner
 from memdesk.gui.details.conversation import ConversationView
 from memdesk.gui.details.document import DocumentView
@@ -15,14 +16,16 @@ from memdesk.gui.details.form import FormView
 from memdesk.gui.details.history import HistoryView
 from memdesk.gui.details.raw import RawView
 from memdesk.gui.operations import Operations
+from memdesk.gui.upkeep import Upkeep
 from memdesk.gui.widgets import Banner, EmptyState, ShortLabel, button, column, panel, release_focus, row
 from memdesk.library.highlights import Query
 from memdesk.library.pages import ConversationPage, GonePage, Heading, Page, RecordPage, RevisionPage, TextPage
+from memdesk.model.records import PINNED
 from memdesk.model.stores import short_name
 
 
 class DetailPane(QFrame):
-    def __init__(self, operations: Operations) -> None:
+    def __init__(self, operations: Operations, upkeep: Upkeep) -> None:
         super().__init__()
         self.setObjectName("detailPane")
         self.setMinimumWidth(380)
@@ -36,7 +39,7 @@ class DetailPane(QFrame):
         self.title, self.subtitle, self.banner = ShortLabel(tone="title"), ShortLabel(tone="muted"), Banner()
         self.form, self.raw = FormView(operations), RawView(operations)
         self.conversation, self.document = ConversationView(operations), DocumentView(operations)
-        self.history = HistoryView(operations)
+        self.history, self.agents_view = HistoryView(operations), AgentsView(operations)
         self.alerts = AlertBanner(operations, lambda: self.tabs.setCurrentWidget(self.history))
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Views of this record")
@@ -45,12 +48,19 @@ class DetailPane(QFrame):
             self.conversation: "Conversation",
             self.document: "Text",
             self.raw: "Raw",
+            self.agents_view: "Agent's view",
             self.history: "History",
         }
         for view, name in self._views.items():
             self.tabs.addTab(view, name)
         self.more_button, self.more_menu = button("More", tone="quiet"), QMenu(self)
         self.more_button.setMenu(self.more_menu)
+        self.pin_action = self._action("Pinned", self._toggle_pin)
+        self.pin_action.setCheckable(True)
+        self.summarise_action = self._action("Summarise session…", upkeep.summarise)
+        self.propose_action = self._action("Propose facts…", upkeep.propose)
+        self.conversation.summary_requested.connect(self.summarise_action.trigger)
+        self.more_menu.addSeparator()
         self.clear_action = self._action("Clear collection…", operations.clear)
         self.rename_action = self._action("Rename file…", operations.rename_file)
         self.delete_action = self._action("Delete file", operations.delete_file)
@@ -77,7 +87,14 @@ class DetailPane(QFrame):
     def _toggle_reapplying(self, heading: Heading) -> None:
         self._operations.set_reapplying(heading.store.location, self.reapply_action.isChecked())
 
+    def _toggle_pin(self, heading: Heading) -> None:
+        self._operations.set_tag([heading.id], PINNED, self.pin_action.isChecked())
+
     def _offer_actions(self) -> None:
+        self.pin_action.setEnabled(isinstance(self.page, RecordPage))
+        self.pin_action.setChecked(isinstance(self.page, RecordPage) and PINNED in self.page.tags)
+        for action in (self.summarise_action, self.propose_action):
+            action.setEnabled(isinstance(self.page, ConversationPage))
         heading, overview = self.heading, self._desk.overview
         self.alerts.show_for(heading.id if heading else self._identifier)
         self.reapply_action.setEnabled(heading is not None)
@@ -144,19 +161,19 @@ class DetailPane(QFrame):
             self._identifier = page.heading.id  # the line or message that led here may go, and the page must stay
         if isinstance(page, RecordPage):
             self._follow_draft(page)
-            self._offer(self.form, self.raw, self.history)
+            self._offer(self.form, self.raw, self.agents_view, self.history)
             self.form.show_page(page, self._query, locked=locked)
             self.raw.show_record(page.record, locked=locked)
         elif isinstance(page, TextPage):
-            self._offer(self.document, self.history)
+            self._offer(self.document, self.agents_view, self.history)
             self.document.show_page(page, self._query, locked=locked, seek=seek)
         else:
             self._offset = page.offset
-            self._offer(self.conversation, self.history)
+            self._offer(self.conversation, self.agents_view, self.history)
             self.conversation.show_page(page, self._query, locked=locked, seek=seek)
         if seek:
             self.history.show_entries(None)
-        self._load_history()
+        self._load_tab()
 
     def _follow_draft(self, page: RecordPage) -> None:
         """A record that was rewritten has a new id. Stay with it, and so does what was typed over it."""
@@ -188,9 +205,9 @@ class DetailPane(QFrame):
         facts += [heading.user] if heading.user else []
         if not heading.title.endswith(short_name(store.location)):
             facts.append(short_name(store.location))
+        facts += self.page.tags if isinstance(self.page, RecordPage) else []
         if heading.edited:
-            by_user, when = heading.edited
-            facts.append(f"edited by {'you' if by_user else 'another process'} {wording.ago(when)}")
+            facts.append(f"edited by {heading.edited[0]} {wording.ago(heading.edited[1])}")
         self.title.setText(heading.title)
         self.subtitle.setText(" · ".join(facts))
         self.subtitle.setToolTip(wording.tooltip(store.location))
@@ -215,10 +232,12 @@ class DetailPane(QFrame):
         # The two edit one draft, and reverting on one must show on the other.
         if isinstance(view := self.tabs.currentWidget(), FormView | RawView) and view.record:
             view.fill(afresh=False)
-        self._load_history()
+        self._load_tab()
 
-    def _load_history(self) -> None:
+    def _load_tab(self) -> None:
         heading = self.heading
+        if heading and self.tabs.currentWidget() is self.agents_view:
+            self.agents_view.show_for(heading)
         if heading and self.tabs.currentWidget() is self.history:
             self._desk.reads.ask(lambda reads: reads.history(heading.id), self.history.show_entries, channel="history")
         else:

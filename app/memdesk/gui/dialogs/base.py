@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLayout, QPushButton, QWidget
 
@@ -24,7 +26,7 @@ class Dialog(QDialog):
         self.problem.setText(wording.sentence(str(error)))
         self.problem.show()
 
-    def lay_out(self, body: list[QWidget | QLayout], buttons: list[QPushButton | None], width: int) -> None:
+    def lay_out(self, body: Sequence[QWidget | QLayout], buttons: list[QPushButton | None], width: int) -> None:
         """None among the buttons is a gap. The last button is the default."""
         heading = label(self.windowTitle(), "title", wrap=True)
         self.setLayout(column(heading, *body, self.problem, row(*buttons), spacing=12, margins=(22, 20, 22, 18)))

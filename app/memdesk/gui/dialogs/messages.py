@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from memdesk.gui import wording
 from memdesk.gui.dialogs.base import Dialog
-from memdesk.gui.widgets import button, label
+from memdesk.gui.widgets import button, item_list, label
 from memdesk.model.records import Record, clip
 from memdesk.model.stores import short_name
 
@@ -33,9 +33,7 @@ def tell(parent: QWidget, title: str, messages: Sequence[str]) -> None:
 class DeletePreview(Dialog):
     def __init__(self, parent: QWidget, records: Sequence[Record]) -> None:
         super().__init__(parent, f"Delete {wording.counted(len(records), 'record')}?")
-        self.listed = QListWidget()
-        self.listed.setAccessibleName("Records to delete")
-        self.listed.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.listed = item_list("Records to delete")
         self.listed.addItems([f"{clip(short_name(r.store), 32)}  ·  {r.label}" for r in records[:_PREVIEWED]])
         if len(records) > _PREVIEWED:
             self.listed.addItem(f"and {len(records) - _PREVIEWED:,} more")

@@ -6,101 +6,67 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
-from memdesk.gui import wording
 from memdesk.gui.desk import Desk
 from memdesk.gui.dialogs.base import Dialog
-from memdesk.gui.text_area import TextArea
-from memdesk.gui.widgets import button, label
+from memdesk.gui.dialogs.target_fields import TargetFields
+from memdesk.gui.widgets import button
 from memdesk.library.pages import Target
-from memdesk.model.changes import Change, Create
+from memdesk.model.changes import Change
 from memdesk.model.errors import MemdeskError
 from memdesk.model.records import Kind
-from memdesk.model.stores import is_url, short_name
+
+NO_PLACE_FOR_FACTS = "Add a folder that has a memory file, or any Markdown file of your own"
+
+
+def likeliest_first(
+    targets: list[Target], kinds: Sequence[Kind], store: str | None, collection: str | None
+) -> list[Target]:
+    return sorted(
+        targets,
+        key=lambda t: (
+            t.template.kind not in kinds,
+            not (store and Path(store).is_relative_to(t.store)),
+            t.template.is_file != (list(kinds) == [Kind.CONTEXT]),
+            collection not in t.collections,
+        ),
+    )
+
+
+def places_for_facts(targets: list[Target], store: str, user: str | None) -> list[Target]:
+    """Those nearest to a session's store come first, and of those the ones named after its user."""
+    return sorted(
+        (t for t in targets if t.template.kind in (Kind.NOTE, Kind.FACT) and not t.template.is_file),
+        key=lambda t: (
+            -len({*Path(t.store).parents} & {*Path(store).parents}),
+            (user or "default") not in t.store,
+        ),
+    )
 
 
 class NewRecordDialog(Dialog):
     created = Signal(object)
 
     def __init__(
-        self,
-        parent: QWidget,
-        desk: Desk,
-        targets: list[Target],
-        kinds: Sequence[Kind],
-        store: str | None,
-        collection: str | None,
+        self, parent: QWidget, desk: Desk, targets: list[Target], collection: str | None, *, title: str = "New record"
     ) -> None:
-        super().__init__(parent, "New record")
+        super().__init__(parent, title)
         self._desk = desk
-        self._collection = collection
-        self._targets = sorted(
-            targets,
-            key=lambda t: (
-                t.template.kind not in kinds,
-                not (store and Path(store).is_relative_to(t.store)),
-                t.template.is_file != (list(kinds) == [Kind.CONTEXT]),
-                collection not in t.collections,
-            ),
+        self.fields = TargetFields(targets, collection)
+        self.target, self.collection, self.role = self.fields.target, self.fields.collection, self.fields.role
+        self.key, self.user, self.keys, self.text = (
+            self.fields.key,
+            self.fields.user,
+            self.fields.keys,
+            self.fields.text,
         )
-        self.target, self.collection, self.role = QComboBox(), QComboBox(editable=True), QComboBox()
-        self.target.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.key, self.user, self.keys = QLineEdit(), QLineEdit(), QComboBox()
-        self.text = TextArea("Text", lines=(5, 12))
-        self.where = label(tone="small", wrap=True)
-        self._form = QFormLayout(horizontalSpacing=16, verticalSpacing=8)
-        for field in (self.target, self.where, self.collection, self.user, self.key, self.keys, self.role, self.text):
-            self._form.addRow(label(tone="muted"), field)
-        self._name(self.target, "Add")
-        for target in self._targets:
-            self.target.addItem(f"{target.template.label} in {_last_parts(target.store)} ({target.framework})")
-        self.target.currentIndexChanged.connect(self._adapt)
         self.confirm = button("Add", self._create, "primary")
-        self.lay_out([self._form], [None, button("Cancel", self.reject), self.confirm], 600)
-        self._adapt()
+        self.lay_out([self.fields], [None, button("Cancel", self.reject), self.confirm], 600)
         (self.text if self.key.isHidden() else self.key).setFocus()
 
-    def _name(self, field: QWidget, name: str) -> None:
-        self._form.labelForField(field).setProperty("text", name)
-        self._form.setRowVisible(field, bool(name))
-        field.setAccessibleName(name)
-
-    def _adapt(self) -> None:
-        target = self._targets[self.target.currentIndex()]
-        template = target.template
-        self.where.setText(wording.tilde(target.store))
-        self._name(self.collection, template.collection)
-        self._name(self.user, template.user)
-        self._name(self.key, "" if template.keys else template.key)
-        self._name(self.keys, template.key if template.keys else "")
-        self._name(self.role, "Role" if template.roles else "")
-        self._name(self.text, template.text)
-        self.text.setPlaceholderText(template.hint)
-        for box, choices in (
-            (self.collection, target.collections),
-            (self.role, template.roles),
-            (self.keys, template.keys),
-        ):
-            box.clear()
-            box.addItems(list(choices))
-        if self._collection in target.collections:
-            self.collection.setCurrentText(self._collection)
-
     def _create(self) -> None:
-        target = self._targets[self.target.currentIndex()]
-        template = target.template
-        request = Create(
-            store=target.store,
-            format=target.format,
-            kind=template.kind,
-            text=self.text.text(),
-            key=self.keys.currentText() or (template.key and self.key.text().strip()) or None,
-            is_file=template.is_file,
-            collection=(template.collection and self.collection.currentText().strip()) or None,
-            user=(template.user and self.user.text().strip()) or None,
-            role=self.role.currentText() or None,
-        )
+        request = self.fields.request()
         self.confirm.setEnabled(False)
         self._desk.writes.ask(lambda writes: writes.create(request), self._on_created, self._on_refused, owner=self)
 
@@ -112,7 +78,3 @@ class NewRecordDialog(Dialog):
     def _on_refused(self, error: MemdeskError) -> None:
         self.confirm.setEnabled(True)
         self.refuse(error)
-
-
-def _last_parts(location: str) -> str:
-    return short_name(location) if is_url(location) else "/".join(Path(location).parts[-3:])

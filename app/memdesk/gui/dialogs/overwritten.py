@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidgetItem, QWidget
 
 from memdesk.gui.desk import Desk
 from memdesk.gui.dialogs.base import Dialog
-from memdesk.gui.widgets import button, label
+from memdesk.gui.widgets import button, item_list, label
 from memdesk.library.pages import Alert, Overview
 from memdesk.model.stores import short_name
 from memdesk.model.watches import Status
@@ -28,10 +27,7 @@ class OverwrittenDialog(Dialog):
     ) -> None:
         super().__init__(parent, "Overwritten edits")
         self._alerts: list[Alert] = []
-        self.listed = QListWidget()
-        self.listed.setAccessibleName("Overwritten edits")
-        self.listed.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
-        self.listed.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.listed = item_list("Overwritten edits", multiple=True)
         self.about = label(tone="muted", wrap=True)
         self.about.setMinimumHeight(self.about.fontMetrics().height() * 3)
         self.apply_button = button("Apply again", lambda: apply([alert.id for alert in self._chosen()]))

@@ -52,7 +52,10 @@ class ListPane(QFrame):
         self.new_button = button("New", self.new_requested.emit)
         self.restore_button = button("Restore")
         self.restore_button.setToolTip("Put back what was there before the selected entries")
-        for each in (self.filter_button, self.sort_button, self.new_button, self.restore_button):
+        self.generate_button, self.expiry_button = button("Generate"), button("Unused")
+        self.hit_rate = ShortLabel(tone="small")
+        own = (self.generate_button, self.expiry_button, self.restore_button)
+        for each in (self.filter_button, self.sort_button, self.new_button, *own):
             each.setProperty("tone", "tight")
         self.banner, self.empty = Banner(), EmptyState()
         self._body = QStackedLayout()
@@ -62,10 +65,11 @@ class ListPane(QFrame):
             self.title,
             self.count,
             None,
+            self.hit_rate,
             self.filter_button,
             self.sort_button,
             self.new_button,
-            self.restore_button,
+            *own,
             spacing=6,
         )
         heading.addStrut(self.new_button.sizeHint().height() + 6)
@@ -98,7 +102,10 @@ class ListPane(QFrame):
         self.filter_button.setChecked(False)
         self.title.setText(place.title)
         self.filter_button.setVisible(browsing)
-        self.sort_button.setVisible(browsing and place.look is Look.CARDS)
+        self.sort_button.setVisible(browsing and place.look is Look.CARDS and place.key != "insights")
+        self.generate_button.setVisible(place.key == "insights")
+        for each in (self.expiry_button, self.hit_rate):
+            each.setVisible(place.look is Look.PROPERTIES)
         self.new_button.setVisible(browsing)
         self.restore_button.setVisible(place.scope.mode is Mode.ACTIVITY)
         self._ask_anew(place.scope)
@@ -179,6 +186,10 @@ class ListPane(QFrame):
         self.count.setText(f"{len(listing.ids):,}{'+' if listing.more else ''}")
         self._body.setCurrentWidget(self.table if listing.ids else self.empty)
         stores = self._desk.overview.stores if self._desk.overview else []
+        hits, lookups = self._desk.overview.lookups if self._desk.overview else (0, 0)
+        self.hit_rate.setText(
+            f"Hit rate {hits / lookups:.0%} of {wording.counted(lookups, 'lookup')} " if lookups else ""
+        )
         here = [store for store in stores if self.scope.place in (store.location, *store.sources)]
         self.banner.say("\n".join([wording.tilde(t) + "." for store in here for t in store.troubles][:3]))
         if not self.scope.query.strip():

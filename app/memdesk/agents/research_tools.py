@@ -1,0 +1,205 @@
+"""Tools over four layers of memory: the session, discoveries, the user's notes and insights."""
+
+from __future__ import annotations
+
+import re
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock
+
+from memdesk.agents.shared_json import SharedJson
+from memdesk.agents.toolset import Toolset, matching, required
+from memdesk.formats.base import Document
+from memdesk.formats.crystalyse.context import INTERACTIONS, PLACEHOLDERS
+from memdesk.formats.crystalyse.discoveries import DiscoveriesDocument, new_entry
+from memdesk.index.folding import fold
+from memdesk.index.lookup import newest_in, records_by_id
+from memdesk.index.query import Query, Term
+from memdesk.index.search import search
+from memdesk.library import insights, live_sessions
+from memdesk.library.sourcing import Place
+from memdesk.model.changes import Create, Edit, Origin, Restore, Update
+from memdesk.model.errors import InvalidEditError, MemdeskError, StoreError
+from memdesk.model.records import Kind, Record, clip, digest
+from memdesk.model.upkeep import LINK
+from memdesk.model.values import parse_object, shown
+
+_NOTES, _CACHE = "crystalyse-notes", "crystalyse-discoveries"
+_MOST_HITS = 10
+_MOST_DISCOVERIES = 5
+
+
+class ResearchTools(Toolset):
+    """On a folder in Crystalyse's formats. The model chooses neither the folder nor the user."""
+
+    names = (
+        "save_to_memory",
+        "search_memory",
+        "save_discovery",
+        "search_discoveries",
+        "get_session_context",
+        "save_research_note",
+        "get_cross_session_insights",
+        "update_user_preferences",
+    )
+
+    def __init__(self, folder: Place = "~/.crystalyse", user: str = "default", *, home: Place | None = None) -> None:
+        self._user = insights.check_user(user)
+        super().__init__(folder, home)
+        self._notes = insights.notes_path(self._folder, user)
+        self._cache = Path(self._folder, "discoveries.json")
+        self._session: SharedJson | None = None
+        self._starting = threading.Lock()
+
+    def add_interaction(self, role: str, text: str) -> None:
+        """For the host program, not the model. The last ten are kept, until `close` or the program's end."""
+        said = {"role": required(role, "role"), "text": str(text), "time": datetime.now(UTC).isoformat()}
+        with self._starting:
+            if self._session is None:
+                path, lock = live_sessions.begin(self._workspace.home, self._workspace.sources, self._user)
+                self._cleanup.callback(self._end_session, path, lock)
+                self._session = SharedJson(path, escape=False)
+        self._session.change(
+            lambda window: window.update(interactions=[*window.get("interactions", ()), said][-INTERACTIONS:])
+        )
+
+    def _end_session(self, path: Path, lock: BaseFileLock) -> None:
+        with suppress(MemdeskError):
+            live_sessions.end(self._workspace.sources, path, lock)
+            self._workspace.refresher.drop_orphans()
+
+    def save_to_memory(self, fact: str, section: str = "Important Notes") -> str:
+        """Save a fact about the user or their work, to be known in later sessions.
+
+        Args:
+            fact: One fact that makes sense by itself.
+            section: Such as User Preferences, Research Interests, Recent Discoveries or Important Notes.
+        """
+        text, heading = " ".join(required(fact, "fact").split()), clip(required(section, "section").lstrip("# "), 200)
+        request = Create(store=str(self._notes), format=_NOTES, text=text, key=heading)
+
+        def plan(document: Document[Any]) -> list[Edit]:
+            whole = document.whole(self._notes.name)
+            assert whole is not None
+            return [Update(whole, {"text": insights.started(whole.fields["text"], self._user)}), request]
+
+        self._workspace.catch_up(self._workspace.writer.apply_planned(str(self._notes), _NOTES, plan, Origin.TOOL))
+        return f"Saved under {heading or 'Important Notes'}."
+
+    def save_research_note(self, topic: str, content: str) -> str:
+        """Save a note on a topic of research.
+
+        Args:
+            topic: A few words that name it.
+            content: What was learnt.
+        """
+        return self.save_to_memory(f"{required(topic, 'topic')}: {required(content, 'content')}", "Research Notes")
+
+    def update_user_preferences(self, preferences: str) -> str:
+        """Set preferences of the user. Each replaces an earlier one of its name.
+
+        Args:
+            preferences: A JSON object, such as {"units": "eV", "avoid": ["Pb", "Cd"]}.
+        """
+        chosen = parse_object(required(preferences, "preferences"), "preferences")
+        if not chosen:
+            raise InvalidEditError("preferences is empty")
+        lines = [f"{required(name, 'a name').replace(': ', ' ')}: {shown(value)}" for name, value in chosen.items()]
+        insights.save_preferences(self._workspace, self._folder, self._user, lines, Origin.TOOL)
+        return f"Saved: {'; '.join(lines)}"
+
+    def search_memory(self, query: str) -> str:
+        """Search the saved facts, preferences and notes.
+
+        Args:
+            query: A few words.
+        """
+        found = matching(self._own_notes(), required(query, "query"))
+        lines = [f"- [{record.title}] {record.text}" for record in found[:_MOST_HITS]]
+        lines += [f"… and {len(found) - _MOST_HITS} more"] if found[_MOST_HITS:] else []
+        return self._noted("search_memory", query, self._notes, Kind.NOTE, "\n".join(lines) or "No note matches.")
+
+    def save_discovery(self, formula: str, properties: str) -> str:
+        """Cache a result, so that it need not be computed again. It replaces an earlier one of the same formula.
+
+        Args:
+            formula: A chemical formula, or any name for what was studied.
+            properties: A JSON object, such as {"band_gap_eV": 1.8}.
+        """
+        name = required(formula, "formula").strip()
+        entry = new_entry(name, parse_object(required(properties, "properties"), "properties"))
+
+        def plan(document: Document[Any]) -> list[Edit]:
+            assert isinstance(document, DiscoveriesDocument)
+            wanted = document.member(name, entry)
+            (old,) = document.find([wanted])
+            return [Update(old, {**old.fields, **entry}) if old else Restore(wanted)]
+
+        self._workspace.catch_up(self._workspace.writer.apply_planned(str(self._cache), _CACHE, plan, Origin.TOOL))
+        return f"Saved {name}."
+
+    def search_discoveries(self, query: str) -> str:
+        """Look for cached results. Do this before computing anything.
+
+        Args:
+            query: A formula, or words that must all be in the result.
+        """
+        index, store = self._workspace.index, str(self._cache)
+        words = tuple((Term(word),) for word in required(query, "query").split() if fold(word))
+
+        def look() -> list[Record]:
+            if not self._cache.exists():
+                return []
+            self._workspace.refresh_store(store, _CACHE)
+            hits = search(index, Query(words).within(store), _MOST_DISCOVERIES, ranked=100).ids if words else []
+            ids = dict.fromkeys([digest(store, "discoveries", query.strip()), *hits])
+            known = records_by_id(index, list(ids))
+            return [known[identifier] for identifier in ids if identifier in known][:_MOST_DISCOVERIES]
+
+        found = self._workspace.despite_damage(look)
+        with suppress(MemdeskError):
+            self._workspace.uses.note_lookup(store, [record.id for record in found])
+        answer = "\n".join(map(_discovery_line, found)) or "No discovery matches."
+        return self._noted("search_discoveries", query, self._cache, Kind.DISCOVERY, answer)
+
+    def get_session_context(self) -> str:
+        """Get the last interactions of this session, what is known of the user, and the newest discoveries."""
+        said = self._session.read().get("interactions", ()) if self._session else ()
+        notes = self._own_notes()
+        preferences = [record for record in notes if record.title in ("User Preferences", "Research Interests")]
+        parts = {
+            "This session": [f"{each.get('role')}: {each.get('text')}" for each in said],
+            "The user": [f"- {record.text}" for record in preferences[: 2 * _MOST_HITS]],
+            "Latest notes": [f"- {r.text}" for r in [note for note in notes if note not in preferences][-_MOST_HITS:]],
+            "Newest discoveries": self._workspace.despite_damage(self._newest_discoveries),
+        }
+        answer = "\n\n".join("\n".join([f"## {title}", *lines]) for title, lines in parts.items() if lines)
+        return self._noted("get_session_context", "", self._notes, Kind.NOTE, answer or "Nothing is remembered yet.")
+
+    def get_cross_session_insights(self) -> str:
+        """Get the latest insights on the user's research: focus areas, what has worked, and next steps."""
+        path = Path(self._folder, f"insights_{self._user}.md")
+        text = self._read(path, "crystalyse-insights")[0]
+        bare = re.sub(rf" \(\[records\]\({LINK}\w+\)\)|\[(Memdesk)\]\({LINK}\w+\)", r"\1", text).strip()
+        answer = bare[:8000] or "No insights have been generated yet."
+        return self._noted("get_cross_session_insights", "", path, Kind.INSIGHT, answer)
+
+    def _own_notes(self) -> list[Record]:
+        records = self._read(self._notes, _NOTES)[1]
+        return [r for r in records if r.text not in PLACEHOLDERS and not r.text.startswith("*File created: ")]
+
+    def _newest_discoveries(self) -> list[str]:
+        try:
+            self._workspace.refresh_store(str(self._cache), _CACHE)
+        except StoreError as error:
+            return [str(error)]
+        return list(map(_discovery_line, newest_in(self._workspace.index, str(self._cache), Kind.DISCOVERY, 3)))
+
+
+def _discovery_line(record: Record) -> str:
+    saved = f" (saved {record.time:%Y-%m-%d})" if record.time else ""
+    return f"- {record.title}: {shown(record.fields.get('properties', record.fields))}{saved}"

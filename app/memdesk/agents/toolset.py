@@ -1,0 +1,94 @@
+"""What the sets of memory tools share."""
+
+from __future__ import annotations
+
+import atexit
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import ClassVar, Self
+
+from memdesk.curation.language import terms
+from memdesk.formats.registry import format_named
+from memdesk.index.folding import fold
+from memdesk.index.query import Term
+from memdesk.library.insights import cover
+from memdesk.library.sourcing import Place, location_of
+from memdesk.library.workspace import Workspace
+from memdesk.model.errors import InvalidEditError, MemdeskError, StoreMissingError
+from memdesk.model.records import Kind, Part, Record, clip, digest
+from memdesk.model.stores import is_url
+from memdesk.model.values import printable
+
+_LONGEST_NOTED = 4000
+
+
+class Toolset:
+    names: ClassVar[tuple[str, ...]]
+
+    def __init__(self, folder: Place, home: Place | None) -> None:
+        self._folder = location_of(folder)
+        if is_url(self._folder) or Path(self._folder).is_file():
+            raise MemdeskError(f"{self._folder} is not a folder")
+        try:
+            Path(self._folder).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise MemdeskError(f"{self._folder} cannot be made: {error.strerror}") from error
+        self._workspace = Workspace(home)
+        self._cleanup = ExitStack()
+        self._cleanup.callback(self._workspace.close)
+        atexit.register(self.close)
+        cover(self._workspace, self._folder)
+
+    def functions(self) -> list[Callable[..., str]]:
+        """The tools, for `function_tool` or the like."""
+        return [getattr(self, name) for name in self.names]
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self._cleanup.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _read(self, path: Path, format_name: str) -> tuple[str, list[Record]]:
+        """A Markdown file's text and records; none if it is not there."""
+        with suppress(StoreMissingError), format_named(format_name).open(str(path)) as document:
+            whole = document.whole(path.name)
+            return whole.text if whole else "", list(document.records())
+        return "", []
+
+    def _noted(self, tool: str, argument: str, path: Path, kind: Kind, answer: str) -> str:
+        """Put a reading in the activity, and return its answer."""
+        reading = Record(
+            id=digest(tool, argument),
+            kind=kind,
+            format="",
+            store=str(path),
+            collection=tool,
+            title=clip(printable(argument), 200),
+            text=printable(answer[:_LONGEST_NOTED]),
+            part=Part.READING,
+        )
+        with suppress(MemdeskError):  # a full disk must not keep an agent from reading
+            self._workspace.revisions.note_reading(reading)
+            self._workspace.index.touch()
+        return printable(answer)
+
+
+def required(text: str, name: str) -> str:
+    if not (isinstance(text, str) and text.strip()):
+        raise InvalidEditError(f"{name} must be text, and not empty")
+    return printable(text)
+
+
+def matching(records: Iterable[Record], query: str) -> list[Record]:
+    """Those that hold the most of the query's words come first. Operators mean nothing here: a model wrote it."""
+    words = [Term(word) for word in dict.fromkeys(word.strip(',.;:?!"') for word in query.split()) if fold(word)]
+    telling = [word for word in words if terms(word.text) or not word.text.isalpha()] or words
+    texts = ((fold(f"{record.title}\n{record.text}"), record) for record in records)
+    scored = [(sum(bool(word.pattern.search(text)) for word in telling), record) for text, record in texts]
+    return [record for score, record in sorted(scored, key=lambda pair: -pair[0]) if score]

@@ -1,0 +1,3 @@
+"""Upkeep computed from records: insights, summaries and proposed facts. It touches no store."""
+
+from __future__ import annotations

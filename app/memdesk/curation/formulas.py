@@ -1,0 +1,32 @@
+"""Chemical formulas, as the elements that they really name."""
+
+from __future__ import annotations
+
+import re
+
+from memdesk.index.folding import fold
+
+ELEMENTS = frozenset(
+    re.findall(
+        "[A-Z][a-z]?",
+        "HHeLiBeBCNOFNeNaMgAlSiPSClArKCaScTiVCrMnFeCoNiCuZnGaGeAsSeBrKrRbSrYZrNbMoTcRuRhPdAgCdInSnSbTeIXeCsBaLaCePrNdPm"
+        "SmEuGdTbDyHoErTmYbLuHfTaWReOsIrPtAuHgTlPbBiPoAtRnFrRaAcThPaUNpPuAmCmBkCfEsFmMdNoLrRfDbSgBhHsMtDsRgCnNhFlMcLvTsOg",
+    )
+)
+_AMOUNT = r"(?:\d+(?:\.\d+)?)?"
+_FORMULA = re.compile(rf"(?:[A-Z][a-z]?{_AMOUNT}|[(\[]|[)\]·]{_AMOUNT})+")
+_CANDIDATE = re.compile(r"(?<![\w-])[A-Z](?:[A-Za-z\d]|\.\d|\((?:[A-Za-z\d.]+)\))+", re.ASCII)
+
+
+def elements_of(formula: str) -> list[str]:
+    """Empty unless all of it is a formula."""
+    text = fold(formula, keep_case=True).strip()
+    symbols = re.findall("[A-Z][a-z]?", text)
+    return list(dict.fromkeys(symbols)) if _FORMULA.fullmatch(text) and ELEMENTS.issuperset(symbols) else []
+
+
+def formulas_in(text: str) -> list[str]:
+    """Those that cannot be a word, an acronym or a label: two elements or more, and a small letter among them."""
+    found = _CANDIDATE.findall(fold(text, keep_case=True))
+    plausible = (word for word in found if re.search("[a-z]", word) and not re.fullmatch("[A-Z]+s", word))
+    return [word for word in dict.fromkeys(plausible) if len(elements_of(word)) > 1]

@@ -1,0 +1,173 @@
+"""What the agent is given of the open store, what is left out, and why."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, cast
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QListWidgetItem, QProgressBar, QWidget
+
+from memdesk.gui import wording
+from memdesk.gui.operations import Operations
+from memdesk.gui.text_area import TextArea
+from memdesk.gui.widgets import (
+    button,
+    choice_box,
+    column,
+    discard,
+    item_list,
+    label,
+    line_edit,
+    panel,
+    release_focus,
+    row,
+)
+from memdesk.library.pages import Heading
+from memdesk.model.errors import MemdeskError
+from memdesk.model.previews import Mark, Option, Preview
+
+
+class AgentsView(QWidget):
+    def __init__(self, operations: Operations) -> None:
+        super().__init__()
+        self._operations, self._desk = operations, operations.desk
+        self._heading: Heading | None = None
+        self._names: list[tuple[str, tuple[str, ...]]] = []
+        self._chosen: dict[str, Any] = {}
+        self._marks: Sequence[Mark] = ()
+        self._behind = False
+        self.inputs: dict[str, QLineEdit | QComboBox | QCheckBox] = {}
+        self.prompt, self.text = TextArea("Prompt", lines=(1, 4)), TextArea("What the agent is given", code=True)
+        self.text.setReadOnly(True)
+        self.text.setPlaceholderText("Nothing.")
+        self.size_label, self.notes = label(tone="small"), label(tone="small", wrap=True)
+        self.problem, self.verdict = label(tone="error", wrap=True), label(tone="strong", wrap=True)
+        self.gauge = QProgressBar(textVisible=False)
+        self.gauge.setAccessibleName("Share of the budget")
+        self.gauge.setMaximumWidth(90)
+        self.listed = item_list("What is left out, and why")
+        self.listed.itemActivated.connect(self._open)
+        self.settings_button = button("Settings", tone="quiet")
+        self.settings_button.setCheckable(True)
+        self._form = QFormLayout(horizontalSpacing=14, verticalSpacing=4)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._settings = panel(self._form)
+        self._settings.hide()
+        self.settings_button.toggled.connect(self._settings.setVisible)
+        size = row(label("Given", "strong"), self.gauge, self.size_label, None, self.settings_button)
+        body = (self.prompt, size, self._settings, self.problem, self.text, self.verdict, self.listed, self.notes)
+        layout = column(*body, margins=(0, 14, 0, 0))
+        layout.setStretchFactor(self.text, 3)
+        layout.setStretchFactor(self.listed, 2)
+        self.setLayout(layout)
+        self.setFocusProxy(self.text)
+        self.prompt.edited.connect(self._ask)
+
+    def show_for(self, heading: Heading) -> None:
+        old, self._heading = self._heading, heading
+        if old is None or (old.store.location, old.collection) != (heading.store.location, heading.collection):
+            self._chosen, self._behind = {}, False
+            self._desk.jobs.forget("agent's view")
+            self._show(Preview())
+            self.size_label.setText("Reading…")
+            self.verdict.clear()
+        self._ask()
+
+    def _ask(self) -> None:
+        """One at a time, or a busy agent would have every answer superseded."""
+        self._behind = self._desk.jobs.awaits("agent's view")
+        if self._heading and not self._behind:
+            store, collection, chosen = self._heading.store.location, self._heading.collection, dict(self._chosen)
+            messages = list(filter(None, self.prompt.text().split("\n")))
+            self._desk.jobs.ask(
+                lambda jobs: jobs.preview(store, collection, messages, chosen),
+                self._on_answer,
+                self._on_refusal,
+                channel="agent's view",
+            )
+
+    def _on_answer(self, preview: Preview) -> None:
+        self._show(preview)
+        if self._behind:
+            self._ask()
+        elif self._chosen and self._heading:
+            store, changed = (
+                self._heading.store.location,
+                {o.name: o.value for o in preview.options if o.value != o.default},
+            )
+            self._chosen = {}
+            self._desk.writes.ask(lambda writes: writes.set_preview_options(store, changed))
+
+    def _on_refusal(self, error: MemdeskError) -> None:
+        self.problem.setText(wording.sentence(str(error)))
+        self.problem.show()
+        self.size_label.clear()
+        if self._behind:
+            self._ask()
+
+    def _show(self, preview: Preview) -> None:
+        self.problem.hide()
+        self.prompt.setPlaceholderText(preview.prompt_hint)
+        self.prompt.setVisible(bool(preview.prompt_hint))
+        self.text.follow(preview.text) if self.text.text() else self.text.load(preview.text)
+        budget = f"of {preview.budget:,} characters" if preview.budget is not None else "characters, with no limit"
+        self.size_label.setText(f"{preview.size:,} {budget}")
+        self.gauge.setVisible(bool(preview.budget))
+        self.gauge.setValue(min(100, 100 * preview.size // (preview.budget or 1)))
+        self.notes.setText(" ".join(preview.notes))
+        self._show_options(preview.options)
+        own = next((mark for mark in preview.marks if self._heading and mark.id == self._heading.id), None)
+        counts = Counter(mark.fate for mark in preview.marks)
+        tally = " · ".join(f"{count:,} {fate}" for fate, count in counts.items())
+        self.verdict.setText(f"This one is {_said(own)}." if own else tally)
+        if preview.marks != self._marks:
+            self._marks = preview.marks
+            self.listed.clear()
+            self.listed.addItems([f"{mark.label}\n{wording.sentence(_said(mark))}" for mark in preview.marks])
+        self.listed.setVisible(bool(preview.marks))
+
+    def _show_options(self, options: Sequence[Option]) -> None:
+        self.settings_button.setVisible(bool(options))
+        names = [(option.name, option.choices) for option in options]
+        if names == self._names:
+            return
+        self._names, self.inputs = names, {}
+        release_focus(self._settings)
+        while self._form.rowCount():
+            taken = self._form.takeRow(0)
+            for item in (taken.labelItem, taken.fieldItem):
+                discard(cast("QWidget", item.widget()))
+        for option in options:
+            widget = self.inputs[option.name] = self._input(option)
+            widget.setAccessibleName(option.label)
+            widget.setToolTip(wording.tooltip(f"{option.name}; the library's default is {option.default}"))
+            self._form.addRow(label(option.label, "muted"), widget)
+
+    def _input(self, option: Option) -> QLineEdit | QComboBox | QCheckBox:
+        def choose(value: object) -> None:
+            self._chosen[option.name] = option.default if value == "" else value
+            self._ask()
+
+        if isinstance(option.value, bool):
+            box = QCheckBox()
+            box.setChecked(option.value)
+            box.toggled.connect(choose)
+            return box
+        if option.choices:
+            combo = choice_box(option.label, option.choices)
+            combo.setCurrentText(str(option.value))
+            combo.currentTextChanged.connect(choose)
+            return combo
+        line = line_edit(option.label, str(option.default))
+        line.setText(str(option.value))
+        line.textEdited.connect(choose)
+        return line
+
+    def _open(self, item: QListWidgetItem) -> None:
+        if identifier := self._marks[self.listed.row(item)].id:
+            self._operations.reveal.emit(identifier)
+
+
+def _said(mark: Mark) -> str:
+    return f"{mark.fate}: {mark.reason}" if mark.reason else mark.fate

@@ -1,0 +1,79 @@
+"""A dialog that previews the result of a long job. Closing it cancels the job."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from PySide6.QtWidgets import QCheckBox, QProgressBar, QWidget
+from shiboken6 import isValid
+
+from memdesk.gui import wording
+from memdesk.gui.dialogs.base import Dialog
+from memdesk.gui.operations import Operations
+from memdesk.gui.widgets import label, panel, row
+from memdesk.model.changes import Change
+from memdesk.model.progress import Progress
+from memdesk.model.upkeep import Endpoint
+
+if TYPE_CHECKING:
+    from memdesk.library.jobs import Jobs
+    from memdesk.library.writes import Writes
+
+T = TypeVar("T")
+
+
+class JobDialog(Dialog):
+    def __init__(self, parent: QWidget, title: str, operations: Operations) -> None:
+        super().__init__(parent, title)
+        self._operations, self._desk = operations, operations.desk
+        self._bar, self._doing = QProgressBar(textVisible=False), label(tone="small")
+        self._bar.setAccessibleName("Progress")
+        self._bar.setMaximumWidth(140)
+        self.progress = panel(row(self._bar, self._doing, None))
+        self._desk.jobs.told.connect(self._on_progress)
+        self.finished.connect(self._cancel)
+
+    def run(self, job: Callable[[Jobs], T], done: Callable[[T], object]) -> None:
+        def answered(result: T) -> None:
+            self.progress.hide()
+            done(result)
+
+        self._cancel()
+        self.problem.hide()
+        self._on_progress(Progress("Working"))
+        self.progress.show()
+        self._desk.jobs.ask(job, answered, self.refuse, channel="dialog", owner=self)
+
+    def write(self, change: Callable[[Writes], Change | None], then: Callable[[], object] = lambda: None) -> None:
+        def written(made: Change | None) -> None:
+            self._operations.announce(made)
+            if isValid(self):
+                self.problem.hide()
+                then()
+
+        self._desk.writes.ask(
+            change, written, lambda e: self.refuse(e) if isValid(self) else self._operations.report(e)
+        )
+
+    def refuse(self, error: Exception) -> None:
+        self.progress.hide()
+        super().refuse(error)
+
+    def _on_progress(self, progress: Progress) -> None:
+        self._doing.setText(f"{progress.label}…")
+        self._bar.setRange(0, progress.total if progress.total > 1 else 0)
+        self._bar.setValue(progress.done)
+
+    def _cancel(self) -> None:
+        if self._desk.jobs.awaits("dialog"):
+            self._desk.jobs.kill()
+
+
+def model_switch(endpoint: Endpoint) -> QCheckBox:
+    """Hidden, and off, while no model is set."""
+    box = QCheckBox(wording.menu_text(f"Use the model {endpoint.model}"))
+    box.setChecked(bool(endpoint.url))
+    if not endpoint.url:
+        box.hide()
+    return box

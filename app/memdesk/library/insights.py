@@ -1,0 +1,132 @@
+"""Computing a folder's insights, and writing them and the user's preferences to their files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from memdesk.curation.insights import insights_of
+from memdesk.curation.insights_text import merged, spelled
+from memdesk.formats.base import Document
+from memdesk.formats.crystalyse.context import TEMPLATE
+from memdesk.index.lookup import collections_of, members, queries_and_end
+from memdesk.library.sourcing import Place, location_of
+from memdesk.library.workspace import Workspace
+from memdesk.model.changes import Change, Edit, Origin, Update
+from memdesk.model.errors import InvalidEditError, NotFoundError
+from memdesk.model.progress import Progress, Report, unreported
+from memdesk.model.records import Kind
+from memdesk.model.stores import Source
+from memdesk.model.upkeep import Insights
+
+_DRAWN_ON = (Kind.DISCOVERY, Kind.EPISODE, Kind.NOTE, Kind.FACT)
+
+
+def check_user(user: str) -> str:
+    if not re.fullmatch(r"\w[\w .@+-]{0,99}", user) or ".." in user:
+        raise InvalidEditError(
+            "a user's name has only letters, digits, spaces and . @ + - _, and is part of a file name"
+        )
+    return user
+
+
+def check_folder(place: Place) -> str:
+    folder = location_of(place)
+    if not Path(folder).is_dir():
+        raise NotFoundError(f"{folder} is not a folder")
+    return folder
+
+
+def cover(workspace: Workspace, folder: str) -> None:
+    """Make the folder a source, unless it lies in one."""
+    sources = workspace.sources.all()
+    if not any(s.location == folder or (not s.format and Path(folder).is_relative_to(s.location)) for s in sources):
+        workspace.sources.add(Source(folder))
+
+
+def compute(workspace: Workspace, folder: str, user: str, report: Report = unreported) -> Insights:
+    """From all memory under the folder that is this user's, or no one's in particular."""
+    stores = [store.location for store in workspace.catalog.states() if Path(store.location).is_relative_to(folder)]
+    groups = [group for store in stores for group in collections_of(workspace.index, store) if group.size]
+    sessions, others = [], []
+    for done, group in enumerate(groups):
+        report(Progress("Reading sessions and notes", done, len(groups)))
+        if group.user in (None, check_user(user)) and group.kind is Kind.MESSAGE:
+            sessions.append(queries_and_end(workspace.index, group.id))
+        elif group.user in (None, user) and group.kind in _DRAWN_ON:
+            others += members(workspace.index, group.id)
+    found = insights_of(folder, check_user(user), list(filter(None, sessions)), others)
+    if strangers := sorted({group.user for group in groups if group.user} - {user}) if found.is_empty else []:
+        found = replace(found, basis=f"{found.basis}; other users here: {', '.join(strangers[:8])}")
+
+    handle, lines = spelled(found, date.today())
+    linked = [
+        *found.topics,
+        *found.activity,
+        *found.constraints,
+        *(s for part in found.sections for s in part.statements),
+    ]
+    workspace.evidence.keep({handle: lines} | {statement.handle: statement.records for statement in linked})
+    return replace(found, text="\n".join(lines))
+
+
+def write(workspace: Workspace, insights: Insights, origin: Origin = Origin.USER) -> Change | None:
+    def rewritten(text: str) -> str:
+        return merged(text, insights.text.split("\n"), workspace.evidence.get)
+
+    path = Path(insights.folder, f"insights_{insights.user}.md")
+    return rewrite_text(
+        workspace, path, "crystalyse-insights", rewritten, origin, f"Write insights for {insights.user}"
+    )
+
+
+def notes_path(folder: str, user: str) -> Path:
+    return Path(folder, f"memory_{check_user(user)}.md")
+
+
+def started(text: str, user: str) -> str:
+    """A new memory file has Crystalyse's title and sections, but none of its placeholders."""
+    sections = "".join(f"\n## {section}\n" for section in TEMPLATE)
+    return text if text.strip() else f"# CrystaLyse Memory - User {user}\n{sections}"
+
+
+def save_preferences(
+    workspace: Workspace, folder: str, user: str, preferences: Sequence[str], origin: Origin = Origin.USER
+) -> Change | None:
+    """At the top of their section, since Crystalyse gives the agent only three. `name: value` replaces its namesake."""
+    items = [f"- {' '.join(preference.split())}" for preference in preferences]
+    names = {item.partition(": ")[0].lower() for item in items}
+
+    def rewritten(text: str) -> str:
+        rows, heading = started(text, user).rstrip("\n").split("\n"), "## User Preferences"
+        rows += [] if heading in map(str.strip, rows) else ["", heading]
+        start = [row.strip() for row in rows].index(heading) + 1
+        end = next((n for n in range(start, len(rows)) if rows[n].startswith("## ")), len(rows))
+        rows[start:end] = [*items, *(row for row in rows[start:end] if row.partition(": ")[0].lower() not in names)]
+        return "\n".join(rows) + "\n"
+
+    return rewrite_text(workspace, notes_path(folder, user), "crystalyse-notes", rewritten, origin, "Save preferences")
+
+
+def rewrite_text(
+    workspace: Workspace,
+    path: Path,
+    format_name: str,
+    rewritten: Callable[[str], str],
+    origin: Origin,
+    summary: str = "",
+) -> Change | None:
+    """Change a Markdown file as it is at the moment of writing, making it if need be."""
+
+    def plan(document: Document[Any]) -> list[Edit]:
+        whole = document.whole(path.name)
+        assert whole is not None
+        return [Update(whole, {"text": rewritten(whole.fields["text"])})]
+
+    change = workspace.writer.apply_planned(str(path), format_name, plan, origin, summary)
+    workspace.catch_up(change)
+    return change

@@ -1,0 +1,43 @@
+"""An OpenAI-compatible server on loopback that answers from a script."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def completion(text, finish="stop"):
+    return 200, json.dumps({"choices": [{"message": {"content": text}, "finish_reason": finish}]})
+
+
+class ModelServer(ThreadingHTTPServer):
+    """Each of `replies` is a status and a body, bytes to send bare, or None to hang."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.replies, self.requests, self.released = [], [], threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def stop(self):
+        self.released.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.path, self.headers["Authorization"], body))
+        reply = self.server.replies.pop(0)
+        if reply is None:
+            self.server.released.wait()
+        elif isinstance(reply, bytes):
+            self.wfile.write(reply)
+        else:
+            self.send_response(reply[0])
+            self.send_header("Location", self.server.url)
+            self.end_headers()
+            self.wfile.write(reply[1].encode())
+
+    def log_message(self, *_):
+        pass

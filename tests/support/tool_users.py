@@ -1,0 +1,31 @@
+"""Real clients of the memory tools."""
+
+import json
+import os
+
+from tests.support.frameworks import load, run
+from tests.support.helpers import PROGRAM
+
+
+def mcp_calls(arguments, *calls):
+    """Returns the tools that `memdesk mcp` offers, and whether each call failed and what it said."""
+    mcp = load("mcp")
+    server = mcp.StdioServerParameters(command=str(PROGRAM), args=["mcp", *map(str, arguments)], env=dict(os.environ))
+
+    async def use():
+        async with mcp.Client(server) as client:
+            tools = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
+            results = [await client.call_tool(name, given) for name, given in calls]
+        return tools, [(result.is_error, result.content[0].text) for result in results]
+
+    return run(use())
+
+
+def agent_calls(tools, *calls):
+    """One Agents SDK run, whose scripted model makes these calls. Returns what the tools answered."""
+    agents, testing = load("agents"), load("agents.testing")
+    steps = [[testing.function_call(name, json.dumps(given), call_id=f"c{n}")] for n, (name, given) in enumerate(calls)]
+    model = testing.ScriptedModel([*steps, [testing.assistant_message("Done.")]])
+    agent = agents.Agent(name="lab", model=model, tools=list(map(agents.function_tool, tools.functions())))
+    result = run(agents.Runner.run(agent, "Go on", max_turns=20))
+    return [item.output for item in result.new_items if item.type == "tool_call_output_item"]
