@@ -3,13 +3,16 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint packaging/constraints.txt
 
-.PHONY: run demo test lint stress bench screenshots clean
+.PHONY: run demo meaning test lint stress bench screenshots clean
 
 run: $(VENV)/.app
 	@$(BIN)/memdesk $(ARGS)
 
 demo: $(VENV)/.app
 	@$(BIN)/memdesk --demo
+
+meaning: $(VENV)/.app
+	@$(PIP) --editable '.[meaning]'
 
 test: $(VENV)/.test
 	@sh packaging/system-packages.sh
@@ -27,7 +30,7 @@ stress: $(VENV)/.test
 
 bench: $(VENV)/.test
 	@sh packaging/system-packages.sh
-	$(BIN)/python -W ignore -m benchmarks.sync
+	$(BIN)/python -W ignore -m benchmarks $(ARGS)
 
 screenshots: $(VENV)/.test
 	@sh packaging/system-packages.sh
@@ -50,7 +53,7 @@ $(VENV)/.app: $(VENV)/.made pyproject.toml packaging/constraints.txt
 
 $(VENV)/.test: $(VENV)/.app packaging/frameworks.txt
 	@echo "Installing the test tools and the agent frameworks into $(VENV)"
-	@$(PIP) --editable '.[test,lint]'
+	@$(PIP) --editable '.[test,lint,meaning]'
 	@$(PIP) --no-deps --ignore-requires-python --requirement packaging/frameworks.txt
 	@$(PIP) --no-deps --ignore-requires-python --upgrade --target $(VENV)/definable-0.5 definable==0.5.0
 	@touch $@

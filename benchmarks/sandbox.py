@@ -27,11 +27,11 @@ class Child:
         assert self.said, "the process ended before it was ready"
         return self
 
-    def ask(self, line):
+    def ask(self, line, patience=30):
         count = len(self.said)
         self.process.stdin.write(line + "\n")
         self.process.stdin.flush()
-        return wait_until(lambda: self.said[count:])[0]
+        return wait_until(lambda: self.said[count:], patience)[0]
 
     def finish(self):
         """Closing its input asks it to stop."""

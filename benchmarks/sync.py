@@ -1,11 +1,11 @@
 """How soon an outside write shows in the window, and what the window costs while nothing happens. Linux only."""
 
-import os
 import random
 import shutil
 import statistics
 import time
-from pathlib import Path
+
+import psutil
 
 from benchmarks.sandbox import sandbox
 from memdesk import Library
@@ -18,8 +18,7 @@ IDLE_SECONDS = 30
 
 
 def cpu_seconds(pids):
-    fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
-    return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
+    return sum(sum(psutil.Process(pid).cpu_times()[:2]) for pid in pids)
 
 
 def main():
@@ -63,7 +62,3 @@ def main():
         time.sleep(IDLE_SECONDS)
         print(f"Idle, all three processes: {100 * (cpu_seconds(pids) - before) / IDLE_SECONDS:.2f}% of one core")
         window.finish()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,4 @@
-"""The real window in a process of its own. It answers `rows` and `pids`, and `await WORD` with when a row had it."""
+"""The real window in a process of its own. It answers commands on its input; `await WORD`, with when a row had it."""
 
 import sys
 import time
@@ -6,6 +6,7 @@ import time
 from PySide6.QtCore import QSocketNotifier, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
+from benchmarks.freezes import freezes, while_indexing
 from benchmarks.sandbox import say
 from memdesk.gui import theme
 from memdesk.gui.window import MainWindow
@@ -35,6 +36,11 @@ def main(place):
         elif command == "await":
             awaited.extend(words)
             say("armed")
+        elif command == "search":
+            window.top_bar.search.setText(" ".join(words))
+            say("searching")
+        elif command in ("freezes", "indexing"):
+            say(freezes(window) if command == "freezes" else while_indexing(window))
         elif command == "pids":
             say(
                 [
@@ -43,7 +49,7 @@ def main(place):
                 ]
             )
         else:
-            say(None if window.desk.busy else rows())
+            say(None if window.busy else rows())
 
     def begin():
         window.desk.overview_changed.disconnect(begin)

@@ -35,7 +35,7 @@ class Tour:
         deadline, calm = time.monotonic() + 30, 0
         while calm < 12:
             QTest.qWait(20)
-            calm = calm + 1 if until() and not self.window.desk.busy else 0
+            calm = calm + 1 if until() and not self.window.busy else 0
             if time.monotonic() > deadline:
                 raise TimeoutError("the window did not settle")
 

@@ -44,7 +44,7 @@ def test_crystalyse_reads_what_the_research_tools_wrote(library, home, use):
     assert "No insights" in insights
     memory = crystalyse_memory(folder, "ana")
     assert memory.get_cached_discovery("Fe₂O₃")["properties"] == {"gap": 2.2}
-    assert (len(memory.search_memory("furnace")), len(memory.search_memory("Hematite: Absorbs ## blue"))) == (1, 1)
+    assert (len(memory.search_memory("furnace")), len(memory.search_memory("Hematite: Absorbs"))) == (1, 1)
     assert '**User Preferences:**\n- Units: meV\n- avoid: ["Pb"]' in memory.get_context_for_agent()
     assert memory.get_cached_discovery("X") is None
     assert use is by_agent or "not valid JSON" in refusal
@@ -154,3 +154,21 @@ def test_the_window_of_a_killed_program_goes_too(library):
         assert texts(library) == ["secret plan"]
         host.kill()
     assert (texts(library), library.problems()) == ([], [])
+
+
+def test_a_preference_reaches_the_agent_past_the_placeholders_and_replaces_only_its_namesake(home):
+    memory = crystalyse_memory(folder := home / ".crystalyse")
+    path = folder / "memory_default.md"
+    path.write_text(path.read_text().replace("## Research I", "### Plots\n- units: inches\n\n## Research I"))
+    with ResearchTools() as tools:
+        tools.save_to_memory("Never suggest lead", "user preferences")
+        tools.update_user_preferences('{"units": "eV"}')
+        assert tools.update_user_preferences('{"units": "kJ"}').endswith("In place of: units: eV")
+    assert "- units: kJ\n- Never suggest lead" in memory.get_context_for_agent()
+    assert "- units: inches" in path.read_text()
+
+
+@pytest.mark.parametrize("query", ["O2", "LiCoO2?", "battery cathodes"])
+def test_a_discovery_is_found_as_a_model_asks_for_it(crystalyse, query):
+    with ResearchTools() as tools:
+        assert "LiCoO2" in tools.search_discoveries(query)

@@ -123,7 +123,7 @@ def test_hand_written_text_survives_and_the_agent_reads_the_new_insights(library
 
 def test_a_repeated_constraint_is_offered_until_it_is_saved(library, lab):
     assert [(found.text, len(found.records)) for found in library.insights(lab).constraints] == [("Avoid lead", 3)]
-    crystalyse_memory(lab).save_to_memory("No lead, please")
+    crystalyse_memory(lab).save_to_memory("Only lead-free, please")
     assert library.insights(lab).constraints == []
 
 
@@ -144,3 +144,38 @@ def test_formulas_parse_into_elements(formula, elements):
 
 def test_words_and_acronyms_are_not_formulas():
     assert formulas_in("In CPUs, BACKUP and H12 (see LiCoO₂), McCoy used Na3V2(PO4)3.") == ["LiCoO2", "Na3V2(PO4)3"]
+
+
+@pytest.mark.parametrize(
+    ("query", "offered"),
+    [
+        ("Model progression-free survival with cell-free DNA", []),
+        ("I have no idea why NO production fell", []),
+        ("Plot GDP growth over 10 years", []),
+        ("A Pb-free one, without cobalt or nickel", ["Avoid Pb", "Avoid cobalt", "Avoid nickel"]),
+        ("Absorbers with a band gap below 1.5 eV, in SI units", ["Keep band gap below 1.5 eV", "Use SI units"]),
+    ],
+)
+def test_only_real_constraints_are_offered(library, home, query, offered):
+    ask(home, [query] * 3)
+    assert sorted(found.text for found in library.insights(home).constraints) == offered
+
+
+def test_the_absence_of_errors_is_no_failure(library, home):
+    for number, name in enumerate(["validation_errors", "validation_failed", "error_status"]):
+        crystalyse_memory(home).save_discovery(f"X{number}", {"stable": True, name: False})
+    assert "3 of 3 discoveries with an outcome succeeded" in library.insights(home).text
+
+
+def test_acronyms_are_topics_and_pleasantries_are_not(library, home):
+    ask(home, ["Write RL code", "请帮我看 RL", "Is RL stable?", "请帮我写摘要", "Write it", "Thanks, bye!"])
+    found = library.insights(home)
+    assert ([topic.text for topic in found.topics], found.sections[2].statements) == (["RL", "other"], [])
+
+
+def test_a_comment_in_a_fence_is_no_heading(library, lab):
+    library.write_insights(library.insights(lab))
+    path, fence = lab / "insights_default.md", "```sh\n# rerun\nmake\n```\n"
+    path.write_text(path.read_text().replace("Steps\n", "Steps\n" + fence))
+    library.write_insights(library.insights(lab))
+    assert (path.read_text().count(fence), path.read_text().count("tungsten")) == (1, 1)

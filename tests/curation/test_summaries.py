@@ -124,6 +124,22 @@ def test_an_extract_holds_only_what_was_said(library, session):
     assert all(any(line.partition(": ")[2] in item["content"] for item in chat()[2:-5]) for line in lines)
 
 
+def test_an_extract_keeps_answers_with_their_questions_and_results_with_their_calls(library, home):
+    items = [
+        {"role": "user", "content": "What is the yield with copper?"},
+        {"type": "function_call", "call_id": "c", "name": "assay", "arguments": '{"run": 7}'},
+        {"type": "function_call_output", "call_id": "c", "output": "0.47"},
+        {"role": "assistant", "content": "It is 47 %."},
+    ]
+    agents_session(home / "s.db", "s", items)
+    library.add(home)
+    assert library.summary(home / "s.db", pin_count=0, recent_count=0).text.split("\n")[1:] == [
+        "- user: What is the yield with copper?",
+        '- tool assay: {"run": 7} → 0.47',
+        "- assistant: It is 47 %.",
+    ]
+
+
 def test_a_model_is_sent_the_middle_only(library, session, model_server, monkeypatch):
     monkeypatch.setenv("MEMDESK_MODEL_KEY", "k")
     library.settings(model=(model_server.url, "tiny"))

@@ -26,7 +26,7 @@ class User:
         self.window.deleteLater()
 
     def wait(self, condition=lambda: True):
-        self.qtbot.waitUntil(lambda: not self.window.desk.busy and bool(condition()), timeout=30_000)
+        self.qtbot.waitUntil(lambda: not self.window.busy and bool(condition()), timeout=30_000)
 
     def click(self, widget):
         self.wait(widget.isVisible)

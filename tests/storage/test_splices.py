@@ -1,9 +1,11 @@
 import json
+from unittest import mock
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memdesk.model.values import ABSENT, with_value
+from memdesk.storage import json_splice
 from memdesk.storage.encoding import decode
 from memdesk.storage.json_splice import rewrite
 from memdesk.storage.lines import Lines, rewrite_lines, with_plain_breaks
@@ -92,3 +94,18 @@ def test_whatever_decodes_encodes_to_the_same_bytes(data):
     except ValueError:
         return
     assert encoding.encode(text) == data
+
+
+@given(st.data(), st.sampled_from(["\n", "\r\n"]), st.booleans())
+def test_the_short_cut_for_a_large_object_gives_the_same_text(data, newline, escape):
+    old = {f"é{n}" if n % 2 else f"k{n}": {"k2": n, "of": f"k{n}"} for n in range(8)}
+    items = list(old.items())
+    start = data.draw(st.integers(0, 8))
+    fresh = data.draw(
+        st.dictionaries(st.sampled_from(["new", "ñ", *list(old)[start : start + 1]]), st.just({"a": [1]}))
+    )
+    new = dict(items[:start] + list(fresh.items()) + items[start + data.draw(st.integers(0, 2)) :])
+    text = json.dumps(old, indent=2, ensure_ascii=escape).replace("\n", newline)
+    with mock.patch.object(json_splice, "_LARGE", 1):
+        quick = json_splice.rewrite(text, old, new)
+    assert quick == json_splice.rewrite(text, old, new)

@@ -7,7 +7,7 @@ import pytest
 
 from memdesk.agents import FileMemoryProvider
 from memdesk.model.watches import Status
-from tests.support.frameworks import crystalyse_memory, run
+from tests.support.frameworks import crystalyse_memory, lauren_store, run
 from tests.support.helpers import one
 
 
@@ -96,3 +96,16 @@ def test_the_old_value_from_a_drop_in_store_is_meant(library, pairs):
     library.edit(next(record for record in library.search() if record.title == "a"), text="edited")
     run(FileMemoryProvider(pairs.path).store("a", "1"))
     assert library.overwritten() == []
+
+
+def test_editing_an_overwritten_message_again_leaves_one_watch(library, home):
+    def save():
+        messages = [{"role": "user", "content": "first"}, {"role": "user", "content": "other"}]
+        lauren_store("SQLiteConversationStore", home / "m.db", lambda store: store.save("c", messages))
+
+    save()
+    library.add(home)
+    for text in ("second", "third"):
+        library.edit(one(library, "first"), text=text)
+        save()
+    assert [watch.wanted.text for watch in library.overwritten()] == ["third"]

@@ -11,7 +11,7 @@ from memdesk.agents.toolset import Toolset, matching, required
 from memdesk.formats.base import Document
 from memdesk.formats.pydantic_deep.notebooks import is_note_name, notebook_folder
 from memdesk.formats.pydantic_deep.snapshot import MAIN
-from memdesk.library.insights import rewrite_text
+from memdesk.library.notes import rewrite_text
 from memdesk.library.sourcing import Place, location_of
 from memdesk.model.changes import Delete, Edit, Origin
 from memdesk.model.errors import InvalidEditError, NotFoundError, StoreError
@@ -86,7 +86,7 @@ class NotebookTools(Toolset):
             file: Its name.
         """
         path = self._path(file)
-        if path.name.lower() == MAIN.lower():
+        if path.name == MAIN:
             raise InvalidEditError(f"{MAIN} cannot be deleted; correct it with write_memory")
         self._require(path)
 
@@ -100,7 +100,7 @@ class NotebookTools(Toolset):
         name = re.sub(r"\s+", "-", required(file, "file").strip()).removesuffix(".md") + ".md"
         if not is_note_name(name):
             raise InvalidEditError("a file's name has only letters, digits, dots, dashes and underscores")
-        path = self._notebook / name
+        path = self._notebook / (MAIN if name.lower() == MAIN.lower() else name)
         if path.is_symlink() or not self._notebook.resolve().is_relative_to(self._folder):
             raise InvalidEditError(f"{name} is behind a link, which may lead out of the notebook")
         return path

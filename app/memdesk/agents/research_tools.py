@@ -17,15 +17,16 @@ from memdesk.formats.base import Document
 from memdesk.formats.crystalyse.context import INTERACTIONS, PLACEHOLDERS
 from memdesk.formats.crystalyse.discoveries import DiscoveriesDocument, new_entry
 from memdesk.index.folding import fold
-from memdesk.index.lookup import newest_in, records_by_id
+from memdesk.index.lookup import newest_in, records_by_id, titles_holding
 from memdesk.index.query import Query, Term
 from memdesk.index.search import search
 from memdesk.library import insights, live_sessions
+from memdesk.library.notes import notes_path, save_note, save_preferences
 from memdesk.library.sourcing import Place
-from memdesk.model.changes import Create, Edit, Origin, Restore, Update
+from memdesk.model.changes import Edit, Origin, Restore, Update
 from memdesk.model.errors import InvalidEditError, MemdeskError, StoreError
 from memdesk.model.records import Kind, Record, clip, digest
-from memdesk.model.upkeep import LINK
+from memdesk.model.upkeep import without_links
 from memdesk.model.values import parse_object, shown
 
 _NOTES, _CACHE = "crystalyse-notes", "crystalyse-discoveries"
@@ -50,7 +51,7 @@ class ResearchTools(Toolset):
     def __init__(self, folder: Place = "~/.crystalyse", user: str = "default", *, home: Place | None = None) -> None:
         self._user = insights.check_user(user)
         super().__init__(folder, home)
-        self._notes = insights.notes_path(self._folder, user)
+        self._notes = notes_path(self._folder, user)
         self._cache = Path(self._folder, "discoveries.json")
         self._session: SharedJson | None = None
         self._starting = threading.Lock()
@@ -79,16 +80,9 @@ class ResearchTools(Toolset):
             fact: One fact that makes sense by itself.
             section: Such as User Preferences, Research Interests, Recent Discoveries or Important Notes.
         """
-        text, heading = " ".join(required(fact, "fact").split()), clip(required(section, "section").lstrip("# "), 200)
-        request = Create(store=str(self._notes), format=_NOTES, text=text, key=heading)
-
-        def plan(document: Document[Any]) -> list[Edit]:
-            whole = document.whole(self._notes.name)
-            assert whole is not None
-            return [Update(whole, {"text": insights.started(whole.fields["text"], self._user)}), request]
-
-        self._workspace.catch_up(self._workspace.writer.apply_planned(str(self._notes), _NOTES, plan, Origin.TOOL))
-        return f"Saved under {heading or 'Important Notes'}."
+        heading = clip(required(section, "section").lstrip("# "), 200) or "Important Notes"
+        save_note(self._workspace, self._folder, self._user, heading, required(fact, "fact"), Origin.TOOL)
+        return f"Saved under {heading}."
 
     def save_research_note(self, topic: str, content: str) -> str:
         """Save a note on a topic of research.
@@ -109,8 +103,9 @@ class ResearchTools(Toolset):
         if not chosen:
             raise InvalidEditError("preferences is empty")
         lines = [f"{required(name, 'a name').replace(': ', ' ')}: {shown(value)}" for name, value in chosen.items()]
-        insights.save_preferences(self._workspace, self._folder, self._user, lines, Origin.TOOL)
-        return f"Saved: {'; '.join(lines)}"
+        change = save_preferences(self._workspace, self._folder, self._user, lines, Origin.TOOL)
+        gone = [step.before.text for step in change.steps if step.derived and step.before] if change else []
+        return f"Saved: {'; '.join(lines)}" + (f". In place of: {'; '.join(gone)}" if gone else "")
 
     def search_memory(self, query: str) -> str:
         """Search the saved facts, preferences and notes.
@@ -149,21 +144,28 @@ class ResearchTools(Toolset):
             query: A formula, or words that must all be in the result.
         """
         index, store = self._workspace.index, str(self._cache)
-        words = tuple((Term(word),) for word in required(query, "query").split() if fold(word))
+        spelled = filter(fold, (word.strip(',;:?!"').rstrip(".") for word in required(query, "query").split()))
+        words = tuple((Term(re.sub("(?<=[a-z]{4})s$", "", word)),) for word in spelled)
 
         def look() -> list[Record]:
-            if not self._cache.exists():
+            if not (words and self._cache.exists()):
                 return []
             self._workspace.refresh_store(store, _CACHE)
-            hits = search(index, Query(words).within(store), _MOST_DISCOVERIES, ranked=100).ids if words else []
+            hits = search(index, Query(words).within(store), _MOST_DISCOVERIES + 1, ranked=100).ids
+            # A word of two letters is found only at the start of one, but O2 should find TiO2.
+            hits += titles_holding(index, store, query.strip(), _MOST_DISCOVERIES + 1) if len(query.strip()) < 3 else []
             ids = dict.fromkeys([digest(store, "discoveries", query.strip()), *hits])
             known = records_by_id(index, list(ids))
-            return [known[identifier] for identifier in ids if identifier in known][:_MOST_DISCOVERIES]
+            return [known[identifier] for identifier in ids if identifier in known]
 
-        found = self._workspace.despite_damage(look)
+        every = self._workspace.despite_damage(look)
+        found, more = (
+            every[:_MOST_DISCOVERIES],
+            ["… and more; add a word to narrow it"] if every[_MOST_DISCOVERIES:] else [],
+        )
         with suppress(MemdeskError):
             self._workspace.uses.note_lookup(store, [record.id for record in found])
-        answer = "\n".join(map(_discovery_line, found)) or "No discovery matches."
+        answer = "\n".join([*map(_discovery_line, found), *more]) or "No discovery matches."
         return self._noted("search_discoveries", query, self._cache, Kind.DISCOVERY, answer)
 
     def get_session_context(self) -> str:
@@ -184,7 +186,7 @@ class ResearchTools(Toolset):
         """Get the latest insights on the user's research: focus areas, what has worked, and next steps."""
         path = Path(self._folder, f"insights_{self._user}.md")
         text = self._read(path, "crystalyse-insights")[0]
-        bare = re.sub(rf" \(\[records\]\({LINK}\w+\)\)|\[(Memdesk)\]\({LINK}\w+\)", r"\1", text).strip()
+        bare = without_links(text).strip()
         answer = bare[:8000] or "No insights have been generated yet."
         return self._noted("get_cross_session_insights", "", path, Kind.INSIGHT, answer)
 

@@ -10,10 +10,9 @@ from typing import Any
 
 import click
 
-from memdesk.cli import output, sync_commands, upkeep_commands
+from memdesk.cli import meaning_commands, output, sync_commands, upkeep_commands
 from memdesk.cli.common import collection_option, json_option, opened_library, print_change
 from memdesk.cli.settings_command import settings
-from memdesk.library.highlights import parse_query
 from memdesk.model.changes import Change
 from memdesk.model.errors import ConflictError, InvalidEditError, MemdeskError
 from memdesk.model.records import Kind
@@ -24,7 +23,7 @@ OpenWindow = Callable[[Sequence[str], bool], int]
 
 
 @click.group(
-    commands=[*sync_commands.COMMANDS, *upkeep_commands.COMMANDS, settings],
+    commands=[*sync_commands.COMMANDS, *upkeep_commands.COMMANDS, *meaning_commands.COMMANDS, settings],
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[PATH... | COMMAND]",
 )
@@ -124,14 +123,15 @@ class _SearchCommand(click.Command):
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", type=click.IntRange(min=0), default=50, show_default=True, help="0 is no limit.")
 @click.option("--match-case", is_flag=True, help="Tell Co from CO.")
+@click.option("--meaning", is_flag=True, help="Also find what says the same in other words.")
 @json_option
-def search(query: tuple[str, ...], limit: int, match_case: bool, as_json: bool) -> None:
+def search(query: tuple[str, ...], limit: int, match_case: bool, meaning: bool, as_json: bool) -> None:
     """Search all memory. An empty QUERY lists everything."""
     with opened_library(warn=True) as library:
-        records = library.search(" ".join(query), limit, match_case=match_case)
+        records = library.search(" ".join(query), limit, match_case=match_case, meaning=meaning)
         for record in records:
             output.say_json(record.as_json()) if as_json else output.say(output.record_line(record))
-        for doubt in () if records else parse_query(" ".join(query)).doubts:
+        for doubt in () if records else library.why_no_hits(" ".join(query), match_case=match_case):
             output.complain(doubt)
 
 

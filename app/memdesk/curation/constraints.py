@@ -5,25 +5,31 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from memdesk.curation.formulas import ELEMENTS
 from memdesk.curation.language import terms
 from memdesk.curation.patterns import statement
+from memdesk.curation.proposals import UNIT
 from memdesk.curation.topics import asked
 from memdesk.model.records import Record
 from memdesk.model.upkeep import Statement
 
 _LEAST_TIMES = 3
-_THING = r"(?:any |the |all )?((?:toxic|heavy|rare|noble|critical|precious)[ -]\w+|[^\W\d]\w+)"
-_AMOUNT = r"-?[\d.]*\d(?: ?(?:%|°?[a-zµå]{1,3}(?:/\w+)?\b(?<!and)(?<!for)(?<!in)))?"
-_RULES = (
-    (re.compile(r"\b(\w+)-free\b"), "Avoid {}"),
-    (re.compile(rf"\b(?:without|avoid|avoiding|exclude|excluding|free of|no)(?: using)? {_THING}"), "Avoid {}"),
-    (re.compile(r"\b(non-?toxic|earth-abundant|low-cost|open[ -]access|peer-reviewed|air-stable)\b"), "Prefer {}"),
-    (re.compile(r"\b(?:in|use|using) ((?:si|metric|imperial|atomic) units|kelvin|celsius)\b"), "Use {}"),
-    (re.compile(r"\bonly (?:use |include |consider )?(\w+(?: \w+)?)"), "Only {}"),
-    (
-        re.compile(rf"\b((?:\w+ )?\w+) (?:of |is |must be )?(below|under|above|over|at least|at most) ({_AMOUNT})"),
-        "Keep {} {} {}",
-    ),
+_THING = r"(?:(?:toxic|heavy|rare|noble|critical|precious)[ -]\w+|[^\W\d]\w+)"
+_AVOIDED = re.compile(
+    rf"\b(?:without|avoid|avoiding|exclude|excluding|free of)(?: using)? (?:any |the |all )?"
+    rf"({_THING}(?:(?:, {_THING})*,? (?:or|and|nor) {_THING})?)",
+    re.I,
+)
+# In "cell-free" or "progression-free" nothing is being avoided, so this form counts only for substances.
+_FREE_OF = re.compile(r"\b(\w+)-free\b", re.I)
+_SUBSTANCES = re.compile(
+    "lead|cadmium|mercury|cobalt|nickel|lithium|fluorine|halogen|metal|solvent|platinum|indium|arsenic|pfas", re.I
+)
+_QUALITY = re.compile(r"\b(non-?toxic|earth-abundant|low-cost|open[ -]access|peer-reviewed|air-stable)\b", re.I)
+_UNITS = re.compile(r"\b(?:in|use|using) ((?:SI|metric|imperial|atomic) units|kelvin|celsius)\b", re.I)
+_ONLY = re.compile(r"\b(?:only (?:use|include|consider)|(?:use|include|consider) only) (\w+(?: \w+)?)", re.I)
+_BOUND = re.compile(
+    rf"\b((?:\w+ )?\w+?)(?: of| is| must be)? (below|under|above|over|at least|at most) (-?[\d.]*\d ?(?:{UNIT})[CF]?)"
 )
 
 
@@ -40,10 +46,13 @@ def constraints_in(queries: Sequence[Record], notes: Sequence[Record]) -> list[S
 
 def _said(text: str) -> Iterator[tuple[str, str]]:
     """Each constraint's key, and its wording."""
-    lowered = "".join(letter.lower()[0] for letter in text)
-    for pattern, wording in _RULES:
-        for found in pattern.finditer(lowered):
-            parts = [text[slice(*found.span(number))] for number in range(1, pattern.groups + 1)]
-            if subject := [spelling for term, spelling in terms(parts[0]).items() if " " not in term]:
-                said = wording.format(" ".join(subject) if parts[1:] else parts[0], *parts[1:])
-                yield said.lower().removesuffix("s"), said
+    things = [thing for found in _AVOIDED.findall(text) for thing in re.split(r",? (?:or|and|nor) |, ", found)]
+    said = [f"Avoid {thing}" for thing in things if thing in ELEMENTS or (terms(thing) and not thing.endswith("ing"))]
+    said += [f"Avoid {thing}" for thing in _FREE_OF.findall(text) if thing in ELEMENTS or _SUBSTANCES.fullmatch(thing)]
+    said += [f"Prefer {quality}" for quality in _QUALITY.findall(text)]
+    said += [f"Use {units}" for units in _UNITS.findall(text)]
+    said += [f"Use only {what}" for what in _ONLY.findall(text) if terms(what)]
+    for subject, relation, amount in _BOUND.findall(text):
+        if named := [spelling for term, spelling in terms(subject).items() if " " not in term]:
+            said.append(f"Keep {' '.join(named)} {relation} {amount}")
+    return ((each.lower().removesuffix("s"), each) for each in said)

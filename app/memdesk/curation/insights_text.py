@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import date
 
-from memdesk.formats.markdown_blocks import front_matter_end
+from memdesk.formats.markdown_blocks import front_matter_end, scan
 from memdesk.model.records import digest
 from memdesk.model.upkeep import LINK, Insights
 
 _TITLE = "# Research Insights - "
-_BYLINE = re.compile(rf"\*Computed by \[Memdesk\]\({LINK}(\w+)\)")
+_BYLINE = re.compile(r"\*Computed by Memdesk \(.*; edition (\w+)\)")
 
 
 def spelled(insights: Insights, day: date) -> tuple[str, list[str]]:
@@ -21,8 +21,8 @@ def spelled(insights: Insights, day: date) -> tuple[str, list[str]]:
     for section in insights.sections:
         items = [f"- {_as_text(s.text)} ([records]({LINK}{s.handle}))" for s in section.statements]
         body += ["", f"## {section.title}", "", *(items or [section.lack])]
-    handle = digest(str(day), insights.basis, *body)[:12]
-    return handle, [f"{_TITLE}{day}", "", f"*Computed by [Memdesk]({LINK}{handle}) ({insights.basis})*", *body]
+    handle = digest(str(day), insights.basis, *body)[:8]
+    return handle, [f"{_TITLE}{day}", "", f"*Computed by Memdesk ({insights.basis}; edition {handle})*", *body]
 
 
 def _as_text(text: str) -> str:
@@ -37,7 +37,7 @@ def merged(text: str, block: Sequence[str], generated: Callable[[str], Sequence[
     for number, row in enumerate(rows):
         if (found := _BYLINE.match(row)) and (old := set(generated(found[1])) - {""}):
             start = next((n for n in range(number, -1, -1) if rows[n].startswith(_TITLE) and rows[n] in old), number)
-            end = next((n for n in range(number, len(rows)) if rows[n].startswith("# ")), len(rows))
+            end = next((h.line for h in scan(rows)[1] if h.level == 1 and h.line > number), len(rows))
             section = ""
             for line in rows[start:end]:
                 if line not in old:

@@ -21,11 +21,17 @@ _COMMON = frozenset(
         whom why will with within without would yes yet you your
         analyse analyze ask calculate candidate check compare compute describe design estimate explain explore find help
         list predict propose query question recommend result run screen search show start suggest summarise summarize
-        tell try hello
+        tell try hello write plot create generate add fix change update continue proceed read open print draft provide
+        generally actually currently quickly again sounds great nice perfect bye sorry sense mean idea effect impact
+        role difference example information detail overview step part type kind number value time year month week day
+        today tomorrow yesterday main high higher low lower large small long short possible different similar several
+        doesn didn don isn aren won wasn work works working happen affect cause
         aber bitte das dem den der die ein eine fur ich ist mit nicht und von was welche wie
         avec dans des est les pour quel quelle qui sur une con del entre las los para por que una""",
     )
 )
+_FUNCTION_SIGNS = frozenset("请請帮幫我你的了吗嗎呢吧是在和与與把这這那个個一下么麼什怎如何很也都就给給")
+_KANA = re.compile("[\u3040-\u309f]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bal\.)(?<!\bvs\.)\s+|(?<=[。！？])|\n+")
 _WORD = re.compile(rf"{LETTER}+(?:-free)?|[^\W\d_]+|[^\w\s-]")
 _LIST_MARK = re.compile(r"^(?:[-*+>#]+|\d+[.)])\s+")
@@ -50,8 +56,16 @@ def terms(text: str) -> dict[str, str]:
     for word in _WORD.findall(unicodedata.normalize("NFC", text[:2000])):
         stem, current = _stem(folded := fold(word)), None
         if word.isalpha() and not is_spaced_letter(word[0]):  # written without spaces: any two letters may be a word
-            found.update((word[i : i + 2], word[i : i + 2]) for i in range(len(word) - 1))
-        elif len(stem) > 2 and stem[0].isalpha() and not {stem, folded} & _COMMON:
+            found.update(
+                (word[i : i + 2], word[i : i + 2])
+                for i in range(len(word) - 1)
+                if _FUNCTION_SIGNS.isdisjoint(word[i : i + 2]) and not _KANA.search(word[i : i + 2])
+            )
+        elif (
+            (len(stem) > 2 or (word.isupper() and word not in ("I", "A", "OK") and word[1:]))
+            and stem[0].isalpha()
+            and not {stem, folded} & _COMMON
+        ):
             current = (stem, word.lower() if word[1:].islower() and word.isalpha() else word)
             found.setdefault(*current)
             if previous:

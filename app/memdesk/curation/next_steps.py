@@ -8,16 +8,17 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from memdesk.curation.formulas import formulas_in
-from memdesk.curation.language import sentences
+from memdesk.curation.language import sentences, terms
 from memdesk.curation.patterns import properties_of, statement
 from memdesk.curation.topics import asked
 from memdesk.index.folding import fold
-from memdesk.model.records import Record, clip
+from memdesk.model.records import Kind, Record, clip
 from memdesk.model.upkeep import Statement
 
 _INTENT = re.compile(
     r"^(?:todo|to do|next(?: time| step)?\b[,:]|remember to|\[ \])|\b(?:need to|plan to|still to|have yet to)\b", re.I
 )
+_FOR_LATER = re.compile(r"^(?:todo|next time|remind me)\b", re.I)
 _MOST_OF_A_KIND = 3
 
 
@@ -26,12 +27,13 @@ def next_steps(
 ) -> list[Statement]:
     """`queries` are newest first."""
     recent = {query.id for query in queries}
-    unanswered = [session[-1] for session in sessions if session[-1].id in recent]
+    unanswered = [session[-1] for session in sessions if session[-1].id in recent and terms(session[-1].text)]
     intended = (
-        statement(f"Follow up your note “{clip(sentence, 120)}”", [record])
+        statement(f"Follow up “{clip(sentence, 120)}”", [record])
         for record in (*notes, *queries)
         for sentence in sentences(asked(record))
-        if _INTENT.search(sentence) and not sentence.endswith("?")
+        if (_INTENT if record.kind in (Kind.NOTE, Kind.FACT) else _FOR_LATER).search(sentence)
+        and not sentence.endswith("?")
     )
     found = (
         (

@@ -14,7 +14,11 @@ from memdesk.model.upkeep import Statement
 from memdesk.model.values import is_number, leaves, path_name, shown
 
 T = TypeVar("T")
-_OUTCOME = re.compile(r"(?:^|[_. ])(?:valid\w*|stable|success\w*|passed|converged|status|outcome|significant)$", re.I)
+_OUTCOME = re.compile(
+    r"^(?!.*(?:error|fail|warn|not))(?:.*[_. ])?"
+    r"(?:valid(?:ated|ation)?|stable|success(?:ful)?|passed|converged|status|outcome|significant)$",
+    re.I,
+)
 _GOOD = {"true", "yes", "valid", "validated", "stable", "success", "successful", "passed", "converged", "confirmed"}
 _BAD = {"false", "no", "invalid", "unstable", "failure", "failed", "rejected", "error", "unconverged"}
 _MOST_OF_A_KIND = 3

@@ -21,8 +21,8 @@ STANDING = re.compile(
     r"|\b(?:always|never|remember|from now on|next time|for us|(?:my|our) [\w -]{1,30} (?:is|are))\b",
     re.I,
 )
-_UNIT = r"%|°|[mkMGµμn]?(?:eV|Pa|Hz|mol|[gmsKVAWJLM])\b|h\b|min\b|Å|mAh|ppm"
-MEASURE = re.compile(rf"\d ?(?:{_UNIT})|[=:] ?[-−]?\d|\d\.\d")
+UNIT = r"%|°|[mkMGµμn]?(?:eV|Pa|Hz|mol|[gmsKVAWJLM])\b|h\b|min\b|Å|mAh|ppm"
+MEASURE = re.compile(rf"\d ?(?:{UNIT})|[=:] ?[-−]?\d|\d\.\d")
 _MOST_PROPOSALS = 50
 _TASK = (
     "List the facts in this conversation that are worth remembering in later ones: the researcher's preferences, "

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from memdesk.curation.language import sentences, terms
 from memdesk.curation.language_model import ask, portions
@@ -19,8 +21,8 @@ from memdesk.model.upkeep import Endpoint, Summary
 PIN_COUNT, RECENT_COUNT = 2, 5
 MAX_MESSAGES = 100
 EXTRACTED = "[Sentences extracted by Memdesk, without a model.]"
-_MOST_SENTENCES = 15
-_MOST_CANDIDATES = 5000
+_MOST_TURNS, _LINES_A_TURN = 12, 8
+_MOST_CANDIDATES = 2000
 _TASK = (
     "Summarise this part of a conversation between a researcher and an assistant in one short paragraph. Keep every "
     "decision, preference and result, with its numbers and units. Add nothing. Answer with the summary only."
@@ -61,28 +63,41 @@ def summary_of(
 
 
 def _extracted(records: Sequence[Record]) -> str:
-    """The sentences that cover the most of what was talked about, in order. An earlier summary stays whole."""
+    """The key sentences of the turns that cover the most of what was talked about. An earlier summary stays whole."""
     carried = [
         record.text.removeprefix(SUMMARY_OPENING).removeprefix(EXTRACTED).strip()
         for record in records
         if record.part is Part.SUMMARY
     ]
-    spoken = [record for record in records if record.part is Part.PLAIN] or [
-        record for record in records if record.part is not Part.SUMMARY
-    ]
-    said = {clip(sentence, 400): record.role for record in spoken for sentence in sentences(record.text[:20_000])}
-    candidates = list(said)[:: len(said) // _MOST_CANDIDATES + 1]
-    found = {sentence: [term for term in terms(sentence) if " " not in term] for sentence in candidates}
+    starts = [number for number, record in enumerate(records) if record.role == "user"]
+    turns = [records[start:end] for start, end in pairwise([0, *starts, len(records)])]
+    told = list(filter(None, map(_gist, turns[:: len(turns) // _MOST_CANDIDATES + 1])))
+    found = {number: [term for term in terms(text) if " " not in term] for number, text in enumerate(told)}
     weights = {term: 1 + math.log(n) for term, n in Counter(t for each in found.values() for t in each).items()}
-    emphasis = {
-        s: (1 + bool(MEASURE.search(s)) + 2 * bool(STANDING.search(s))) / (5 + len(found[s])) ** 0.5 for s in found
-    }
+    emphasis = list(map(_emphasis, told))
 
-    chosen = set()
-    for _ in range(min(len(found), _MOST_SENTENCES, max(2, len(found) // 3))):
-        best = max(found, key=lambda sentence: emphasis[sentence] * sum(map(weights.__getitem__, found[sentence])))
-        chosen.add(best)
+    chosen = []
+    for _ in range(min(len(found), _MOST_TURNS)):
+        chosen.append(best := max(found, key=lambda n: emphasis[n] * (1 + sum(map(weights.__getitem__, found[n])))))
         for term in found.pop(best):
             weights[term] *= 0.2
-    lines = [f"- {said[sentence] or 'note'}: {sentence}" for sentence in candidates if sentence in chosen]
-    return "\n".join([EXTRACTED, *carried, *lines])
+    omitted = [f"({len(found):,} other turns are left out.)"] if found else []
+    return "\n".join([EXTRACTED, *carried, *(told[number] for number in sorted(chosen)), *omitted])
+
+
+def _emphasis(text: str) -> int:
+    return 1 + 2 * bool(MEASURE.search(text)) + 2 * bool(STANDING.search(text))
+
+
+def _gist(turn: Sequence[Record]) -> str:
+    """A question stays with its answer, and a tool call with its result."""
+    lines = []
+    for first, *results in exchanges(turn):
+        if results:
+            outcome = "; ".join(clip(result.text, 120) for result in results)
+            lines.append(f"- tool {first.title}: {clip(first.keywords or first.text, 80)} → {outcome}")
+        elif first.part is Part.PLAIN and (said := sentences(first.text[:20_000])):
+            key = sorted(said, key=lambda s: (-_emphasis(s) - s.endswith("?") * (first.role == "user"), -len(terms(s))))
+            if terms(key[0]) or re.search(r"\d", key[0]) or lines:
+                lines.append(f"- {first.role}: {' '.join(clip(s, 240) for s in dict.fromkeys(said) if s in key[:2])}")
+    return "\n".join(lines if len(lines) <= _LINES_A_TURN else [*lines[: _LINES_A_TURN - 1], lines[-1]])

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import marshal
-import zlib
 from abc import abstractmethod
-from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from memdesk.formats.base import Document, Format
-from memdesk.formats.pieces import Piece, digest_of, runs
+from memdesk.formats.pieces import Piece, UnsplittableError, digest_of, runs
 from memdesk.model.changes import Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
 from memdesk.model.values import Fields, is_number
 from memdesk.storage.json_file import JsonFile, by_value
+from memdesk.storage.json_members import Members
 from memdesk.storage.textfile import TextFile
 
 _TYPE_NAMES = {str: "text", float: "a number", int: "a whole number", list: "a list", dict: "an object"}
@@ -45,7 +43,11 @@ class MembersDocument(Document[TextFile]):
 
     def __init__(self, owner: JsonFormat, file: TextFile) -> None:
         super().__init__(owner, file)
-        self._json = JsonFile(file, dict, escape=owner.escapes)
+        self._escape = owner.escapes
+
+    @cached_property
+    def _json(self) -> JsonFile:
+        return JsonFile(self.backing, dict, escape=self._escape)
 
     @abstractmethod
     def member(self, key: str, fields: Fields) -> Record: ...
@@ -53,14 +55,23 @@ class MembersDocument(Document[TextFile]):
     def records(self) -> Iterator[Record]:
         return self._members(self._json.value.items())
 
-    def pieces(self) -> list[Piece]:
-        members = list(self._json.value.items())
+    def pieces(self) -> list[Piece] | None:
+        try:
+            members = Members(self.backing.data)
+        except ValueError:
+            return None
 
-        def spelled(run: slice) -> str:
-            return digest_of(marshal.dumps(members[run], 2))
+        def records(run: slice) -> Iterator[Record]:
+            try:
+                return self._members(members.parse(run).items())
+            except (ValueError, RecursionError) as error:
+                raise UnsplittableError from error
 
-        marks = array("I", [zlib.crc32(key.encode("utf-8", "surrogatepass")) for key in self._json.value])
-        return [Piece(partial(spelled, run), partial(self._members, members[run])) for run in runs(marks)]
+        # Nothing shows until every changed piece has parsed, for the file may be damaged further on.
+        return [
+            Piece(partial(digest_of, members.marks[run].tobytes()), partial(records, run), stands_alone=False)
+            for run in runs(members.marks)
+        ]
 
     def _members(self, members: Iterable[tuple[str, Any]]) -> Iterator[Record]:
         for key, value in members:

@@ -6,7 +6,7 @@ import re
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path, PurePath
@@ -19,7 +19,8 @@ from memdesk.formats.markdown_text import MarkdownText
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
-from memdesk.model.errors import InvalidEditError, StoreMissingError
+from memdesk.model.errors import InvalidEditError, StoreError, StoreMissingError
+from memdesk.model.limits import LARGEST_MARKDOWN, too_large
 from memdesk.model.records import Collection, Kind, Part, Record, Shape, collection_id
 from memdesk.model.times import parse_time
 from memdesk.model.values import Fields
@@ -183,6 +184,9 @@ class Markdown(MarkdownFormat[TextFile]):
         return Match.POSSIBLE if probe.suffix in self.suffixes else Match.NO
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
+        with suppress(OSError):
+            if Path(location).stat().st_size > LARGEST_MARKDOWN:
+                raise StoreError(location, too_large(LARGEST_MARKDOWN, "is Markdown of"))
         return nullcontext(TextFile(location, BY_LINE, write=write))
 
     def start_anew(self, backing: TextFile) -> None:

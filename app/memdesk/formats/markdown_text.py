@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from memdesk.formats.markdown_blocks import block_rows, front_matter_end, scan
+from memdesk.formats.markdown_blocks import Block, Heading, block_rows, front_matter_end, scan
 from memdesk.formats.pieces import Piece, runs
 from memdesk.model.changes import Create, Step
 from memdesk.model.errors import InvalidEditError
@@ -36,21 +36,36 @@ class MarkdownText:
         self._lines = Lines(text)
         # How it is saved, where that is not plain, so that a deleted or renamed text comes back the same.
         self.form: Fields = {"text": text} if "\r" in text else {}
-        self._scan()
 
     def text(self) -> str:
         return self._lines.text()
 
     def _scan(self) -> None:
-        self._blocks, self._headings = scan(self._lines.rows)
+        """Anew, when next needed."""
+        for name in ("_scanned", "_identities", "records"):
+            self.__dict__.pop(name, None)
+
+    @cached_property
+    def _scanned(self) -> tuple[list[Block], list[Heading]]:
+        return scan(self._lines.rows)
+
+    @property
+    def _blocks(self) -> list[Block]:
+        return self._scanned[0]
+
+    @property
+    def _headings(self) -> list[Heading]:
+        return self._scanned[1]
+
+    @cached_property
+    def _identities(self) -> list[str]:
         counts = Counter(block.text for block in self._blocks)
         # Twins are told apart by their headings too; a unique line keeps its id when it changes section.
         contents = [
             block.text if counts[block.text] == 1 else "\0".join([block.text, *(h.text for h in block.headings)])
             for block in self._blocks
         ]
-        self._identities = content_keys(contents)
-        self.__dict__.pop("records", None)
+        return content_keys(contents)
 
     @cached_property
     def records(self) -> list[Record]:
@@ -68,7 +83,7 @@ class MarkdownText:
             return map(self._record, range(run.start, run.stop))
 
         marks = array("I", [zlib.crc32(key.encode("utf-8", "surrogatepass")) for key in self._identities])
-        return [Piece(partial(spelled, run), partial(records, run), has_stable_ids=False) for run in runs(marks)]
+        return [Piece(partial(spelled, run), partial(records, run), stands_alone=False) for run in runs(marks)]
 
     def _record(self, number: int) -> Record:
         block, identity, rows = self._blocks[number], self._identities[number], self._lines.rows
@@ -118,6 +133,8 @@ class MarkdownText:
         )
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
+        if all(record.part is Part.WHOLE for record in wanted):
+            return [self.whole() for _ in wanted]
         location = self._document.location
         numbers = {digest(location, self._name, identity): n for n, identity in enumerate(self._identities)}
 

@@ -20,8 +20,12 @@ class Piece(NamedTuple):
     # Covers everything that its records depend on.
     digest: Callable[[], str]
     records: Callable[[], Iterable[Record]]
-    # Otherwise its ids come from content, and a new one may be an old record renumbered.
-    has_stable_ids: bool = True
+    # Whether its new records may show before the rest is checked. Not where one may be an old record renumbered.
+    stands_alone: bool = True
+
+
+class UnsplittableError(Exception):
+    """The store turned out not to come apart as its pieces assumed, and is read whole instead."""
 
 
 def digest_of(data: bytes) -> str:
@@ -29,8 +33,8 @@ def digest_of(data: bytes) -> str:
 
 
 def runs(marks: array[int]) -> list[slice]:
-    """Runs of about 256 items, given a hash of each. They end by content, so an insertion disturbs only its own."""
-    ends = [found.end() for found in re.finditer(b"\x01", marks.tobytes()[:: marks.itemsize])]
+    """Runs of about 64 items, given a hash of each. They end by content, so an insertion disturbs only its own."""
+    ends = [found.end() for found in re.finditer(b"[\x01-\x04]", marks.tobytes()[:: marks.itemsize])]
     return [slice(start, end) for start, end in pairwise([0, *ends, len(marks)]) if end > start]
 
 

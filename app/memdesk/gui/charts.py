@@ -13,7 +13,7 @@ from memdesk.gui.widgets import column, empty, label, panel, row
 from memdesk.model.upkeep import Insights, Statement
 
 Follow = Callable[[str], object]
-_HEIGHT = 148
+_HEIGHT = 120
 
 
 class _Bar(QAbstractButton):
@@ -67,6 +67,7 @@ class InsightCharts(QWidget):
         self.bars: dict[str, QAbstractButton] = {}
         self._layout = row(spacing=12, margins=(0, 0, 0, 6))
         self.setLayout(self._layout)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.hide()
 
     def show_insights(self, insights: Insights) -> None:

@@ -70,6 +70,8 @@ class Menus:
         match_case = self._add(menu, "&Match case", window.top_bar.search.match_case.click, "Alt+C")
         match_case.setCheckable(True)
         window.top_bar.search.match_case.toggled.connect(match_case.setChecked)
+        self._add(menu, "Search by mea&ning", window.top_bar.search.meaning.click, "Alt+M")
+        self._add(menu, "Sa&ve this search", window.save_search, "Ctrl+D")
         self._add(menu, "&Find in text", window.find_here, _Key.Find)
         self._add(menu, "F&ilter this list", window.list.filter_button.click, "Ctrl+L")
 
@@ -98,6 +100,7 @@ class Menus:
         menu.addActions([window.details.summarise_action, window.details.propose_action])
         menu.addSeparator()
         self._add(menu, "&Model for summaries and facts…", window.upkeep.endpoint)
+        self._add(menu, "Model for &search by meaning…", window.set_up_meaning)
 
     def show_overview(self, overview: Overview) -> None:
         for name, summary in (("Undo", overview.undo), ("Redo", overview.redo)):

@@ -16,16 +16,19 @@ from memdesk.gui.dialogs.messages import DeletePreview, tell
 from memdesk.gui.dialogs.new_record import NO_PLACE_FOR_FACTS, NewRecordDialog, likeliest_first, places_for_facts
 from memdesk.gui.dialogs.overwritten import OverwrittenDialog
 from memdesk.gui.dialogs.rename import RenameDialog
+from memdesk.gui.places import SAVED
 from memdesk.library.pages import Added, Choices, Heading, Saved, Target
 from memdesk.model.changes import Change, Draft, Edit
 from memdesk.model.errors import ConflictError, MemdeskError
 from memdesk.model.records import Kind, Record, collection_id
+from memdesk.model.searches import SavedSearch
 
 
 class Operations(QObject):
     changed = Signal(object)  # the Change, for the status bar
     reveal = Signal(str)  # a record that the user should now see
     source_added = Signal(str)
+    similar_requested = Signal(object)  # a Record
     evidence_requested = Signal(str)  # the handle of a statement whose records the user wants to see
 
     def __init__(self, desk: Desk, window: QWidget) -> None:
@@ -73,7 +76,13 @@ class Operations(QObject):
         if added.warning:
             tell(self._window, "Added, but there is more to know", [added.warning])
 
+    def set_search(self, search: SavedSearch, wanted: bool) -> None:
+        self.desk.writes.ask(lambda writes: writes.set_search(search, wanted), self.announce)
+
     def remove_source(self, location: str) -> None:
+        if location.startswith(SAVED):
+            self.set_search(SavedSearch(location.removeprefix(SAVED)), False)
+            return
         self.desk.writes.ask(lambda writes: writes.remove_source(location), lambda _: self.desk.refresh())
 
     def save(self, draft: Draft, failed: Callable[[str], object], owner: QObject) -> None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memdesk.library.pages import Mode, Scope
-from memdesk.model.records import Kind
+from memdesk.model.records import Kind, Record
+from memdesk.model.searches import SavedSearch
 
 
 class Look(enum.Enum):
@@ -25,6 +26,8 @@ class Place:
     when_empty: str = "Nothing has been stored here yet. What an agent saves appears by itself."
 
 
+# A saved search's key is this and its query.
+SAVED = "?"
 SECTIONS = (
     Place(
         "sessions",
@@ -84,8 +87,21 @@ def place_of(location: str, title: str) -> Place:
     return Place(location, title, Scope(place=location))
 
 
-def search_for(query: str, match_case: bool) -> Place:
-    return Place("search", "Results", Scope(Mode.SEARCH, query=query, match_case=match_case))
+def search_for(search: SavedSearch) -> Place:
+    return Place(
+        "search",
+        "Results",
+        Scope(Mode.SEARCH, query=search.query, match_case=search.match_case, meaning=search.meaning),
+    )
+
+
+def saved(search: SavedSearch) -> Place:
+    return replace(search_for(search), key=SAVED + search.query, title=search.query, icon="magnifying-glass")
+
+
+def similar_to(record: Record) -> Place:
+    scope = Scope(Mode.SIMILAR, place=record.id, meaning=True)
+    return Place("similar", "Similar records", scope, when_empty=f"Nothing is near “{record.label}” in meaning.")
 
 
 def evidence_for(handle: str) -> Place:

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QPointF, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from memdesk.gui import theme, wording
-from memdesk.gui.places import ACTIVITY, SECTIONS, Place, place_of
+from memdesk.gui.places import ACTIVITY, SAVED, SECTIONS, Place, place_of, saved
 from memdesk.library.pages import Overview, SourceEntry
-from memdesk.model.stores import Store, is_url, short_name
+from memdesk.model.stores import Store, is_url
 
+_MOST_STORES = 60
+_DEEPEST_NAME = 5
 _ENTRY = Qt.ItemDataRole.UserRole
 
 
@@ -59,6 +63,8 @@ class Sidebar(QTreeWidget):
             *(_Entry(p.title, p, f"{sum(overview.counts.get(kind, 0) for kind in p.scope.kinds):,}") for p in SECTIONS),
             _Entry("History"),
             _Entry(ACTIVITY.title, ACTIVITY),
+            *([_Entry("Saved searches")] if overview.searches else []),
+            *(_Entry(search.query, saved(search), removable=True) for search in overview.searches),
             _Entry("Sources"),
             *map(_source_entry, overview.sources),
         ]
@@ -129,7 +135,8 @@ class Sidebar(QTreeWidget):
         if location := self.removable():
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            menu.addAction("Remove from Memdesk (the files stay)", lambda: self.remove_requested.emit(location))
+            text = "Forget this search" if location.startswith(SAVED) else "Remove from Memdesk (the files stay)"
+            menu.addAction(text, lambda: self.remove_requested.emit(location))
             menu.popup(self.viewport().mapToGlobal(point))
 
 
@@ -153,18 +160,30 @@ def _source_entry(source: SourceEntry) -> _Entry:
         "warning" if troubles or source.missing else "good",
         "\n".join([source.location, *troubles[:5]]),
         removable=True,
-        children=tuple(_store_entry(store, source) for store in source.stores if store.location != source.location),
+        children=tuple(map(partial(_store_entry, _tails(source.stores)), _listed(source))),
     )
 
 
-def _store_entry(store: Store, source: SourceEntry) -> _Entry:
-    name = short_name(store.location)
-    if sum(short_name(other.location) == name for other in source.stores) > 1:
-        # The fewest folders that tell it from its namesakes.
-        others = [Path(other.location).parts for other in source.stores if other is not store]
-        parts = Path(store.location).parts
-        depth = next((n for n in range(2, len(parts)) if all(other[-n:] != parts[-n:] for other in others)), 2)
-        name = "/".join(parts[-depth:])
+def _listed(source: SourceEntry) -> list[Store]:
+    """Of very many, those with a problem and the largest."""
+    stores = [store for store in source.stores if store.location != source.location]
+    first = sorted(stores, key=lambda store: (not (store.problem or store.warnings), -store.records))[:_MOST_STORES]
+    return sorted(first, key=lambda store: store.location)
+
+
+def _parts(location: str) -> tuple[str, ...]:
+    return tuple(re.split(r"[/\\]", location))
+
+
+def _tails(stores: list[Store]) -> Counter[tuple[str, ...]]:
+    paths = (_parts(store.location) for store in stores)
+    return Counter(path[-depth:] for path in paths for depth in range(1, _DEEPEST_NAME))
+
+
+def _store_entry(tails: Counter[tuple[str, ...]], store: Store) -> _Entry:
+    """Named with the fewest folders that tell it from its namesakes."""
+    parts = _parts(store.location)
+    name = "/".join(parts[-next((n for n in range(1, _DEEPEST_NAME) if tails[parts[-n:]] == 1), _DEEPEST_NAME) :])
     return _Entry(
         name,
         place_of(store.location, name),

@@ -12,6 +12,7 @@ from memdesk.gui import theme, wording
 from memdesk.gui.desk import Desk
 from memdesk.gui.widgets import ShortLabel, button, label, panel, row
 from memdesk.model.changes import Change
+from memdesk.model.progress import Progress
 from memdesk.model.records import clip
 from memdesk.model.stores import short_name
 
@@ -112,6 +113,10 @@ class StatusBar(QStatusBar):
             text, colour = f"Indexing is paused · {size}", "warning"
         else:
             text, colour = f"Watching {size}" + (f" · polling {state.polled:,}" if state.polled else ""), "good"
+        if isinstance(embedding := self._desk.embedding, Progress):
+            text += f" · embedding, {embedding.total - embedding.done:,} to go"
+        elif embedding:
+            text += f" · {embedding}"
         self.state.setText(text)
         self.state.setToolTip(state.about_polling if state.polled else "")
         sheet = f"color: {getattr(theme.colours(), colour)}; font-size: 8pt;"

@@ -11,12 +11,13 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from memdesk.gui import theme
 from memdesk.gui.text_marks import in_qt_units, mark_format, marks
+from memdesk.gui.text_parts import Pager, TextPart, offset_of_line, part_at, part_before
 from memdesk.library.highlights import Query
 from memdesk.model.merging import hunks
 
 # Qt would turn these into line breaks, or could not hold them.
 _UNSHOWABLE = re.compile("[\r\u2029\ufdd0\ufdd1\ufeff\ud800-\udfff]")
-_LONGEST_MARKED = 500_000
+_SOUGHT_AT_ONCE = 20_000
 
 
 class TextArea(QPlainTextEdit):
@@ -30,6 +31,8 @@ class TextArea(QPlainTextEdit):
         if code:
             self.setFont(theme.code_font())
         self._lines = lines
+        self._part = TextPart()
+        self.pager: Pager | None = None
         self.shaded: Sequence[tuple[int, int]] = ()
         self._originals: dict[str, str] = {}
         self._setting = self._centring = False
@@ -40,21 +43,48 @@ class TextArea(QPlainTextEdit):
         self._fit()
 
     def text(self) -> str:
+        return self._part.head + self._body() + self._part.tail
+
+    def _body(self) -> str:
         # Not toPlainText(), which turns no-break spaces into spaces.
         lines = self.document().toRawText().split("\u2029")
         return "\n".join(self._originals.get(line, line) for line in lines) if self._originals else "\n".join(lines)
 
     def load(self, text: str) -> None:
         """Start afresh with this text."""
-        self._setting, self.shaded = True, ()
-        self.setPlainText("\n".join(self._showable(text)))
+        self.shaded = ()
+        self._show(part_at(text, 0))
+
+    def _show(self, part: TextPart) -> None:
+        self._setting, self._part = True, part
+        self.setPlainText("\n".join(self._showable(part.body)))
         self._setting = False
         self._mark()
+        self._show_pager()
+
+    def _show_pager(self) -> None:
+        head, body, tail = self._part
+        if (head or tail) and self.pager is None:
+            self.pager = Pager(self, self.turn)
+        if self.pager:
+            self.pager.show_place(len(head), len(body), len(tail))
+            self.setViewportMargins(0, 0, 0, self.pager.sizeHint().height() if head or tail else 0)
+            self._fit()
+
+    def turn(self, direction: int) -> None:
+        """To the next part or the one before. What was typed stays, but can no longer be undone by key."""
+        text = self.text()
+        self._show(
+            part_at(text, len(text) - len(self._part.tail) + 1) if direction > 0 else part_before(text, self._part)
+        )
 
     def follow(self, text: str) -> None:
         """Change only the lines that differ, so that the cursor and the scroll position stay."""
         if text == self.text():
             return
+        self._part = part_at(text, len(self._part.head))
+        text = self._part.body
+        self._show_pager()
         old, new = self.document().toRawText().split("\u2029"), self._showable(text)
         self._setting = True
         cursor = QTextCursor(self.document())
@@ -102,9 +132,12 @@ class TextArea(QPlainTextEdit):
 
     def _shades(self) -> list[QTextEdit.ExtraSelection]:
         document, selections = self.document(), []
+        above = self._part.first_line if self.shaded else 0
         for start, end in self.shaded:
-            first, last = document.findBlockByNumber(start), document.findBlockByNumber(end)
-            cursor = QTextCursor(first if first.isValid() else document.lastBlock())
+            if end <= above or start - above >= self.blockCount():
+                continue
+            first, last = document.findBlockByNumber(max(0, start - above)), document.findBlockByNumber(end - above)
+            cursor = QTextCursor(first)
             cursor.setPosition(
                 last.position() if last.isValid() else document.characterCount() - 1, cursor.MoveMode.KeepAnchor
             )
@@ -117,13 +150,18 @@ class TextArea(QPlainTextEdit):
         return selections
 
     def _mark(self) -> None:
-        text = self.document().toRawText()[:_LONGEST_MARKED] if self._query.sought else ""
+        text = self.document().toRawText() if self._query.sought else ""
         self.setExtraSelections([*self._shades(), *marks(self.document(), text, self._query.spans(text))])
 
     def find_next(self, query: Query, *, backwards: bool = False) -> tuple[int, int]:
-        """Select the next hit. Returns which one it is, counted from 1, and how many there are."""
+        """Select the next hit. Returns which one it is, counted from 1, and how many there are in this part."""
         text = self.document().toRawText()
         spans = in_qt_units(text, query.spans(text))
+        place = self.textCursor().selectionStart() if backwards else self.textCursor().selectionEnd()
+        is_spent = not any(start < place if backwards else start >= place for start, _ in spans)
+        if is_spent and self._turn_to_hit(query, backwards):
+            text = self.document().toRawText()
+            spans = in_qt_units(text, query.spans(text))
         if not spans:
             return 0, 0
         cursor = self.textCursor()
@@ -136,7 +174,24 @@ class TextArea(QPlainTextEdit):
         self.setTextCursor(cursor)
         return index + 1, len(spans)
 
+    def _turn_to_hit(self, query: Query, backwards: bool) -> bool:
+        head, _, tail = self._part
+        if not (query.sought and (head or tail)):
+            return False
+        text = self.text()
+        after = len(text) - len(tail)
+        starts = [*range(after, len(text), _SOUGHT_AT_ONCE), *range(0, len(head), _SOUGHT_AT_ONCE)]
+        for start in reversed(starts) if backwards else starts:
+            piece = text[start : min(start + _SOUGHT_AT_ONCE + 200, len(text) if start >= after else len(head))]
+            if query.is_in(piece):
+                self._show(part_at(text, start + query.spans(piece)[-1 if backwards else 0][0]))
+                return True
+        return False
+
     def go_to_line(self, line: int) -> None:
+        if (self._part.head or self._part.tail) and not 0 <= line - self._part.first_line < self.blockCount():
+            self._show(part_at(text := self.text(), offset_of_line(text, max(0, line - 5))))
+        line = max(0, line - self._part.first_line)
         block = self.document().findBlockByNumber(min(line, self.blockCount() - 1))
         self.setTextCursor(QTextCursor(block))
         self.centerCursor()
@@ -157,6 +212,9 @@ class TextArea(QPlainTextEdit):
         self._fit()
 
     def _fit(self) -> None:
+        if self.pager:
+            height = self.pager.sizeHint().height()
+            self.pager.setGeometry(4, self.height() - height - 2, self.width() - 8, height)
         if self._lines:
             lines = max(self._lines[0], min(self._lines[1], int(self.document().size().height())))
             self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 16)

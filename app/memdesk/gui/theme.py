@@ -79,7 +79,7 @@ def apply(choice: str) -> None:
     size = application.font().pointSizeF()
     sizes = {"small": size * 0.92, "large": size * 1.15, "title": size * 1.32, "hero": size * 2}
     sheet = Template(resource("window.qss").read_text(encoding="utf-8").partition("*/")[2]).substitute(
-        asdict(chosen) | sizes, chevron=resource("chevron.svg").as_posix()
+        asdict(chosen) | sizes, chevron=resource("chevron.svg").as_posix(), tick=resource("tick.svg").as_posix()
     )
     if sheet != application.styleSheet():
         application.setPalette(_palette(chosen))

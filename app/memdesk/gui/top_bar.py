@@ -12,6 +12,7 @@ from memdesk.gui import wording
 from memdesk.gui.operations import Operations
 from memdesk.gui.widgets import button, label, row
 from memdesk.library.pages import Overview
+from memdesk.model.searches import SavedSearch
 
 SEARCH_KEY = "Ctrl+K"
 
@@ -28,12 +29,18 @@ class SearchBox(QLineEdit):
         self.match_case.setCheckable(True)
         self.match_case.setAccessibleName("Match case")
         self.match_case.setToolTip("Match case: tells Co from CO")
+        self.meaning = button("Meaning", tone="quiet")
+        self.meaning.setCheckable(True)
+        self.meaning.setToolTip("Search by meaning: also finds what says the same in other words")
         hint = label(QKeySequence(SEARCH_KEY).toString(QKeySequence.SequenceFormat.NativeText), "small")
-        self.setLayout(row(None, hint, self.match_case, margins=(0, 0, 5, 0)))
-        self.setTextMargins(0, 0, 80, 0)
+        self.setLayout(row(None, hint, self.match_case, self.meaning, spacing=4, margins=(0, 0, 5, 0)))
+        self.setTextMargins(0, 0, 110, 0)
         self.setMinimumWidth(280)
         self.setMaximumWidth(600)
         self.textChanged.connect(lambda text: hint.setVisible(not text))
+
+    def wanted(self) -> SavedSearch:
+        return SavedSearch(self.text(), self.match_case.isChecked(), self.meaning.isChecked())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import cast
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QRegularExpressionValidator
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QRegularExpressionValidator
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -19,11 +20,14 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
     QVBoxLayout,
     QWidget,
 )
 
-from memdesk.gui import wording
+from memdesk.gui import theme, wording
 
 # None stands for a stretch.
 Items = Sequence[QWidget | QLayout | None]
@@ -64,6 +68,44 @@ def item_list(name: str, *, multiple: bool = False) -> QListWidget:
     made.setUniformItemSizes(True)
     if multiple:
         made.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+    return made
+
+
+class TwoLines(QStyledItemDelegate):
+    """Paints an item's first line as its name, and the rest as a remark that wraps."""
+
+    def _remark(self, option: QStyleOptionViewItem, text: str) -> QRect:
+        width = cast("QListWidget", self.parent()).viewport().width() - 16
+        return QFontMetrics(theme.font(scale=0.92)).boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, text)
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        return QSize(
+            0, option.fontMetrics.height() + self._remark(option, index.data().partition("\n")[2]).height() + 10
+        )
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        name, _, remark = index.data().partition("\n")
+        colours, box = theme.colours(), option.rect.adjusted(8, 4, -8, -4)
+        painter.save()
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, QColor(colours.selection))
+        painter.setPen(QColor(colours.text))
+        painter.drawText(box, 0, option.fontMetrics.elidedText(name, Qt.TextElideMode.ElideRight, box.width()))
+        painter.setFont(theme.font(scale=0.92))
+        painter.setPen(QColor(colours.muted))
+        painter.drawText(box.adjusted(0, option.fontMetrics.height(), 0, 0), Qt.TextFlag.TextWordWrap, remark)
+        painter.restore()
+
+
+def remarked_list(name: str) -> QListWidget:
+    made = item_list(name)
+    made.setUniformItemSizes(False)
+    made.setResizeMode(QListWidget.ResizeMode.Adjust)
+    made.setLayoutMode(QListWidget.LayoutMode.Batched)
+    made.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+    made.setItemDelegate(TwoLines(made))
     return made
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSettings, Signal
@@ -11,10 +13,11 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidg
 from memdesk.gui import theme
 from memdesk.gui.desk import Desk
 from memdesk.gui.details.pane import DetailPane
+from memdesk.gui.dialogs.meaning import MeaningDialog
 from memdesk.gui.lists.pane import ListPane
 from memdesk.gui.menus import Menus
 from memdesk.gui.operations import Operations
-from memdesk.gui.places import SECTIONS, Look, Place, evidence_for, search_for
+from memdesk.gui.places import SECTIONS, Look, Place, evidence_for, search_for, similar_to
 from memdesk.gui.sidebar import Sidebar
 from memdesk.gui.status_bar import StatusBar
 from memdesk.gui.top_bar import TopBar
@@ -22,6 +25,8 @@ from memdesk.gui.upkeep import Upkeep
 from memdesk.gui.welcome import Welcome
 from memdesk.gui.widgets import column, panel
 from memdesk.library.pages import REVISION, Overview, RecordPage
+from memdesk.model.records import Record
+from memdesk.model.searches import Meaning
 
 _SIDEBAR_WIDTH = 228
 # The list's share of the room beside the sidebar: a table needs it, a conversation needs the rest.
@@ -47,8 +52,14 @@ class MainWindow(QMainWindow):
         self.menus = Menus(self)
         self._browsing: str | None = None  # where to return when the search is cleared
         self._arriving: str | None = None  # a source to show once the sidebar has it
+        self._had_meaning = False
         self._lay_out()
         self._connect()
+
+    @property
+    def busy(self) -> bool:
+        """Whether what it shows is about to change."""
+        return self.desk.busy or self.details.conversation.is_building
 
     def _lay_out(self) -> None:
         self._panes = QSplitter(childrenCollapsible=False, handleWidth=1)
@@ -72,6 +83,9 @@ class MainWindow(QMainWindow):
         self.sidebar.remove_requested.connect(self.operations.remove_source)
         search.textChanged.connect(self._search)
         search.match_case.toggled.connect(self._search)
+        search.meaning.clicked.connect(self._on_meaning)
+        self.list.save_button.clicked.connect(self.save_search)
+        self.operations.similar_requested.connect(self._show_similar)
         search.left_downwards.connect(self.list.table.setFocus)
         self.list.current_changed.connect(self._open)
         self.list.new_requested.connect(self.new_record)
@@ -86,7 +100,7 @@ class MainWindow(QMainWindow):
         self.list.restore_button.clicked.connect(self.restore_selected)
         self.list.generate_button.clicked.connect(self.generate_insights)
         self.list.expiry_button.clicked.connect(lambda: self.upkeep.expiry())
-        self.operations.evidence_requested.connect(self._show_evidence)
+        self.operations.evidence_requested.connect(lambda handle: self._show_aside(evidence_for(handle)))
         self.welcome.demo_requested.connect(self.demo_requested)
         self._panes.splitterMoved.connect(self._remember_widths)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
@@ -94,6 +108,9 @@ class MainWindow(QMainWindow):
     def _show_overview(self, overview: Overview) -> None:
         for part in (self.sidebar, self.top_bar, self.menus):
             part.show_overview(overview)
+        if not overview.meaning.model and self._had_meaning and self.top_bar.search.meaning.isChecked():
+            self._on_meaning(False)
+        self._had_meaning = bool(overview.meaning.model)
         self.welcome.show_suggestions(overview.suggestions)
         self._body.setCurrentWidget(self._panes if overview.sources else self.welcome)
         if self._arriving and self.sidebar.choose(self._arriving):
@@ -124,13 +141,37 @@ class MainWindow(QMainWindow):
         search = self.top_bar.search
         if search.text().strip():
             self.sidebar.clearSelection()
-            self._show_place(search_for(search.text(), search.match_case.isChecked()))
+            self._show_place(search_for(search.wanted()))
         elif self._browsing and self.sidebar.place() is None:
             self.sidebar.choose(self._browsing) or self.sidebar.choose(SECTIONS[0].key)
 
-    def _show_evidence(self, handle: str) -> None:
+    def save_search(self) -> None:
+        if self.top_bar.search.text().strip():
+            self.operations.set_search(self.top_bar.search.wanted(), True)
+
+    def set_up_meaning(self, then: Callable[[], object] = lambda: None) -> None:
+        dialog = MeaningDialog(self, self.operations, self.desk.overview.meaning if self.desk.overview else Meaning())
+        dialog.accepted.connect(then)
+        dialog.open()
+
+    def _with_meaning(self, then: Callable[[], object]) -> None:
+        then() if self.desk.overview and self.desk.overview.meaning.model else self.set_up_meaning(then)
+
+    def _on_meaning(self, wanted: bool) -> None:
+        def switch(on: bool) -> None:
+            self.top_bar.search.meaning.setChecked(on)
+            self._search()
+
+        self.top_bar.search.meaning.setChecked(False)
+        self._with_meaning(partial(switch, True)) if wanted else switch(False)
+
+    def _show_similar(self, record: Record) -> None:
+        self._with_meaning(partial(self._show_aside, similar_to(record)))
+
+    def _show_aside(self, place: Place) -> None:
+        """One that the sidebar does not have."""
         self.sidebar.clearSelection()
-        self._show_place(evidence_for(handle))
+        self._show_place(place)
         self.list.table.setFocus()
 
     def generate_insights(self) -> None:

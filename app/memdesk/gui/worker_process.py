@@ -87,6 +87,13 @@ class WorkerProcess(QObject, Generic[Service]):
         self._pending[request.number] = _Pending(channel, owner, done, failed)
         self.process.write(framed(request))
 
+    def keep_running(self, wanted: bool) -> None:
+        """For one that runs on demand, and has work of its own."""
+        if wanted == self._on_demand:
+            self._on_demand = not wanted
+            self._idle.stop()
+            self._revive() if wanted else self.kill()
+
     def awaits(self, channel: str) -> bool:
         return any(asked.channel == channel for asked in self._pending.values())
 
@@ -101,7 +108,7 @@ class WorkerProcess(QObject, Generic[Service]):
             self.process.waitForStarted()
             self.process.kill()
             self.process.waitForFinished()
-        self.process.readAllStandardOutput()
+            self.process.readAllStandardOutput()
         self._buffer.clear()
         self._closing = was_closing
 
@@ -145,7 +152,8 @@ class WorkerProcess(QObject, Generic[Service]):
         error = MemdeskError("Memdesk's background process stopped and is starting again. Check your last change")
         for number in list(self._pending):
             self._deliver(Reply(number, error=error))
-        QTimer.singleShot(_RESTART_MS, self, self._revive)
+        if not self._on_demand:
+            QTimer.singleShot(_RESTART_MS, self, self._revive)
 
     def _revive(self) -> None:
         if not self._closing and self.process.state() == QProcess.ProcessState.NotRunning:

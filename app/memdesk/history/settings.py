@@ -9,6 +9,7 @@ from typing import Any
 
 from memdesk.history.database import HistoryDatabase
 from memdesk.model.errors import MemdeskError
+from memdesk.model.searches import Meaning, SavedSearch
 from memdesk.model.upkeep import Endpoint
 
 _DEFAULT_KEPT_MB = 256
@@ -52,6 +53,19 @@ class Settings:
 
     def set_endpoint(self, endpoint: Endpoint) -> None:
         self._set("endpoint", asdict(endpoint))
+
+    def searches(self) -> list[SavedSearch]:
+        return [SavedSearch(*stored) for stored in self._get("searches", [])]
+
+    def set_search(self, search: SavedSearch, wanted: bool) -> None:
+        others = [other for other in self.searches() if other.query != search.query]
+        self._set("searches", [*others, search] if wanted else others)
+
+    def meaning(self) -> Meaning:
+        return Meaning(*self._get("meaning", []))
+
+    def set_meaning(self, meaning: Meaning) -> None:
+        self._set("meaning", meaning)
 
     def _get(self, name: str, default: Any) -> Any:
         rows = self._database.rows("SELECT value FROM settings WHERE name = ?", name)

@@ -22,10 +22,10 @@ class Uses:
                 connection.exec_driver_sql("INSERT OR REPLACE INTO uses VALUES (?, ?)", (record, time.time()))
 
     def since(self, moment: float) -> set[str]:
-        """The records used since then. One that the user brought back counts, or it would expire again at once."""
+        """The records used since then. One that the user corrected or brought back counts too."""
         sql = """SELECT record FROM uses WHERE time >= ?1 UNION
                  SELECT v.after_id FROM changes c JOIN revisions v ON v.change = c.id
-                 WHERE c.time >= ?1 AND c.origin IN ('undo', 'user') AND v.before_id IS NULL"""
+                 WHERE c.time >= ?1 AND c.origin IN ('undo', 'user')"""
         return {record for (record,) in self._database.rows(sql, moment)}
 
     def last(self) -> dict[str, float]:

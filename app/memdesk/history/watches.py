@@ -17,6 +17,9 @@ from memdesk.model.records import Part, Record
 from memdesk.model.watches import Status, Watch
 
 _COLUMNS = "id, change, time, status, reason, reapplied_in, versions"
+_LATER_IDS = """WITH RECURSIVE later(id) AS (
+    SELECT ?1 UNION SELECT v.after_id FROM later JOIN revisions v ON v.before_id = later.id WHERE +v.change < ?2
+) SELECT id FROM later WHERE id IS NOT NULL LIMIT 1000"""
 _KEPT_FOR = 90 * 86400
 _MOST_REPLACED = 1000
 
@@ -56,6 +59,8 @@ def follow(connection: Connection, change: int, steps: Sequence[Step], neighbour
         if step.record.part is Part.WHOLE:
             continue
         ids = dict.fromkeys(side.id for side in (step.before, step.after) if side)
+        if step.before:  # an agent may have put back a version whose edit is still watched under a later id
+            ids |= dict.fromkeys(connection.exec_driver_sql(_LATER_IDS, (step.before.id, change)).scalars())
         earlier = [watch for identifier in ids if (watch := _take(connection, identifier))]
         history = [*(old for watch in earlier for old in (*watch.replaced, watch.wanted)), step.before]
         replaced = {_content(old): old for old in history if _content(old) != _content(step.after)}

@@ -9,11 +9,23 @@ from typing import Any, NamedTuple
 from memdesk.index.database import IndexDatabase
 from memdesk.index.matching import Stop, matcher
 from memdesk.index.query import Query
+from memdesk.model.id_list import WIDTH, IdList
 from memdesk.model.records import Kind
 
 _MOST_COLUMNS = 60
 _IN_SCOPE = """{0}.kind IN (SELECT value FROM json_each(?))
-    AND {0}.store IN (SELECT id FROM stores WHERE ? IS NULL OR location IN (SELECT value FROM json_each(?)))"""
+    AND +{0}.store IN (SELECT id FROM stores WHERE ? IS NULL OR location IN (SELECT value FROM json_each(?)))"""
+
+
+# What each order sorts a collection by, and a record.
+_KEYS = {
+    "time": ("c.epoch", "r.epoch"),
+    "title": ("c.title", "iif(r.title = '', substr(r.text, 1, 80), r.title)"),
+    "text": ("c.preview", "substr(r.text, 1, 80)"),
+    "kind": ("c.kind", "r.kind"),
+    "user": ("c.user", "r.user"),
+    "size": ("c.size", "1"),
+}
 
 
 class Order(NamedTuple):
@@ -36,17 +48,16 @@ def list_ids(
     query: Query,
     order: Order,
     stop: Stop | None = None,
-) -> list[str]:
+) -> IdList:
     """A session or a file is one entry; the records of any other collection are listed singly."""
     places = None if stores is None else json.dumps(list(stores))
     scope = (json.dumps(list(kinds)), places, places)
-    cell = "(SELECT value FROM cells WHERE record = r.number AND name = ?)" if order.is_cell else "NULL"
-    key = {"time": "epoch", "title": "title", "text": "text", "kind": "kind", "size": "size", "user": "user"}.get(
-        order.name, "epoch"
-    )
+    own, members = _KEYS.get(order.name, _KEYS["time"])
+    if order.is_cell:
+        own, members = "NULL", "(SELECT value FROM cells WHERE record = r.number AND name = ?)"
     direction = "DESC" if order.descending else "ASC"
     # Numbers, then text, then nothing, in either direction.
-    sorting = "cell IS NULL, typeof(cell) = 'text', cell" if order.is_cell else f"{key} IS NULL, {key}"
+    sorting = f"key IS NULL, typeof(key) = 'text', key COLLATE NOCASE {direction}"
     only_words = len(query.terms) == len(query.sought) == len(query.groups)
     title_matches = "says(-1, c.title, '', '')" if only_words else "0"
     with matcher(database, query, stop) as match:
@@ -57,17 +68,15 @@ def list_ids(
             if query.groups
             else "1"
         )
-        sql = f"""SELECT id FROM (
-                SELECT c.id, c.epoch, c.title, c.preview AS text, c.kind, c.user, c.size, c.store, c.name,
-                       0 AS position, NULL AS cell
+        sql = f"""SELECT group_concat(printf('%-{WIDTH}s', id), '') FROM (SELECT id FROM (
+                SELECT c.id, {own} AS key, c.store, 0 AS position, c.title AS tie
                 FROM collections c WHERE c.shape != 'records' AND {_IN_SCOPE.format("c")} AND ({has_match})
               UNION ALL
-                SELECT r.id, r.epoch, iif(r.title = '', substr(r.text, 1, 80), r.title), substr(r.text, 1, 80), r.kind,
-                       r.user, 1, r.store, r.collection, r.position, {cell}
+                SELECT r.id, {members}, r.store, r.position, r.id
                 FROM records r WHERE r.listed AND {_IN_SCOPE.format("r")} AND {test}
-            ) ORDER BY {sorting} COLLATE NOCASE {direction}, store, name, position, title"""
+            ) ORDER BY {sorting}, store, position, tie LIMIT -1)"""
         bound: tuple[Any, ...] = (*scope, *values, *([order.name] if order.is_cell else []), *scope, *values)
-        return list(match.connection.exec_driver_sql(sql, bound).scalars())
+        return IdList(spelled=match.connection.exec_driver_sql(sql, bound).scalar() or "")
 
 
 def counts_by_kind(database: IndexDatabase) -> dict[Kind, int]:
@@ -90,11 +99,9 @@ def cell_columns(database: IndexDatabase, stores: Sequence[str] | None) -> list[
     """The properties of discoveries, the most used first. A number counts double."""
     places = None if stores is None else json.dumps(list(stores))
     rows = database.rows(
-        f"""SELECT c.name, 2 * total(typeof(c.value) IN ('integer', 'real')) > count(c.value) AS numeric
-            FROM records r JOIN cells c ON c.record = r.number WHERE r.listed AND {_IN_SCOPE.format("r")}
-            GROUP BY c.name ORDER BY count(*) * (1 + numeric) DESC, min(c.place), c.name LIMIT {_MOST_COLUMNS}""",
-        json.dumps([Kind.DISCOVERY]),
-        places,
+        f"""SELECT name, 2 * sum(numbers) > sum(filled) AS numeric FROM properties
+            WHERE store IN (SELECT id FROM stores WHERE ?1 IS NULL OR location IN (SELECT value FROM json_each(?1)))
+            GROUP BY name ORDER BY sum(size) * (1 + numeric) DESC, min(place), name LIMIT {_MOST_COLUMNS}""",
         places,
     )
     return [CellColumn(name, bool(numeric)) for name, numeric in rows]

@@ -157,9 +157,15 @@ class Catalog:
                     "UPDATE stores SET problem = ?, version = ? WHERE id = ?", (problem, version, store.number)
                 )
 
-    def stores(self) -> list[Store]:
+    def problems(self) -> dict[str, str]:
+        return dict(self._database.rows("SELECT location, problem FROM stores WHERE problem IS NOT NULL"))
+
+    def stores(self, only: str | None = None) -> list[Store]:
         sources = defaultdict(list)
-        for path, source in self._database.rows("SELECT path, source FROM seen WHERE role = 'store'"):
+        for path, source in self._database.rows(
+            f"SELECT path, source FROM seen WHERE role = 'store'{' AND path = ?' if only else ''}",
+            *filter(None, [only]),
+        ):
             sources[path].append(source)
         copies = defaultdict(list)
         for (path,) in self._database.rows("SELECT DISTINCT path FROM seen WHERE role = 'copy'"):
@@ -168,9 +174,9 @@ class Catalog:
                 f"a sync program left a conflict copy beside it, which may hold more: {copy.name}"
             )
         rows = self._database.rows(
-            """SELECT location, format, problem, warnings, read_only, changed,
-                      (SELECT total(size) FROM collections WHERE store = stores.id)
-               FROM stores ORDER BY location"""
+            """SELECT location, format, problem, warnings, read_only, changed, size FROM stores
+               WHERE ?1 IS NULL OR location = ?1 ORDER BY location""",
+            only,
         )
         return [
             Store(

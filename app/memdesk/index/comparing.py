@@ -11,11 +11,12 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from memdesk.formats.base import Document
-from memdesk.formats.pieces import Piece
+from memdesk.formats.pieces import Piece, UnsplittableError
 from memdesk.index import schema
 from memdesk.index.catalog import StoreState
 from memdesk.index.database import IndexDatabase
 from memdesk.index.lookup import records_by_id
+from memdesk.model.limits import DEEPEST_NESTING, is_too_deep
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Collection, Record
 from memdesk.model.stores import short_name
@@ -48,16 +49,12 @@ class Difference:
         return bool(self.added or self.changed or self.removed)
 
 
-class _TwinsError(Exception):
-    """Two pieces have a record of one id. Only reading the store whole can tell them apart."""
-
-
 def differences(
     database: IndexDatabase, store: StoreState, document: Document[Any], report: Report
 ) -> Iterator[Difference]:
     """Each must be applied before the next is asked for."""
     if (pieces := document.pieces()) is not None:
-        with suppress(_TwinsError):
+        with suppress(UnsplittableError):
             yield from _Comparison(database, store, document, report).by_pieces(pieces)
             return
     yield _Comparison(database, store, document, report).whole()
@@ -94,7 +91,7 @@ class _Comparison:
         return self._finish(set(_all_ids(self._database, self._store)), list(self._sizes))
 
     def by_pieces(self, pieces: Sequence[Piece]) -> Iterator[Difference]:
-        sql = "SELECT total(size) FROM collections WHERE store = ?"
+        sql = "SELECT size FROM stores WHERE id = ?"
         all_in_pieces = self._database.rows(sql, self._store.number)[0][0] == sum(self._sizes.values())
         kept: set[str] = set()
         label = f"Indexing {short_name(self._store.location)}"
@@ -102,7 +99,7 @@ class _Comparison:
         for done, piece in enumerate(reversed(pieces) if self._sizes and self._store.explained is not None else pieces):
             name = piece.digest()
             if name in kept:
-                raise _TwinsError
+                raise UnsplittableError
             if name in self._sizes:
                 kept.add(name)
             else:
@@ -118,7 +115,7 @@ class _Comparison:
         else:  # an earlier reading was cut short, or had a piece that could not be vouched for
             displaced = set(_all_ids(self._database, self._store)) - self._ids_in(kept)
         if not self._known <= displaced:
-            raise _TwinsError
+            raise UnsplittableError
         yield self._finish(displaced, stale)
 
     def _parse(self, piece: Piece, name: str) -> None:
@@ -126,8 +123,8 @@ class _Comparison:
         records = list(piece.records())
         ids = [record.id for record in records]
         if len(set(ids)) < len(ids) or not self._met.isdisjoint(ids):
-            raise _TwinsError
-        target = self._early if piece.has_stable_ids or self._store.explained is None else self._last
+            raise UnsplittableError  # records of one id can be told apart only in the whole
+        target = self._early if piece.stands_alone or self._store.explained is None else self._last
         all_new = self._take(records, target)
         # A piece with a fault is parsed every time, so that its warning stays, and names the right line.
         if self._document.warned == warned and piece.digest() == name:
@@ -142,6 +139,8 @@ class _Comparison:
         self._known.update(known)
         for record in records:
             values = schema.record_values(record)
+            if values[-1].count("{") + values[-1].count("[") > DEEPEST_NESTING and is_too_deep(record.fields):
+                raise RecursionError
             entry = Entry(record, values, blake2b(marshal.dumps(values, 2), digest_size=8).hexdigest())
             if record.id not in known:
                 target.added.append(entry)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,11 @@ from sqlalchemy import Connection, Engine
 
 from memdesk.index import schema
 from memdesk.model.errors import CancelledError, MemdeskError
-from memdesk.storage.sqlite import SQLITE_ERRORS, error_cause, error_name, open_own_engine, write_transaction
+from memdesk.storage.sqlite import SQLITE_ERRORS, driver, error_cause, error_name, open_own_engine, write_transaction
 
 _DAMAGE = ("CORRUPT", "NOTADB")
+_PRAGMAS = ("cache_size=-24000", "wal_autocheckpoint=8000", "journal_size_limit=33554432")
+_MERGED_AT_ONCE = 500
 _ENVIRONMENT = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "PROTOCOL")
 
 
@@ -70,6 +72,17 @@ class IndexDatabase:
         with self.writing():
             pass
 
+    def compact(self, stop: Callable[[], object]) -> None:
+        """Merge the word index into few runs, which a search then seeks in far less often. `stop` may raise."""
+        for table in ("words", "fragments"):
+            pages, changes = -_MERGED_AT_ONCE, 2
+            while changes > 1:
+                stop()
+                with self.writing(visible=False) as connection:
+                    before = driver(connection).total_changes
+                    connection.exec_driver_sql(f"INSERT INTO {table} ({table}, rank) VALUES ('merge', ?)", (pages,))
+                    pages, changes = _MERGED_AT_ONCE, driver(connection).total_changes - before
+
     def generation(self) -> int:
         return int(self.rows("SELECT generation FROM state")[0][0])
 
@@ -96,7 +109,7 @@ class IndexDatabase:
     def _open_existing(self) -> Engine | None:
         if not self.path.exists():
             return None
-        engine = open_own_engine(self.path, synchronous="NORMAL")
+        engine = open_own_engine(self.path, synchronous="NORMAL", pragmas=_PRAGMAS)
         try:
             with engine.connect() as connection:
                 if connection.exec_driver_sql("PRAGMA user_version").scalar() == schema.VERSION:
@@ -110,7 +123,7 @@ class IndexDatabase:
 
     def _create(self) -> Engine:
         self._remove_files()
-        engine = open_own_engine(self.path, synchronous="NORMAL")
+        engine = open_own_engine(self.path, synchronous="NORMAL", pragmas=_PRAGMAS)
         with engine.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL").all()
             with write_transaction(connection):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # Scripts written without spaces: each character counts as a word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003ffff"
@@ -17,19 +18,33 @@ _SAME_AS = {
 }
 
 
+_NOT_ASCII = re.compile("[^\0-\x7f]+")
+_SEPARATORS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
+
+
 class _Table(dict[int, str]):
     """Folds one character at a time, so that a place in the folded text maps back to the original."""
 
-    def __init__(self, *, keep_case: bool) -> None:
+    def __init__(self, *, keep_case: bool, spaced: bool = False) -> None:
+        """A `spaced` one also parts the words."""
         super().__init__()
-        self._keep_case = keep_case
+        self._keep_case, self._spaced = keep_case, spaced
 
     def __missing__(self, code: int) -> str:
         letters = unicodedata.normalize("NFKD", chr(code))
         if not self._keep_case:
-            letters = unicodedata.normalize("NFKD", letters.casefold())
-        folded = self[code] = "".join(_SAME_AS.get(letter, letter) for letter in letters if not _is_ignored(letter))
+            letters = unicodedata.normalize("NFKD", letters.casefold()).lower()
+        folded = "".join(_SAME_AS.get(letter, letter) for letter in letters if not _is_ignored(letter))
+        if self._spaced:
+            folded = "".join(c if is_spaced_letter(c) else f" {c} " if _WORD.match(c) else " " for c in folded)
+        self[code] = folded
         return folded
+
+    def apply(self, text: str) -> str:
+        """Most text is nearly all ASCII, which `translate` would look up letter by letter."""
+        if not text.isascii():
+            text = _NOT_ASCII.sub(lambda run: run[0].translate(self), text)
+        return text if self._keep_case else text.lower()
 
 
 def _is_ignored(letter: str) -> bool:
@@ -37,26 +52,45 @@ def _is_ignored(letter: str) -> bool:
 
 
 _TABLES = {False: _Table(keep_case=False), True: _Table(keep_case=True)}
+_SPACED = _Table(keep_case=False, spaced=True)
 
 
 def fold(text: str, keep_case: bool = False) -> str:
     """Without accents, subscripts, invisible characters or kinds of minus, and in one case."""
-    if text.isascii():
-        return text if keep_case else text.lower()
-    return text.translate(_TABLES[keep_case])
+    return _TABLES[keep_case].apply(text)
+
+
+def spaced_words(text: str) -> bytes:
+    """`words(fold(text))` with spaces between them, but quick."""
+    return _SPACED.apply(text).encode().translate(_SEPARATORS)
 
 
 def origins(text: str, keep_case: bool = False) -> list[int] | range:
     """For each place in the folded text, and for its end, the place in `text`."""
     if text.isascii():
         return range(len(text) + 1)
-    table = _TABLES[keep_case]
-    return [*(place for place, letter in enumerate(text) for _ in table[ord(letter)]), len(text)]
+    table, places, done = _TABLES[keep_case], [], 0
+    for run in _NOT_ASCII.finditer(text):
+        places += [*range(done, run.start()), *(at for at in range(*run.span()) for _ in table[ord(text[at])])]
+        done = run.end()
+    return [*places, *range(done, len(text) + 1)]
+
+
+def origin_of(text: str, place: int, keep_case: bool = False) -> int:
+    """As `origins` for one place, without listing the others."""
+    table, shift = _TABLES[keep_case], 0
+    for run in () if text.isascii() else _NOT_ASCII.finditer(text):
+        for at in range(*run.span()):
+            if place < at + shift + (length := len(table[ord(text[at])])):
+                return min(at, place - shift)
+            shift += length - 1
+    return place - shift
 
 
 def words(folded: str) -> list[str]:
     return _WORD.findall(folded)
 
 
+@lru_cache(4096)
 def is_spaced_letter(letter: str) -> bool:
     return bool(re.fullmatch(LETTER, letter))

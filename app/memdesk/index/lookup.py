@@ -11,6 +11,7 @@ from typing import Any
 from memdesk.index.database import IndexDatabase
 from memdesk.index.schema import FROM_RECORDS, RECORD_COLUMNS, TIER_BITS, record_from, tier_of
 from memdesk.model.records import Kind, Record, Shape, digest
+from memdesk.model.values import printable
 
 _IN_IDS = "IN (SELECT value FROM json_each(?))"
 _IN_COLLECTION = "(r.store, r.collection) = (SELECT store, name FROM collections WHERE id = ?)"
@@ -69,8 +70,9 @@ def members(database: IndexDatabase, collection: str, *, offset: int = 0, limit:
     """The records of a collection, in their own order."""
     rows = database.rows(
         f"""SELECT {RECORD_COLUMNS} FROM {FROM_RECORDS} WHERE r.number IN (
-                SELECT r.number FROM records r WHERE {_IN_COLLECTION} ORDER BY r.position, r.number LIMIT ? OFFSET ?
-            ) ORDER BY r.position, r.number""",
+                SELECT r.number FROM records r WHERE {_IN_COLLECTION}
+                ORDER BY r.position, r.epoch, r.number LIMIT ? OFFSET ?
+            ) ORDER BY r.position, r.epoch, r.number""",
         collection,
         limit,
         offset,
@@ -82,7 +84,8 @@ def queries_and_end(database: IndexDatabase, session: str) -> list[Record]:
     """What the user said in a session, and its last message."""
     last = f"SELECT r.number FROM records r WHERE {_IN_COLLECTION} ORDER BY r.position DESC, r.number DESC LIMIT 1"
     sql = f"""SELECT {RECORD_COLUMNS} FROM {FROM_RECORDS}
-              WHERE {_IN_COLLECTION} AND (r.role = 'user' OR r.number = ({last})) ORDER BY r.position, r.number"""
+              WHERE {_IN_COLLECTION} AND (r.role = 'user' OR r.number = ({last}))
+              ORDER BY r.position, r.number"""
     return [record_from(row) for row in database.rows(sql, session, session)]
 
 
@@ -100,6 +103,11 @@ def newest_in(database: IndexDatabase, store: str, kind: Kind, limit: int) -> li
 def remembered_texts(database: IndexDatabase) -> list[str]:
     sql = "SELECT text FROM records WHERE number >= ? AND kind IN ('note', 'fact', 'entry')"
     return [text for (text,) in database.rows(sql, tier_of(Kind.NOTE) << TIER_BITS)]
+
+
+def titles_holding(database: IndexDatabase, store: str, text: str, limit: int) -> list[str]:
+    sql = f"SELECT r.id FROM {FROM_RECORDS} WHERE s.location = ? AND instr(r.title, ?) LIMIT ?"
+    return [identifier for (identifier,) in database.rows(sql, store, printable(text), limit)]
 
 
 def count_before(database: IndexDatabase, collection: str, position: int) -> int:

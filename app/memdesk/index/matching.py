@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -12,14 +12,20 @@ from sqlalchemy import Connection
 from memdesk.index.database import IndexDatabase
 from memdesk.index.folding import fold, is_spaced_letter, words
 from memdesk.index.query import SHORTEST_SUBSTRING, Clause, Filter, Query, Term
-from memdesk.index.schema import searched_text
+from memdesk.index.schema import LONG_WORD, facet, month_of, searched_text
+from memdesk.model.records import Kind
 from memdesk.storage.sqlite import driver
 
-# Past this many words that contain a fragment, reading the records finds the first hits sooner.
-_WIDEST_EXPANSION = 400
+# Past this many words that contain a fragment, reading the newest records may find the hits sooner.
+_WIDE = 200
+_WIDEST = 20_000
+_SAMPLE = 400
+_COMMON = 20  # one record in so many
+_MOST_PHRASES = 4
+_MOST_FACETS = 1000
+_STORE_TESTS = {"format": "instr(format, ?)", "store": "instr(folded(location), ?)", "at": "location = ?"}
 _LONGEST_PHRASE = 12
 _CHECKS_PER_INTERRUPT = 2000
-
 Stop = Callable[[], bool]
 
 
@@ -38,15 +44,17 @@ class Matcher(NamedTuple):
 
 
 @contextmanager
-def matcher(database: IndexDatabase, query: Query, stop: Stop | None = None) -> Iterator[Matcher]:
-    """Raises CancelledError from within a statement once `stop` says so."""
+def matcher(
+    database: IndexDatabase, query: Query, stop: Stop | None = None, *, whole: bool = False
+) -> Iterator[Matcher]:
+    """Raises CancelledError from within a statement once `stop` says so. `whole` misses hits inside a word."""
     with database.reading() as connection:
         raw = driver(connection)
         raw.create_function("says", -1, _says(query))
         raw.create_function("folded", 1, lambda text: text and fold(text), deterministic=True)
         raw.set_progress_handler(stop, _CHECKS_PER_INTERRUPT)
         try:
-            narrowing = [found for group in query.groups if (found := _group_candidates(connection, group))]
+            narrowing = [found for group in query.groups if (found := _group_candidates(connection, group, whole))]
             condition, values = _condition(query)
             yield Matcher(connection, " AND ".join(narrowing[:_LONGEST_PHRASE]) or None, condition, values)
         finally:
@@ -57,12 +65,19 @@ def _says(query: Query) -> Callable[..., bool]:
     """Tests one group of the query's terms (or, for -1, all groups without filters) on a record's text."""
     plain = [group for group in query.groups if all(isinstance(clause, Term) for clause in group)]
 
+    tests = [[[(t.finder, t.negated) for t in group if isinstance(t, Term)]] for group in query.groups]
+    tests.append([tests[query.groups.index(group)][0] for group in plain])
+    keep_case = query.match_case
+
     def says(number: int, title: str, text: str, keywords: str) -> bool:
-        folded = fold(searched_text(title, text, keywords), query.match_case)
-        return all(
-            any(bool(term.pattern.search(folded)) != term.negated for term in group if isinstance(term, Term))
-            for group in (plain if number < 0 else [query.groups[number]])
-        )
+        folded = fold(searched_text(title, text, keywords), keep_case)
+        for group in tests[number]:
+            for finds, negated in group:
+                if finds(folded) != negated:
+                    break
+            else:
+                return False
+        return True
 
     return says
 
@@ -96,12 +111,10 @@ def _joined(tests: list[str], operator: str) -> str:
 def _filter(clause: Filter) -> tuple[str, Any]:
     sql = {
         "kind": "r.kind = ?",
-        "format": "r.store IN (SELECT id FROM stores WHERE instr(format, ?))",
-        "store": "r.store IN (SELECT id FROM stores WHERE instr(folded(location), ?))",
+        **{name: f"+r.store IN (SELECT id FROM stores WHERE {test})" for name, test in _STORE_TESTS.items()},
         "user": "folded(r.user) = ?",
         "role": "lower(r.role) = ?",
         "tag": "r.id IN (SELECT value FROM json_each(?))",
-        "at": "+r.store = (SELECT id FROM stores WHERE location = ?)",
         "after": "r.epoch >= ?",
         "before": "r.epoch < ?",
     }[clause.name]
@@ -110,37 +123,85 @@ def _filter(clause: Filter) -> tuple[str, Any]:
     return (f"({sql}) IS NOT 1" if clause.negated else sql), moment.timestamp() if moment else value
 
 
-def _group_candidates(connection: Connection, group: tuple[Clause, ...]) -> str | None:
+def _group_candidates(connection: Connection, group: tuple[Clause, ...], whole: bool) -> str | None:
     options = []
     for clause in group:
-        found = _term_candidates(connection, clause) if isinstance(clause, Term) and not clause.negated else None
+        if clause.negated:
+            return None
+        if isinstance(clause, Filter):
+            found = _filter_candidates(connection, clause)
+        else:
+            found = _term_candidates(connection, clause, whole)
         if found is None:
             return None
         options.append(found)
     return f"({' OR '.join(options)})"
 
 
-def _term_candidates(connection: Connection, term: Term) -> str | None:
+def _any_of(found: Sequence[str]) -> str:
+    """In nested groups, since FTS5 asks every member of a group at each step."""
+    if len(found) <= 16:
+        return "(" + " OR ".join(f'"{word}"' for word in found or ["§"]) + ")"
+    size = -(-len(found) // 16)
+    nested = (f'({_any_of(found[start : start + size])} NOT "§")' for start in range(0, len(found), size))
+    return f"({' OR '.join(nested)})"
+
+
+def _filter_candidates(connection: Connection, clause: Filter) -> str | None:
+    if clause.name in ("kind", "user", "role"):
+        value = clause.value.lower()
+        return _any_of([facet(clause.name, Kind(value) if clause.name == "kind" and value in list(Kind) else value)])
+    if clause.name in _STORE_TESTS:
+        sql = f"SELECT id FROM stores WHERE {_STORE_TESTS[clause.name]}"
+        found = [facet("store", n) for n in connection.exec_driver_sql(sql, (_filter(clause)[1],)).scalars()]
+    elif clause.name == "tag" or clause.time is None:
+        return None
+    else:
+        sql = "SELECT max(epoch) FROM collections"
+        month, latest = month_of(clause.time.timestamp()), connection.exec_driver_sql(sql).scalar() or 0
+        months = range(month, month_of(latest) + 1) if clause.name == "after" else range(month + 1)
+        found = [facet("month", month) for month in months]
+    return _any_of(found) if len(found) <= _MOST_FACETS else None
+
+
+def _term_candidates(connection: Connection, term: Term, whole: bool) -> str | None:
     parts = words(term.folded)
-    open_start = is_spaced_letter(term.folded[0]) and not term.anchored
-    open_end = is_spaced_letter(term.folded[-1])
-    needs = []
-    if open_start:
-        first, *parts = parts
-        holders = _words_holding(connection, first, at_end=bool(parts) or not open_end)
-        if holders is not None:
-            needs.append("(" + " OR ".join(f'"{word}"' for word in holders or [first]) + ")")
-    if parts:
-        is_prefix = open_end and len(parts) <= _LONGEST_PHRASE
-        needs.append(f'"{" ".join(parts[:_LONGEST_PHRASE])}"' + ("*" if is_prefix else ""))
-    return f"({' AND '.join(needs)})" if needs else None
+    open_start = is_spaced_letter(term.folded[0]) and not term.anchored and not whole
+    open_end = is_spaced_letter(term.folded[-1]) and not whole
+    if not parts:
+        return None
+    if not open_start:
+        return _phrase(parts, open_end)
+    first, *rest = parts
+    holders = _words_holding(connection, first, at_end=bool(rest) or not open_end)
+    if holders is None:
+        return _phrase(rest, open_end) if rest else None
+    if rest and len(holders) <= _MOST_PHRASES:
+        phrases = [_phrase([word, *rest], open_end) for word in holders]
+        return "(" + " OR ".join([*phrases, f'("{LONG_WORD}" AND {_phrase(rest, open_end)})']) + ")"
+    found = _any_of([*holders, LONG_WORD])
+    return f"({found} AND {_phrase(rest, open_end)})" if rest else found
+
+
+def _phrase(parts: Sequence[str], open_end: bool) -> str:
+    return f'"{" ".join(parts[:_LONGEST_PHRASE])}"' + ("*" if open_end and len(parts) <= _LONGEST_PHRASE else "")
 
 
 def _words_holding(connection: Connection, fragment: str, *, at_end: bool) -> list[str] | None:
-    """None if they are too many to be worth listing."""
+    """None if listing them would take longer than reading the records."""
     if len(fragment) < SHORTEST_SUBSTRING:
         return None
-    test = "substr(word, -length(?1)) = ?1" if at_end else "instr(word, ?1)"
-    sql = f"SELECT word FROM vocabulary WHERE {test} LIMIT {_WIDEST_EXPANSION + 1}"
-    found = list(connection.exec_driver_sql(sql, (fragment,)).scalars())
-    return found if len(found) <= _WIDEST_EXPANSION else None
+    trigrams = {fragment[start : start + 3] for start in (*range(0, len(fragment) - 2, 2), len(fragment) - 3)}
+    test = "substr(v.word, -length(?2)) = ?2" if at_end else "instr(v.word, ?2)"
+    sql = f"""SELECT v.word FROM fragments CROSS JOIN vocabulary v ON v.number = fragments.rowid
+              WHERE fragments MATCH ?1 AND {test} LIMIT {_WIDEST + 1}"""
+    raw = driver(connection)
+    rows = raw.execute(sql, (" AND ".join(f'"{each}"' for each in list(trigrams)[:_LONGEST_PHRASE]), fragment))
+    found = rows.fetchmany(_WIDE + 1)
+    if len(found) > _WIDE:
+        newest = raw.execute(f"SELECT title || text FROM records ORDER BY number DESC LIMIT {_SAMPLE}")
+        if sum(fragment in text[:2000].lower() for (text,) in newest) * _COMMON >= _SAMPLE:
+            rows.close()
+            return None
+    found += rows.fetchall()
+    return [word for (word,) in found] if len(found) <= _WIDEST else None

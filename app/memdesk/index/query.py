@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from memdesk.index.folding import LETTER, fold, is_spaced_letter, origins
+from memdesk.index.folding import LETTER, fold, is_spaced_letter, origin_of, origins
 from memdesk.model.records import Kind
 from memdesk.model.times import parse_time
 from memdesk.model.values import printable
@@ -47,8 +47,22 @@ class Term:
         return re.compile(f"(?<!{LETTER}){body}" if self.anchored else body)
 
     @cached_property
-    def whole_word(self) -> re.Pattern[str]:
-        return re.compile(f"(?<!{LETTER}){self.pattern.pattern}(?!{LETTER})")
+    def finder(self) -> Callable[[str], bool]:
+        """Whether a folded text has it."""
+        first, search = fold(self.text, self.match_case).split()[0], self.pattern.search
+        if self.anchored or " " in self.folded:
+            return lambda text: first in text and search(text) is not None
+        return lambda text: first in text
+
+    def is_word_in(self, text: str) -> bool:
+        """Whether a folded text has it with no letter on either side."""
+        return any(
+            not (
+                is_spaced_letter(text[found.start() - 1 : found.start()])
+                or is_spaced_letter(text[found.end() : found.end() + 1])
+            )
+            for found in self.pattern.finditer(text)
+        )
 
 
 @dataclass(frozen=True)
@@ -109,11 +123,15 @@ class Query:
     def within(self, store: str) -> Query:
         return replace(self, groups=(*self.groups, (Filter("at", store),)))
 
+    def is_in(self, text: str) -> bool:
+        folded = fold(text, self.match_case)
+        return any(term.finder(folded) for term in self.sought)
+
     def first_hit(self, text: str) -> int:
         """Where the first hit starts in `text`, or 0."""
         folded = fold(text, self.match_case) if self.sought else ""
         start = min((found.start() for term in self.sought if (found := term.pattern.search(folded))), default=0)
-        return start and origins(text, self.match_case)[start]
+        return start and origin_of(text, start, self.match_case)
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where to highlight in `text`: in order, and not overlapping."""

@@ -7,11 +7,11 @@ import unicodedata
 import zlib
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
-from memdesk.index.folding import fold, words
-from memdesk.model.records import Kind, Part, Record
-from memdesk.model.values import escape_surrogates
+from memdesk.index.folding import fold, spaced_words
+from memdesk.model.records import Kind, Part, Record, digest
 
 # Raise this when the tables, the folding or the way any format reads its records changes.
 _REVISION = 1
@@ -19,9 +19,11 @@ _REVISION = 1
 VERSION = zlib.crc32(f"{_REVISION} {unicodedata.unidata_version}".encode()) >> 1
 
 TABLES = (
-    "CREATE TABLE state (generation INTEGER NOT NULL)",
-    # Starts anywhere, so that a rebuilt index never looks unchanged.
-    "INSERT INTO state VALUES (abs(random() >> 16))",
+    "CREATE TABLE state (generation INTEGER NOT NULL, birth INTEGER NOT NULL)",
+    # Both start anywhere, so that a rebuilt index never looks unchanged.
+    "INSERT INTO state VALUES (abs(random() >> 16), abs(random() >> 16))",
+    # The last number given in each tier. None is given twice, so a number stands for one wording of one record.
+    "CREATE TABLE tiers (tier INTEGER PRIMARY KEY, last INTEGER NOT NULL)",
     """CREATE TABLE seen (
         source TEXT, path TEXT, role TEXT NOT NULL, version TEXT NOT NULL, PRIMARY KEY (source, path)
     ) WITHOUT ROWID""",
@@ -30,13 +32,15 @@ TABLES = (
     "CREATE INDEX seen_locked ON seen (path) WHERE role = 'locked'",
     """CREATE TABLE stores (
         id INTEGER PRIMARY KEY, location TEXT NOT NULL UNIQUE, format TEXT NOT NULL, version TEXT, problem TEXT,
-        warnings TEXT NOT NULL DEFAULT '[]', read_only TEXT, changed REAL, explained INTEGER
+        warnings TEXT NOT NULL DEFAULT '[]', read_only TEXT, changed REAL, explained INTEGER,
+        size INTEGER NOT NULL DEFAULT 0
     )""",
     """CREATE TABLE collections (
         id TEXT PRIMARY KEY, store INTEGER NOT NULL, name TEXT NOT NULL, kind TEXT NOT NULL, shape TEXT NOT NULL,
         title TEXT NOT NULL, user TEXT, size INTEGER NOT NULL, epoch REAL, preview TEXT NOT NULL
     )""",
-    "CREATE INDEX collections_of_store ON collections (store)",
+    "CREATE INDEX collections_of_store ON collections (store, size)",
+    "CREATE INDEX collections_of_kind ON collections (kind, shape, size)",
     """CREATE TABLE records (
         number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, store INTEGER NOT NULL, listed INTEGER NOT NULL,
         digest TEXT NOT NULL, epoch REAL, kind TEXT NOT NULL, collection TEXT NOT NULL, position INTEGER NOT NULL,
@@ -45,11 +49,17 @@ TABLES = (
     "CREATE INDEX records_in_order ON records (store, collection, position, epoch)",
     "CREATE TABLE pieces (store INTEGER NOT NULL, digest TEXT NOT NULL, size INTEGER NOT NULL, ids BLOB NOT NULL)",
     "CREATE UNIQUE INDEX pieces_of_store ON pieces (store, digest, size)",
-    "CREATE INDEX records_listed ON records (kind, epoch) WHERE listed",
+    "CREATE INDEX records_listed ON records (kind, epoch, store, position, id, listed) WHERE listed",
     "CREATE TABLE cells (record INTEGER, name TEXT, place INTEGER, value, PRIMARY KEY (record, name)) WITHOUT ROWID",
     # It is fed words that are already folded and split, so SQLite and the matcher cannot disagree on what a word is.
     "CREATE VIRTUAL TABLE words USING fts5(text, content='', columnsize=0, tokenize='ascii', prefix='1 2 3')",
-    "CREATE TABLE vocabulary (word TEXT PRIMARY KEY) WITHOUT ROWID",
+    "CREATE TABLE vocabulary (number INTEGER PRIMARY KEY, word TEXT NOT NULL UNIQUE)",
+    "CREATE VIRTUAL TABLE fragments USING fts5(word, content='', columnsize=0, detail=none, "
+    "tokenize='trigram case_sensitive 1')",
+    """CREATE TABLE properties (
+        store INTEGER, name TEXT, size INTEGER NOT NULL, filled INTEGER NOT NULL, numbers INTEGER NOT NULL,
+        place INTEGER NOT NULL, PRIMARY KEY (store, name)
+    ) WITHOUT ROWID""",
 )
 
 RECORD_COLUMNS = (
@@ -59,7 +69,11 @@ FROM_RECORDS = "records r JOIN stores s ON s.id = r.store"
 
 # A record's number starts with its tier, so that reading backwards gives curated memory first, newest first.
 TIER_BITS = 40
+LONG_WORD = "§long"
 _TIERS = {Kind.MESSAGE: 0, Kind.INSIGHT: 1, Kind.EPISODE: 1, Kind.DOCUMENT: 1, Kind.DISCOVERY: 3}
+
+
+_ENCODE = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def tier_of(kind: Kind) -> int:
@@ -71,8 +85,34 @@ def searched_text(title: str, text: str, keywords: str) -> str:
     return f"{title}\x01{text}\x01{keywords}"
 
 
-def indexed_words(title: str, text: str, keywords: str) -> list[str]:
-    return words(fold(searched_text(title, text, keywords)))
+def facet(name: str, value: object) -> str:
+    """A word that no text can hold, indexed with a record so that a filter narrows a search as a word does."""
+    return f"§{name}{value if isinstance(value, int | Kind) else _spelled(fold(str(value)))}"
+
+
+@lru_cache(1024)
+def _spelled(value: str) -> str:
+    return digest(value)[:10]
+
+
+def month_of(epoch: float) -> int:
+    return max(0, int(epoch // (30 * 86400)))
+
+
+def facets_of(record: Record, store: int) -> bytes:
+    return _facets(
+        store, record.kind, record.user, record.role, month_of(record.time.timestamp()) if record.time else None
+    )
+
+
+@lru_cache(1024)
+def _facets(*values: object) -> bytes:
+    named = zip(("store", "kind", "user", "role", "month"), values, strict=True)
+    return "".join(f" {facet(name, value)}" for name, value in named if value is not None).encode()
+
+
+def words_of(record: Record) -> bytes:
+    return spaced_words(searched_text(record.title, record.text, record.keywords))
 
 
 def record_values(record: Record) -> tuple[Any, ...]:
@@ -89,7 +129,7 @@ def record_values(record: Record) -> tuple[Any, ...]:
         record.title,
         record.text,
         record.keywords,
-        escape_surrogates(json.dumps(rest, ensure_ascii=False, separators=(",", ":"))),
+        _ENCODE(rest),
     )
 
 

@@ -1,22 +1,19 @@
-"""Computing a folder's insights, and writing them and the user's preferences to their files."""
+"""Computing a folder's insights, and writing them to their file."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 from memdesk.curation.insights import insights_of
 from memdesk.curation.insights_text import merged, spelled
-from memdesk.formats.base import Document
-from memdesk.formats.crystalyse.context import TEMPLATE
 from memdesk.index.lookup import collections_of, members, queries_and_end
+from memdesk.library.notes import rewrite_text
 from memdesk.library.sourcing import Place, location_of
 from memdesk.library.workspace import Workspace
-from memdesk.model.changes import Change, Edit, Origin, Update
+from memdesk.model.changes import Change, Origin
 from memdesk.model.errors import InvalidEditError, NotFoundError
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.records import Kind
@@ -82,51 +79,3 @@ def write(workspace: Workspace, insights: Insights, origin: Origin = Origin.USER
     return rewrite_text(
         workspace, path, "crystalyse-insights", rewritten, origin, f"Write insights for {insights.user}"
     )
-
-
-def notes_path(folder: str, user: str) -> Path:
-    return Path(folder, f"memory_{check_user(user)}.md")
-
-
-def started(text: str, user: str) -> str:
-    """A new memory file has Crystalyse's title and sections, but none of its placeholders."""
-    sections = "".join(f"\n## {section}\n" for section in TEMPLATE)
-    return text if text.strip() else f"# CrystaLyse Memory - User {user}\n{sections}"
-
-
-def save_preferences(
-    workspace: Workspace, folder: str, user: str, preferences: Sequence[str], origin: Origin = Origin.USER
-) -> Change | None:
-    """At the top of their section, since Crystalyse gives the agent only three. `name: value` replaces its namesake."""
-    items = [f"- {' '.join(preference.split())}" for preference in preferences]
-    names = {item.partition(": ")[0].lower() for item in items}
-
-    def rewritten(text: str) -> str:
-        rows, heading = started(text, user).rstrip("\n").split("\n"), "## User Preferences"
-        rows += [] if heading in map(str.strip, rows) else ["", heading]
-        start = [row.strip() for row in rows].index(heading) + 1
-        end = next((n for n in range(start, len(rows)) if rows[n].startswith("## ")), len(rows))
-        rows[start:end] = [*items, *(row for row in rows[start:end] if row.partition(": ")[0].lower() not in names)]
-        return "\n".join(rows) + "\n"
-
-    return rewrite_text(workspace, notes_path(folder, user), "crystalyse-notes", rewritten, origin, "Save preferences")
-
-
-def rewrite_text(
-    workspace: Workspace,
-    path: Path,
-    format_name: str,
-    rewritten: Callable[[str], str],
-    origin: Origin,
-    summary: str = "",
-) -> Change | None:
-    """Change a Markdown file as it is at the moment of writing, making it if need be."""
-
-    def plan(document: Document[Any]) -> list[Edit]:
-        whole = document.whole(path.name)
-        assert whole is not None
-        return [Update(whole, {"text": rewritten(whole.fields["text"])})]
-
-    change = workspace.writer.apply_planned(str(path), format_name, plan, origin, summary)
-    workspace.catch_up(change)
-    return change

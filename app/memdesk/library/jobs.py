@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from memdesk.library import insights, previews, upkeep
+from memdesk.library import insights, meaning, previews, upkeep
 from memdesk.library.workspace import Workspace
 from memdesk.model.previews import Fate, Mark, Preview
 from memdesk.model.progress import Report
@@ -40,6 +40,9 @@ class Jobs:
 
     def insights(self, folder: str, user: str) -> Insights:
         return insights.compute(self._workspace, folder, user, self._report)
+
+    def set_meaning(self, on: bool, folder: str | None, messages: bool) -> None:
+        meaning.turn_on(self._workspace, folder, messages) if on else meaning.turn_off(self._workspace)
 
     def expired(self, days: int) -> list[Expired]:
         return upkeep.expired(self._workspace, days)

@@ -14,12 +14,13 @@ from memdesk.curation.summaries import PIN_COUNT, RECENT_COUNT
 from memdesk.formats.registry import format_named
 from memdesk.history.schedules import Task
 from memdesk.index.lookup import records_by_id
-from memdesk.index.search import search
+from memdesk.index.search import search, why_nothing
 from memdesk.library import collections, insights, overwrites, previews, sourcing, upkeep
+from memdesk.library import meaning as by_meaning
 from memdesk.library.sourcing import Place
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Change, Create, Delete, Edit, Revision, Update
-from memdesk.model.errors import ConflictError, InvalidEditError, NotFoundError
+from memdesk.model.errors import ConflictError, InvalidEditError, MemdeskError, NotFoundError
 from memdesk.model.previews import Preview
 from memdesk.model.progress import Report, unreported
 from memdesk.model.records import PINNED, Kind, Record
@@ -29,6 +30,7 @@ from memdesk.model.values import FieldPath, Fields, parse_path, printable, with_
 from memdesk.model.watches import Watch
 
 T = TypeVar("T")
+_EMBEDDING_PATIENCE = 20.0
 
 
 class Library:
@@ -75,18 +77,55 @@ class Library:
         behind = [f"{location} is still being indexed by another Memdesk process" for location in self._behind]
         return self._workspace.despite_damage(self._workspace.troubles) + behind + self._notices
 
-    def search(self, query: str = "", limit: int | None = 50, *, match_case: bool = False) -> list[Record]:
+    def search(
+        self, query: str = "", limit: int | None = 50, *, match_case: bool = False, meaning: bool = False
+    ) -> list[Record]:
         """The best hits first. An empty query lists everything, and a limit of 0 or None is no limit."""
         if limit is not None and limit < 0:
             raise ValueError("limit cannot be negative")
 
         def find() -> list[Record]:
             most = min(limit, 2**62) if limit else None
-            ids = search(self._workspace.index, self._workspace.query(query, match_case), most).ids
+            parsed = self._workspace.query(query, match_case)
+            ids = search(self._workspace.index, parsed, most).ids
+            if meaning:
+                self._embed_for_a_while()
+                ids = by_meaning.fused(self._workspace, parsed, ids)[:most]
             records = records_by_id(self._workspace.index, ids)
             return [records[identifier] for identifier in ids if identifier in records]
 
         return self._fresh(find)
+
+    def why_no_hits(self, query: str, *, match_case: bool = False) -> list[str]:
+        """For a search that found nothing: each filter, word or switch without which it would have."""
+        return self._fresh(lambda: why_nothing(self._workspace.index, self._workspace.query(query, match_case)))
+
+    def similar(self, record: Record | str) -> list[Record]:
+        """The records nearest in meaning."""
+
+        def find() -> list[Record]:
+            self._embed_for_a_while()
+            ids = by_meaning.similar(self._workspace, identifier)
+            records = records_by_id(self._workspace.index, ids)
+            return [records[identifier] for identifier in ids if identifier in records]
+
+        identifier = self.show(record if isinstance(record, str) else record.id).id
+        return self._fresh(find)
+
+    def enable_meaning(self, model: Place | None = None, *, download: bool = False, messages: bool = False) -> None:
+        """Turn on search by meaning, with a model's folder or by downloading one, and embed all that is due."""
+        folder = os.fspath(model) if model else None if download else self._workspace.settings.meaning().model
+        if folder == "":
+            raise MemdeskError("name a model's folder, or allow the download")
+        by_meaning.turn_on(self._workspace, folder, messages)
+        self._fresh(lambda: by_meaning.catch_up(self._workspace, self._report))
+
+    def disable_meaning(self) -> None:
+        by_meaning.turn_off(self._workspace)
+
+    def _embed_for_a_while(self) -> None:
+        by_meaning.catch_up(self._workspace, self._report, _EMBEDDING_PATIENCE)
+        self._notices = by_meaning.backlog(self._workspace)
 
     def show(self, id: str) -> Record:
         record = self._fresh(lambda: self._indexed(id))

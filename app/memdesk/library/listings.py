@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from memdesk.formats.registry import all_formats
 from memdesk.index import browsing
 from memdesk.index.lookup import CollectionSummary, cells_by_id, collections_by_id, records_by_id
 from memdesk.index.matching import Stop
 from memdesk.index.query import Query, parse_query
-from memdesk.index.search import search
+from memdesk.index.search import search, why_nothing
+from memdesk.library import meaning
 from memdesk.library.pages import REVISION, Listing, Mode, Row, Scope, Spans
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Origin, Revision
+from memdesk.model.id_list import IdList
 from memdesk.model.records import Kind, Part, Record, Shape, clip, collection_id, is_collection_id
 from memdesk.model.stores import short_name
+from memdesk.model.upkeep import without_links
 
-_FIRST_ROWS = 80
+_FIRST_ROWS = 50
 _SNIPPET = 240
 _BEFORE_HIT = 36
 _PARTS = {Part.CALL: "tool call", Part.RESULT: "tool result", Part.REASONING: "reasoning", Part.SUMMARY: "summary"}
@@ -51,12 +55,44 @@ def current_id(workspace: Workspace, identifier: str) -> str | None:
     return None
 
 
-def listing(workspace: Workspace, scope: Scope, top: str | None, followed: Sequence[str], stop: Stop) -> Listing:
+def listing(
+    workspace: Workspace, scope: Scope, top: str | None, followed: Sequence[str], selected: IdList, stop: Stop
+) -> Listing:
     """`top` is the first row in view, and `followed` are rows whose new ids the window wants to know."""
     query = workspace.query(scope.query, scope.match_case)
-    more, columns = False, []
+    ids, more = _ids(workspace, scope, query, stop)
+    columns = []
+    if scope.mode is Mode.BROWSE and scope.kinds == (Kind.DISCOVERY,):
+        columns = [(c.name, c.numeric) for c in browsing.cell_columns(workspace.index, _stores_at(workspace, scope))]
+    moved = {old: new for old in followed if old not in ids and (new := _row_for(workspace, old, ids))}
+    start = max(0, (ids.find(moved.get(top or "", top)) or 0) - 10)
+    hints = why_no_hits(workspace, query, stop) if query.groups and not ids else []
+    hints += meaning.backlog(workspace) if scope.meaning else []
+    first = rows(workspace, scope, ids[start : start + _FIRST_ROWS])
+    return Listing(ids, first, more, columns, moved, hints, _runs_of(selected, ids) if selected else None)
+
+
+def first_hits(workspace: Workspace, scope: Scope, stop: Stop) -> Listing:
+    """To show while the rest are ranked."""
+    query = workspace.query(scope.query, scope.match_case)
+    ids, more = search(workspace.index, query, _FIRST_ROWS, stop, ranked=_FIRST_ROWS)
+    return Listing(IdList(ids), rows(workspace, scope, ids), more)
+
+
+def why_no_hits(workspace: Workspace, query: Query, stop: Stop | None = None) -> list[str]:
+    unread = [f"{short_name(store)} {problem}" for store, problem in workspace.catalog.problems().items()]
+    more = [f"{len(unread) - 3:,} more stores cannot be read"] if unread[3:] else []
+    return [*why_nothing(workspace.index, query, stop), *unread[:3], *more]
+
+
+def _ids(workspace: Workspace, scope: Scope, query: Query, stop: Stop) -> tuple[IdList, bool]:
+    ids: list[str]
+    more = False
     if scope.mode is Mode.SEARCH:
         ids, more = search(workspace.index, query, scope.limit, stop)
+        ids = meaning.fused(workspace, query, ids) if scope.meaning else ids
+    elif scope.mode is Mode.SIMILAR:
+        ids = meaning.similar(workspace, scope.place or "")
     elif scope.mode is Mode.EVIDENCE:
         named = workspace.evidence.get(scope.place or "")
         stand = records_by_id(workspace.index, named)
@@ -65,21 +101,27 @@ def listing(workspace: Workspace, scope: Scope, top: str | None, followed: Seque
         numbers = workspace.revisions.latest_ids(scope.limit + 1)
         ids, more = [f"{REVISION}{number}" for number in numbers[: scope.limit]], len(numbers) > scope.limit
     else:
-        stores = None
-        if scope.place:
-            stores = [s.location for s in workspace.catalog.stores() if scope.place in (s.location, *s.sources)]
         order = browsing.Order(scope.order, scope.descending, scope.order_is_cell)
-        ids = browsing.list_ids(workspace.index, scope.kinds, stores, query, order, stop)
-        if scope.kinds == (Kind.DISCOVERY,):
-            columns = [(column.name, column.numeric) for column in browsing.cell_columns(workspace.index, stores)]
-    present = set(ids) if followed else set()
-    moved = {old: new for old in followed if old not in present and (new := _row_for(workspace, old, present))}
-    top = moved.get(top or "", top)
-    start = max(0, ids.index(top) - 10) if top in present else 0
-    return Listing(ids, rows(workspace, scope, ids[start : start + _FIRST_ROWS]), more, columns, moved)
+        return browsing.list_ids(workspace.index, scope.kinds, _stores_at(workspace, scope), query, order, stop), False
+    return IdList(ids), more
 
 
-def _row_for(workspace: Workspace, identifier: str, present: set[str]) -> str | None:
+def _stores_at(workspace: Workspace, scope: Scope) -> list[str] | None:
+    if not scope.place:
+        return None
+    return [store.location for store in workspace.catalog.stores() if scope.place in (store.location, *store.sources)]
+
+
+def _runs_of(selected: IdList, ids: IdList) -> list[tuple[int, int]]:
+    runs, start = [], 0
+    for is_chosen, run in groupby(ids, set(selected).__contains__):
+        end = start + len(list(run))
+        runs += [(start, end)] if is_chosen else []
+        start = end
+    return runs
+
+
+def _row_for(workspace: Workspace, identifier: str, present: IdList) -> str | None:
     """The row that now stands for a record: its successor's, or that of its session or file."""
     heir = current_id(workspace, identifier)
     record = records_by_id(workspace.index, [heir]).get(heir) if heir else None
@@ -96,7 +138,7 @@ def rows(workspace: Workspace, scope: Scope, ids: Sequence[str]) -> list[Row]:
     cells = cells_by_id(workspace.index, ids) if scope.kinds == (Kind.DISCOVERY,) else {}
     records = records_by_id(workspace.index, ids).values()
     groups = collections_by_id(workspace.index, list(filter(is_collection_id, ids))).values()
-    problems = {store.location: store.problem for store in workspace.catalog.stores() if store.problem}
+    problems = workspace.catalog.problems()
 
     holders = collections_by_id(workspace.index, [collection_id(r.store, r.collection) for r in records])
 
@@ -124,7 +166,11 @@ def _record_row(record: Record, group_title: str, query: Query, cells: dict[str,
         title = record.title or group_title
         where = [record.kind.capitalize(), record.user or "", short_name(record.store)]
     title = clip(title, 120)
-    body = record.text.replace("**", "").replace("\n", " · " if record.kind in (Kind.DISCOVERY, Kind.PROFILE) else " ")
+    body = (
+        without_links(record.text)
+        .replace("**", "")
+        .replace("\n", " · " if record.kind in (Kind.DISCOVERY, Kind.PROFILE) else " ")
+    )
     text, spans = _snippet(body, query)
     title_spans = query.spans(title) if title != group_title else []
     if not spans and not title_spans and query.spans(record.keywords):
@@ -158,7 +204,7 @@ def _collection_row(group: CollectionSummary, query: Query, flag: str) -> Row:
     noun = "message" if group.shape is Shape.CONVERSATION else "item"
     size = f"{group.size:,} {noun}{'' if group.size == 1 else 's'}"
     where = " · ".join(filter(None, [framework_of(group.format), group.user, size]))
-    text = group.preview.replace("**", "")
+    text = without_links(group.preview).replace("**", "").strip("*")
     return Row(group.id, group.kind, group.title, where, text, group.time, query.spans(group.title), flag=flag)
 
 

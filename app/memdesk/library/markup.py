@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import re
+from functools import cache
 from xml.etree.ElementTree import Element
 
 from markdown import Markdown
@@ -14,10 +15,12 @@ from memdesk.library.pages import Rendering
 from memdesk.model.values import printable
 from memdesk.storage.lines import with_plain_breaks
 
-LONGEST_PREVIEW = 60_000
+LONGEST_PREVIEW = 30_000
+_LONGEST_OUTLINED = 500_000
 _LONGEST_PARAGRAPH = 10_000
 _DEEPEST_LIST = 8
 _ITEM = re.compile(r"([ \t]*)([-*+]|\d{1,9}[.)])[ \t]+(.*)")
+_MARKUP = re.compile(r"[\0-\x1f*_`\[\\<&]")
 _FENCE = re.compile(r"[ \t]*(```|~~~)")
 _RULE = re.compile(r" {0,3}-{3,}\s*$")
 
@@ -38,6 +41,8 @@ def as_code_html(text: str) -> str:
 
 
 def to_html(text: str) -> str:
+    if text[:1].isalpha() and not _MARKUP.search(text):
+        return f"<p>{html.escape(printable(text), quote=False)}</p>"
     rows = with_plain_breaks(printable(text)).split("\n")
     start = front_matter_end(rows)
     front = as_code_html("\n".join(rows[1 : start - 1])) if start else ""
@@ -45,14 +50,21 @@ def to_html(text: str) -> str:
     # The converter's time grows with the square of the links or backticks in one paragraph.
     if any(len(line) > _LONGEST_PARAGRAPH for line in rows) or _has_huge_paragraph(source):
         return as_plain_html(text)
+    try:
+        return front + _converter().reset().convert(source)
+    except RecursionError:
+        _converter.cache_clear()
+        return as_plain_html(text)
+
+
+@cache
+def _converter() -> Markdown:
+    """Making one takes longer than converting a message."""
     converter = Markdown(extensions=["fenced_code", "tables", "nl2br", "sane_lists"])
     converter.preprocessors.deregister("html_block")
     converter.inlinePatterns.deregister("html")
     converter.treeprocessors.register(_ImagesAsText(converter), "images_as_text", 1)
-    try:
-        return front + converter.convert(source)
-    except RecursionError:
-        return as_plain_html(text)
+    return converter
 
 
 def _has_huge_paragraph(source: str) -> bool:
@@ -92,5 +104,8 @@ def _as_people_mean_it(rows: list[str]) -> list[str]:
 
 def render_document(text: str) -> Rendering:
     cut = len(text) > LONGEST_PREVIEW
-    outline = [(heading.line, heading.level, printable(heading.text)) for heading in scan(text.split("\n"))[1]]
+    outline = [
+        (heading.line, heading.level, printable(heading.text))
+        for heading in scan(text[:_LONGEST_OUTLINED].split("\n"))[1]
+    ]
     return Rendering(to_html(text[:LONGEST_PREVIEW].rpartition("\n")[0] if cut else text), outline, cut)

@@ -32,7 +32,7 @@ from memdesk.model.records import Part, Record, Shape, clip, collection_id, is_c
 from memdesk.model.stores import Store
 from memdesk.model.values import pretty
 
-_LONGEST_MESSAGE = 12_000
+_LONGEST_MESSAGE = 8000
 _REVISIONS_SHOWN = 30
 
 
@@ -48,7 +48,7 @@ def open_page(workspace: Workspace, identifier: str, offset: int | None) -> Page
         record = records_by_id(workspace.index, [heir]).get(heir)
     group_id = collection_id(record.store, record.collection) if record else identifier
     group = collections_by_id(workspace.index, [group_id]).get(group_id)
-    store = next((s for s in workspace.catalog.stores() if group and s.location == group.store), None)
+    store = next(iter(workspace.catalog.stores(group.store)), None) if group else None
     if group is None or store is None:
         return GonePage(identifier, history_of(workspace, identifier))
     store = replace(store, read_only=format_named(store.format).why_read_only(store.location))
@@ -108,7 +108,7 @@ def _text_page(workspace: Workspace, heading: Heading, group: CollectionSummary,
             return TextPage(
                 heading,
                 whole,
-                found.position if found else None,
+                found,
                 document.format.why_fixed(whole) is None,
                 readable=True,
             )

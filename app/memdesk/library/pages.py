@@ -9,8 +9,10 @@ from datetime import datetime
 from typing import Any
 
 from memdesk.model.changes import Change, Template
+from memdesk.model.id_list import IdList
 from memdesk.model.previews import Unseen
 from memdesk.model.records import FormField, Kind, Record
+from memdesk.model.searches import Meaning, SavedSearch
 from memdesk.model.stores import Store
 from memdesk.model.upkeep import Endpoint
 from memdesk.model.watches import Status
@@ -18,13 +20,14 @@ from memdesk.model.watches import Status
 Spans = list[tuple[int, int]]
 MESSAGES_A_PAGE = 30
 # An activity row's id is this and its revision's number.
-REVISION = "revision-"
+REVISION = "entry-"
 
 
 class Mode(enum.Enum):
     BROWSE = enum.auto()
     SEARCH = enum.auto()
     ACTIVITY = enum.auto()
+    SIMILAR = enum.auto()  # to the record whose id is the place
     EVIDENCE = enum.auto()  # the records behind a statement, whose handle is the place
 
 
@@ -37,10 +40,11 @@ class Scope:
     place: str | None = None  # a source or a store
     query: str = ""
     match_case: bool = False
+    meaning: bool = False
     order: str = "time"
     descending: bool = True
     order_is_cell: bool = False
-    limit: int = 1000  # for a search and the activity, which grow as the user scrolls
+    limit: int = 300  # for a search and the activity, which grow as the user scrolls
 
 
 @dataclass(frozen=True)
@@ -59,11 +63,13 @@ class Row:
 
 @dataclass(frozen=True)
 class Listing:
-    ids: list[str]
+    ids: IdList
     rows: list[Row]  # those around the top of the view, to paint at once
     more: bool = False
     columns: list[tuple[str, bool]] = field(default_factory=list)  # each property, and whether it is a number
     moved: dict[str, str] = field(default_factory=dict)  # the new ids of followed rows
+    hints: list[str] = field(default_factory=list)  # why a search may have missed something
+    selection: list[tuple[int, int]] | None = None  # where the runs of a large selection now are
 
 
 @dataclass(frozen=True)
@@ -107,6 +113,8 @@ class Overview:
     troubles: list[str]  # those that belong to no store
     alerts: list[Alert]
     never_reapplied: list[str]
+    searches: list[SavedSearch]
+    meaning: Meaning
     lookups: tuple[int, int]  # in the discovery caches, through Memdesk's tools and stores: the hits, and all
     undo: str | None
     redo: str | None
@@ -158,7 +166,7 @@ class ConversationPage:
 class TextPage:
     heading: Heading
     whole: Record
-    focus_line: int | None
+    focus: Record | None
     removable: bool  # whether the file may be deleted or renamed
     readable: bool  # otherwise the text is pieced together from the last good records
 

@@ -29,6 +29,7 @@ from memdesk.library.pages import (
 from memdesk.library.sourcing import path_formats, usual_places
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Draft
+from memdesk.model.id_list import IdList
 from memdesk.model.records import Kind, Record, collection_id, is_collection_id
 from memdesk.model.stores import Store, is_url, short_name
 from memdesk.model.watches import Watch
@@ -56,6 +57,8 @@ class Reads:
             stores=stores,
             alerts=[_alert(watch) for watch in workspace.watches.noteworthy(_MOST_ALERTS)],
             never_reapplied=workspace.settings.never_reapplied(),
+            searches=workspace.settings.searches(),
+            meaning=workspace.settings.meaning(),
             lookups=(sum(hits for hits, _ in lookups), sum(total for _, total in lookups)),
             troubles=workspace.catalog.locked() + workspace.schedules.failures(),
             undo=undo.summary if undo else None,
@@ -63,8 +66,11 @@ class Reads:
             suggestions=[(place, framework) for place, framework in usual_places() if place not in locations],
         )
 
-    def listing(self, scope: Scope, top: str | None, followed: Sequence[str]) -> Listing:
-        return listings.listing(self._workspace, scope, top, followed, self._superseded)
+    def listing(self, scope: Scope, top: str | None, followed: Sequence[str], selected: IdList) -> Listing:
+        return listings.listing(self._workspace, scope, top, followed, selected, self._superseded)
+
+    def first_hits(self, scope: Scope) -> Listing:
+        return listings.first_hits(self._workspace, scope, self._superseded)
 
     def rows(self, scope: Scope, ids: Sequence[str]) -> list[Row]:
         return listings.rows(self._workspace, scope, ids)
@@ -77,7 +83,7 @@ class Reads:
 
     def doomed(self, ids: Sequence[str]) -> list[Record]:
         """The records that deleting these rows would ask for: a session or a file stands for all in it."""
-        index = self._workspace.index
+        index, ids = self._workspace.index, list(ids)
         found = records_by_id(index, ids)
         records = [found[identifier] for identifier in ids if identifier in found]
         for group in collections_by_id(index, list(filter(is_collection_id, ids))):

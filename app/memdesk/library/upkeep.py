@@ -33,12 +33,13 @@ def expired(workspace: Workspace, days: int | None = None, store: str | None = N
         raise InvalidEditError("the number of days is 1 or more")
     since = time.time() - min(days or workspace.settings.expiry_days(), 10**6) * DAY
     spared, last = workspace.uses.since(since) | set(workspace.tags.holders(PINNED)), workspace.uses.last()
+    unreadable = workspace.catalog.problems()
     return [
         Expired(
             record, max(record.time, datetime.fromtimestamp(last[record.id], UTC)) if record.id in last else record.time
         )
         for record in oldest_before(workspace.index, Kind.DISCOVERY, since)
-        if record.time and record.id not in spared and store in (None, record.store)
+        if record.time and record.id not in spared and store in (None, record.store) and record.store not in unreadable
     ]
 
 

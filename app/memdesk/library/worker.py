@@ -1,7 +1,7 @@
 """A worker process of the window. One answers questions; the other parses, indexes, watches and writes.
 
-A third runs long jobs, while there are any. They are apart because parsing a large file holds Python's interpreter
-lock for seconds, and a search must not wait.
+Two more start on demand, for long jobs and for search by meaning. They are apart because parsing a large file
+holds Python's interpreter lock for seconds, and a search must not wait.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from functools import partial
 from typing import Any
 
 from memdesk.index.database import IndexResetError
+from memdesk.library import meaning
 from memdesk.library.jobs import Jobs
 from memdesk.library.reads import Reads
 from memdesk.library.upkeep import do_chores
@@ -58,7 +59,9 @@ class Worker:
     def _start(self, role: str, home: str, stack: ExitStack) -> Reads | Writes | Jobs:
         workspace = Workspace(home or None)
         stack.callback(workspace.close)
-        if role == "reads":
+        if role == "meaning":
+            threading.Thread(target=self._embed, args=(workspace,), daemon=True).start()
+        if role in ("reads", "meaning"):
             return Reads(workspace, self._superseded)
         if role == "jobs":
             return Jobs(workspace, self._report)
@@ -67,6 +70,27 @@ class Worker:
         watcher.start()
         stack.callback(watcher.stop)
         return Writes(workspace, watcher)
+
+    def _embed(self, workspace: Workspace) -> None:
+        """Tells of its progress; a total of 0 says that it has caught up."""
+        if hasattr(os, "nice"):
+            os.nice(10)
+        told: object = None
+
+        def tell(news: Progress | MemdeskError) -> None:
+            nonlocal told
+            if repr(news) != repr(told):
+                self._send(told := news)
+
+        while True:
+            try:
+                meaning.catch_up(workspace, tell)
+                tell(Progress("Embedding"))
+            except IndexResetError:
+                pass
+            except MemdeskError as error:
+                tell(error)
+            time.sleep(1)
 
     def _listen(self) -> None:
         with os.fdopen(os.dup(0), "rb") as stream:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,7 +23,9 @@ from memdesk.history.uses import Uses
 from memdesk.history.watches import Watches
 from memdesk.index.catalog import Catalog
 from memdesk.index.database import IndexDatabase, IndexResetError
+from memdesk.index.embedding import Embedder
 from memdesk.index.query import Query, parse_query
+from memdesk.index.vectors import Vectors
 from memdesk.library.home import own_home
 from memdesk.library.live_sessions import end_abandoned
 from memdesk.model.changes import Change
@@ -55,6 +58,8 @@ class Workspace:
         self.settings = Settings(self._history)
         self.tags, self.uses = Tags(self._history), Uses(self._history)
         self.evidence, self.schedules = Evidence(self._history), Schedules(self._history)
+        self._vectors: dict[str, Vectors] = {}
+        self._loading = threading.Lock()
         self.writer = Writer(self.journal, self.revisions, self.watches)
         self.guard = Guard(self.index, self.watches, self.revisions, self.settings, self.writer, self.catch_up)
 
@@ -63,6 +68,19 @@ class Workspace:
 
     def query(self, text: str, match_case: bool = False) -> Query:
         return parse_query(text, match_case=match_case).with_holders(self.tags.holders)
+
+    def vectors(self) -> Vectors:
+        """Loads the model at the first call."""
+        model = self.settings.meaning().model
+        if not model:
+            raise MemdeskError(
+                "search by meaning is off. `memdesk meaning --download` fetches a model of 23 MB and turns it on; "
+                "`memdesk meaning --model FOLDER` uses one that you have"
+            )
+        with self._loading:
+            if model not in self._vectors:
+                self._vectors[model] = Vectors(self.home, self.index, Embedder(Path(model)))
+        return self._vectors[model]
 
     def troubles(self) -> list[str]:
         return (
@@ -85,6 +103,8 @@ class Workspace:
         self.index.touch()
 
     def close(self) -> None:
+        for vectors in self._vectors.values():
+            vectors.close()
         self.index.close()
         self._history.close()
 
@@ -104,6 +124,7 @@ class Workspace:
                 self.refresher.refresh(store.location, report, patience=max(0.5, deadline - time.monotonic()))
             except IndexingElsewhereError:
                 behind.append(store.location)
+        self.refresher.compact_if_grown(report)
         return behind
 
     def refresh_store(self, store: str, format_name: str) -> None:

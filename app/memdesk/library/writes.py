@@ -12,11 +12,13 @@ from typing import Any
 from memdesk.formats.registry import format_named
 from memdesk.history.schedules import Task
 from memdesk.library import collections, insights, overwrites, sourcing, upkeep
+from memdesk.library.notes import save_preferences
 from memdesk.library.pages import Added, Saved
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import NEW, RAW, TEXT, Change, Create, Delete, Draft, Edit, Update
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
+from memdesk.model.searches import SavedSearch
 from memdesk.model.upkeep import Endpoint, Insights, Summary
 from memdesk.model.values import ABSENT, Fields, parse_like, parse_object, path_name, value_at, with_value
 from memdesk.sync.watcher import Watcher
@@ -110,10 +112,12 @@ class Writes:
         upkeep.schedule_insights(self._workspace, folder, user, on, first_in=upkeep.PERIODS[Task.INSIGHTS])
 
     def save_preference(self, folder: str, user: str, text: str) -> Change | None:
-        return self._shown(insights.save_preferences(self._workspace, folder, user, [text]))
+        return self._shown(save_preferences(self._workspace, folder, insights.check_user(user), [text]))
 
-    def expire(self, records: Sequence[Record]) -> Change | None:
-        return self._shown(upkeep.expire(self._workspace, records))
+    def expire(self, records: Sequence[Record], days: int) -> Change | None:
+        """Not those that have been used or pinned since they were listed."""
+        still = {found.record.id for found in upkeep.expired(self._workspace, days)}
+        return self._shown(upkeep.expire(self._workspace, [record for record in records if record.id in still]))
 
     def set_expiry_days(self, days: int) -> None:
         self._workspace.settings.set_expiry_days(days)
@@ -131,6 +135,10 @@ class Writes:
 
     def set_endpoint(self, endpoint: Endpoint) -> None:
         upkeep.set_endpoint(self._workspace, endpoint)
+
+    def set_search(self, search: SavedSearch, wanted: bool) -> None:
+        self._workspace.settings.set_search(search, wanted)
+        self._workspace.index.touch()
 
     def _shown(self, change: Change | None) -> Change | None:
         self._workspace.catch_up(change)

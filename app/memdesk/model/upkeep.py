@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -92,3 +93,8 @@ class Endpoint:
     url: str = ""
     model: str = ""
     timeout: float = 120
+
+
+def without_links(text: str) -> str:
+    """For where they cannot be followed."""
+    return re.sub(rf" \(\[records\]\({LINK}\w+\)\)", "", text) if LINK in text else text

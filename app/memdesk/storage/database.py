@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import base64
+import os
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -13,6 +15,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
 from memdesk.model.errors import StoreBusyError, StoreError
+from memdesk.model.limits import LONGEST_LINE
 from memdesk.model.values import printable, same
 from memdesk.storage.backing import Backing, Cell, Keep, Patch
 from memdesk.storage.settled import require_file, unreadable
@@ -45,6 +48,7 @@ def open_database(location: str, *, write: bool, patience: float = 1) -> Iterato
     try:
         with engine.connect() as connection:
             driver(connection).text_factory = lambda data: data.decode("utf-8", "surrogateescape")
+            driver(connection).setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LONGEST_LINE)
             if write:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield Database(location, connection)
@@ -120,7 +124,10 @@ class Database(Backing):
         ]
         joined = ", ".join(f"CAST(group_concat({column}) AS BLOB)" for column in (ROWID, *columns))
         sql = f"SELECT {joined} FROM {quoted(table)} WHERE {ROWID} BETWEEN ? AND ?"
-        (parts,) = driver(self._connection).execute(sql, (span.start, span.stop - 1)).fetchall()
+        try:
+            (parts,) = driver(self._connection).execute(sql, (span.start, span.stop - 1)).fetchall()
+        except sqlite3.DataError:  # too long together, so they count as changed
+            return os.urandom(16)
         return b"\0".join(part or b"" for part in parts)
 
     def row(self, table: str, rowid: int) -> Row | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 
 _BOMS = (
@@ -50,18 +49,21 @@ class Encoding:
 
 def decode(data: bytes) -> tuple[str, Encoding]:
     """The text, and an encoding that gives exactly these bytes back. Raises ValueError, naming the cause."""
-    encoding = _guess(data)
+    encoding = _marked(data)
     try:
-        text = encoding.decode(data)
+        text = encoding.decode(data) if encoding else data.decode()
     except UnicodeDecodeError as error:
-        raise ValueError(f"is damaged or half written: byte {error.start} is not {encoding.label}") from error
+        if encoding:
+            raise ValueError(f"is damaged or half written: byte {error.start} is not {encoding.label}") from error
+        encoding = _guess(data)
+        text = encoding.decode(data)
     sample = text[:4096]
     if len(_CONTROL.findall(sample)) > max(2, len(sample) // 20):
         raise ValueError("is not a text file: it holds binary data")
-    return text, encoding
+    return text, encoding or Encoding()
 
 
-def _guess(data: bytes) -> Encoding:
+def _marked(data: bytes) -> Encoding | None:
     for bom, codec in _BOMS:
         if data.startswith(bom):
             return Encoding(codec, bom)
@@ -70,9 +72,10 @@ def _guess(data: bytes) -> Encoding:
         return Encoding("utf-16-le")
     if even.count(0) * 2 > len(even) and odd.count(0) * 8 < len(odd):
         return Encoding("utf-16-be")
-    with suppress(UnicodeDecodeError):
-        data.decode("utf-8")
-        return Encoding()
+    return None
+
+
+def _guess(data: bytes) -> Encoding:
     # UTF-8 with a stray or cut-off byte is still UTF-8. Western text almost never forms a valid sequence by chance.
     text = data.decode("utf-8", "surrogateescape")
     mostly_utf8 = len(_DECODED_LETTER.findall(text)) * 3 >= len(_STRAY_BYTE.findall(text))

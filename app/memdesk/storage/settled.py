@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memdesk.model.errors import StoreBusyError, StoreError, StoreMissingError
+from memdesk.model.limits import LARGEST_FILE, too_large
 
-LARGEST_FILE = 1 << 30
 _PAUSE = 0.002
 # Where the system cannot tell whether a writer is at work, a file must have rested this long.
 _REST = 0.05
@@ -73,7 +73,7 @@ def require_file(path: Path) -> os.stat_result:
 
 def _read(path: Path) -> bytes:
     if require_file(path).st_size > LARGEST_FILE:
-        raise StoreError(str(path), f"is larger than {LARGEST_FILE >> 20} MB, the most that Memdesk reads as text")
+        raise StoreError(str(path), too_large(LARGEST_FILE, "is"))
     return path.read_bytes()
 
 

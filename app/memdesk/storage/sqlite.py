@@ -11,6 +11,8 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, NullPool, QueuePool, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
+from memdesk.model.limits import LONGEST_LINE, too_large
+
 # The driver raises its own errors while rows are fetched or a connection is set up.
 SQLITE_ERRORS = (DBAPIError, sqlite3.Error)
 
@@ -24,6 +26,7 @@ def open_engine(
     engine = create_engine(
         url,
         poolclass=QueuePool if pooled else NullPool,
+        **({"pool_use_lifo": True} if pooled else {}),  # so that one connection's cache stays warm
         connect_args={"timeout": timeout, "check_same_thread": False, "isolation_level": None},
     )
 
@@ -35,11 +38,13 @@ def open_engine(
     return engine
 
 
-def open_own_engine(path: Path, *, synchronous: str) -> Engine:
+def open_own_engine(path: Path, *, synchronous: str, pragmas: Sequence[str] = ()) -> Engine:
     """For one of Memdesk's own databases, which several processes share and only the owner reads."""
     if not path.exists():
         path.touch(mode=0o600)
-    return open_engine(path, options={"mode": "rw"}, timeout=30, pragmas=[f"synchronous={synchronous}"], pooled=True)
+    return open_engine(
+        path, options={"mode": "rw"}, timeout=30, pragmas=[f"synchronous={synchronous}", *pragmas], pooled=True
+    )
 
 
 @contextmanager
@@ -76,6 +81,7 @@ def error_cause(error: Exception) -> str:
         "LOCKED": "is locked by another program",
         "NOTADB": "is not a SQLite database",
         "CORRUPT": f"is damaged or half written: {detail}",
+        "TOOBIG": too_large(LONGEST_LINE, "holds a value of"),
         "READONLY": "is read-only",
         "FULL": "cannot be written: the disk is full",
         "CANTOPEN": "cannot be opened: check the permissions of the file and its folder",

@@ -70,6 +70,11 @@ class TextFile(Backing):
     def encoding(self) -> Encoding:
         return self._decoded[1]
 
+    @property
+    def data(self) -> bytes:
+        """As read."""
+        return self._loaded
+
     def line_bytes(self) -> list[bytes]:
         """Its lines, for `decode_line`. Plain UTF-8 is split without being decoded as a whole."""
         return (self._loaded if self._starts_plain else self.text.encode("utf-8", "surrogatepass")).splitlines()

@@ -23,6 +23,7 @@ from memdesk.index.comparing import Difference
 from memdesk.index.database import IndexDatabase
 from memdesk.model.changes import Step
 from memdesk.model.errors import MemdeskError, NotFoundError, StoreBusyError, StoreError, StoreMissingError
+from memdesk.model.limits import DEEPEST_NESTING
 from memdesk.model.pairing import pair_up
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.records import digest
@@ -32,6 +33,7 @@ from memdesk.sync.scanning import Scan
 
 _REPLACING_TAKES = 0.03
 _MOST_ADDITIONS = 2000
+_LEAST_TO_COMPACT = 5000
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +52,7 @@ class Refresher:
         self._sources = sources
         self._journal = journal
         self._revisions = revisions
+        self._added = 0
 
     def scan(self, source: Source, report: Report = unreported, only: Collection[str] | None = None) -> bool:
         """Returns whether it found a store or a folder that was not known."""
@@ -105,8 +108,20 @@ class Refresher:
                 room -= self._keep_replaced(store, difference, room)
                 reading = updating.Reading(document, UNSURE if unsettled else version, read_only, modified, settled)
                 updating.apply(self._index, store, reading, difference, report)
+                self._added += len(difference.added)
                 if not difference.last:
                     report(Progress(f"Indexing {short_name(store.location)}", landed=True))
+
+    def compact_if_grown(self, report: Report) -> bool:
+        """Once this process has added a good share of the records. Returns whether it had."""
+        if (
+            self._added < _LEAST_TO_COMPACT
+            or self._added * 5 < self._index.rows("SELECT total(size) FROM stores")[0][0]
+        ):
+            return False
+        self._added = 0
+        self._index.compact(lambda: report(Progress("Compacting the index")))
+        return True
 
     def retire(self, store: StoreState) -> None:
         """Forget a store that is gone. Its records go to the history, from where they can be restored."""
@@ -132,6 +147,10 @@ class Refresher:
                     yield document, difference
         except MemdeskError:
             raise
+        except RecursionError as error:
+            raise StoreError(store.location, f"is nested more than {DEEPEST_NESTING} levels deep") from error
+        except MemoryError as error:
+            raise StoreError(store.location, "is too large for the memory that is free") from error
         except Exception as error:  # a fault in one format must not stop the other stores
             log.exception("Reading %s failed", store.location)
             raise StoreError(store.location, f"could not be read ({type(error).__name__}: {error})") from error

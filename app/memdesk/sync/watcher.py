@@ -18,6 +18,7 @@ from memdesk.model.errors import CancelledError, MemdeskError
 from memdesk.model.events import Event, IndexChanged, WatchState
 from memdesk.model.progress import Progress
 from memdesk.model.stores import Source, is_url
+from memdesk.storage.memory import give_back_memory
 from memdesk.storage.mounts import remote_among
 from memdesk.storage.versions import UNSURE
 from memdesk.sync.guard import Guard
@@ -138,6 +139,10 @@ class Watcher:
                     self._report(Progress("Indexing", done, len(stale)))
                 report = self._report if store.explained is None else self._show
                 self._refresher.refresh(store.location, report, patience=0.1)
+        with suppress(CancelledError):
+            self._refresher.compact_if_grown(self._report)
+        if time.monotonic() - self._round_started > _QUIET_WORK:
+            give_back_memory()
 
     def _scan(self, sources: list[Source], only: set[str] | None) -> bool:
         started, found = time.monotonic(), False

@@ -31,7 +31,7 @@ TEMPLATE = {
 }
 PLACEHOLDERS = frozenset(line[2:] for lines in TEMPLATE.values() for line in lines)
 INTERACTIONS = 10
-_IN_CONTEXT = list(TEMPLATE)[:3]
+IN_CONTEXT = list(TEMPLATE)[:3]
 _NO_SESSION = "(none)"
 NOT_CONNECTED = (
     "The agent that Crystalyse ships does not load discoveries, notes or insights, unless your program attaches the "
@@ -43,7 +43,7 @@ Exchange = tuple[Record, list[Record]]
 def profile_lines(rows: Sequence[str]) -> dict[str, list[int]]:
     """The lines of each section that are given."""
     given = {}
-    for section in _IN_CONTEXT:
+    for section in IN_CONTEXT:
         start = next((number + 1 for number, row in enumerate(rows) if row.strip() == f"## {section}"), len(rows))
         inside = takewhile(lambda number: not rows[number].startswith("## "), range(start, len(rows)))
         given[section] = [n for n in inside if rows[n].strip() and not rows[n].strip().startswith("---")][:3]
@@ -60,7 +60,7 @@ def unseen_lines(kind: Kind, text: str) -> list[Unseen]:
         given, reason = insight_lines(rows), "only the first five lines that start with - or ** are given"
     else:
         given = sorted(number for numbers in profile_lines(rows).values() for number in numbers)
-        reason = f"only the first three items of {', '.join(_IN_CONTEXT[:2])} and {_IN_CONTEXT[2]} are given"
+        reason = f"only the first three items of {', '.join(IN_CONTEXT[:2])} and {IN_CONTEXT[2]} are given"
     return [Unseen(a + 1, b, reason) for a, b in pairwise([-1, *given, len(rows)]) if b > a + 1]
 
 

@@ -18,6 +18,7 @@ from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step
 from memdesk.model.companions import with_companions
 from memdesk.model.errors import InvalidEditError
+from memdesk.model.limits import LONGEST_LINE, too_large
 from memdesk.model.records import Record, digest
 from memdesk.model.values import Fields, escape_surrogates, object_in
 from memdesk.storage import json_splice
@@ -67,6 +68,9 @@ class LinesDocument(EntriesDocument[TextFile]):
         return None if self.backing.unsettled else line_pieces(self.backing, self._read)
 
     def _read(self, number: int, row: str) -> list[Record]:
+        if len(row) > LONGEST_LINE:
+            self.warn(too_large(LONGEST_LINE, f"line {number + 1} was skipped: it is"))
+            return []
         fields = object_in(row)
         if fields and "memory_id" in fields:
             return [self.entry(fields)]

@@ -12,7 +12,7 @@ from memdesk.formats.markdown import FileDocument, Markdown, MarkdownDocument, M
 from memdesk.formats.probe import Probe
 from memdesk.formats.pydantic_deep.snapshot import MAIN, Snapshot
 from memdesk.model.changes import Create, Template
-from memdesk.model.errors import InvalidEditError, StoreError
+from memdesk.model.errors import InvalidEditError, NotFoundError, StoreError
 from memdesk.model.previews import Preview, Question, Unseen
 from memdesk.model.records import Kind
 from memdesk.storage.database import ROWID, Database
@@ -85,6 +85,8 @@ class Notebooks(_Rules, Markdown):
 class NoteDocument(FileDocument):
     def preview(self, question: Question) -> Preview:
         path = self.backing.path
+        if question.user not in (None, self.format.user_of(path)):
+            raise NotFoundError(f"{path} is not {question.user}'s notebook; name the file in that namespace")
         with self.format.connect(str(path.with_name(MAIN)), write=False) as file:
             if not file.is_utf8:
                 return Preview(notes=[f"The agent is given no memory at all, because {MAIN} {file.why_not_plain()}."])

@@ -16,11 +16,11 @@ from memdesk.gui.widgets import (
     choice_box,
     column,
     discard,
-    item_list,
     label,
     line_edit,
     panel,
     release_focus,
+    remarked_list,
     row,
 )
 from memdesk.library.pages import Heading
@@ -46,7 +46,7 @@ class AgentsView(QWidget):
         self.gauge = QProgressBar(textVisible=False)
         self.gauge.setAccessibleName("Share of the budget")
         self.gauge.setMaximumWidth(90)
-        self.listed = item_list("What is left out, and why")
+        self.listed = remarked_list("What is left out, and why")
         self.listed.itemActivated.connect(self._open)
         self.settings_button = button("Settings", tone="quiet")
         self.settings_button.setCheckable(True)

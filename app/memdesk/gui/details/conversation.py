@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import replace
 from itertools import groupby
 
@@ -12,10 +13,11 @@ from memdesk.gui.details.message import MessageCard
 from memdesk.gui.operations import Operations
 from memdesk.gui.widgets import Banner, button, column, discard, label, row, scrolling
 from memdesk.library.highlights import Query
-from memdesk.library.pages import MESSAGES_A_PAGE, ConversationPage
+from memdesk.library.pages import MESSAGES_A_PAGE, ConversationPage, Message
 from memdesk.model.companions import exchanges
 from memdesk.model.previews import Fate, Mark
 
+_SLICE = 0.004
 _FATES = {
     Fate.GIVEN: "Given to the agent",
     Fate.LEFT_OUT: "Outside the token window: the agent is not given these",
@@ -47,6 +49,12 @@ class ConversationView(QWidget):
             "Later": button("Later", lambda: self._turn(1), "quiet"),
             "Last": button("Last", lambda: self.page_requested.emit(2**31 - 1), "quiet"),
         }
+        self._order: list[str] = []
+        self._unbuilt: list[tuple[str, list[Message]]] = []
+        self._shown_with: tuple[Query, bool, str | None] = (Query(), False, None)
+        self._marks: dict[str, Mark] = {}
+        self._builder = QTimer(self, singleShot=True, interval=1)
+        self._builder.timeout.connect(self._build_some)
         self.banner = Banner()
         self.dividers: list[QLabel] = []
         self._drawn: list[tuple[str, str]] = []
@@ -71,12 +79,14 @@ class ConversationView(QWidget):
         for identifier in self.cards.keys() - groups.keys():
             self._cards.removeWidget(self.cards[identifier])
             discard(self.cards.pop(identifier))
-        for index, (identifier, group) in enumerate(groups.items()):
-            if identifier not in self.cards:
-                self.cards[identifier] = MessageCard(self._operations, group[0].record)
-                before = next((self.cards[i] for i in list(groups)[index + 1 :] if i in self.cards), None)
-                self._cards.insertWidget(self._cards.indexOf(before) if before else -1, self.cards[identifier])
-            self.cards[identifier].show_messages(group, query, locked=locked, focus=page.focus)
+        # The cards in view come first, and the others a few at a time, so that the window never stalls.
+        self._order, self._shown_with = list(groups), (query, locked, page.focus)
+        forwards = previous and previous.heading.id == page.heading.id and not 0 < page.offset < previous.offset
+        found = next((key for key, group in groups.items() if any(m.record.id == page.focus for m in group)), None)
+        centre = self._order.index(found) if found else 0 if forwards else len(groups)
+        nearest = sorted(enumerate(groups.items()), key=lambda pair: -abs(pair[0] - centre))
+        self._unbuilt = [pair for _, pair in nearest]
+        self._build_some()
         self._ask_for_window(page, afresh=previous is None or previous.heading.id != page.heading.id)
         advice = f"This session has {page.total:,} messages. A summary of its middle would keep it short."
         summarise = ("Summarise…", self.summary_requested.emit)
@@ -87,15 +97,36 @@ class ConversationView(QWidget):
             pager.setVisible(len(page.messages) < page.total)
             pager.setEnabled(page.offset > 0 if name in ("First", "Earlier") else end < page.total)
         if seek:
-            found = next((card for card in self.cards.values() if page.focus in card.blocks), None)
-            forwards = previous and previous.heading.id == page.heading.id and not 0 < page.offset < previous.offset
-            self._held = found or ("top" if forwards else "end")
+            self._held = self.cards[found] if found else "top" if forwards else "end"
             self._hold()
         elif self._held not in ("top", "end", *self.cards.values()):
             self._held = None
 
+    def _build_some(self) -> None:
+        query, locked, focus = self._shown_with
+        deadline = time.monotonic() + _SLICE
+        while self._unbuilt:
+            identifier, group = self._unbuilt.pop()
+            if identifier not in self.cards:
+                later = self._order[self._order.index(identifier) + 1 :]
+                before = next((self.cards[key] for key in later if key in self.cards), None)
+                self.cards[identifier] = MessageCard(self._operations, group[0].record)
+                self._cards.insertWidget(self._cards.indexOf(before) if before else -1, self.cards[identifier])
+            self.cards[identifier].show_messages(group, query, locked=locked, focus=focus)
+            if time.monotonic() > deadline:
+                break
+        if self._unbuilt:
+            self._builder.start()
+        else:
+            self.cards = {key: self.cards[key] for key in self._order}
+            self._draw_window(self._marks)
+
+    @property
+    def is_building(self) -> bool:
+        return bool(self._unbuilt)
+
     def _ask_for_window(self, page: ConversationPage, *, afresh: bool) -> None:
-        jobs, ids = self._operations.desk.jobs, list(self.cards)
+        jobs, ids = self._operations.desk.jobs, self._order
         store, collection = page.heading.store.location, page.heading.collection
         if afresh:
             jobs.forget("window")
@@ -105,7 +136,12 @@ class ConversationView(QWidget):
 
     def _draw_window(self, marks: dict[str, Mark]) -> None:
         """A line above each run of messages that the agent treats alike."""
-        ordered = sorted(self.cards.keys() & marks.keys(), key=lambda key: self._cards.indexOf(self.cards[key]))
+        self._marks = marks
+        ordered = (
+            []
+            if self._unbuilt and not self.dividers
+            else [key for key in self._order if key in marks and key in self.cards]
+        )
         runs = [(next(keys), _FATES[fate]) for fate, keys in groupby(ordered, lambda key: marks[key].fate)]
         runs = [] if [text for _, text in runs] == [_FATES[Fate.GIVEN]] else runs
         if runs != self._drawn:

@@ -25,7 +25,7 @@ from memdesk.model.records import Kind, Record, clip
 
 _READ, _SPLIT, _EDIT = "Read", "Split", "Edit"
 _PREVIEW_AFTER_MS = 120
-_LONGEST_COLOURED = 100_000
+_LONGEST_COLOURED = 30_000
 _MOST_HEADINGS = 200
 
 
@@ -94,7 +94,7 @@ class DocumentView(TextEditor):
             self._set_mode(_SPLIT if self.draft else self._modes.get(page.whole.kind, _SPLIT))
             self.area.highlight(query)
             self.preview.highlight(query)
-            self._seek_line = page.focus_line or 0
+            self._seek_line = page.focus.position if page.focus else 0
             self.area.go_to_line(self._seek_line)
 
     def _chart(self, page: TextPage) -> None:

@@ -20,7 +20,7 @@ from memdesk.gui.upkeep import Upkeep
 from memdesk.gui.widgets import Banner, EmptyState, ShortLabel, button, column, panel, release_focus, row
 from memdesk.library.highlights import Query
 from memdesk.library.pages import ConversationPage, GonePage, Heading, Page, RecordPage, RevisionPage, TextPage
-from memdesk.model.records import PINNED
+from memdesk.model.records import PINNED, Record
 from memdesk.model.stores import short_name
 
 
@@ -36,6 +36,7 @@ class DetailPane(QFrame):
         self._query = Query()
         self._seek = False  # the next page is the answer to the user going somewhere, not to an update
         self.page: Page | None = None
+        self._focus: Record | None = None
         self.title, self.subtitle, self.banner = ShortLabel(tone="title"), ShortLabel(tone="muted"), Banner()
         self.form, self.raw = FormView(operations), RawView(operations)
         self.conversation, self.document = ConversationView(operations), DocumentView(operations)
@@ -57,6 +58,7 @@ class DetailPane(QFrame):
         self.more_button.setMenu(self.more_menu)
         self.pin_action = self._action("Pinned", self._toggle_pin)
         self.pin_action.setCheckable(True)
+        self.similar_action = self._action("Similar records", self._show_similar)
         self.summarise_action = self._action("Summarise session…", upkeep.summarise)
         self.propose_action = self._action("Propose facts…", upkeep.propose)
         self.conversation.summary_requested.connect(self.summarise_action.trigger)
@@ -87,10 +89,24 @@ class DetailPane(QFrame):
     def _toggle_reapplying(self, heading: Heading) -> None:
         self._operations.set_reapplying(heading.store.location, self.reapply_action.isChecked())
 
+    def _show_similar(self, heading: Heading) -> None:
+        if record := self.record_in_hand():
+            self._operations.similar_requested.emit(record)
+
+    def record_in_hand(self) -> Record | None:
+        """The open record, or the message or note at which its session or file was opened."""
+        match self.page:
+            case RecordPage():
+                return self.page.record
+            case ConversationPage() | TextPage():
+                return self._focus
+        return None
+
     def _toggle_pin(self, heading: Heading) -> None:
         self._operations.set_tag([heading.id], PINNED, self.pin_action.isChecked())
 
     def _offer_actions(self) -> None:
+        self.similar_action.setEnabled(self.record_in_hand() is not None)
         self.pin_action.setEnabled(isinstance(self.page, RecordPage))
         self.pin_action.setChecked(isinstance(self.page, RecordPage) and PINNED in self.page.tags)
         for action in (self.summarise_action, self.propose_action):
@@ -149,6 +165,10 @@ class DetailPane(QFrame):
 
     def _show(self, page: Page) -> None:
         self.page, seek, self._seek = page, self._seek, False
+        if seek and isinstance(page, TextPage):
+            self._focus = page.focus
+        elif seek and isinstance(page, ConversationPage):
+            self._focus = next((m.record for m in page.messages if m.record.id == page.focus), None)
         self._stack.setCurrentWidget(self._content)
         self._offer_actions()
         if isinstance(page, RevisionPage | GonePage):

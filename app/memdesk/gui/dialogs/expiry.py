@@ -22,7 +22,9 @@ class ExpiryDialog(JobDialog):
         super().__init__(parent, "Unused discoveries", operations)
         self._expired: list[Expired] = []
         self.days = number_box("Days unused", settings.expiry_days, least=1)
-        self.days.textEdited.connect(self._on_days)
+        self.days.textEdited.connect(self._find)
+        self._kept_days = self.days.text()
+        self.keep_button = button("Make this the setting", self._keep_days, "link")
         self.listed = item_list("Unused discoveries", multiple=True)
         self.schedules = {
             store: QCheckBox(wording.menu_text(f"From tomorrow, remove them daily from {wording.tilde(store)[-60:]}"))
@@ -38,7 +40,7 @@ class ExpiryDialog(JobDialog):
         self.pin_button = button("Pin selected", self._pin)
         self.listed.itemSelectionChanged.connect(lambda: self.pin_button.setEnabled(bool(self.listed.selectedItems())))
         self.confirm = button("Remove", self._remove, "primary")
-        days = row(label("Unused for"), self.days, label("days"), self.progress, None)
+        days = row(label("Unused for"), self.days, label("days"), self.keep_button, self.progress, None)
         self.lay_out(
             [days, self.listed, label(about, "small", wrap=True), *self.schedules.values()],
             [self.pin_button, None, button("Close", self.reject), self.confirm],
@@ -47,14 +49,16 @@ class ExpiryDialog(JobDialog):
         self.confirm.setDefault(False)  # Enter in the number of days must not delete
         self._find()
 
-    def _on_days(self, text: str) -> None:
-        if text:
-            self.write(lambda writes: writes.set_expiry_days(int(text)), self._find)
+    def _keep_days(self) -> None:
+        self._kept_days = self.days.text()
+        self.write(lambda writes: writes.set_expiry_days(int(self._kept_days)), self._find)
 
     def _find(self) -> None:
         for each in (self.confirm, self.pin_button):
             each.setEnabled(False)
-        self.run(lambda jobs: jobs.expired(int(self.days.text() or 30)), self._show)
+        self.keep_button.setVisible(self.days.text() not in ("", self._kept_days))
+        if days := self.days.text():
+            self.run(lambda jobs: jobs.expired(int(days)), self._show)
 
     def _show(self, expired: list[Expired]) -> None:
         self._expired = expired
@@ -71,4 +75,6 @@ class ExpiryDialog(JobDialog):
         self.write(lambda writes: writes.set_expiring(store, self.schedules[store].isChecked()))
 
     def _remove(self) -> None:
-        self.write(lambda writes: writes.expire([found.record for found in self._expired]), self.accept)
+        self.write(
+            lambda writes: writes.expire([found.record for found in self._expired], int(self.days.text())), self.accept
+        )

@@ -37,7 +37,12 @@ class SummaryDialog(JobDialog):
         self.confirm.setDefault(False)
         for signal in (self.first.textEdited, self.last.textEdited, self.use_model.toggled):
             signal.connect(self._compute)
+        self._is_edited = False
+        self.text.edited.connect(self._on_edit)
         self._compute()
+
+    def _on_edit(self) -> None:
+        self._is_edited = True
 
     def _compute(self) -> None:
         store, collection = self._heading.store.location, self._heading.collection
@@ -45,15 +50,20 @@ class SummaryDialog(JobDialog):
         self.confirm.setEnabled(False)
         for each in (self.listed, self.replaced, self.method):
             each.clear()
-        self.text.load("")
+        self._is_edited = self._is_edited and bool(self.text.text())
+        if not self._is_edited:
+            self.text.load("")
         self.run(lambda jobs: jobs.summary(store, collection, keep, offline), self._show)
 
     def _show(self, summary: Summary) -> None:
         self._summary = summary
         self.replaced.setText(f"These {len(summary.middle):,} go, and {summary.kept:,} stay. Undo brings them back.")
         self.listed.addItems([f"{r.part or r.role}: {clip(r.text, 120)}" for r in summary.middle[:_MOST_LISTED]])
-        self.method.setText(f"Summary, {summary.method}")
-        self.text.load(summary.text)
+        self.method.setText(
+            "Your summary. Clear it to get a new one" if self._is_edited else f"Summary, {summary.method}"
+        )
+        if not self._is_edited:
+            self.text.load(summary.text)
         self.confirm.setEnabled(True)
 
     def _write(self) -> None:

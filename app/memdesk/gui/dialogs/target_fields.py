@@ -78,4 +78,4 @@ class TargetFields(QWidget):
 
 
 def _last_parts(location: str) -> str:
-    return short_name(location) if is_url(location) else "/".join(Path(location).parts[-3:])
+    return short_name(location) if is_url(location) else "/".join(Path(wording.tilde(location)).parts[-3:])

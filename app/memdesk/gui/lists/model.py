@@ -12,10 +12,11 @@ from memdesk.gui import wording
 from memdesk.gui.desk import Desk
 from memdesk.gui.places import Look
 from memdesk.library.pages import Listing, Row, Scope
+from memdesk.model.id_list import IdList
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
-_FETCHED_AT_ONCE = 100
+_FETCHED_AT_ONCE = 50
 _MOST_CACHED = 5000
 
 
@@ -57,7 +58,7 @@ class RowsModel(QAbstractTableModel):
         super().__init__(parent)
         self._desk = desk
         self.scope = Scope()
-        self.ids: list[str] = []
+        self.ids = IdList()
         self.columns: list[Column] = []
         self._rows: dict[str, Row] = {}
         self._asked: set[str] = set()  # since the last listing; any other row in the cache may be out of date

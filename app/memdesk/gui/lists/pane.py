@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout
@@ -11,11 +12,13 @@ from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout
 from memdesk.gui import wording
 from memdesk.gui.desk import Desk
 from memdesk.gui.lists.model import RowsModel, columns_for
-from memdesk.gui.lists.table import Position, Table
+from memdesk.gui.lists.table import MOST_FOLLOWED, Position, Table
 from memdesk.gui.places import SECTIONS, Look, Place
 from memdesk.gui.widgets import Banner, EmptyState, ShortLabel, button, column, label, line_edit, panel, row
 from memdesk.library.highlights import Query, parse_query
 from memdesk.library.pages import Listing, Mode, Scope
+from memdesk.model.errors import MemdeskError
+from memdesk.model.id_list import IdList
 
 _SORTS = (
     ("Newest first", "time", True),
@@ -23,7 +26,6 @@ _SORTS = (
     ("By name", "title", False),
     ("Largest first", "size", True),
 )
-_MOST_FOLLOWED = 50
 
 
 class ListPane(QFrame):
@@ -41,7 +43,7 @@ class ListPane(QFrame):
         self._wanted: str | None = None
         self._fresh = True  # the rows on screen belong to another place or query
         self._announced: str | None = None
-        self._leaving: set[str] = set()
+        self._leaving = IdList()
         self._shown = False
         self.rows = RowsModel(desk, self)
         self.table = Table(self.rows)
@@ -54,7 +56,8 @@ class ListPane(QFrame):
         self.restore_button.setToolTip("Put back what was there before the selected entries")
         self.generate_button, self.expiry_button = button("Generate"), button("Unused")
         self.hit_rate = ShortLabel(tone="small")
-        own = (self.generate_button, self.expiry_button, self.restore_button)
+        self.save_button = button("Save search")
+        own = (self.save_button, self.generate_button, self.expiry_button, self.restore_button)
         for each in (self.filter_button, self.sort_button, self.new_button, *own):
             each.setProperty("tone", "tight")
         self.banner, self.empty = Banner(), EmptyState()
@@ -91,6 +94,7 @@ class ListPane(QFrame):
         self.table.selectionModel().currentRowChanged.connect(self._announce)
         self.table.verticalScrollBar().valueChanged.connect(self._grow_at_end)
         self._desk.stale.connect(self.reload)
+        self._desk.embedded.connect(lambda: self.reload() if self.scope.meaning else None)
 
     @property
     def query(self) -> Query:
@@ -103,6 +107,7 @@ class ListPane(QFrame):
         self.title.setText(place.title)
         self.filter_button.setVisible(browsing)
         self.sort_button.setVisible(browsing and place.look is Look.CARDS and place.key != "insights")
+        self.save_button.setVisible(place.key == "search")
         self.generate_button.setVisible(place.key == "insights")
         for each in (self.expiry_button, self.hit_rate):
             each.setVisible(place.look is Look.PROPERTIES)
@@ -144,25 +149,54 @@ class ListPane(QFrame):
         scope = self.scope
         at = Position() if self._fresh else self.table.position()
         top = self._wanted or at.top
-        followed = [i for i in dict.fromkeys((top, at.current, *at.selected[:_MOST_FOLLOWED])) if i]
-        self._desk.reads.ask(lambda reads: reads.listing(scope, top, followed), self._show, channel="list")
+        followed = [i for i in dict.fromkeys((top, at.current, *at.selected[:MOST_FOLLOWED])) if i]
+        selected = at.selected if len(at.selected) > MOST_FOLLOWED else IdList()
+        worker = self._desk.meaning if scope.meaning else self._desk.reads
+        for each, channel in product((self._desk.meaning, self._desk.reads), ("list", "first hits")):
+            each.forget(channel)
+        if self._fresh and scope.mode is Mode.SEARCH:
+            self._desk.reads.ask(lambda reads: reads.first_hits(scope), self._show_first_hits, channel="first hits")
+        worker.ask(
+            lambda reads: reads.listing(scope, top, followed, selected),
+            partial(self._show, selected),
+            self._refuse,
+            channel="list",
+        )
 
-    def _show(self, listing: Listing) -> None:
+    def _show_first_hits(self, listing: Listing) -> None:
+        """Only to look at: no row is opened until the ranking has settled their order."""
+        if self._fresh and listing.ids:
+            self.rows.show(self.scope, listing, columns_for(self.place.look, listing))
+            self.table.fit_columns()
+            self.table.scrollToTop()
+            self._describe(listing)
+
+    def _refuse(self, error: MemdeskError) -> None:
+        self.banner.say(wording.sentence(str(error)))
+
+    def _show(self, asked_for: IdList, listing: Listing) -> None:
         """An update never opens another row, even if the open one has gone: the user may be typing in it."""
         position, selection = self.table.position(), self.table.selectionModel()
+        if (
+            not self._fresh
+            and position.selected != asked_for
+            and max(map(len, (position.selected, asked_for))) > MOST_FOLLOWED
+        ):
+            self.reload()  # the user has changed a large selection meanwhile
+            return
         advancing = position.current in self._leaving and position.current not in listing.ids
         starting = self._fresh or (self._announced is None and not self.rows.ids)
         if starting:
             position = Position(scroll=(position.scroll[0] if self.rows.scope.kinds == self.scope.kinds else 0, 0))
         elif position.current is None and self._announced:  # its row went for a while, and may be back
-            position = replace(position, current=self._announced, selected=(self._announced,))
+            position = replace(position, current=self._announced, selected=IdList([self._announced]))
         selection.currentRowChanged.disconnect(self._announce)
         if self.rows.show(self.scope, listing, columns_for(self.place.look, listing)) or starting:
             self.table.fit_columns()
-            self.table.return_to(position, listing.moved, or_next=starting or advancing)
+            self.table.return_to(position, listing, or_next=starting or advancing)
         wanted = listing.moved.get(self._wanted or "", self._wanted)
-        if wanted in listing.ids:
-            self.table.go_to(listing.ids.index(wanted))
+        if (number := listing.ids.find(wanted)) is not None:
+            self.table.go_to(number)
         elif self._quiet:
             selection.clear()
         selection.currentRowChanged.connect(self._announce)
@@ -171,12 +205,12 @@ class ListPane(QFrame):
             self._announced = self.table.current_id() or wanted
         if (starting or advancing or wanted in listing.ids) and not self._quiet:
             self._announce()
-        self._leaving = set() if advancing else self._leaving
+        self._leaving = IdList() if advancing else self._leaving
         self._wanted, self._quiet, self._fresh, self._more = None, False, False, listing.more
 
-    def advance_past(self, ids: list[str]) -> None:
+    def advance_past(self, ids: IdList) -> None:
         """The user is deleting these rows, so the next one is to open when they have gone."""
-        self._leaving = set(ids)
+        self._leaving = ids
 
     def _announce(self, *_: object) -> None:
         self._announced = self.table.current_id()
@@ -191,18 +225,12 @@ class ListPane(QFrame):
             f"Hit rate {hits / lookups:.0%} of {wording.counted(lookups, 'lookup')} " if lookups else ""
         )
         here = [store for store in stores if self.scope.place in (store.location, *store.sources)]
-        self.banner.say("\n".join([wording.tilde(t) + "." for store in here for t in store.troubles][:3]))
-        if not self.scope.query.strip():
+        hints = list(map(wording.sentence, listing.hints))
+        troubles = [wording.tilde(trouble) + "." for store in here for trouble in store.troubles]
+        self.banner.say("\n".join([*troubles[:3], *(hints if listing.ids else ())]))
+        if self.scope.query.strip():
+            busy = ["Indexing is not finished."] if self._desk.state.work or self._desk.state.paused else []
+            self.empty.say("No matches", " ".join([*hints, *busy]) or "Every word must match, in one record.")
+        else:
             waiting = not self._desk.state.ready or self._desk.state.work
             self.empty.say("Reading your stores…" if waiting else "Nothing here yet", self.place.when_empty)
-            return
-        hints = list(map(wording.sentence, self.query.doubts)) or [
-            "Every word must match. Try fewer, or join them with OR."
-        ]
-        if self.scope.match_case:
-            hints.append("Match case is on.")
-        if filters := self.query.filters:
-            hints.append(f"These filters apply: {', '.join(f'{each.name}:{each.value}' for each in filters)}.")
-        if unreadable := sum(bool(store.problem) for store in stores):
-            hints.append(f"{wording.counted(unreadable, 'store')} could not be read.")
-        self.empty.say("No matches", " ".join(hints))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
@@ -10,15 +10,21 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidge
 
 from memdesk.gui.lists.delegates import RowDelegate, card_height, cell_height
 from memdesk.gui.lists.model import RowsModel
+from memdesk.library.pages import Listing
+from memdesk.model.id_list import IdList
 
 _Flag = QItemSelectionModel.SelectionFlag
+
+
+# A larger selection is found again by the worker.
+MOST_FOLLOWED = 10
 
 
 @dataclass(frozen=True)
 class Position:
     current: str | None = None
     current_row: int = 0
-    selected: tuple[str, ...] = ()
+    selected: IdList = field(default_factory=IdList)
     top: str | None = None
     top_offset: int = 0
     scroll: tuple[int, int] = (0, 0)
@@ -64,10 +70,12 @@ class Table(QTableView):
         index = self.currentIndex()
         return self.rows.ids[index.row()] if index.isValid() else None
 
-    def selected_ids(self) -> list[str]:
+    def selected_ids(self) -> IdList:
         selection = self.selectionModel().selection()
-        spans = [(selection.at(i).top(), selection.at(i).bottom() + 1) for i in range(selection.count())]
-        return list(dict.fromkeys(identifier for top, end in sorted(spans) for identifier in self.rows.ids[top:end]))
+        spans, done = [], 0
+        for top, end in sorted((selection.at(i).top(), selection.at(i).bottom() + 1) for i in range(selection.count())):
+            spans.append((max(top, done), done := max(end, done)))
+        return self.rows.ids.runs(spans)
 
     def position(self) -> Position:
         self._widths.update((column.title, self.columnWidth(i)) for i, column in enumerate(self.rows.columns[:-1]))
@@ -75,31 +83,35 @@ class Table(QTableView):
         return Position(
             self.current_id(),
             self.currentIndex().row(),
-            tuple(self.selected_ids()),
+            self.selected_ids(),
             self.rows.ids[top] if top >= 0 else None,
             -self.rowViewportPosition(top) if top >= 0 else 0,
             (self.horizontalScrollBar().value(), self.verticalScrollBar().value()),
         )
 
-    def return_to(self, position: Position, moved: dict[str, str], *, or_next: bool) -> None:
+    def return_to(self, position: Position, listing: Listing, *, or_next: bool) -> None:
         """The same rows selected and in view as before. Only with `or_next` does a neighbour stand in for one."""
         ids = self.rows.ids
-        wanted = {moved.get(i or "", i) for i in (position.current, position.top, *position.selected)}
-        numbers = {identifier: number for number, identifier in enumerate(ids) if identifier in wanted}
 
         def number_of(identifier: str | None) -> int | None:
-            return numbers.get(moved.get(identifier or "", identifier or ""))
+            return ids.find(listing.moved.get(identifier or "", identifier))
 
-        current = number_of(position.current)
-        selected = sorted(number for i in position.selected if (number := number_of(i)) is not None)
+        current, runs = number_of(position.current), listing.selection
+        if runs is None:
+            few = position.selected[:MOST_FOLLOWED]
+            runs = sorted((number, number + 1) for i in few if (number := number_of(i)) is not None)
         if current is None and or_next and ids:
             current = max(0, min(position.current_row, len(ids) - 1))
-            selected = [current]
-        if current is not None or selected:
-            current = selected[0] if current is None else current
+            runs = [(current, current + 1)]
+        if current is not None or runs:
+            selection = QItemSelection()
+            for start, end in runs:
+                selection.select(self.rows.index(start, 0), self.rows.index(end - 1, len(self.rows.columns) - 1))
             self.setAutoScroll(False)
-            self.selectionModel().setCurrentIndex(self.rows.index(current, 0), _Flag.NoUpdate)
-            self.selectionModel().select(self._selection(selected), _Flag.ClearAndSelect)
+            self.selectionModel().setCurrentIndex(
+                self.rows.index(runs[0][0] if current is None else current, 0), _Flag.NoUpdate
+            )
+            self.selectionModel().select(selection, _Flag.ClearAndSelect)
             self.setAutoScroll(True)
         self.updateGeometries()
         top, (across, down) = number_of(position.top), position.scroll
@@ -107,16 +119,6 @@ class Table(QTableView):
             down = top * self.verticalHeader().defaultSectionSize() + position.top_offset
         self.horizontalScrollBar().setValue(across)
         self.verticalScrollBar().setValue(down)
-
-    def _selection(self, numbers: list[int]) -> QItemSelection:
-        selection, start = QItemSelection(), 0
-        for end, number in enumerate(numbers):
-            if end + 1 == len(numbers) or numbers[end + 1] != number + 1:
-                selection.select(
-                    self.rows.index(numbers[start], 0), self.rows.index(number, len(self.rows.columns) - 1)
-                )
-                start = end + 1
-        return selection
 
     def go_to(self, number: int) -> None:
         self.selectionModel().setCurrentIndex(self.rows.index(number, 0), _Flag.ClearAndSelect | _Flag.Rows)

@@ -1,0 +1,85 @@
+"""Turning text into a vector with a local ONNX model. Its packages are an optional extra."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from memdesk.model.errors import MemdeskError
+from memdesk.model.records import clip
+from memdesk.model.values import printable
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_MOST_TOKENS = 256
+
+
+def require_extra() -> None:
+    if missing := [name for name in ("numpy", "onnxruntime", "tokenizers", "huggingface_hub") if not find_spec(name)]:
+        raise MemdeskError(
+            f"search by meaning needs {', '.join(missing)}. In Memdesk's folder, run: make meaning "
+            "(or pip install '.[meaning]')"
+        )
+
+
+def download(folder: Path) -> None:
+    """Only on the user's word: nothing else here uses the network."""
+    require_extra()
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+
+    try:
+        for name in ("tokenizer.json", _WEIGHTS[0]):
+            hf_hub_download(MODEL, name, revision=_REVISION, local_dir=folder)
+    except Exception as error:  # its client has errors of many kinds
+        raise MemdeskError(f"{MODEL} could not be downloaded: {clip(str(error), 200)}") from error
+
+
+def _tokenizer(path: Path) -> Any:
+    """Without the padding and the cut at 128 tokens that its file may ask for."""
+    from tokenizers import Tokenizer
+
+    settings = json.loads(path.read_text(encoding="utf-8")) | {"padding": None, "truncation": None}
+    return Tokenizer.from_str(json.dumps(settings)).compile()
+
+
+class Embedder:
+    def __init__(self, folder: Path) -> None:
+        require_extra()
+        import onnxruntime
+
+        weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
+        if weights is None or not (folder / "tokenizer.json").is_file():
+            raise MemdeskError(f"{folder} holds no model: it needs tokenizer.json and model.onnx, or onnx/model.onnx")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = max(1, (os.cpu_count() or 1) // 2)
+        options.enable_cpu_mem_arena, options.log_severity_level = False, 4
+        onnxruntime.disable_telemetry_events()
+        try:
+            self._tokenizer = _tokenizer(folder / "tokenizer.json")
+            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            self.size = len(self.embed("text"))
+        except Exception as error:  # both libraries raise bare exceptions
+            raise MemdeskError(f"the model in {folder} cannot be used: {clip(str(error), 200)}") from error
+        with weights.open("rb") as file:
+            self.name = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+    def embed(self, text: str) -> NDArray[Any]:
+        """Of length one. A text at a time: in a batch, a quantised model's answer depends on the others."""
+        import numpy
+
+        tokens = list(self._tokenizer.encode(printable(text[: _MOST_TOKENS * 8])).ids)
+        ids = numpy.array([tokens[:-1][: _MOST_TOKENS - 1] + tokens[-1:]], numpy.int64)
+        given = {"input_ids": ids, "attention_mask": numpy.ones_like(ids), "token_type_ids": numpy.zeros_like(ids)}
+        output = self._session.run(None, {each.name: given[each.name] for each in self._session.get_inputs()})[0][0]
+        vector: NDArray[Any] = output.mean(axis=0) if output.ndim == 2 else output
+        vector /= numpy.linalg.norm(vector) or 1
+        return vector

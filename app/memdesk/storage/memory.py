@@ -1,0 +1,28 @@
+"""Keeping a process light around the reading of a large store."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+def give_back_memory() -> None:
+    """glibc keeps freed memory unless asked."""
+    gc.collect()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """The collector walks all that a parse has made again and again, which doubles its time, and finds nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

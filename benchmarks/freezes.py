@@ -1,0 +1,88 @@
+"""Using the window as a person would, while a timer measures how long its event loop is kept from running."""
+
+import time
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtTest import QTest
+
+
+class Stopwatch:
+    def __init__(self, window):
+        self.window, self.longest, self._last = window, 0.0, time.perf_counter()
+        self._timer = QTimer(window, interval=1, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+
+    def _tick(self):
+        now = time.perf_counter()
+        self.longest, self._last = max(self.longest, 1000 * (now - self._last)), now
+
+    def pause(self, milliseconds):
+        QTimer.singleShot(milliseconds, (loop := QEventLoop()).quit)
+        loop.exec()
+
+    def settle(self):
+        self.pause(50)
+        while self.window.busy:
+            self.pause(50)
+        self.pause(200)
+
+    def measure(self, work):
+        self.longest, self._last = 0.0, time.perf_counter()
+        self._timer.start()
+        work()
+        self._timer.stop()
+        return self.longest
+
+    def type(self, text):
+        search = self.window.top_bar.search
+        search.clear()
+        for letter in text:
+            QTest.keyClick(search, letter)
+            self.pause(90)
+
+
+def freezes(window):
+    watch, table = Stopwatch(window), window.list.table
+
+    def go(place):
+        window.go_to(place)
+        watch.settle()
+
+    def scroll():
+        bar = table.verticalScrollBar()
+        for value in (*range(0, 3000, 60), *range(0, bar.maximum(), bar.maximum() // 50 + 1)):
+            bar.setValue(value)
+            watch.pause(16)
+
+    def sort():
+        for column in (0, 1, 1):
+            table.horizontalHeader().sectionClicked.emit(column)
+            watch.settle()
+
+    def select_all():
+        table.selectAll()
+        watch.settle()
+        window.desk.refresh()
+        watch.settle()
+
+    def open_hit(query):
+        window.top_bar.search.setText(query)
+        watch.settle()
+
+    watch.settle()
+    steps = {
+        "changing place": lambda: [go(place) for place in ("entries", "sessions", "memory", "discoveries")],
+        "scrolling": scroll,
+        "sorting": sort,
+        "selecting all": select_all,
+        "typing": lambda: [watch.type(text) or watch.settle() for text in ("formation energy", "glacier kind:message")],
+        "opening the longest session": lambda: open_hit("kind:message store:lab.db before:2026-01-20"),
+        "opening a message of 10 MB": lambda: open_hit("hugez"),
+        "opening the longest Markdown file": lambda: open_hit("store:memory_long"),
+    }
+    return {name: watch.measure(work) for name, work in steps.items()}
+
+
+def while_indexing(window):
+    watch = Stopwatch(window)
+    return watch.measure(lambda: [watch.type("formation energy") for _ in range(15)])

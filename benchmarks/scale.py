@@ -1,0 +1,116 @@
+"""Index, search and edit at one size, each beside its baseline. The window's part is in window_scale.py."""
+
+import json
+import shutil
+import sqlite3
+import statistics
+import subprocess
+import time
+from contextlib import closing
+
+from benchmarks import window_scale
+from benchmarks.corpus import Corpus
+from benchmarks.sandbox import sandbox
+from memdesk import Library
+from memdesk.agents import ResearchTools
+from memdesk.index import schema
+from memdesk.library.pages import Mode, Scope
+from memdesk.library.reads import Reads
+from memdesk.model.id_list import IdList
+
+
+def timed(work, *arguments):
+    started = time.perf_counter()
+    work(*arguments)
+    return 1000 * (time.perf_counter() - started)
+
+
+def spread(times):
+    return f"median {statistics.median(times):.1f} ms, p95 {sorted(times)[int(len(times) * 0.95)]:.1f} ms"
+
+
+def bare_insert(corpus, path):
+    with closing(sqlite3.connect(path)) as database, corpus.plain.open(encoding="utf-8") as lines:
+        database.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
+        database.execute(next(table for table in schema.TABLES if "TABLE words" in table))
+        while batch := lines.readlines(600_000):
+            with database:
+                database.executemany("INSERT INTO words (text) VALUES (?)", zip(batch))
+
+
+def index(box, corpus, library):
+    bare = timed(bare_insert, corpus, box.root / "bare.db") / 1000
+    own = timed(library.add, box.stores) / 1000
+    stores = library.stores()
+    count, size = sum(store.records for store in stores), sum(p.stat().st_size for p in box.own.glob("index.db*"))
+assert library.problems() == []
+    print(f"{count:,} records in {len(stores)} stores, {corpus.plain.stat().st_size / 1e6:.0f} MB of text")
+    print(
+        f"First index: {own:.1f} s, bare FTS5 {bare:.1f} s ({own / bare:.2f}x)")
+    print(f"Disk: {size / count / 1000:.2f} MB per 1,000 records"
+    )
+
+
+def grep(text, path):
+    subprocess.run(["rg", "-i", "-c", "-F", "--", text, path], capture_output=True)
+
+
+def search(corpus, reads):
+    first, ranked, baseline = {}, {}, []
+    for sort, queries in corpus.queries().items():
+        for query in queries * 3:
+            scope = Scope(Mode.SEARCH, query=query)
+            first.setdefault(sort, []).append(timed(reads.first_hits, scope))
+            ranked.setdefault(sort, []).append(timed(reads.listing, scope, None, (), IdList()))
+        plain = [query.strip('"') if sort == "phrase" else query.split()[0] for query in queries]
+        baseline += [timed(grep, text, corpus.plain) for text in plain]
+        print(f"  {sort:<10} first hits {spread(first[sort])}; ranked {spread(ranked[sort])}")
+    every = [each for times in first.values() for each in times]
+    print(f"First hits: {spread(every)}")
+    scan = statistics.median(baseline)
+    print(f"rg -i -c: median {scan:.0f} ms ({scan / statistics.median(every):.1f}x)")
+    del ranked["phrase"]
+    print(f"Ranked, but for phrases: {spread([each for times in ranked.values() for each in times])}")
+    hits = [
+        i
+        for query in ("kind:discovery", "kind:fact", "glacier kind:message")
+        for i in reads.first_hits(Scope(Mode.SEARCH, query=query)).ids
+    ]
+    print(f"Open a record or a session: {spread([timed(reads.page, identifier, None) for identifier in hits])}")
+
+
+def edit(library):
+    numbers = "SELECT last FROM tiers WHERE tier = 3"
+    (before,), times = library._workspace.index.rows(numbers), []
+    for record in library.search("kind:discovery Ti", 500)[::100]:
+        times.append(timed(lambda record=record: library.edit(record, set={"band_gap": 9.9})))
+    again = library._workspace.index.rows(numbers)[0][0] - before[0]
+    print(f"One edit in the discovery cache: {spread(times)}; {again} records indexed again for {len(times)} edits")
+
+
+def tools(corpus):
+    formulas = list(json.loads(corpus.cache.read_text(encoding="utf-8")))
+    with ResearchTools(corpus.cache.parent) as used:
+        for number in range(100):
+            used.save_to_memory(f"{corpus.words[number + 20]} matters")
+        for name, calls in {
+            "get_session_context": [()] * 20,
+            "search_memory": [(word,) for word in corpus.words[20:40]],
+            "search_discoveries": [(query,) for query in (*formulas[:10], *corpus.words[20:28], "CoO2", "absent")],
+        }.items():
+            print(
+                f"Tool {name}, {len(formulas):,} discoveries: {spread([timed(getattr(used, name), *c) for c in calls])}"
+            )
+
+
+def main(size):
+    print(f"\n== {size:,} records", flush=True)
+    with sandbox() as box:
+        corpus = Corpus(box.stores, size)
+        with Library() as library:
+            index(box, corpus, library)
+            search(corpus, Reads(library._workspace, lambda: False))
+            edit(library)
+        if size == 100_000:
+            tools(corpus)
+        window_scale.main(box, corpus)
