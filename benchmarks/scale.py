@@ -1,7 +1,7 @@
 """Index, search and edit at one size, each beside its baseline. The window's part is in window_scale.py."""
 
+import itertools
 import json
-import shutil
 import sqlite3
 import statistics
 import subprocess
@@ -33,9 +33,10 @@ def bare_insert(corpus, path):
     with closing(sqlite3.connect(path)) as database, corpus.plain.open(encoding="utf-8") as lines:
         database.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
         database.execute(next(table for table in schema.TABLES if "TABLE words" in table))
+        numbers = itertools.count(1)
         while batch := lines.readlines(600_000):
             with database:
-                database.executemany("INSERT INTO words (text) VALUES (?)", zip(batch))
+                database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", zip(numbers, batch, strict=False))
 
 
 def index(box, corpus, library):
@@ -43,12 +44,10 @@ def index(box, corpus, library):
     own = timed(library.add, box.stores) / 1000
     stores = library.stores()
     count, size = sum(store.records for store in stores), sum(p.stat().st_size for p in box.own.glob("index.db*"))
-assert library.problems() == []
+    assert library.problems() == []
     print(f"{count:,} records in {len(stores)} stores, {corpus.plain.stat().st_size / 1e6:.0f} MB of text")
-    print(
-        f"First index: {own:.1f} s, bare FTS5 {bare:.1f} s ({own / bare:.2f}x)")
-    print(f"Disk: {size / count / 1000:.2f} MB per 1,000 records"
-    )
+    print(f"First index: {own:.1f} s, bare FTS5 {bare:.1f} s ({own / bare:.2f}x)")
+    print(f"Disk: {size / count / 1000:.2f} MB per 1,000 records")
 
 
 def grep(text, path):

@@ -129,8 +129,8 @@ class Document(ABC, Generic[B]):
     def record(self, kind: Kind, collection: str, identity: str, **attributes: Any) -> Record:
         """`identity` tells the record from the others of its collection, the same way at every reading."""
         for name in ("title", "text", "keywords", "notice", "user", "role", "call"):
-            if isinstance(attributes.get(name), str):
-                attributes[name] = printable(attributes[name])
+            if isinstance(text := attributes.get(name), str) and not text.isascii():
+                attributes[name] = printable(text)
         return Record(
             id=digest(self.location, collection, identity),
             kind=kind,

@@ -43,6 +43,7 @@ class StoreState(NamedTuple):
     explained: int | None  # the last change of our own that the index has caught up with; None until first read
     problem: str | None
     changed: float | None
+    birth: int  # of the index that it was read from
 
 
 class Catalog:
@@ -144,7 +145,7 @@ class Catalog:
         return next(iter(self._states("location = ?", printable(location))), None)
 
     def _states(self, condition: str, *values: str) -> list[StoreState]:
-        sql = f"""SELECT id, location, format, version, explained, problem, changed FROM stores
+        sql = f"""SELECT id, location, format, version, explained, problem, changed, birth FROM stores, state
                   WHERE {condition} ORDER BY location"""
         return [StoreState(*row) for row in self._database.rows(sql, *values)]
 

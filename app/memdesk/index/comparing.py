@@ -21,7 +21,7 @@ from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Collection, Record
 from memdesk.model.stores import short_name
 
-BATCH = 2000
+BATCH = 5000
 _ID_LENGTH = 16
 
 
@@ -52,11 +52,12 @@ class Difference:
 def differences(
     database: IndexDatabase, store: StoreState, document: Document[Any], report: Report
 ) -> Iterator[Difference]:
-    """Each must be applied before the next is asked for."""
+    """Each must be handed to an `Update` before the next is asked for."""
     if (pieces := document.pieces()) is not None:
         with suppress(UnsplittableError):
             yield from _Comparison(database, store, document, report).by_pieces(pieces)
             return
+        yield Difference()  # so that all before it has landed
     yield _Comparison(database, store, document, report).whole()
 
 

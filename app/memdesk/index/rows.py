@@ -22,7 +22,10 @@ _LONG_WORD = b"x" * (_LONGEST_WORD + 1)
 
 
 class Rows:
-    def __init__(self, connection: Connection, store: int) -> None:
+    def __init__(self, connection: Connection, store: int, known: set[bytes] | None = None) -> None:
+        """`known` are words that the vocabulary is sure to have. It adds to them."""
+        self._known, self._fresh = set() if known is None else known, set[bytes]()
+        self._texts = self._vocabulary = ""
         self._raw = driver(connection)
         self._store = store
 
@@ -69,30 +72,37 @@ class Rows:
             listed = collections[record.collection].shape is Shape.RECORDS
             records.append((number, record.id, self._store, listed, digest, *values))
             spoken.append(words := schema.words_of(record))
-            texts.append((number, self._indexed(record, words)))
+            texts.append(b'"%d":"%b"' % (number, self._indexed(record, words)))
             if record.kind is Kind.DISCOVERY:
                 named = {cell.label: (place, _sortable(cell.value)) for place, cell in enumerate(form(record))}
                 cells += [(number, name, *cell) for name, cell in named.items()]
         self._raw.executemany(f"INSERT INTO records VALUES ({', '.join('?' * 15)})", records)
-        self._raw.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", texts)
         self._raw.executemany("INSERT INTO cells VALUES (?, ?, ?, ?)", cells)
         self._raw.executemany("INSERT OR REPLACE INTO tiers VALUES (?, ?)", last.items())
         self._raw.execute("UPDATE stores SET size = size + ? WHERE id = ?", (len(records), self._store))
         self._count(cells, 1)
-        self._learn(set(b" ".join(spoken).split()))
+        self._texts = (b"{%b}" % b",".join(texts)).decode()  # words need no escapes
+        self._fresh = set(b" ".join(spoken).split()) - self._known
+        wanted = sorted(word for word in self._fresh if SHORTEST_SUBSTRING <= len(word) <= _LONGEST_WORD)
+        self._vocabulary = (b'["%b"]' % b'","'.join(wanted)).decode() if wanted else "[]"
+
+    def index_words(self) -> None:
+        """After `add`. It is half of the work, and needs no Python, so it can run beside the next parse."""
+        if self._texts:
+            sql = "INSERT INTO words (rowid, text) SELECT CAST(key AS INTEGER), value FROM json_each(?)"
+            self._raw.execute(sql, (self._texts,))
+            ((known,),) = self._raw.execute("SELECT coalesce(max(number), 0) FROM vocabulary")
+            self._raw.execute(
+                "INSERT OR IGNORE INTO vocabulary (word) SELECT value FROM json_each(?)", (self._vocabulary,)
+            )
+            self._raw.execute("INSERT INTO fragments (rowid, word) SELECT * FROM vocabulary WHERE number > ?", (known,))
+            self._known |= self._fresh
 
     def _indexed(self, record: Record, words: bytes) -> bytes:
         has_long_word = len(words) > _LONGEST_WORD and _LONG_WORD in words.translate(_BLANKED)
         return (
             words + schema.facets_of(record, self._store) + (f" {schema.LONG_WORD}".encode() if has_long_word else b"")
         )
-
-    def _learn(self, words: set[bytes]) -> None:
-        wanted = sorted(word.decode() for word in words if SHORTEST_SUBSTRING <= len(word) <= _LONGEST_WORD)
-        ((known,),) = self._raw.execute("SELECT coalesce(max(number), 0) FROM vocabulary")
-        spelled = json.dumps(wanted, ensure_ascii=False)
-        self._raw.execute("INSERT OR IGNORE INTO vocabulary (word) SELECT value FROM json_each(?)", (spelled,))
-        self._raw.execute("INSERT INTO fragments (rowid, word) SELECT * FROM vocabulary WHERE number > ?", (known,))
 
     def _count(self, cells: Sequence[tuple[int, str, int, Any]], sign: int) -> None:
         """Keep the tally of each property, from which the table's columns are chosen."""

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import time
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Connection
@@ -13,7 +15,7 @@ from memdesk.formats.base import Document
 from memdesk.index.catalog import StoreState
 from memdesk.index.collections import describe, recount
 from memdesk.index.comparing import BATCH, Difference
-from memdesk.index.database import IndexDatabase
+from memdesk.index.database import IndexDatabase, IndexResetError
 from memdesk.index.lookup import records_by_id
 from memdesk.index.rows import Rows
 from memdesk.model.progress import Progress, Report
@@ -33,46 +35,90 @@ class Reading:
     explained: int  # the last change of our own that it holds
 
 
-def apply(database: IndexDatabase, store: StoreState, reading: Reading, difference: Difference, report: Report) -> None:
-    """A small difference lands at once. A large one lands in batches, searchable as it grows and resumed if stopped."""
-    added, done, form = difference.added, 0, reading.document.format.form
-    if len(added) > 2 * BATCH:
-        added.sort(key=lambda entry: entry.values[0] or 0)
-    while len(added) - done > 2 * BATCH:
-        report(Progress(f"Indexing {short_name(store.location)}", done, len(added)))
-        with database.writing() as connection:
-            batch = added[done : done + BATCH]
-            Rows(connection, store.number).add(batch, difference.collections, form)
-            names = {entry.record.collection for entry in batch}
-            describe(connection, store, [difference.collections[name] for name in names], reading.modified)
-        done += BATCH
+class Update:
+    """Lands the differences of one reading. Each but the last finishes in the background, while the next is parsed."""
 
-    state = (None, json.dumps(reading.document.warnings), reading.read_only)
-    stored = database.rows("SELECT problem, warnings, read_only FROM stores WHERE id = ?", store.number)
-    visible = bool(difference) or store.explained is None or [tuple(row) for row in stored] != [state]
-    # A text file can change in ways that no record shows, such as a blank line.
-    is_text = any(group.shape is Shape.TEXT for group in difference.collections.values())
-    visible = visible or (is_text and reading.version != store.version)
-    is_same = (reading.version, reading.explained) == (store.version, store.explained)
-    if is_same and not (visible or difference.pieces or difference.stale_pieces):
-        return
-    with database.writing(visible=visible) as connection:
-        rows = Rows(connection, store.number)
-        rows.remove(difference.removed)
-        rows.add([*rows.move(difference.changed), *added[done:]], difference.collections, form)
-        _note_pieces(connection, store.number, difference)
-        describe(connection, store, difference.collections.values(), reading.modified)
-        changed = (time.time() if difference else None) if store.explained is not None else reading.modified
+    def __init__(self, database: IndexDatabase, store: StoreState, report: Report) -> None:
+        self._database, self._store, self._report = database, store, report
+        self._known: set[bytes] = set()
+        self._thread = ThreadPoolExecutor(1, "indexing")
+        self._landing: Future[None] | None = None
+
+    def close(self) -> None:
+        try:
+            self._wait()
+        finally:
+            self._thread.shutdown()
+
+    def _wait(self) -> None:
+        landing, self._landing = self._landing, None
+        if landing:
+            landing.result()
+
+    def apply(self, reading: Reading, difference: Difference) -> None:
+        """A small difference lands at once. A large one lands in batches: searchable as it grows, and resumable."""
+        added, done, label = difference.added, 0, f"Indexing {short_name(self._store.location)}"
+        if len(added) > 2 * BATCH:
+            added.sort(key=lambda entry: entry.values[0] or 0)
+        while len(added) - done > 2 * BATCH:
+            self._report(Progress(label, done, len(added)))
+            batch = added[done : done + BATCH]
+            groups = {entry.record.collection: difference.collections[entry.record.collection] for entry in batch}
+            self._land(reading, Difference(added=batch, collections=groups), visible=True)
+            done += BATCH
+
+        store, state = self._store, (None, json.dumps(reading.document.warnings), reading.read_only)
+        stored = self._database.rows("SELECT problem, warnings, read_only FROM stores WHERE id = ?", store.number)
+        visible = bool(difference) or store.explained is None or [tuple(row) for row in stored] != [state]
+        # A text file can change in ways that no record shows, such as a blank line.
+        is_text = any(group.shape is Shape.TEXT for group in difference.collections.values())
+        visible = visible or (is_text and reading.version != store.version)
+        is_same = (reading.version, reading.explained) == (store.version, store.explained)
+        if visible or difference.pieces or difference.stale_pieces or not is_same:
+            self._land(reading, replace(difference, added=added[done:]), visible=visible)
+        if difference.last or len(added) < BATCH:
+            self._wait()
+        if not difference.last:
+            self._report(Progress(label, landed=True))
+
+    def _land(self, reading: Reading, difference: Difference, *, visible: bool) -> None:
+        self._wait()
+        store = self._store
+        with ExitStack() as transaction:
+            connection = transaction.enter_context(self._database.writing(visible=visible))
+            if not connection.exec_driver_sql("SELECT 1 FROM state WHERE birth = ?", (store.birth,)).first():
+                raise IndexResetError("the search index was replaced and is being rebuilt")
+            rows = Rows(connection, store.number, self._known)
+            rows.remove(difference.removed)
+            fresh = [*rows.move(difference.changed), *difference.added]
+            rows.add(fresh, difference.collections, reading.document.format.form)
+            _note_pieces(connection, store.number, difference)
+            describe(connection, store, difference.collections.values(), reading.modified)
+            _note_state(connection, store, reading, difference)
+            self._landing = self._thread.submit(_finish, rows, transaction.pop_all())
+
+
+def _finish(rows: Rows, transaction: ExitStack) -> None:
+    with transaction:
+        rows.index_words()
+
+
+def _note_state(connection: Connection, store: StoreState, reading: Reading, difference: Difference) -> None:
+    changed = (time.time() if difference else None) if store.explained is not None else reading.modified
+    connection.exec_driver_sql("UPDATE stores SET changed = coalesce(?, changed) WHERE id = ?", (changed, store.number))
+    if difference.last:
+        shrunk = {record.collection for record in difference.removed} - difference.collections.keys()
+        recount(connection, store, shrunk, reading.document.standing_collections())
         connection.exec_driver_sql(
-            "UPDATE stores SET changed = coalesce(?, changed) WHERE id = ?", (changed, store.number)
+            "UPDATE stores SET problem = NULL, warnings = ?, read_only = ?, version = ?, explained = ? WHERE id = ?",
+            (
+                json.dumps(reading.document.warnings),
+                reading.read_only,
+                reading.version,
+                reading.explained,
+                store.number,
+            ),
         )
-        if difference.last:
-            shrunk = {record.collection for record in difference.removed} - difference.collections.keys()
-            recount(connection, store, shrunk, reading.document.standing_collections())
-            connection.exec_driver_sql(
-                "UPDATE stores SET problem = ?, warnings = ?, read_only = ?, version = ?, explained = ? WHERE id = ?",
-                (*state, reading.version, reading.explained, store.number),
-            )
 
 
 def drop_store(database: IndexDatabase, store: StoreState) -> None:

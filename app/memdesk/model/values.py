@@ -52,6 +52,8 @@ def unescaped(text: str) -> str:
 
 def shown(value: Any) -> str:
     """A value as a person reads it: text bare, anything else as JSON."""
+    if type(value) is str and value.isascii():
+        return value
     if value is ABSENT:
         return ""
     return printable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))

@@ -27,7 +27,8 @@ from memdesk.model.limits import DEEPEST_NESTING
 from memdesk.model.pairing import pair_up
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.records import digest
-from memdesk.model.stores import Source, short_name
+from memdesk.model.stores import Source
+from memdesk.storage.memory import without_collecting
 from memdesk.storage.versions import UNSURE, unchanged
 from memdesk.sync.scanning import Scan
 
@@ -100,17 +101,19 @@ class Refresher:
     def _update(self, store: StoreState, store_format: Format[Any], version: str, report: Report) -> None:
         settled, room = self._journal.last_settled(), _MOST_ADDITIONS
         read_only, modified = store_format.why_read_only(store.location), _modified(store.location)
-        with closing(self._read(store, store_format, report)) as differences:
+        with (
+            without_collecting(),
+            closing(updating.Update(self._index, store, report)) as update,
+            closing(self._read(store, store_format, report)) as differences,
+        ):
             for document, difference in differences:
                 unsettled = document.backing.unsettled
                 if unsettled and (difference.removed or difference.changed):
                     raise StoreBusyError(store.location, "is being written by another program")
                 room -= self._keep_replaced(store, difference, room)
                 reading = updating.Reading(document, UNSURE if unsettled else version, read_only, modified, settled)
-                updating.apply(self._index, store, reading, difference, report)
+                update.apply(reading, difference)
                 self._added += len(difference.added)
-                if not difference.last:
-                    report(Progress(f"Indexing {short_name(store.location)}", landed=True))
 
     def compact_if_grown(self, report: Report) -> bool:
         """Once this process has added a good share of the records. Returns whether it had."""
