@@ -1,8 +1,12 @@
 import os
 import shutil
+import sys
 import tempfile
+import warnings
+from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from tests.support.helpers import SAMPLES
@@ -94,3 +98,18 @@ def model_server():
     server = ModelServer()
     yield server
     server.stop()
+
+
+@pytest.fixture(scope="session")
+def model_folder():
+    from memdesk import MemdeskError
+    from memdesk.index.embedding import download
+
+    folder = Path(sys.prefix, "minilm")
+    with FileLock(folder.with_suffix(".lock")), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            (folder / "onnx/model_quantized.onnx").exists() or download(folder)
+        except MemdeskError as error:
+            pytest.skip(str(error))
+    return folder

@@ -105,12 +105,14 @@ def test_a_damaged_file_or_a_value_that_is_no_json_costs_nothing(home):
 
 
 EXAMPLES = re.findall(
-    r"^## (.+?)\n(?:(?!^## ).)*?```python\n(.*?)```", (ROOT / "docs/agents.md").read_text(), re.M | re.S
+    r"^## (.+?)\n(?:(?!^## ).)*?```python\n(.*?)```",
+    "".join((ROOT / "docs" / page).read_text() for page in ("agents.md", "tools.md")),
+    re.M | re.S,
 )
 
 
 def test_every_framework_has_an_example():
-    assert len(EXAMPLES) == 6
+    assert len(EXAMPLES) == 8
 
 
 @pytest.mark.parametrize("code", [code for _, code in EXAMPLES], ids=[title for title, _ in EXAMPLES])

@@ -1,12 +1,14 @@
 import json
+import re
+import unicodedata
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memdesk.index.folding import fold
+from memdesk.index.folding import fold, origin_of, origins, spaced_words, words
 from memdesk.index.query import parse_query
-from memdesk.index.schema import searched_text
+from tests.support.frameworks import agents_session, deepcrew_file, run
 from tests.support.helpers import one, sql, texts
 
 NOTES = [
@@ -92,7 +94,9 @@ def test_highlights_land_on_the_original_letters():
     ]
 
 
-PIECES = st.lists(st.sampled_from([*'ab2₂é-−. 形成_"*(', "ab", "OR", "ß"]), min_size=1, max_size=6).map("".join)
+PIECES = st.lists(
+    st.sampled_from([*'ab2₂é-−. 形成_"*(', "ab", "OR", "ß", "abab", "Σ", "b" * 81, "\u200b"]), min_size=1, max_size=6
+).map("".join)
 
 
 def test_the_index_finds_exactly_what_a_scan_finds(library, home):
@@ -114,7 +118,60 @@ def test_the_index_finds_exactly_what_a_scan_finds(library, home):
 
 
 def _holds(term, record):
-    return bool(term.pattern.search(fold(searched_text(record.title, record.text, record.keywords)))) != term.negated
+    """A naive scan, which shares no code with the index."""
+
+    def plain(text):
+        letters = unicodedata.normalize("NFKD", text.casefold()).replace("−", "-")
+        return re.sub(" +", " ", "".join(c for c in letters if unicodedata.category(c) not in ("Mn", "Cf")))
+
+    def is_letter(letter):
+        return letter.isalnum() and letter not in "形成"
+
+    sought = plain(term.text).strip()
+    found = any(
+        len(sought) > 2 or not is_letter(sought[0]) or not is_letter(text[place - 1 : place] if place else "")
+        for text in map(plain, (record.title, record.text))
+        for place in range(len(text))
+        if text.startswith(sought, place)
+    )
+    return found != term.negated
+
+
+@given(st.text(), st.data())
+def test_the_quick_ways_agree_with_the_plain_ones(text, data):
+    assert [w for w in spaced_words(text).decode().split(" ") if w] == words(fold(text))
+    place = data.draw(st.integers(0, len(fold(text))))
+    assert origin_of(text, place) == origins(text)[place]
+
+
+SCIENCE = {"Fe2O3": "Fe₂O₃", "CoO2": "LiCoO2", "-2.45": "−2.45", "形成": "计算形成能", "muller": "Müller"}
+
+
+@pytest.mark.parametrize(("query", "text"), SCIENCE.items())
+def test_science_text_is_found_inside_escaped_json(library, home, query, text):
+    def result(said):
+        return {"type": "function_call_output", "call_id": said, "output": json.dumps({"said": said})}
+
+    agents_session(home / "s.db", "s", [result(text), result("+2.45")])
+    run(deepcrew_file(home / ".deepcrew/m.json").store("tool:t:a", json.dumps({"said": text})[:-1]))
+    library.add(home)
+    assert [text in record.text for record in library.search(query)] == [True, True]
+
+
+def test_an_old_exact_hit_is_not_buried(library, home):
+    entries = {"TiO2": "2020", **{f"Li{number}TiO2": "2026" for number in range(1000)}}
+    cache = {key: {"formula": key, "properties": {}, "timestamp": f"{year}-01-01"} for key, year in entries.items()}
+    (home / "discoveries.json").write_text(json.dumps(cache, indent=2))
+    library.add(home)
+    assert library.search("tio2", 1)[0].title == "TiO2"
+
+
+def test_an_empty_result_names_what_stands_in_the_way(library, crystalyse):
+    assert library.why_no_hits("heusler kind:message") == [
+        "there are hits without “heusler”",
+        "there are hits without the filter “kind:message”",
+    ]
+    assert library.why_no_hits("HEUSLER", match_case=True) == ["there are hits without matching case"]
 
 
 def test_no_query_is_an_error(library, notes):

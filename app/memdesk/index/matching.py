@@ -21,7 +21,7 @@ _WIDE = 200
 _WIDEST = 20_000
 _SAMPLE = 400
 _COMMON = 20  # one record in so many
-_MOST_PHRASES = 4
+_MOST_PHRASES = 24
 _MOST_FACETS = 1000
 _STORE_TESTS = {"format": "instr(format, ?)", "store": "instr(folded(location), ?)", "at": "location = ?"}
 _LONGEST_PHRASE = 12
@@ -170,21 +170,29 @@ def _term_candidates(connection: Connection, term: Term, whole: bool) -> str | N
     open_end = is_spaced_letter(term.folded[-1]) and not whole
     if not parts:
         return None
-    if not open_start:
-        return _phrase(parts, open_end)
-    first, *rest = parts
-    holders = _words_holding(connection, first, at_end=bool(rest) or not open_end)
-    if holders is None:
-        return _phrase(rest, open_end) if rest else None
-    if rest and len(holders) <= _MOST_PHRASES:
-        phrases = [_phrase([word, *rest], open_end) for word in holders]
-        return "(" + " OR ".join([*phrases, f'("{LONG_WORD}" AND {_phrase(rest, open_end)})']) + ")"
-    found = _any_of([*holders, LONG_WORD])
-    return f"({found} AND {_phrase(rest, open_end)})" if rest else found
+    firsts = _words_holding(connection, parts[0], at_end=len(parts) > 1 or not open_end) if open_start else parts[:1]
+    if len(parts) == 1 and open_start:
+        return None if firsts is None else _any_of([*firsts, LONG_WORD])
+    if firsts is None or (open_start and len(firsts) > _MOST_PHRASES):
+        rest = _phrases(connection, [parts[1:]], open_end)
+        return rest if firsts is None else f"({_any_of([*firsts, LONG_WORD])} AND {rest})"
+    found = _phrases(connection, [[first, *parts[1:]] for first in firsts], open_end)
+    return f'({found} OR "{LONG_WORD}")'
 
 
-def _phrase(parts: Sequence[str], open_end: bool) -> str:
-    return f'"{" ".join(parts[:_LONGEST_PHRASE])}"' + ("*" if open_end and len(parts) <= _LONGEST_PHRASE else "")
+def _phrases(connection: Connection, phrases: list[list[str]], open_end: bool) -> str:
+    """They all end alike. For a prefix of over three letters FTS5 would gather every record, so it is spelled out."""
+    spelled = [" ".join(parts[:_LONGEST_PHRASE]) for parts in phrases]
+    if not (phrases and open_end and len(phrases[0]) <= _LONGEST_PHRASE):
+        return _any_of(spelled)
+    last = phrases[0][-1]
+    sql = (
+        f"SELECT substr(word, length(?1) + 1) FROM vocabulary WHERE word >= ?1 AND word < ?2 LIMIT {_MOST_PHRASES + 1}"
+    )
+    endings = list(connection.exec_driver_sql(sql, (last, last + "\U0010ffff")).scalars()) if last[3:] else None
+    if endings is None or len(endings) * len(phrases) > _MOST_PHRASES:
+        return "(" + " OR ".join(f'"{phrase}"*' for phrase in spelled) + ")"
+    return f'({_any_of([phrase + ending for phrase in spelled for ending in endings])} OR "{LONG_WORD}")'
 
 
 def _words_holding(connection: Connection, fragment: str, *, at_end: bool) -> list[str] | None:

@@ -27,6 +27,7 @@ from memdesk.sync.refreshing import IndexingElsewhereError, Refresher
 from memdesk.sync.slow_lane import SlowLane
 
 _DEBOUNCE = 0.02
+_LONGEST_BREAK = 0.3
 _POLL = 1.0
 _SHORTEST_RESCAN = 5.0
 # Rescanning a large source may take this share of the time, and no more.
@@ -92,8 +93,11 @@ class Watcher:
             while not self._stopping:
                 self._wake.clear()
                 self._guarded_round(hints)
+                # Against a busy agent it rests as long as it worked, or no other process would get to index.
+                ended = time.monotonic()
+                rested = ended + min(_LONGEST_BREAK, ended - self._round_started)
                 if self._wake.wait(self._rest) and not self._stopping:
-                    time.sleep(_DEBOUNCE)
+                    time.sleep(max(_DEBOUNCE, rested - time.monotonic()))
         finally:
             hints.close()
             self._slow_lane.close()

@@ -1,0 +1,92 @@
+"""With the real model, which is downloaded once into the virtual environment."""
+
+import pytest
+
+from memdesk import Library, MemdeskError
+from memdesk.index.embedding import Embedder
+from tests.support.frameworks import agents_session
+from tests.support.helpers import one
+
+NOTES = [
+    "The Cas9 mechanism: a guide RNA leads the nuclease to cut DNA",
+    "The tube furnace is limited to 1100 °C",
+    "Our oven cannot be heated above 1100 degrees",
+    "Coral bleaching follows warm water",
+    "Ask about the editing of the gene annotation table",
+]
+
+
+@pytest.fixture
+def notes(library, home, model_folder):
+    (home / "n.md").write_text("".join(f"- {note}\n" for note in NOTES))
+    agents_session(home / "s.db", "s", [{"role": "user", "content": "Knock out that locus with a guide RNA and Cas9"}])
+    library.add(home)
+    library.add(home / "n.md")
+    library.enable_meaning(model_folder)
+    return home / "n.md"
+
+
+def found(library, query):
+    return [record.text for record in library.search(query, meaning=True)]
+
+
+def test_other_words_find_it(library, notes):
+    assert library.search("CRISPR gene editing") == []
+    assert (NOTES[0] in found(library, "CRISPR gene editing"), NOTES[3] in found(library, "CRISPR gene editing")) == (
+        True,
+        False,
+    )
+
+
+def test_a_hit_by_both_comes_first_and_filters_hold(library, notes):
+    assert found(library, "furnace 1100")[:2] == NOTES[1:3]
+    assert found(library, "furnace 1100 -oven") == NOTES[1:2]
+    assert found(library, "furnace kind:fact") == []
+
+
+def test_messages_are_embedded_only_on_request(library, notes):
+    assert found(library, "CRISPR kind:message") == []
+    library.enable_meaning(messages=True)
+    assert len(found(library, "CRISPR kind:message")) == 1
+
+
+def test_similar_records(library, notes):
+    assert [record.text for record in library.similar(one(library, "furnace"))] == [NOTES[2]]
+
+
+def test_only_new_text_is_embedded_even_after_the_index_is_rebuilt(library, notes, tmp_path, monkeypatch):
+    library.edit(one(library, "Coral"), text="Glaciers are retreating")
+    (tmp_path / "memdesk/index.db").unlink()
+    embedded, embed = [], Embedder.embed
+    monkeypatch.setattr(Embedder, "embed", lambda self, text: embedded.append(text) or embed(self, text))
+    assert found(library, "melting ice sheets")[0] == "Glaciers are retreating"
+    assert embedded == ["Glaciers are retreating", "melting ice sheets"]
+    assert NOTES[3] not in found(library, "coral reef")
+
+
+def test_many_records_and_damaged_vectors(library, notes, tmp_path):
+    notes.write_text(notes.read_text() + "".join(f"- invoice {number}\n" for number in range(70)))
+    assert NOTES[0] in found(library, "CRISPR")
+    library.close()
+    for path in (tmp_path / "memdesk").glob("vectors-*"):
+        path.write_bytes(b"damaged" * 1000)
+    with Library() as again:
+        assert (NOTES[0] in found(again, "CRISPR"), len(found(again, "bill to pay")), again.problems()) == (
+            True,
+            50,
+            [],
+        )
+
+
+def test_nothing_is_downloaded_unasked_and_a_wrong_folder_is_named(library, home, tmp_path):
+    with pytest.raises(MemdeskError, match="meaning --download"):
+        library.search("x", meaning=True)
+    with pytest.raises(MemdeskError, match="allow the download"):
+        library.enable_meaning()
+    with pytest.raises(MemdeskError, match="holds no model"):
+        library.enable_meaning(home)
+    for name in ("tokenizer.json", "model.onnx"):
+        (home / name).write_text("{}")
+    with pytest.raises(MemdeskError, match="cannot be used"):
+        library.enable_meaning(home)
+    assert not (tmp_path / "memdesk/model").exists()
