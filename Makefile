@@ -3,6 +3,9 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint packaging/constraints.txt
 
+# Without its bytecode cached, every start of Memdesk and of its workers takes a second longer.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run demo meaning test lint stress bench screenshots clean
 
 run: $(VENV)/.app

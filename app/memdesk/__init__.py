@@ -5,16 +5,17 @@ The names exported here are the public interface. Every submodule is internal.
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from memdesk.model.changes import Change, Revision
 from memdesk.model.errors import ConflictError, InvalidEditError, MemdeskError, NotFoundError, StoreError
-from memdesk.model.records import Record
-from memdesk.model.stores import Source, Store
-from memdesk.model.watches import Watch
 
 if TYPE_CHECKING:
     from memdesk.library.library import Library
+    from memdesk.model.changes import Change, Revision
+    from memdesk.model.records import Record
+    from memdesk.model.stores import Source, Store
+    from memdesk.model.watches import Watch
 
 __all__ = [
     "Change",
@@ -32,10 +33,17 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    # Imported on first use: it brings SQLAlchemy, which would double the time to the window's first paint.
-    if name == "Library":
-        from memdesk.library.library import Library
+# Imported on first use, or they would triple the time to the window's first paint.
+_MODULES = {
+    "Library": "library.library",
+    **dict.fromkeys(("Change", "Revision"), "model.changes"),
+    "Record": "model.records",
+    **dict.fromkeys(("Source", "Store"), "model.stores"),
+    "Watch": "model.watches",
+}
 
-        return Library
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return getattr(import_module(f"memdesk.{_MODULES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

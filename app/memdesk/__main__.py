@@ -5,8 +5,16 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 
+from memdesk.model.errors import MemdeskError
+
 
 def main() -> None:
+    if not sys.argv[1:]:  # there is nothing to parse, and importing the commands would delay the window
+        try:
+            sys.exit(_open_window((), False))
+        except MemdeskError as error:
+            sys.exit(f"memdesk: {error}")
+
     from memdesk.cli.commands import run
 
     sys.exit(run(sys.argv[1:], open_window=_open_window))

@@ -1,6 +1,7 @@
 import json
 
 from tests.index.test_meaning import NOTES
+from tests.support.frameworks import agents_session
 from tests.support.helpers import change_json
 
 
@@ -74,3 +75,18 @@ def test_a_long_file_is_edited_a_part_at_a_time(start, library, home):
     user.click(document.save_button)
     lines[5000], lines[7] = "- here\n" + lines[5000], "- found of a long file\n"
     assert (home / "n.md").read_text() == "".join(lines) + "- by the agent\n"
+
+
+def test_a_long_message_is_edited_and_deleted_whole(start, library, home):
+    agents_session(home / "s.db", "s", [{"role": "user", "content": "word " * 50_000}])
+    library.add(home)
+    user = start()
+    user.wait(lambda: user.details.conversation.cards)
+    (card,) = user.details.conversation.cards.values()
+    (block,) = card.blocks.values()
+    user.click(block.edit_button)
+    block.editor.area.insertPlainText("first ")
+    user.click(block.editor.save_button)
+    assert agents_session(home / "s.db", "s")[0]["content"] == "first " + "word " * 50_000
+    user.click(block.delete_button)
+    assert agents_session(home / "s.db", "s") == []

@@ -87,7 +87,7 @@ def test_the_token_window_is_drawn_on_the_conversation(start, library, home):
 
 def test_insights_are_previewed_written_and_lead_to_their_records(user, crystalyse):
     ask(crystalyse / "sessions", QUERIES)
-    user.wait(lambda: len(user.rows()) == 4)
+    user.wait(lambda: len(user.rows()) == 3)
     user.go("insights")
     user.click(user.window.list.generate_button)
     dialog, before = user.dialog(), (crystalyse / "insights_default.md").read_text()
@@ -100,11 +100,11 @@ def test_insights_are_previewed_written_and_lead_to_their_records(user, crystaly
     text = (crystalyse / "insights_default.md").read_text()
     assert text.endswith(before.rstrip("\n") + "\n")
     document = user.details.document
-    user.click(document.charts.bars["cathode"])
+    user.click(document.charts.bars["battery cathode"])
     behind = [row.text for row in user.rows()]
-    assert len(behind) == 5
+    assert len(behind) == 4
     user.go("insights")
-    document.preview.anchorClicked.emit(QUrl(re.search(r"- cathode: .*\((memdesk:\w+)", text)[1]))
+    document.preview.anchorClicked.emit(QUrl(re.search(r"- battery cathode: .*\((memdesk:\w+)", text)[1]))
     user.wait(lambda: [row.text for row in user.rows()] == behind)
 
 

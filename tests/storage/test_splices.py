@@ -1,14 +1,15 @@
 import json
-from unittest import mock
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memdesk.model.values import ABSENT, with_value
-from memdesk.storage import json_splice
 from memdesk.storage.encoding import decode
+from memdesk.storage.json_file import JsonFile, by_value
+from memdesk.storage.json_members import SparseObject
 from memdesk.storage.json_splice import rewrite
 from memdesk.storage.lines import Lines, rewrite_lines, with_plain_breaks
+from memdesk.storage.textfile import TextFile
 
 WORDS = st.text('ab"\\/\n{},: é形🧪', max_size=5)
 VALUES = st.recursive(
@@ -96,16 +97,20 @@ def test_whatever_decodes_encodes_to_the_same_bytes(data):
     assert encoding.encode(text) == data
 
 
-@given(st.data(), st.sampled_from(["\n", "\r\n"]), st.booleans())
-def test_the_short_cut_for_a_large_object_gives_the_same_text(data, newline, escape):
-    old = {f"é{n}" if n % 2 else f"k{n}": {"k2": n, "of": f"k{n}"} for n in range(8)}
-    items = list(old.items())
-    start = data.draw(st.integers(0, 8))
-    fresh = data.draw(
-        st.dictionaries(st.sampled_from(["new", "ñ", *list(old)[start : start + 1]]), st.just({"a": [1]}))
+@given(st.data(), st.sampled_from(["\n", "\r\n"]))
+def test_a_large_object_is_spliced_as_a_small_one_is(tmp_path, data, newline):
+    old = {f"é{n}": {"n": n} for n in range(300)}
+    (path := tmp_path / "f.json").write_bytes(
+        json.dumps(old, indent=2, ensure_ascii=False).replace("\n", newline).encode()
     )
-    new = dict(items[:start] + list(fresh.items()) + items[start + data.draw(st.integers(0, 2)) :])
-    text = json.dumps(old, indent=2, ensure_ascii=escape).replace("\n", newline)
-    with mock.patch.object(json_splice, "_LARGE", 1):
-        quick = json_splice.rewrite(text, old, new)
-    assert quick == json_splice.rewrite(text, old, new)
+    keys = data.draw(st.lists(st.sampled_from([*old, "é0", "é299", "new", "ñ"]), max_size=3, unique=True))
+    values = [data.draw(st.sampled_from([None, {"a": ["ü"]}])) for _ in keys]
+    staged = []
+    for opened in (lambda file: JsonFile(file, dict, escape=False), lambda file: SparseObject(file, escape=False)):
+        content = opened(file := TextFile(str(path), by_value(escape=False), write=True))
+        for key, value in zip(keys, values, strict=True):
+            assert content.member(key) == old.get(key)
+            content.value.update({key: value}) if value else content.value.pop(key, None)
+        content.flush()
+        staged.append(file.staged())
+    assert staged[0] == staged[1]

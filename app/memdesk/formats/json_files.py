@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
@@ -15,9 +15,11 @@ from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
 from memdesk.model.values import Fields, is_number
 from memdesk.storage.json_file import JsonFile, by_value
-from memdesk.storage.json_members import Members
+from memdesk.storage.json_members import Members, SparseObject
+from memdesk.storage.memory import without_collecting
 from memdesk.storage.textfile import TextFile
 
+_LARGE = 1 << 20
 _TYPE_NAMES = {str: "text", float: "a number", int: "a whole number", list: "a list", dict: "an object"}
 
 
@@ -46,14 +48,17 @@ class MembersDocument(Document[TextFile]):
         self._escape = owner.escapes
 
     @cached_property
-    def _json(self) -> JsonFile:
+    def _json(self) -> JsonFile | SparseObject:
+        if len(self.backing.data) > _LARGE:
+            with suppress(ValueError, RecursionError), without_collecting():
+                return SparseObject(self.backing, escape=self._escape)
         return JsonFile(self.backing, dict, escape=self._escape)
 
     @abstractmethod
     def member(self, key: str, fields: Fields) -> Record: ...
 
     def records(self) -> Iterator[Record]:
-        return self._members(self._json.value.items())
+        return self._members((key, self._json.member(key)) for key in list(self._json.value))
 
     def pieces(self) -> list[Piece] | None:
         try:
@@ -81,7 +86,7 @@ class MembersDocument(Document[TextFile]):
                 self.warn(f"the entry “{key}” is not an object and was skipped")
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
-        values = [(record.key, self._json.value.get(record.key)) for record in wanted]
+        values = [(record.key, self._json.member(record.key)) for record in wanted]
         return [self.member(key, value) if isinstance(value, dict) else None for key, value in values]
 
     def replace(self, current: Record, fields: Fields) -> list[Step]:

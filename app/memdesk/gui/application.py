@@ -6,16 +6,20 @@ import signal
 import socket
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSocketNotifier
 from PySide6.QtWidgets import QApplication
 
 from memdesk.gui import theme
-from memdesk.gui.window import MainWindow
+from memdesk.gui.frame import Frame
 from memdesk.library.home import own_home
+
+if TYPE_CHECKING:
+    from memdesk.gui.window import MainWindow
 
 
 class Windows:
@@ -23,22 +27,21 @@ class Windows:
 
     def __init__(self, cleanup: ExitStack) -> None:
         self._cleanup = cleanup
-        self.opened: list[MainWindow] = []
 
-    def open(self, home: Path) -> MainWindow:
-        window = MainWindow(home)
-        window.demo_requested.connect(self.open_demo)
-        self._cleanup.callback(window.close)
-        self.opened.append(window)
-        window.show()
-        return window
+    def open(self, home: Path, then: Callable[[MainWindow], object], title: str = "Memdesk") -> None:
+        frame = Frame(home, title)
+        frame.filled.connect(lambda window: window.demo_requested.connect(self.open_demo))
+        frame.filled.connect(then)
+        self._cleanup.callback(frame.close)
+        frame.show()
 
-    def open_demo(self) -> MainWindow:
+    def open_demo(self, paths: Sequence[str] = ()) -> None:
+        def start(window: MainWindow) -> None:
+            window.desk.writes.ask(lambda writes: writes.add_demo(), lambda _: window.desk.refresh())
+            window.operations.add_sources(paths)
+
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="memdesk-demo-"))
-        window = self.open(own_home(Path(folder, "home")))
-        window.setWindowTitle("Memdesk demo: changes here are thrown away")
-        window.desk.writes.ask(lambda writes: writes.add_demo(), lambda _: window.desk.refresh())
-        return window
+        self.open(own_home(Path(folder, "home")), start, "Memdesk demo: changes here are thrown away")
 
 
 def run_window(paths: Sequence[str], *, demo: bool) -> int:
@@ -48,8 +51,10 @@ def run_window(paths: Sequence[str], *, demo: bool) -> int:
     with ExitStack() as cleanup:
         _close_on_signals(application, cleanup)
         windows = Windows(cleanup)
-        window = windows.open_demo() if demo else windows.open(own_home(None))
-        window.operations.add_sources(paths)
+        if demo:
+            windows.open_demo(paths)
+        else:
+            windows.open(own_home(None), lambda window: window.operations.add_sources(paths))
         return application.exec()
 
 

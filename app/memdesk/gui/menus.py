@@ -52,7 +52,7 @@ class Menus:
         self._add(menu, "Size of the &history…", operations.choose_kept_size)
         self._add(menu, "Try the &demo", window.demo_requested.emit)
         menu.addSeparator()
-        self._add(menu, "&Quit", window.close, "Ctrl+Q")
+        self._add(menu, "&Quit", lambda: window.window().close(), "Ctrl+Q")
 
     def _edit(self, menu: QMenu) -> None:
         window = self._window

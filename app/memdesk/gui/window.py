@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QSettings, Signal
+from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget
 
@@ -14,6 +14,7 @@ from memdesk.gui import theme
 from memdesk.gui.desk import Desk
 from memdesk.gui.details.pane import DetailPane
 from memdesk.gui.dialogs.meaning import MeaningDialog
+from memdesk.gui.frame import layout_settings
 from memdesk.gui.lists.pane import ListPane
 from memdesk.gui.menus import Menus
 from memdesk.gui.operations import Operations
@@ -38,9 +39,8 @@ class MainWindow(QMainWindow):
 
     def __init__(self, home: Path) -> None:
         super().__init__()
-        self.setWindowTitle("Memdesk")
         self.setAcceptDrops(True)
-        self._settings = QSettings(str(home / "window.ini"), QSettings.Format.IniFormat, self)
+        self._settings = layout_settings(home, self)
         self.theme_choice = str(self._settings.value("theme", "System"))
         theme.apply(self.theme_choice)
         self.desk = Desk(str(home), self)
@@ -72,8 +72,6 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(panel(column(self.top_bar, self._body, spacing=0)))
         self.setStatusBar(self.status)
         self.resize(1440, 860)
-        if geometry := self._settings.value("geometry"):
-            self.restoreGeometry(geometry)
 
     def _connect(self) -> None:
         search = self.top_bar.search
@@ -253,10 +251,10 @@ class MainWindow(QMainWindow):
         self.operations.add_sources([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._settings.setValue("geometry", self.saveGeometry())
+        self._settings.setValue("geometry", self.window().saveGeometry())
         self._settings.setValue("place", self._browsing)
         self._settings.setValue("row", self.list.table.current_id())
-        self.hide()
+        self.window().hide()
         self.desk.close()
         self._settings.sync()
         super().closeEvent(event)

@@ -65,7 +65,7 @@ class IndexDatabase:
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         with self.reading() as connection:
-            return list(connection.exec_driver_sql(sql, values).all())
+            return driver(connection).execute(sql, values).fetchall()
 
     def touch(self) -> None:
         """Tell every window to look again, at something that lies in the history."""

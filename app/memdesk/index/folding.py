@@ -65,9 +65,14 @@ def spaced_words(text: str) -> bytes:
     return _SPACED.apply(text).encode().translate(_SEPARATORS)
 
 
+def _keeps_places(text: str, keep_case: bool) -> bool:
+    table = _TABLES[keep_case]
+    return text.isascii() or all(len(table[ord(letter)]) == 1 for letter in "".join(_NOT_ASCII.findall(text)))
+
+
 def origins(text: str, keep_case: bool = False) -> list[int] | range:
     """For each place in the folded text, and for its end, the place in `text`."""
-    if text.isascii():
+    if _keeps_places(text, keep_case):
         return range(len(text) + 1)
     table, places, done = _TABLES[keep_case], [], 0
     for run in _NOT_ASCII.finditer(text):

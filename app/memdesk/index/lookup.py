@@ -40,6 +40,8 @@ def records_by_id(database: IndexDatabase, ids: Sequence[str]) -> dict[str, Reco
 
 
 def collections_by_id(database: IndexDatabase, ids: Sequence[str]) -> dict[str, CollectionSummary]:
+    if not ids:
+        return {}
     return {summary.id: summary for summary in _collections(database, f"c.id {_IN_IDS}", json.dumps(list(ids)))}
 
 

@@ -21,7 +21,7 @@ from memdesk.model.stores import short_name
 from memdesk.model.upkeep import without_links
 
 _FIRST_ROWS = 50
-_SNIPPET = 240
+_SNIPPET = 160
 _BEFORE_HIT = 36
 _PARTS = {Part.CALL: "tool call", Part.RESULT: "tool result", Part.REASONING: "reasoning", Part.SUMMARY: "summary"}
 
@@ -140,10 +140,10 @@ def rows(workspace: Workspace, scope: Scope, ids: Sequence[str]) -> list[Row]:
     groups = collections_by_id(workspace.index, list(filter(is_collection_id, ids))).values()
     problems = workspace.catalog.problems()
 
-    holders = collections_by_id(workspace.index, [collection_id(r.store, r.collection) for r in records])
+    holders = collections_by_id(workspace.index, list({*map(_holder, records)}))
 
     def title_of(record: Record) -> str:
-        holder = holders.get(collection_id(record.store, record.collection))
+        holder = holders.get(_holder(record))
         return holder.title if holder else record.collection
 
     def flag(store: str) -> str:
@@ -156,6 +156,10 @@ def rows(workspace: Workspace, scope: Scope, ids: Sequence[str]) -> list[Row]:
         ),
         *(_collection_row(group, query, flag(group.store)) for group in groups),
     ]
+
+
+def _holder(record: Record) -> str:
+    return collection_id(record.store, record.collection)
 
 
 def _record_row(record: Record, group_title: str, query: Query, cells: dict[str, object], flag: str) -> Row:
@@ -196,7 +200,7 @@ def _snippet(text: str, query: Query) -> tuple[str, Spans]:
     if first > 2 * _BEFORE_HIT:
         space = text.find(" ", first - _BEFORE_HIT, first)
         start = space + 1 if space >= 0 else first - _BEFORE_HIT
-    snippet = ("…" if start else "") + clip(text[start : start + _SNIPPET * 8], _SNIPPET)
+    snippet = ("…" if start else "") + clip(text[start : start + _SNIPPET * 2], _SNIPPET)
     return snippet, query.spans(snippet)
 
 

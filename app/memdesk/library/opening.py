@@ -151,6 +151,8 @@ def _conversation_page(
 def _message(record: Record) -> Message:
     text = record.text[:_LONGEST_MESSAGE]
     cut = len(text) < len(record.text)
+    if cut:  # the window asks for the rest when it needs it
+        record = replace(record, text=text, fields={})
     if record.part in (Part.CALL, Part.RESULT, Part.OTHER):
         with suppress(ValueError, RecursionError):
             text = pretty(json.loads(text))

@@ -148,7 +148,7 @@ class RecordPage:
 class Message:
     record: Record
     html: str
-    cut: bool  # only the start of a long text is rendered
+    cut: bool  # the record has only the start of its long text, and no fields
 
 
 @dataclass(frozen=True)

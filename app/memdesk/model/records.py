@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from memdesk.model.values import FieldPath, Fields, canonical, finite
@@ -135,6 +136,7 @@ def digest(*parts: str) -> str:
     return hashlib.blake2b("\0".join(parts).encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
 
 
+@lru_cache(4096)
 def collection_id(store: str, collection: str) -> str:
     return "c" + digest(store, collection)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,7 @@ def is_url(location: str) -> bool:
     return bool(re.match(r"\s*[A-Za-z][\w+.-]+://", location))
 
 
+@lru_cache(1024)
 def short_name(location: str) -> str:
     if is_url(location):
         return location.partition("://")[2]

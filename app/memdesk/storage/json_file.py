@@ -29,6 +29,9 @@ class JsonFile:
             raise StoreError(file.location, f"must hold {'a list' if top is list else 'an object'} at its top level")
         self.value: Any = copy.copy(self._stored)
 
+    def member(self, key: str) -> Any:
+        return self.value.get(key)
+
     def flush(self) -> None:
         text = json_splice.rewrite(self._file.text, self._stored, self.value, escape=self._escape)
         self._file.text = json_splice.escape_lacking(text, self._file.encoding)

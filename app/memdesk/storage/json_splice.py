@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable
 from functools import cached_property
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 from memdesk.model.limits import DEEPEST_NESTING
@@ -21,7 +19,6 @@ _COMMA = re.compile(r"[ \t\r\n]*(?:,[ \t\r\n]*)?")
 _FIRST_INDENT = re.compile(r"\s*[{\[](?:[ \t]*(\r\n|\r|\n))+([ \t]*)")
 _FIRST_COLON = re.compile(r'"(?:[^"\\]|\\.)*"(\s*:\s*)')
 _WIDE_ESCAPE = re.compile(r"(?<!\\)\\u(?!00[0-7])")
-_LARGE, _FEW = 200, 6
 _decode_at = json.JSONDecoder().raw_decode
 
 
@@ -61,10 +58,7 @@ def rewrite(text: str, old: Any, new: Any, *, escape: bool = True) -> str:
     Parts that `new` shares with `old` by identity are not even compared.
     """
     start, end = _skip(_SPACE, text, 0), _content_end(text)
-    splicer = _Splicer(text, escape)
-    if isinstance(old, dict) and isinstance(new, dict) and len(old) >= _LARGE and (spliced := splicer.near(old, new)):
-        return spliced
-    return text[:start] + splicer.value(start, end, old, new, "") + text[end:]
+    return text[:start] + _Splicer(text, escape).value(start, end, old, new, "") + text[end:]
 
 
 def _content_end(text: str) -> int:
@@ -124,47 +118,6 @@ class _Splicer:
         # An empty file shows no layout, and the frameworks all indent theirs by two.
         is_whole_file = not self._text.strip("{}[] \t\r\n")
         return self._render(new, margin, "  " if is_whole_file else self._indent)
-
-    def near(self, old: dict[str, Any], new: dict[str, Any]) -> str | None:
-        """For a large object: splice only from the member before the first change to that after the last.
-
-        None where the text around them is not plainly what it should be.
-        """
-        before, after = list(old), list(new)
-
-        def unchanged(first: Iterable[str], second: Iterable[str]) -> int:
-            return sum(
-                1
-                for _ in takewhile(lambda k: k[0] == k[1] and old[k[0]] is new[k[0]], zip(first, second, strict=False))
-            )
-
-        head = unchanged(before, after)
-        tail = min(unchanged(reversed(before), reversed(after)), len(before) - head, len(after) - head)
-        was, wanted = (keys[max(0, head - 1) : len(keys) - max(0, tail - 1)] for keys in (before, after))
-        if not was or len(was) > _FEW or not wanted or None in (starts := list(map(self._only_place, was))):
-            return None
-        text, start = self._text, starts[0] or 0
-        gap = text[text.rfind("\n", 0, start) : start]
-        try:
-            end = _decode_at(text, _skip(_COLON, text, _decode_at(text, starts[-1] or 0)[1]))[1]
-            if gap[:1] != "\n" or gap.strip() or list(json.loads("{" + text[start:end] + "}")) != was:
-                return None
-        except ValueError:
-            return None
-        opening = "{" + self._newline + gap[1:]
-        window = _Splicer(f"{opening}{text[start:end]}}}", self._escape)
-        window._escape = self._escape
-        spliced = window.value(0, len(window._text), {k: old[k] for k in was}, {k: new[k] for k in wanted}, "")
-        return "".join([text[:start], spliced[len(opening) : -1], text[end:]])
-
-    def _only_place(self, key: str) -> int | None:
-        """Where a name stands, if it does so once in the whole text."""
-        places: list[int] = []
-        for spelling in {json.dumps(key), json.dumps(key, ensure_ascii=False)}:
-            place = -1
-            while len(places) < 2 and (place := self._text.find(spelling, place + 1)) >= 0:
-                places += [place] if _COLON.match(self._text, place + len(spelling)) else []
-        return places[0] if len(places) == 1 else None
 
     def _container(self, start: int, end: int, old: Any, new: Any, margin: str) -> str:
         text = self._text

@@ -11,7 +11,7 @@ from pathlib import Path
 from memdesk.model.errors import StoreError
 from memdesk.storage.backing import Keep, StoreMovedError
 from memdesk.storage.encoding import decode
-from memdesk.storage.settled import read_settled
+from memdesk.storage.settled import read_settled, reread
 from memdesk.storage.swap import put_in_place, swap_in, sync_folder, temporary_beside, write_beside
 
 WRITE_PATIENCE = 5.0
@@ -72,13 +72,13 @@ class Replacement:
                 temporary.unlink()
 
     def _remove(self, expected: bytes) -> None:
-        if self._live() != expected:
+        if self._live(expected) != expected:
             raise StoreMovedError
         self._displaced.append((self._path.rename(temporary_beside(self._path)), expected))
 
-    def _live(self) -> bytes:
+    def _live(self, expected: bytes) -> bytes:
         try:
-            return self._path.read_bytes()
+            return reread(self._path, expected)
         except FileNotFoundError as error:
             raise StoreMovedError from error
 
@@ -87,7 +87,7 @@ class Replacement:
         for _ in range(_MERGES_BEFORE_SWAP):
             temporary = write_beside(self._path, data)
             try:
-                live = self._live()
+                live = self._live(expected)
                 tail = b"" if live == expected else self._appended(expected, live, data)
                 if tail is not None:
                     _append(temporary, tail)

@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 from memdesk.model.errors import StoreBusyError, StoreError, StoreMissingError
 from memdesk.model.limits import LARGEST_FILE, too_large
+from memdesk.storage.versions import file_version, unchanged
 
+_BLOCK = 1 << 16
 _PAUSE = 0.002
 # Where the system cannot tell whether a writer is at work, a file must have rested this long.
 _REST = 0.05
@@ -31,9 +33,10 @@ def read_settled(path: Path, patience: float, *, grows: bool = False) -> Reading
     deadline = time.monotonic() + patience
     try:
         while True:
-            first = _read(path)
+            version, first = file_version(str(path), coarse=True), _read(path)
             writer, status = _look(path)
-            second = _read(path)
+            # A file that has rested for seconds, through the whole reading, need not be read again.
+            second = first if unchanged(version, file_version(str(path), coarse=True)) else reread(path, first)
             steady = first == second and len(second) == status.st_size
             rested = abs(time.time() - status.st_mtime) > _REST
             if steady and (writer is False or (writer is None and rested)):
@@ -75,6 +78,15 @@ def _read(path: Path) -> bytes:
     if require_file(path).st_size > LARGEST_FILE:
         raise StoreError(str(path), too_large(LARGEST_FILE, "is"))
     return path.read_bytes()
+
+
+def reread(path: Path, first: bytes) -> bytes:
+    """Compared a block at a time, since making room for a second large copy takes longer than reading it."""
+    with path.open("rb") as file:
+        done = 0
+        while (block := file.read(_BLOCK)) and first.startswith(block, done):
+            done += len(block)
+    return first if not block and done == len(first) else _read(path)
 
 
 def _look(path: Path) -> tuple[bool | None, os.stat_result]:

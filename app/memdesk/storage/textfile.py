@@ -104,6 +104,8 @@ class TextFile(Backing):
         return "starts with a byte order mark" if self.encoding.bom else None
 
     def staged(self) -> bytes | None:
+        if "text" not in self.__dict__:  # nothing has decoded it, so nothing has changed it as text
+            return self._loaded if self.exists else None
         try:
             return self.encoding.encode(self.text) if self.exists else None
         except UnicodeEncodeError as error:

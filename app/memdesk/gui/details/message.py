@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QVBoxLayout
@@ -60,7 +63,9 @@ class MessageBlock(QFrame):
         self.body = RichText("Message", fit=True)
         self.note = label(tone="small", wrap=True)
         self.edit_button = button("Edit", self.edit, "quiet")
-        self.delete_button = button("Delete", lambda: operations.delete([self.message.record]), "quiet")
+        self.delete_button = button(
+            "Delete", lambda: self._with_whole(lambda record: operations.delete([record])), "quiet"
+        )
         self.remember_button = button("Remember", self._remember, "quiet")
         self.heading = row(
             self.name, self.detail, None, self.remember_button, self.edit_button, self.delete_button, spacing=6
@@ -89,15 +94,26 @@ class MessageBlock(QFrame):
         elif self.editor and self._had_draft:  # it has been saved
             self.stop_editing()
         elif self.editor:
-            self.editor.show_record(record, locked=locked)
+            self.edit(focus=False)
         self.body.setVisible(self.editor is None and bool(record.text))
 
+    def _with_whole(self, use: Callable[[Record], object]) -> None:
+        record = self.message.record
+        if self.message.cut:
+            reads = self._operations.desk.reads
+            reads.ask(lambda reads: reads.doomed([record.id]), lambda found: list(map(use, found)), owner=self)
+        else:
+            use(record)
+
     def edit(self, *, focus: bool = True) -> None:
+        self._with_whole(partial(self._edit, focus=focus))
+
+    def _edit(self, record: Record, *, focus: bool) -> None:
         if self.editor is None:
             self.editor = MessageEditor(self._operations, self)
             self.editor.area.edited.connect(self._on_edit)
             self._layout.addWidget(self.editor)
-        self.editor.show_record(self.message.record, locked=self._locked)
+        self.editor.show_record(record, locked=self._locked)
         self._on_edit()
         self.body.hide()
         if focus:
@@ -105,7 +121,7 @@ class MessageBlock(QFrame):
 
     def _remember(self) -> None:
         selected = self.body.textCursor().selectedText().replace("\u2029", "\n")
-        self._operations.remember(self.message.record, selected or self.message.record.text)
+        self._with_whole(lambda record: self._operations.remember(record, selected or record.text))
 
     def _on_edit(self) -> None:
         self._had_draft = self.editor is not None and self.editor.draft is not None

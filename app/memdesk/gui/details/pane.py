@@ -240,13 +240,18 @@ class DetailPane(QFrame):
         self.banner.say("\n".join(filter(None, notes)))
 
     def _offer(self, *views: QWidget) -> None:
-        current = self.tabs.currentWidget()
         same_set = all(self.tabs.isTabVisible(i) == (view in views) for i, view in enumerate(self._views))
-        if not same_set:
-            release_focus(self.tabs)
+        if same_set:
+            return
+        release_focus(self.tabs)
+        # The new tab first: hiding the current one would open each of its neighbours in turn.
+        self.tabs.setTabVisible(self.tabs.indexOf(views[0]), True)
+        self.tabs.setCurrentWidget(views[0])
         for index, view in enumerate(self._views):
-            self.tabs.setTabVisible(index, view in views)
-        self.tabs.setCurrentWidget(current if same_set else views[0])
+            if self.tabs.isTabVisible(index) != (view in views):
+                self.tabs.tabBar().setTabVisible(index, view in views)
+        self.tabs.tabBar().updateGeometry()
+        self.tabs.setCurrentWidget(views[0])
 
     def _on_tab(self) -> None:
         # The two edit one draft, and reverting on one must show on the other.

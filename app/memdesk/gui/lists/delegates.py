@@ -77,7 +77,14 @@ def _draw(
 ) -> None:
     metrics = QFontMetrics(font)
     text, spans = _with_first_hit_in_view(text, spans, metrics, box.width())
+    text = text[: box.width() // 3]  # shaping more than could fit would take most of the time
     shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+    baseline = round(box.top() + (box.height() - metrics.height()) / 2 + metrics.ascent())
+    painter.setPen(QColor(colour))
+    if not spans:
+        painter.setFont(font)
+        painter.drawText(box.right() + 1 - metrics.horizontalAdvance(shown) if right else box.left(), baseline, shown)
+        return
     layout = QTextLayout(shown, font)
     ranges = []
     for start, end in in_qt_units(text, [span for span in spans if span[0] < len(shown) - (shown != text)]):
@@ -88,10 +95,7 @@ def _draw(
     layout.beginLayout()
     line = layout.createLine()
     layout.endLayout()
-    painter.setPen(QColor(colour))
-    left = box.right() + 1 - line.naturalTextWidth() if right else box.left()
-    baseline = box.top() + (box.height() - metrics.height()) / 2 + metrics.ascent()
-    layout.draw(painter, QPointF(left, round(baseline - line.ascent())))
+    layout.draw(painter, QPointF(box.left(), baseline - line.ascent()))
 
 
 def _with_first_hit_in_view(text: str, spans: Spans, metrics: QFontMetrics, width: int) -> tuple[str, Spans]:

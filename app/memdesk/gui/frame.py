@@ -1,0 +1,55 @@
+"""The outer window. It is on screen before the rest has been imported, and takes that in at its first paint."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QPaintEvent
+from PySide6.QtWidgets import QLabel, QMainWindow
+
+from memdesk.gui import theme
+
+if TYPE_CHECKING:
+    from memdesk.gui.window import MainWindow
+
+
+def layout_settings(home: Path, parent: QObject) -> QSettings:
+    return QSettings(str(home / "window.ini"), QSettings.Format.IniFormat, parent)
+
+
+class Frame(QMainWindow):
+    filled = Signal(object)  # the MainWindow
+
+    def __init__(self, home: Path, title: str) -> None:
+        super().__init__()
+        self._home = home
+        self._inside: MainWindow | None = None
+        self._painted = False
+        self.setWindowTitle(title)
+        settings = layout_settings(home, self)
+        theme.apply(str(settings.value("theme", "System")))
+        self.setCentralWidget(QLabel("Opening Memdesk…", alignment=Qt.AlignmentFlag.AlignCenter))
+        self.resize(1440, 860)
+        if geometry := settings.value("geometry"):
+            self.restoreGeometry(geometry)
+        QTimer.singleShot(1000, self, self._fill)  # in case it is never painted, as on a locked screen
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._painted:
+            self._painted = True
+            QTimer.singleShot(1, self, self._fill)
+
+    def _fill(self) -> None:
+        from memdesk.gui.window import MainWindow
+
+        if self._inside is None and self.isVisible():
+            self._inside = MainWindow(self._home)
+            self.setCentralWidget(self._inside)
+            self.filled.emit(self._inside)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._inside and self.isVisible():
+            self._inside.close()
+        super().closeEvent(event)
