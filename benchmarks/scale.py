@@ -112,4 +112,4 @@ def main(size):
             edit(library)
         if size == 100_000:
             tools(corpus)
-        window_scale.main(box, corpus)
+        window_scale.main(box, corpus, size)

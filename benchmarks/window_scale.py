@@ -46,7 +46,7 @@ def delay(window, word, write):
     return 1000 * (wait_until(lambda: window.said[count:], 120)[0] - written)
 
 
-def appends(window, corpus):
+def appends(window, corpus, rest):
     def add_line(word):
         with corpus.transcript.open("a", encoding="utf-8") as file:
             file.write(corpus.line(word, time.time()))
@@ -76,21 +76,22 @@ def appends(window, corpus):
     }.items():
         times = []
         for number in range(5):
-            time.sleep(6)  # until the last write has been checked to the end
+            time.sleep(rest)  # until the last write has been checked to the end
             word = f"probez{write.__name__[::4]}{len(name)}{number}x"
             times.append(delay(window, word, lambda word=word, write=write: write(word)))
         print(f"{name}: visible after a median {statistics.median(times):.0f} ms, at most {max(times):.0f}", flush=True)
 
 
-def main(box, corpus):
+def main(box, corpus, size):
     huge = json.dumps({"role": "user", "content": "hugez " + "A long tool output. " * 500_000})
     sql(corpus.database, "INSERT INTO agent_messages (session_id, message_data) VALUES ('huge', ?)", huge)
     window = box.start("benchmarks.window_process", "sessions").started()
     for name, longest in window.ask("freezes", 600).items():
         print(f"Longest freeze, {name}: {longest:.0f} ms", flush=True)
-    appends(window, corpus)
-    time.sleep(35)  # until the worker for long jobs has ended
-    own = psutil.Process(window.process.pid)
+    appends(window, corpus, rest := 0.5 + size / 200_000)
+    while len((own := psutil.Process(window.process.pid)).children()) > 2:  # the worker for long jobs ends when idle
+        time.sleep(1)
+    time.sleep(rest)
     sizes = [process.memory_full_info().pss / 1e6 for process in (own, *own.children())]
     print(f"Memory at rest: {sum(sizes):.0f} MB ({' + '.join(f'{size:.0f}' for size in sizes)})")
     window.finish()

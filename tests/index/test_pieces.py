@@ -9,6 +9,7 @@ import pytest
 
 from memdesk import Library
 from memdesk.formats.base import Document
+from memdesk.index import comparing
 from memdesk.model.errors import CancelledError
 
 SIZE = 3000
@@ -106,3 +107,29 @@ def test_indexing_that_was_cancelled_keeps_what_it_had_and_goes_on(library, home
     del entries[1]
     write(home, entries)
     assert view(library) == fresh_view(home, tmp_path / "fresh")
+
+
+@pytest.mark.parametrize("write", [write_lines, write_rows])
+def test_what_is_added_while_a_large_store_is_checked_shows_at_once_and_stays(
+    library, home, tmp_path, write, monkeypatch
+):
+    monkeypatch.setattr(comparing, "LARGE", 1)
+    monkeypatch.setattr(comparing, "_LOOK_EVERY", 0)
+    entries, seen = {number: entry(number) for number in range(SIZE)}, []
+    write(home, entries)
+    library.add(home)
+
+    def add_more(progress):
+        if progress.landed:
+            seen.append(library._workspace.catalog.stores()[0].records - SIZE)
+        if progress.total > 1 and len(entries) == SIZE + 1:
+            entries[SIZE + 1] = entry(SIZE + 1)
+            write(home, entries)
+
+    entries |= {SIZE: entry(SIZE), 0: entry(0, "old edit")}
+    write(home, entries)
+    with Library(_report=add_more) as watching:
+        watching.stores()
+    assert (seen[0], seen[-1]) == (1, 2)
+    assert view(library) == fresh_view(home, tmp_path / "fresh")
+    assert sorted(revision.step.action for revision in library.activity()) == ["added", "added", "edited"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any
 from memdesk.formats import response_items
 from memdesk.formats.base import DatabaseFormat, Document, Match
 from memdesk.formats.chat_messages import SUMMARY_OPENING
-from memdesk.formats.pieces import Piece, row_pieces
+from memdesk.formats.pieces import NEWEST, Piece, row_pieces
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Edit, Restore, Step, Template
 from memdesk.model.companions import with_companions
@@ -30,6 +30,7 @@ _ROLES = ("user", "assistant", "system", "developer")
 
 class AgentsSession(DatabaseFormat):
     name = "agents-session"
+    grows_by_rows = True
     framework = "OpenAI Agents SDK"
     templates = (Template(Kind.MESSAGE, "Message", collection="Session", roles=_ROLES),)
 
@@ -66,6 +67,9 @@ class SessionDocument(Document[Database]):
             return filter(None, [self._record(table, row)])
 
         return [piece for table in self._tables for piece in row_pieces(self.backing, table, partial(read, table))]
+
+    def newest(self) -> Iterable[Record]:
+        return filter(None, (self._record(t, row) for t in self._tables for row in self.backing.last_rows(t, NEWEST)))
 
     def _messages(self, table: str, **where: Any) -> Iterator[Record]:
         return filter(None, (self._record(table, row) for row in self.backing.rows(table, **where)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path, PurePath
 from typing import Any, ClassVar, Generic, TypeVar
@@ -56,6 +56,10 @@ class Document(ABC, Generic[B]):
     def pieces(self) -> Sequence[Piece] | None:
         """The same records in pieces, oldest first, for a store that can grow large. Only changed ones are parsed."""
         return None
+
+    def newest(self) -> Iterable[Record]:
+        """The last few records as they are at this moment, where that is cheap to know and their ids are stable."""
+        return ()
 
     @abstractmethod
     def collection(self, name: str) -> Collection:
@@ -240,6 +244,10 @@ class Format(ABC, Generic[B]):
         """The folder to lock for writing and to watch for changes."""
         return Path(location).resolve().parent
 
+    def peek(self, location: str) -> AbstractContextManager[Document[B] | None]:
+        """A document that is good for `newest` only, and opens at once however large the store."""
+        return nullcontext()
+
     @contextmanager
     def open(self, location: str) -> Iterator[Document[B]]:
         """For reading only."""
@@ -255,8 +263,14 @@ class Format(ABC, Generic[B]):
 
 
 class DatabaseFormat(Format[Database]):
+    # Whether its documents open without reading any row, and have `newest`.
+    grows_by_rows: ClassVar[bool] = False
+
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[Database]:
         return open_database(location, write=write)
+
+    def peek(self, location: str) -> AbstractContextManager[Document[Database] | None]:
+        return self.open(location) if self.grows_by_rows else nullcontext()
 
     def version(self, location: str) -> str:
         return database_version(location)

@@ -15,6 +15,8 @@ from memdesk.model.records import Record
 from memdesk.storage.database import Database, Row
 from memdesk.storage.textfile import TextFile
 
+NEWEST = 32
+
 
 class Piece(NamedTuple):
     # Covers everything that its records depend on.

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from memdesk.formats.base import Document
-from memdesk.formats.pieces import Piece, row_pieces
+from memdesk.formats.pieces import NEWEST, Piece, row_pieces
 from memdesk.model.changes import Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
@@ -41,6 +41,9 @@ class RecordTable:
 
     def pieces(self) -> list[Piece]:
         return row_pieces(self._database, self.name, lambda row: filter(None, [self._record(row)]))
+
+    def newest(self) -> Iterator[Record]:
+        return filter(None, map(self._record, self._database.last_rows(self.name, NEWEST)))
 
     def _record(self, row: Row) -> Record | None:
         fields = pack_row({column: value for column, value in row.items() if column != ROWID})

@@ -32,6 +32,7 @@ class TextArea(QPlainTextEdit):
             self.setFont(theme.code_font())
         self._lines = lines
         self._part = TextPart()
+        self._whole: str | None = None  # until it is edited
         self.pager: Pager | None = None
         self.shaded: Sequence[tuple[int, int]] = ()
         self._originals: dict[str, str] = {}
@@ -43,7 +44,9 @@ class TextArea(QPlainTextEdit):
         self._fit()
 
     def text(self) -> str:
-        return self._part.head + self._body() + self._part.tail
+        if self._whole is None:
+            self._whole = self._part.head + self._body() + self._part.tail
+        return self._whole
 
     def _body(self) -> str:
         # Not toPlainText(), which turns no-break spaces into spaces.
@@ -54,6 +57,7 @@ class TextArea(QPlainTextEdit):
         """Start afresh with this text."""
         self.shaded = ()
         self._show(part_at(text, 0))
+        self._whole = text
 
     def _show(self, part: TextPart) -> None:
         self._setting, self._part = True, part
@@ -63,7 +67,7 @@ class TextArea(QPlainTextEdit):
         self._show_pager()
 
     def _show_pager(self) -> None:
-        head, body, tail = self._part
+        head, body, tail, _ = self._part
         if (head or tail) and self.pager is None:
             self.pager = Pager(self, self.turn)
         if self.pager:
@@ -82,7 +86,7 @@ class TextArea(QPlainTextEdit):
         """Change only the lines that differ, so that the cursor and the scroll position stay."""
         if text == self.text():
             return
-        self._part = part_at(text, len(self._part.head))
+        self._whole, self._part = text, part_at(text, len(self._part.head))
         text = self._part.body
         self._show_pager()
         old, new = self.document().toRawText().split("\u2029"), self._showable(text)
@@ -175,7 +179,7 @@ class TextArea(QPlainTextEdit):
         return index + 1, len(spans)
 
     def _turn_to_hit(self, query: Query, backwards: bool) -> bool:
-        head, _, tail = self._part
+        head, _, tail, _ = self._part
         if not (query.sought and (head or tail)):
             return False
         text = self.text()
@@ -205,6 +209,7 @@ class TextArea(QPlainTextEdit):
 
     def _on_change(self, _position: int, removed: int, added: int) -> None:
         if not self._setting and (removed or added):
+            self._whole = None
             self.edited.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

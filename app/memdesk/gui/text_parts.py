@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from memdesk.gui.widgets import ShortLabel, button, row
 
-_PART = 24_000
+_PART = 12_000
 # A text up to this long is one part.
 _LONGEST_WHOLE = 70_000
 
@@ -20,10 +20,7 @@ class TextPart(NamedTuple):
     head: str = ""
     body: str = ""
     tail: str = ""
-
-    @property
-    def first_line(self) -> int:
-        return self.head.count("\n")
+    first_line: int = 0
 
 
 def part_at(text: str, offset: int) -> TextPart:
@@ -34,7 +31,7 @@ def part_at(text: str, offset: int) -> TextPart:
     start = text.rfind("\n", max(0, offset - _PART // 2), offset) + 1 or (offset if offset > _PART // 2 else 0)
     end = text.find("\n", start + _PART, start + _PART * 3 // 2)
     end = start + _PART if end < 0 else end
-    return TextPart(text[:start], text[start:end], text[end:])
+    return TextPart(text[:start], text[start:end], text[end:], text.count("\n", 0, start))
 
 
 def part_before(text: str, part: TextPart) -> TextPart:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
@@ -18,6 +19,7 @@ Service = TypeVar("Service")
 T = TypeVar("T")
 
 _RESTART_MS = 1000
+_LARGE = 1 << 20
 _IDLE_MS = 30_000
 _CLOSING_PATIENCE_MS = 20_000
 
@@ -50,6 +52,7 @@ class WorkerProcess(QObject, Generic[Service]):
         self._numbers = count(1)
         self._pending: dict[int, _Pending] = {}
         self._buffer = bytearray()
+        self._arrived: deque[object] = deque()
         self._closing = False
         self.process = QProcess(self)
         self.process.setProcessChannelMode(QProcess.ProcessChannelMode.ForwardedErrorChannel)
@@ -127,9 +130,14 @@ class WorkerProcess(QObject, Generic[Service]):
 
     def _receive(self) -> None:
         self._buffer += self.process.readAllStandardOutput().data()
-        for message in take_messages(self._buffer):
-            if self._closing:
-                return
+        size = len(self._buffer)
+        self._arrived += take_messages(self._buffer)
+        # After unpacking megabytes, the window paints before it takes them on.
+        QTimer.singleShot(2, self, self._pass_on) if size - len(self._buffer) > _LARGE else self._pass_on()
+
+    def _pass_on(self) -> None:
+        while self._arrived and not self._closing:
+            message = self._arrived.popleft()
             if isinstance(message, Reply):
                 self._deliver(message)
             else:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import marshal
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from memdesk.formats.base import Document
+from memdesk.formats.base import Document, Format
 from memdesk.formats.pieces import Piece, UnsplittableError
 from memdesk.index import schema
 from memdesk.index.catalog import StoreState
@@ -22,6 +23,8 @@ from memdesk.model.records import Collection, Record
 from memdesk.model.stores import short_name
 
 BATCH = 5000
+LARGE = 10_000
+_LOOK_EVERY = 0.1
 _ID_LENGTH = 16
 
 
@@ -37,6 +40,7 @@ class Entry(NamedTuple):
 class Difference:
     """Those before the `last` only add records, so that what is new shows while the rest is still being checked."""
 
+    document: Document[Any] | None = None
     last: bool = False
     added: list[Entry] = field(default_factory=list)
     changed: list[tuple[Record, Entry]] = field(default_factory=list)
@@ -50,15 +54,55 @@ class Difference:
 
 
 def differences(
-    database: IndexDatabase, store: StoreState, document: Document[Any], report: Report
+    database: IndexDatabase, store: StoreState, store_format: Format[Any], report: Report
 ) -> Iterator[Difference]:
     """Each must be handed to an `Update` before the next is asked for."""
-    if (pieces := document.pieces()) is not None:
-        with suppress(UnsplittableError):
-            yield from _Comparison(database, store, document, report).by_pieces(pieces)
+    ahead = _Lookout(database, store, store_format)
+    yield from ahead.look()
+    ahead.ids.clear()  # the reading that follows has them, or they have gone again
+    with store_format.open(store.location) as document:
+        if (pieces := document.pieces()) is not None:
+            with suppress(UnsplittableError):
+                yield from _Comparison(database, store, document, ahead, report).by_pieces(pieces)
+                return
+            yield Difference(document)  # so that all before it has landed
+        yield _Comparison(database, store, document, ahead, report).whole()
+
+
+def _entry(record: Record) -> Entry:
+    values = schema.record_values(record)
+    if values[-1].count("{") + values[-1].count("[") > DEEPEST_NESTING and is_too_deep(record.fields):
+        raise RecursionError
+    return Entry(record, values, blake2b(marshal.dumps(values, 2), digest_size=8).hexdigest())
+
+
+def _digests(database: IndexDatabase, records: Sequence[Record]) -> dict[str, str]:
+    sql = "SELECT id, digest FROM records WHERE id IN (SELECT value FROM json_each(?))"
+    return dict(database.rows(sql, json.dumps([record.id for record in records])))
+
+
+class _Lookout:
+    """Checking a large store to its start takes seconds. Meanwhile this shows what is added at its end."""
+
+    def __init__(self, database: IndexDatabase, store: StoreState, store_format: Format[Any]) -> None:
+        self._database, self._store, self._format = database, store, store_format
+        size = database.rows("SELECT size FROM stores WHERE id = ?", store.number)
+        self._due = 0.0 if size and size[0][0] >= LARGE and store.explained is not None else float("inf")
+        self.ids: set[str] = set()
+
+    def look(self, but_for: Container[str] = ()) -> Iterator[Difference]:
+        if time.monotonic() < self._due:
             return
-        yield Difference()  # so that all before it has landed
-    yield _Comparison(database, store, document, report).whole()
+        with self._format.peek(self._store.location) as document:
+            newest = list({record.id: record for record in document.newest()}.values()) if document else []
+            known = _digests(self._database, newest)
+            fresh = [record for record in newest if record.id not in known and record.id not in but_for]
+            if document and fresh:
+                self.ids.update(ids := [record.id for record in fresh])
+                groups = {record.collection: document.collection(record.collection) for record in fresh}
+                # As a piece that no reading will have, so that the next one takes them up.
+                yield Difference(document, added=list(map(_entry, fresh)), collections=groups, pieces={ids[0]: ids})
+        self._due = time.monotonic() + _LOOK_EVERY
 
 
 def emptied(database: IndexDatabase, store: StoreState) -> Difference:
@@ -71,7 +115,10 @@ def _all_ids(database: IndexDatabase, store: StoreState) -> list[str]:
 
 
 class _Comparison:
-    def __init__(self, database: IndexDatabase, store: StoreState, document: Document[Any], report: Report) -> None:
+    def __init__(
+        self, database: IndexDatabase, store: StoreState, document: Document[Any], ahead: _Lookout, report: Report
+    ) -> None:
+        self._ahead = ahead
         self._database = database
         self._store = store
         self._document = document
@@ -80,7 +127,7 @@ class _Comparison:
         self._met: set[str] = set()
         self._known: set[str] = set()  # those of them that the index already had
         self._changed: list[Entry] = []
-        self._early, self._last = Difference(), Difference(last=True)
+        self._early, self._last = Difference(document), Difference(document, last=True)
 
     def whole(self) -> Difference:
         records: dict[str, Record] = {}
@@ -108,7 +155,9 @@ class _Comparison:
                 self._parse(piece, name)
             if len(self._early.added) >= (1 if name in kept else BATCH) and not self._document.backing.unsettled:
                 yield self._early
-                self._early = Difference()
+                self._early = Difference(self._document)
+            if name in kept:
+                yield from self._ahead.look(self._met)
 
         stale = [name for name in self._sizes if name not in kept]
         if all_in_pieces:
@@ -134,15 +183,11 @@ class _Comparison:
     def _take(self, records: Sequence[Record], target: Difference) -> bool:
         """Returns whether all are new."""
         ids = [record.id for record in records]
-        sql = "SELECT id, digest FROM records WHERE id IN (SELECT value FROM json_each(?))"
-        known = dict(self._database.rows(sql, json.dumps(ids)))
+        known = _digests(self._database, records)
         self._met.update(ids)
         self._known.update(known)
         for record in records:
-            values = schema.record_values(record)
-            if values[-1].count("{") + values[-1].count("[") > DEEPEST_NESTING and is_too_deep(record.fields):
-                raise RecursionError
-            entry = Entry(record, values, blake2b(marshal.dumps(values, 2), digest_size=8).hexdigest())
+            entry = _entry(record)
             if record.id not in known:
                 target.added.append(entry)
             elif known[record.id] != entry.digest:
@@ -158,7 +203,7 @@ class _Comparison:
         return {spelled[start : start + _ID_LENGTH] for start in range(0, len(spelled), _ID_LENGTH)}
 
     def _finish(self, displaced: set[str], stale: list[str]) -> Difference:
-        last, gone = self._last, displaced - self._met
+        last, gone = self._last, displaced - self._met - self._ahead.ids
         old = records_by_id(self._database, [*gone, *(entry.record.id for entry in self._changed)])
         last.added += self._early.added
         last.pieces |= self._early.pieces

@@ -16,7 +16,6 @@ from memdesk.model.values import printable
 from memdesk.storage.lines import with_plain_breaks
 
 LONGEST_PREVIEW = 30_000
-_LONGEST_OUTLINED = 500_000
 _LONGEST_PARAGRAPH = 10_000
 _DEEPEST_LIST = 8
 _ITEM = re.compile(r"([ \t]*)([-*+]|\d{1,9}[.)])[ \t]+(.*)")
@@ -104,8 +103,5 @@ def _as_people_mean_it(rows: list[str]) -> list[str]:
 
 def render_document(text: str) -> Rendering:
     cut = len(text) > LONGEST_PREVIEW
-    outline = [
-        (heading.line, heading.level, printable(heading.text))
-        for heading in scan(text[:_LONGEST_OUTLINED].split("\n"))[1]
-    ]
+    outline = [(heading.line, heading.level, printable(heading.text)) for heading in scan(text.split("\n"))[1]]
     return Rendering(to_html(text[:LONGEST_PREVIEW].rpartition("\n")[0] if cut else text), outline, cut)

@@ -33,6 +33,8 @@ from memdesk.model.stores import Store
 from memdesk.model.values import pretty
 
 _LONGEST_MESSAGE = 8000
+# The agent's window is worked out from the whole session at each update, which past this takes seconds.
+_MOST_DRAWN = 10_000
 _REVISIONS_SHOWN = 30
 
 
@@ -143,7 +145,7 @@ def _conversation_page(
         offset,
         group.size,
         focus.id if focus else None,
-        format_named(group.format).has_window,
+        format_named(group.format).has_window and group.size <= _MOST_DRAWN,
         group.size > most,
     )
 

@@ -19,6 +19,8 @@ from memdesk.model.watches import Status
 
 Spans = list[tuple[int, int]]
 MESSAGES_A_PAGE = 30
+# Of a longer text, only this much has an outline, and no lines are shaded.
+LONGEST_RENDERED = 500_000
 # An activity row's id is this and its revision's number.
 REVISION = "entry-"
 

@@ -13,6 +13,7 @@ from memdesk.index.lookup import collections_by_id, collections_of, members, rec
 from memdesk.index.matching import Stop
 from memdesk.library import listings, markup, opening, previews
 from memdesk.library.pages import (
+    LONGEST_RENDERED,
     Alert,
     Choices,
     Listing,
@@ -91,7 +92,7 @@ class Reads:
         return records
 
     def render(self, text: str, store: str, collection: str) -> Rendering:
-        unseen = previews.unseen_lines(self._workspace, store, collection, text)
+        unseen = previews.unseen_lines(self._workspace, store, collection, text) if len(text) < LONGEST_RENDERED else []
         return replace(markup.render_document(text), unseen=unseen[:_MOST_SHADED])
 
     def html(self, text: str) -> str:

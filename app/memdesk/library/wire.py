@@ -45,6 +45,7 @@ def take_messages(buffer: bytearray) -> list[Any]:
     """Remove and return the messages that have fully arrived."""
     messages = []
     while len(buffer) >= _LENGTH.size and len(buffer) >= (end := _LENGTH.size + _LENGTH.unpack_from(buffer)[0]):
-        messages.append(pickle.loads(buffer[_LENGTH.size : end]))
+        with memoryview(buffer) as view, view[_LENGTH.size : end] as body:
+            messages.append(pickle.loads(body))
         del buffer[:end]
     return messages

@@ -107,6 +107,11 @@ class Database(Backing):
             yield from batch
             first = batch[-1][ROWID] + 1 if len(batch) == _BATCH else span.stop
 
+    def last_rows(self, table: str, count: int) -> list[Row]:
+        return self._query(f"SELECT {ROWID} AS {ROWID}, * FROM {quoted(table)} ORDER BY {ROWID} DESC LIMIT ?", count)[
+            ::-1
+        ]
+
     def spans(self, table: str, size: int) -> list[range]:
         """The runs of `size` row numbers that hold any row."""
         sql = f"SELECT min({ROWID}) FROM {quoted(table)} WHERE {ROWID} >= ?"
@@ -119,10 +124,10 @@ class Database(Backing):
     def spelling(self, table: str, span: range) -> bytes:
         """Differs whenever these rows do, and costs far less than fetching them."""
         columns = [
-            f"iif(typeof({name}) = 'text', length({name}) || ':' || {name}, quote({name}))"
+            f"iif(typeof({name}) = 'text', {name}, char(30) || quote({name}))"
             for name in map(quoted, self.tables[table])
         ]
-        joined = ", ".join(f"CAST(group_concat({column}) AS BLOB)" for column in (ROWID, *columns))
+        joined = ", ".join(f"CAST(group_concat({column}, char(31)) AS BLOB)" for column in (ROWID, *columns))
         sql = f"SELECT {joined} FROM {quoted(table)} WHERE {ROWID} BETWEEN ? AND ?"
         try:
             (parts,) = driver(self._connection).execute(sql, (span.start, span.stop - 1)).fetchall()

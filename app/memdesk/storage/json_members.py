@@ -8,6 +8,7 @@ import re
 import zlib
 from array import array
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from itertools import compress, count
 from typing import Any
 
@@ -33,7 +34,13 @@ class Members:
         self._opening, self._closing = data[: opening.end()], self._parts[-1][len(last) :]
         self._parts[-1] = last
         self._parts[0] = self._parts[0][opening.end() :]
-        self.marks = array("I", map(zlib.crc32, self._parts))
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    @cached_property
+    def marks(self) -> array[int]:
+        return array("I", map(zlib.crc32, self._parts))
 
     def text(self, run: slice) -> str:
         """Some members as an object of their own. Raises ValueError."""
@@ -61,9 +68,9 @@ class SparseObject:
         self._file, self._escape = file, escape
         self._members = Members(self._file.data)
         self._stored: Fields = {}  # a member that has not been asked for has its run as its value
-        for start in range(0, len(self._members.marks), _RUN):
+        for start in range(0, len(self._members), _RUN):
             self._stored |= dict.fromkeys(self._members.parse(run := slice(start, start + _RUN)), run)
-        if len(self._stored) != len(self._members.marks):
+        if len(self._stored) != len(self._members):
             raise ValueError("a name is given twice, or a line has several")
         self.value = self._stored.copy()
 

@@ -21,6 +21,7 @@ from memdesk.storage.settled import read_settled
 from memdesk.storage.swap import leftovers_beside
 from memdesk.storage.versions import why_read_only
 
+_END = 1 << 16
 _READ_PATIENCE = 0.25
 # After this long without a write, a file that is held open is no longer taken for half written.
 _LONGEST_PAUSE = 30.0
@@ -156,6 +157,17 @@ class TextFile(Backing):
                     )
                 leftover.unlink()
         return warnings
+
+
+class FileEnd(TextFile):
+    """The last whole lines of a UTF-8 file, for reading only."""
+
+    def __init__(self, location: str) -> None:
+        self.location, self.path, data = location, Path(location), b""
+        with suppress(OSError, UnicodeDecodeError), self.path.open("rb") as file:
+            file.seek(max(0, self.path.stat().st_size - _END))
+            data = file.read(_END).partition(b"\n")[2].rpartition(b"\n")[0].decode().encode()
+        self.load(data)
 
 
 def _sha256(data: bytes | None) -> str | None:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Collection, Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from filelock import FileLock, Timeout
 
@@ -106,7 +106,8 @@ class Refresher:
             closing(updating.Update(self._index, store, report)) as update,
             closing(self._read(store, store_format, report)) as differences,
         ):
-            for document, difference in differences:
+            for difference in differences:
+                document = cast("Document[Any]", difference.document)
                 unsettled = document.backing.unsettled
                 if unsettled and (difference.removed or difference.changed):
                     raise StoreBusyError(store.location, "is being written by another program")
@@ -141,13 +142,9 @@ class Refresher:
         folders = [source for source in self._catalog.sources_of(store.location) if Path(source).is_dir()]
         return bool(format_named(store.format).comes_and_goes and folders) and _stays_away(store.location)
 
-    def _read(
-        self, store: StoreState, store_format: Format[Any], report: Report
-    ) -> Generator[tuple[Document[Any], Difference], None, None]:
+    def _read(self, store: StoreState, store_format: Format[Any], report: Report) -> Generator[Difference, None, None]:
         try:
-            with store_format.open(store.location) as document:
-                for difference in comparing.differences(self._index, store, document, report):
-                    yield document, difference
+            yield from comparing.differences(self._index, store, store_format, report)
         except MemdeskError:
             raise
         except RecursionError as error:

@@ -31,6 +31,7 @@ def _other_design(tables: dict[str, list[str]]) -> str | None:
 
 class DefinableDatabase(EntriesFormat[Database], DatabaseFormat):
     name = "definable-sqlite"
+    grows_by_rows = True
 
     def detect(self, probe: Probe) -> Match:
         if set(_COLUMNS) <= set(probe.tables.get(_TABLE, ())):
@@ -57,6 +58,9 @@ class DatabaseDocument(EntriesDocument[Database]):
 
     def pieces(self) -> list[Piece]:
         return self._table.pieces()
+
+    def newest(self) -> Iterable[Record]:
+        return self._table.newest()
 
     def entries_of(self, session: str, user: str) -> Iterable[Record]:
         return self._table.records(session_id=session, user_id=user)

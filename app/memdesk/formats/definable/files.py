@@ -13,7 +13,7 @@ from functools import cached_property
 from memdesk.formats.base import Match
 from memdesk.formats.definable.entries import EntriesDocument, EntriesFormat, is_fact, latest_time
 from memdesk.formats.line_files import BY_LINE
-from memdesk.formats.pieces import Piece, line_pieces
+from memdesk.formats.pieces import NEWEST, Piece, line_pieces
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step
 from memdesk.model.companions import with_companions
@@ -23,7 +23,7 @@ from memdesk.model.records import Record, digest
 from memdesk.model.values import Fields, escape_surrogates, object_in
 from memdesk.storage import json_splice
 from memdesk.storage.lines import Lines
-from memdesk.storage.textfile import TextFile
+from memdesk.storage.textfile import FileEnd, TextFile
 
 _KEYS = ("memory_id", "session_id", "user_id", "role", "content")
 _PLAIN_ID = re.compile(r"[\w-]+", re.ASCII)
@@ -48,6 +48,9 @@ class DefinableFiles(EntriesFormat[TextFile]):
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
         return nullcontext(TextFile(location, BY_LINE, write=write))
 
+    def peek(self, location: str) -> AbstractContextManager[LinesDocument]:
+        return nullcontext(self.parse(FileEnd(location)))
+
     def parse(self, backing: TextFile) -> LinesDocument:
         return LinesDocument(self, backing)
 
@@ -66,6 +69,9 @@ class LinesDocument(EntriesDocument[TextFile]):
 
     def pieces(self) -> list[Piece] | None:
         return None if self.backing.unsettled else line_pieces(self.backing, self._read)
+
+    def newest(self) -> Iterable[Record]:
+        return self.records()[-NEWEST:]
 
     def _read(self, number: int, row: str) -> list[Record]:
         if len(row) > LONGEST_LINE:

@@ -19,7 +19,7 @@ from memdesk.gui.rich_text import RichText
 from memdesk.gui.text_area import TextArea
 from memdesk.gui.widgets import button, column, label, panel, row
 from memdesk.library.highlights import Query
-from memdesk.library.pages import Rendering, TextPage
+from memdesk.library.pages import LONGEST_RENDERED, Rendering, TextPage
 from memdesk.model.changes import TEXT
 from memdesk.model.records import Kind, Record, clip
 
@@ -95,7 +95,10 @@ class DocumentView(TextEditor):
             self.area.highlight(query)
             self.preview.highlight(query)
             self._seek_line = page.focus.position if page.focus else 0
-            self.area.go_to_line(self._seek_line)
+            # A long text may have to turn to another part, which can wait until this has been painted.
+            is_long = len(page.whole.text) > LONGEST_RENDERED
+            line = self._seek_line
+            QTimer.singleShot(20, self, lambda: self.area.go_to_line(line)) if is_long else self.area.go_to_line(line)
 
     def _chart(self, page: TextPage) -> None:
         jobs, folder = self.operations.desk.jobs, str(Path(page.whole.store).parent)
@@ -135,7 +138,7 @@ class DocumentView(TextEditor):
 
     def _render(self) -> None:
         assert self.record is not None
-        text, record = self.area.text(), self.record
+        text, record = self.area.text()[:LONGEST_RENDERED], self.record
         self.operations.desk.reads.ask(
             lambda reads: reads.render(text, record.store, record.collection),
             self._show_preview,
