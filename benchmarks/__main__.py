@@ -1,8 +1,10 @@
-"""`make bench`. An argument is a number of records, or `sync`."""
+"""`make bench`. An argument is a number of records, `sync` or `checks`."""
 
 import sys
 
-from benchmarks import scale, sync
+from benchmarks import checks, scale, sync
 
-for argument in sys.argv[1:] or ["sync", "10000", "100000", "1000000"]:
-    sync.main() if argument == "sync" else scale.main(int(argument))
+NAMED = {"sync": sync, "checks": checks}
+
+for argument in sys.argv[1:] or [*NAMED, "10000", "100000", "1000000"]:
+    NAMED[argument].main() if argument in NAMED else scale.main(int(argument))

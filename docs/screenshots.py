@@ -102,6 +102,7 @@ class Tour:
         window.delete_selected()
         self.shoot("delete")
         self.upkeep()
+        self.curation()
         self.overwritten()
         self.open("activity")
         self.shoot("activity")
@@ -142,6 +143,32 @@ class Tour:
         self.settle()
         next(each for each in window.findChildren(QDialog) if each.isVisible()).confirm.click()
         self.shoot("insights")
+
+    def curation(self):
+        window = self.window
+        self.open("discoveries", "LiCoO2")
+        window.plot_discoveries()
+        self.shoot("histogram")
+        window.list.plot.up.setCurrentIndex(2)
+        window.list.plot.reload()
+        self.shoot("scatter")
+        for name in ("trace", "replace", "annotate", "snapshots", "export", "restore", "forget"):
+            getattr(window.curating, name)()
+            self.shoot(name)
+        notes = self.home / ".crystalyse/memory_default.md"
+        extra = (
+            "Prefers SI units in all tables",
+            "prefers SI units in all tables.",
+            "LiFePO4 has a band gap of 1.2 eV",
+        )
+        notes.write_text(notes.read_text(encoding="utf-8") + "".join(f"- {n}\n" for n in extra), encoding="utf-8")
+        self.settle()
+        self.open("review")
+        self.shoot("review")
+        window.review.buttons["Edit"].click()
+        self.shoot("review-edit")
+        window.review.buttons["Keep"].click()
+        self.shoot("review-keep")
 
     def overwritten(self):
         window, path = self.window, self.home / ".crystalyse/discoveries.json"

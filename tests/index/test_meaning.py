@@ -90,3 +90,8 @@ def test_nothing_is_downloaded_unasked_and_a_wrong_folder_is_named(library, home
     with pytest.raises(MemdeskError, match="cannot be used"):
         library.enable_meaning(home)
     assert not (tmp_path / "memdesk/model").exists()
+
+
+def test_a_value_is_never_found_by_meaning(library, notes):
+    library.new(notes, "The energy is +2.45 eV")
+    assert (found(library, "energy -2.45"), len(found(library, "energy +2.45"))) == ([], 1)

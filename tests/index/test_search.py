@@ -201,3 +201,18 @@ def test_a_damaged_or_outdated_index_is_rebuilt_and_the_history_stays(library, c
     assert texts(library, "skutter") == ["Skutterudites"]
     library.undo()
     assert one(library, "heusler")
+
+
+@pytest.mark.parametrize("wrap", [str, "Result: {}".format, lambda text: json.dumps({"text": text})])
+def test_escaped_json_is_searched_wherever_it_stands(library, home, wrap):
+    said = wrap(json.dumps({"a": "Bi₂Te₃ Jürgen 稳定"}))
+    agents_session(home / "s.db", "s", [{"role": "user", "content": said}])
+    library.add(home)
+    assert [texts(library, query) for query in ("Bi2Te3", "jurgen", "稳定")] == [[said]] * 3
+
+
+def test_a_range_is_no_negative_number_and_a_store_may_be_named_from_home(library, home):
+    (home / "notes.md").write_text("- gaps of 1.10–2.45 eV\n- an energy of −2.45 eV\n", encoding="utf-8")
+    library.add(home / "notes.md")
+    assert texts(library, '-2.45 store:~/notes "energy of",') == texts(library, "-2.45") == ["an energy of −2.45 eV"]
+    assert "OR" in parse_query("gap*").doubts[0]

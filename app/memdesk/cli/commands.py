@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from memdesk.cli import meaning_commands, output, sync_commands, upkeep_commands
+from memdesk.cli import curation_commands, meaning_commands, output, sync_commands, upkeep_commands
 from memdesk.cli.common import collection_option, json_option, opened_library, print_change
 from memdesk.cli.settings_command import settings
 from memdesk.model.changes import Change
@@ -23,7 +23,13 @@ OpenWindow = Callable[[Sequence[str], bool], int]
 
 
 @click.group(
-    commands=[*sync_commands.COMMANDS, *upkeep_commands.COMMANDS, *meaning_commands.COMMANDS, settings],
+    commands=[
+        *sync_commands.COMMANDS,
+        *upkeep_commands.COMMANDS,
+        *meaning_commands.COMMANDS,
+        *curation_commands.COMMANDS,
+        settings,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[PATH... | COMMAND]",
 )

@@ -11,9 +11,9 @@ from memdesk.cli.common import json_option, opened_library
 @click.command()
 @click.option("--download", is_flag=True, help="Fetch Xenova/all-MiniLM-L6-v2 (23 MB) from Hugging Face.")
 @click.option("--model", metavar="FOLDER", help="Use this folder's tokenizer.json and ONNX model.")
-@click.option("--messages", is_flag=True, help="Embed transcripts too.")
+@click.option("--messages/--no-messages", default=None, help="Embed transcripts too. By default, as it was.")
 @click.option("--off", is_flag=True, help="Turn it off.")
-def meaning(download: bool, model: str | None, messages: bool, off: bool) -> None:
+def meaning(download: bool, model: str | None, messages: bool | None, off: bool) -> None:
     """Turn on search by meaning, and embed all records that are due. It can be stopped, and goes on next time."""
     with opened_library() as library:
         library.disable_meaning() if off else library.enable_meaning(model, download=download, messages=messages)

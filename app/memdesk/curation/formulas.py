@@ -15,7 +15,7 @@ ELEMENTS = frozenset(
 )
 _AMOUNT = r"(?:\d+(?:\.\d+)?)?"
 _FORMULA = re.compile(rf"(?:[A-Z][a-z]?{_AMOUNT}|[(\[]|[)\]·]{_AMOUNT})+")
-_CANDIDATE = re.compile(r"(?<![\w-])[A-Z](?:[A-Za-z\d]|\.\d|\((?:[A-Za-z\d.]+)\))+", re.ASCII)
+FORMULA_LIKE = re.compile(r"(?<![\w-])[A-Z](?:[A-Za-z\d]|\.\d|\((?:[A-Za-z\d.]+)\))+", re.ASCII)
 
 
 def elements_of(formula: str) -> list[str]:
@@ -27,6 +27,11 @@ def elements_of(formula: str) -> list[str]:
 
 def formulas_in(text: str) -> list[str]:
     """Those that cannot be a word, an acronym or a label: two elements or more, and a small letter among them."""
-    found = _CANDIDATE.findall(fold(text, keep_case=True))
+    found = FORMULA_LIKE.findall(fold(text, keep_case=True))
     plausible = (word for word in found if re.search("[a-z]", word) and not re.fullmatch("[A-Z]+s", word))
     return [word for word in dict.fromkeys(plausible) if len(elements_of(word)) > 1]
+
+
+def is_compound(word: str) -> bool:
+    """More lenient than `formulas_in`: H2O counts too."""
+    return len(elements_of(word)) > 1 and bool(re.search(r"[a-z\d]", word)) and not re.fullmatch("[A-Z]+s", word)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path, PurePath
@@ -19,8 +19,10 @@ from memdesk.model.records import Collection, FormField, Kind, Record, digest
 from memdesk.model.times import parse_time
 from memdesk.model.values import FieldPath, Fields, leaves, path_name, printable
 from memdesk.storage.backing import Backing
+from memdesk.storage.copies import copy_database
 from memdesk.storage.database import Database, open_database
 from memdesk.storage.servers import Address
+from memdesk.storage.settled import read_settled
 from memdesk.storage.versions import UNSURE, database_version, file_version, why_read_only
 
 B = TypeVar("B", bound=Backing)
@@ -230,6 +232,22 @@ class Format(ABC, Generic[B]):
         """A text as it would be under another name."""
         raise InvalidEditError(str(self.why_fixed(whole)))
 
+    def copy_to(self, location: str, target: Path) -> None:
+        """A consistent copy, as a file that `copy_format` reads."""
+        target.write_bytes(read_settled(Path(location), 5, grows=True).data)
+
+    @property
+    def copy_format(self) -> str:
+        return self.name
+
+    def mended(self, data: bytes) -> tuple[list[str], bytes]:
+        """What in the bytes makes the framework fail, and the bytes without it. ValueError if unmendable."""
+        return [], data
+
+    def placeholders(self) -> Container[str]:
+        """Texts that the framework puts into a new store."""
+        return ()
+
     def start_anew(self, backing: B) -> None:
         """Stage an empty store where one has vanished, if the format can, for records that the user brings back."""
 
@@ -271,6 +289,9 @@ class DatabaseFormat(Format[Database]):
 
     def peek(self, location: str) -> AbstractContextManager[Document[Database] | None]:
         return self.open(location) if self.grows_by_rows else nullcontext()
+
+    def copy_to(self, location: str, target: Path) -> None:
+        copy_database(location, target)
 
     def version(self, location: str) -> str:
         return database_version(location)

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
+from memdesk.formats import repairs
 from memdesk.formats.base import Document, Format
 from memdesk.formats.pieces import Piece, UnsplittableError, digest_of, runs
 from memdesk.model.changes import Step
@@ -31,6 +32,9 @@ class JsonFormat(Format[TextFile]):
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
         return nullcontext(TextFile(location, by_value(escape=self.escapes), write=write))
+
+    def mended(self, data: bytes) -> tuple[list[str], bytes]:
+        return repairs.whole_json(data, self.blank)
 
     def start_anew(self, backing: TextFile) -> None:
         if self.blank:

@@ -35,6 +35,8 @@ class Desk(QObject):
         self.writes: WorkerProcess[Writes] = WorkerProcess("writes", home, self)
         self.jobs: WorkerProcess[Jobs] = WorkerProcess("jobs", home, self, on_demand=True)
         self.jobs.failed.connect(self.failed)
+        # Its own process, so that cancelling a dialog's job does not end the checks.
+        self.checks: WorkerProcess[Jobs] = WorkerProcess("jobs", home, self, on_demand=True)
         self.meaning: WorkerProcess[Reads] = WorkerProcess("meaning", home, self, on_demand=True)
         self.meaning.told.connect(self._on_embedding)
         self.embedding: Progress | MemdeskError | None = None  # None once it has caught up
@@ -53,7 +55,7 @@ class Desk(QObject):
 
     @property
     def busy(self) -> bool:
-        asked = self.reads.busy or self.writes.busy or self.jobs.busy or self.meaning.busy
+        asked = self.reads.busy or self.writes.busy or self.jobs.busy or self.checks.busy or self.meaning.busy
         return asked or self._behind or not self.state.ready or bool(self.state.work)
 
     def refresh(self) -> None:
@@ -65,10 +67,10 @@ class Desk(QObject):
 
     def close(self) -> None:
         self.drafts.keep()
-        for worker in (self.reads, self.writes, self.jobs, self.meaning):
+        for worker in (self.reads, self.writes, self.jobs, self.checks, self.meaning):
             worker.finish()
-        self.jobs.kill()
-        self.meaning.kill()
+        for each in (self.jobs, self.checks, self.meaning):
+            each.kill()
         for worker in (self.reads, self.writes):
             worker.wait()
 

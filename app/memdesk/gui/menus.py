@@ -10,7 +10,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from memdesk.gui import theme, wording
-from memdesk.gui.places import ACTIVITY, SECTIONS
+from memdesk.gui.places import ACTIVITY, REVIEW, SECTIONS
 from memdesk.gui.top_bar import SEARCH_KEY
 from memdesk.library.pages import Overview
 
@@ -27,6 +27,7 @@ class Menus:
         self._file(window.menuBar().addMenu("&File"))
         self._edit(window.menuBar().addMenu("&Edit"))
         self._view(window.menuBar().addMenu("&View"))
+        self._curate(window.menuBar().addMenu("&Curate"))
         self._upkeep(window.menuBar().addMenu("&Upkeep"))
 
     def _add(self, menu: QMenu, text: str, run: Callable[[], object], key: _Key | str | None = None) -> QAction:
@@ -77,7 +78,7 @@ class Menus:
 
     def _view(self, menu: QMenu) -> None:
         window = self._window
-        for number, place in enumerate((*SECTIONS, ACTIVITY), 1):
+        for number, place in enumerate((*SECTIONS, ACTIVITY, REVIEW), 1):
             self._add(menu, place.title, partial(window.go_to, place.key), f"Ctrl+{number}")
         menu.addSeparator()
         sort_menu = window.list.sort_button.menu()
@@ -92,6 +93,23 @@ class Menus:
             action.setCheckable(True)
             action.setChecked(choice == window.theme_choice)
             group.addAction(action)
+
+    def _curate(self, menu: QMenu) -> None:
+        curating = self._window.curating
+        in_more = [
+            self._add(menu, "&Trace a value…", curating.trace, "Ctrl+T"),
+            self._add(menu, "Ta&gs and comment…", curating.annotate, "Ctrl+G"),
+        ]
+        self._window.details.more_menu.insertActions(self._window.details.similar_action, in_more)
+        self._add(menu, "Find and &replace…", curating.replace, "Ctrl+H")
+        self._add(menu, "&Plot discoveries", self._window.plot_discoveries)
+        self._add(menu, "Bring back &dismissed findings", curating.review_dismissed)
+        menu.addSeparator()
+        self._add(menu, "&Snapshots…", curating.snapshots)
+        self._add(menu, "&Export…", curating.export, "Ctrl+E")
+        self._add(menu, "Restore a &bundle…", curating.restore)
+        menu.addSeparator()
+        self._add(menu, "&Forget permanently…", curating.forget)
 
     def _upkeep(self, menu: QMenu) -> None:
         window = self._window

@@ -74,6 +74,7 @@ SECTIONS = (
         when_empty="Your own instructions for agents, such as AGENTS.md, appear here. Choose New to write one.",
     ),
 )
+REVIEW = Place("review", "Review", Scope(), "check-circle")
 ACTIVITY = Place(
     "activity",
     "Activity",

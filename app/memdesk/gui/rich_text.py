@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from html import escape
 
 from PySide6.QtCore import QEvent, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QImage, QResizeEvent, QWheelEvent
@@ -11,9 +13,12 @@ from PySide6.QtWidgets import QTextBrowser
 from memdesk.gui import theme
 from memdesk.gui.text_marks import marks
 from memdesk.library.highlights import Query
+from memdesk.library.pages import DiffLine
 from memdesk.model.upkeep import LINK
 
 _SAFE_SCHEMES = ("http", "https", "mailto")
+
+_DIFF_CLASSES = {"-": "removed", "+": "added"}
 
 
 class RichText(QTextBrowser):
@@ -108,3 +113,16 @@ def _style_sheet() -> str:
         .removed span {{ background-color: {colours.removed_mark}; }}
         .added span {{ background-color: {colours.added_mark}; }}
     """
+
+
+def diff_html(lines: Sequence[DiffLine]) -> str:
+    return "".join(map(_line_html, lines))
+
+
+def _line_html(line: DiffLine) -> str:
+    pieces, done = [], 0
+    for start, end in line.spans:
+        pieces += [escape(line.text[done:start]), f"<span>{escape(line.text[start:end])}</span>"]
+        done = end
+    sign = {"-": "−", " ": "\u2007"}.get(line.sign, line.sign)
+    return f'<p class="{_DIFF_CLASSES.get(line.sign, "same")}"> {sign} {"".join(pieces)}{escape(line.text[done:])}</p>'

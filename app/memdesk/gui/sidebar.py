@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from memdesk.gui import theme, wording
-from memdesk.gui.places import ACTIVITY, SAVED, SECTIONS, Place, place_of, saved
+from memdesk.gui.places import ACTIVITY, REVIEW, SAVED, SECTIONS, Place, place_of, saved
 from memdesk.library.pages import Overview, SourceEntry
 from memdesk.model.stores import Store, is_url
 
@@ -61,7 +61,8 @@ class Sidebar(QTreeWidget):
     def show_overview(self, overview: Overview) -> None:
         entries = [
             *(_Entry(p.title, p, f"{sum(overview.counts.get(kind, 0) for kind in p.scope.kinds):,}") for p in SECTIONS),
-            _Entry("History"),
+            _Entry("Curate"),
+            _Entry(REVIEW.title, REVIEW),
             _Entry(ACTIVITY.title, ACTIVITY),
             *([_Entry("Saved searches")] if overview.searches else []),
             *(_Entry(search.query, saved(search), removable=True) for search in overview.searches),

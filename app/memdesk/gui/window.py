@@ -8,9 +8,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from memdesk.gui import theme
+from memdesk.gui.curating import Curating
 from memdesk.gui.desk import Desk
 from memdesk.gui.details.pane import DetailPane
 from memdesk.gui.dialogs.meaning import MeaningDialog
@@ -18,7 +19,8 @@ from memdesk.gui.frame import layout_settings
 from memdesk.gui.lists.pane import ListPane
 from memdesk.gui.menus import Menus
 from memdesk.gui.operations import Operations
-from memdesk.gui.places import SECTIONS, Look, Place, evidence_for, search_for, similar_to
+from memdesk.gui.places import REVIEW, SECTIONS, Look, Place, evidence_for, search_for, similar_to
+from memdesk.gui.review import ReviewPane
 from memdesk.gui.sidebar import Sidebar
 from memdesk.gui.status_bar import StatusBar
 from memdesk.gui.top_bar import TopBar
@@ -49,6 +51,7 @@ class MainWindow(QMainWindow):
         self.top_bar, self.sidebar = TopBar(self.operations), Sidebar()
         self.list, self.details = ListPane(self.desk), DetailPane(self.operations, self.upkeep)
         self.welcome, self.status = Welcome(self.operations), StatusBar(self.desk)
+        self.review, self.curating = ReviewPane(self.operations), Curating(self)
         self.menus = Menus(self)
         self._browsing: str | None = None  # where to return when the search is cleared
         self._arriving: str | None = None  # a source to show once the sidebar has it
@@ -63,9 +66,10 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         self._panes = QSplitter(childrenCollapsible=False, handleWidth=1)
-        for stretch, pane in zip((0, 1, 1), (self.sidebar, self.list, self.details), strict=True):
+        for stretch, pane in zip((0, 1, 1, 1), (self.sidebar, self.list, self.review, self.details), strict=True):
             self._panes.addWidget(pane)
             self._panes.setStretchFactor(self._panes.count() - 1, stretch)
+        self.review.hide()
         self._body = QStackedWidget()
         for page in (panel(column()), self.welcome, self._panes):
             self._body.addWidget(page)
@@ -86,6 +90,7 @@ class MainWindow(QMainWindow):
         self.operations.similar_requested.connect(self._show_similar)
         search.left_downwards.connect(self.list.table.setFocus)
         self.list.current_changed.connect(self._open)
+        self.review.edit_requested.connect(self.reveal)
         self.list.new_requested.connect(self.new_record)
         self.list.table.delete_pressed.connect(self.delete_selected)
         self.list.table.enter_pressed.connect(self.details.enter)
@@ -123,11 +128,22 @@ class MainWindow(QMainWindow):
 
     def go_to(self, key: str) -> None:
         self.sidebar.choose(key)
-        self.list.table.setFocus()
+        self._middle().setFocus()
+
+    def _middle(self) -> QWidget:
+        return self.list.table if self.review.isHidden() else self.review.findings
+
+    def plot_discoveries(self) -> None:
+        self.go_to("discoveries")
+        self.list.plot_button.setChecked(True)
 
     def reveal(self, record_id: str) -> None:
         self.details.open(record_id, self.list.query)
-        self.list.select(record_id, quietly=True)
+        if self.review.isHidden():
+            self.list.select(record_id, quietly=True)
+        elif self.details.isHidden():
+            self.details.show()
+            self._panes.setSizes([self.sidebar.width(), 0, self.review.width() - 420, 420])
 
     def _browse(self, place: Place) -> None:
         self._browsing = None
@@ -176,19 +192,29 @@ class MainWindow(QMainWindow):
         self.upkeep.insights(self.details.heading)
 
     def _show_place(self, place: Place) -> None:
+        for pane in (self.list, self.details):
+            pane.setHidden(place.key == REVIEW.key)
+        self.review.setHidden(place.key != REVIEW.key)
+        if place.key == REVIEW.key:
+            self.list.leave()
+            self.details.open(None, self.list.query)
+            self._panes.setSizes([self.sidebar.width(), 0, self.width() - self.sidebar.width() - 1, 0])
+            self.review.check()
+            return
         self.list.show_place(place)
         sidebar = int(str(self._settings.value("sidebar", _SIDEBAR_WIDTH)))
         share = float(str(self._settings.value(self._width_key(), _LIST_SHARES[self._width_key()])))
         rest = self.width() - sidebar - 2
-        self._panes.setSizes([sidebar, round(rest * share), round(rest * (1 - share))])
+        self._panes.setSizes([sidebar, round(rest * share), 0, round(rest * (1 - share))])
 
     def _width_key(self) -> str:
         return "cards" if self.list.place.look is Look.CARDS else "table"
 
     def _remember_widths(self) -> None:
-        sidebar, middle, right = self._panes.sizes()
+        sidebar, middle, _, right = self._panes.sizes()
         self._settings.setValue("sidebar", sidebar)
-        self._settings.setValue(self._width_key(), middle / (middle + right))
+        if middle:
+            self._settings.setValue(self._width_key(), middle / (middle + right))
 
     def _open(self, identifier: str | None) -> None:
         self.details.open(identifier, self.list.query)
@@ -202,7 +228,7 @@ class MainWindow(QMainWindow):
     def delete_selected(self) -> None:
         ids = self.list.table.selected_ids()
         self.list.advance_past(ids)
-        self.operations.delete_rows(ids)
+        self.operations.delete_rows(ids if self.review.isHidden() else ())
 
     def restore_selected(self) -> None:
         if rows := [
@@ -221,8 +247,8 @@ class MainWindow(QMainWindow):
     def focus_next_pane(self) -> None:
         focused = QApplication.focusWidget()
         if focused is self.sidebar:
-            self.list.table.setFocus()
-        elif focused is self.list.table:
+            self._middle().setFocus()
+        elif focused is self._middle() and self.details.isVisible():
             self.details.enter()
         else:
             self.sidebar.setFocus()
@@ -252,7 +278,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._settings.setValue("geometry", self.window().saveGeometry())
-        self._settings.setValue("place", self._browsing)
+        self._settings.setValue("place", None if self._browsing == REVIEW.key else self._browsing)
         self._settings.setValue("row", self.list.table.current_id())
         self.window().hide()
         self.desk.close()

@@ -61,9 +61,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE TABLE evidence (handle TEXT PRIMARY KEY, value BLOB NOT NULL)",
         "CREATE TABLE tags (record TEXT, tag TEXT, PRIMARY KEY (record, tag)) WITHOUT ROWID",
+        "CREATE TABLE comments (record TEXT PRIMARY KEY, text TEXT NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE dismissals (key TEXT PRIMARY KEY) WITHOUT ROWID",
         "CREATE INDEX tags_by_name ON tags (tag)",
         """CREATE TRIGGER tags_follow AFTER INSERT ON revisions WHEN new.before_id != new.after_id
-           BEGIN INSERT OR IGNORE INTO tags SELECT new.after_id, tag FROM tags WHERE record = new.before_id; END""",
+           BEGIN INSERT OR IGNORE INTO tags SELECT new.after_id, tag FROM tags WHERE record = new.before_id;
+           INSERT OR IGNORE INTO comments SELECT new.after_id, text FROM comments WHERE record = new.before_id; END""",
     ),
 )
 

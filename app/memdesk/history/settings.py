@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -66,6 +66,12 @@ class Settings:
 
     def set_meaning(self, meaning: Meaning) -> None:
         self._set("meaning", meaning)
+
+    def redacted_words(self) -> list[str]:
+        return list(self._get("redacted_words", []))
+
+    def set_redacted_words(self, words: Sequence[str]) -> None:
+        self._set("redacted_words", list(words))
 
     def _get(self, name: str, default: Any) -> Any:
         rows = self._database.rows("SELECT value FROM settings WHERE name = ?", name)

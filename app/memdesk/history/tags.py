@@ -1,11 +1,14 @@
-"""The user's marks on records. They follow a record to its successor."""
+"""The user's tags and comments, which follow a record to its successor, and the findings that they dismissed."""
 
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 
 from memdesk.history.database import HistoryDatabase
+from memdesk.model.review import Annotation
+from memdesk.model.values import printable
 
 
 class Tags:
@@ -23,5 +26,24 @@ class Tags:
     def holders(self, tag: str) -> list[str]:
         return [record for (record,) in self._database.rows("SELECT record FROM tags WHERE tag = ?", tag)]
 
-    def of(self, record: str) -> list[str]:
-        return [tag for (tag,) in self._database.rows("SELECT tag FROM tags WHERE record = ?", record)]
+    def comment(self, records: Sequence[str], text: str) -> None:
+        """An empty one removes it."""
+        ids = json.dumps(list(records))
+        self._database.run("INSERT OR REPLACE INTO comments SELECT value, ? FROM json_each(?)", printable(text), ids)
+        self._database.run("DELETE FROM comments WHERE text = ''")
+
+    def annotations(self, records: Sequence[str]) -> dict[str, Annotation]:
+        """Of those that have any."""
+        among, found = "WHERE record IN (SELECT value FROM json_each(?1))", defaultdict[str, Annotation](Annotation)
+        sql = f"SELECT record, tag, 1 FROM tags {among} UNION ALL SELECT record, text, 0 FROM comments {among}"
+        for record, text, is_tag in self._database.rows(sql, json.dumps(list(records))):
+            old = found[record]
+            found[record] = old._replace(tags=(*old.tags, text)) if is_tag else old._replace(comment=text)
+        return dict(found)
+
+    def dismiss(self, key: str, wanted: bool) -> None:
+        sql = "INSERT OR IGNORE INTO dismissals VALUES (?)" if wanted else "DELETE FROM dismissals WHERE key = ?"
+        self._database.run(sql, key)
+
+    def dismissed(self) -> frozenset[str]:
+        return frozenset(key for (key,) in self._database.rows("SELECT key FROM dismissals"))

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 from memdesk.index.database import IndexDatabase
 from memdesk.index.matching import Stop, matcher
 from memdesk.index.query import Query
+from memdesk.index.schema import TIER_BITS, tier_of
 from memdesk.model.id_list import WIDTH, IdList
 from memdesk.model.records import Kind
+from memdesk.storage.sqlite import driver
 
 _MOST_COLUMNS = 60
 _IN_SCOPE = """{0}.kind IN (SELECT value FROM json_each(?))
@@ -83,6 +85,18 @@ def counts_by_kind(database: IndexDatabase) -> dict[Kind, int]:
     """How many entries `list_ids` has of each kind."""
     rows = database.rows("SELECT kind, sum(iif(shape = 'records', size, 1)) FROM collections GROUP BY kind")
     return {Kind(kind): count for kind, count in rows}
+
+
+def points(database: IndexDatabase, query: Query, across: str, up: str) -> list[tuple[str, str, float, float]]:
+    """The id, title and two numeric properties of each discovery that has both."""
+    with matcher(database, query) as match:
+        test, values = match.restriction()
+        sql = f"""SELECT r.id, r.title, x.value, y.value FROM records r
+                  CROSS JOIN cells x ON x.record = r.number AND x.name = ?
+                  CROSS JOIN cells y ON y.record = r.number AND y.name = ?
+                  WHERE r.number > {tier_of(Kind.DISCOVERY) << TIER_BITS} AND {test}
+                  AND typeof(x.value) IN ('integer', 'real') AND typeof(y.value) IN ('integer', 'real')"""
+        return driver(match.connection).execute(sql, (across, up, *values)).fetchall()
 
 
 def stores_holding(database: IndexDatabase, kinds: Sequence[Kind]) -> list[str]:

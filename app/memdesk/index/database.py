@@ -16,6 +16,7 @@ from memdesk.model.errors import CancelledError, MemdeskError
 from memdesk.storage.sqlite import SQLITE_ERRORS, driver, error_cause, error_name, open_own_engine, write_transaction
 
 _DAMAGE = ("CORRUPT", "NOTADB")
+_SIGNS_OF_DAMAGE = ("no such table", "Could not decode to UTF-8")
 _PRAGMAS = ("cache_size=-24000", "wal_autocheckpoint=8000", "journal_size_limit=33554432")
 _MERGED_AT_ONCE = 500
 _ENVIRONMENT = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "PROTOCOL")
@@ -48,7 +49,7 @@ class IndexDatabase:
             name = error_name(error)
             if name == "INTERRUPT":
                 raise CancelledError("the search was stopped") from error
-            if name in _DAMAGE or "no such table" in str(error) or self._inode() != identity:
+            if name in _DAMAGE or any(sign in str(error) for sign in _SIGNS_OF_DAMAGE) or self._inode() != identity:
                 self._discard(identity)
                 raise IndexResetError("the search index was damaged and is being rebuilt") from error
             if name in _ENVIRONMENT:
@@ -131,6 +132,9 @@ class IndexDatabase:
                     connection.exec_driver_sql(statement)
                 connection.exec_driver_sql(f"PRAGMA user_version = {schema.VERSION}")
         return engine
+
+    def discard(self) -> None:
+        self._discard(self._inode())
 
     def _discard(self, identity: int | None) -> None:
         with self._guard, self._creating:

@@ -47,8 +47,10 @@ def _tokenizer(path: Path) -> Any:
     """Without the padding and the cut at 128 tokens that its file may ask for."""
     from tokenizers import Tokenizer
 
-    settings = json.loads(path.read_text(encoding="utf-8")) | {"padding": None, "truncation": None}
-    return Tokenizer.from_str(json.dumps(settings)).compile()
+    settings = json.loads(path.read_text(encoding="utf-8"))
+    if not isinstance(settings, dict):
+        raise ValueError(f"{path.name} holds no tokenizer")
+    return Tokenizer.from_str(json.dumps(settings | {"padding": None, "truncation": None})).compile()
 
 
 class Embedder:

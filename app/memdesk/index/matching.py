@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -109,6 +110,13 @@ def _joined(tests: list[str], operator: str) -> str:
 
 
 def _filter(clause: Filter) -> tuple[str, Any]:
+    if clause.name.startswith("cell "):
+        return (
+            f"""EXISTS (SELECT 1 FROM cells, (SELECT ? AS bound) WHERE record = r.number
+                AND name = json_extract(bound, '$[0]') AND typeof(value) IN ('integer', 'real')
+                AND value {clause.name.removeprefix("cell ")} json_extract(bound, '$[1]'))""",
+            clause.value,
+        )
     sql = {
         "kind": "r.kind = ?",
         **{name: f"+r.store IN (SELECT id FROM stores WHERE {test})" for name, test in _STORE_TESTS.items()},
@@ -119,7 +127,8 @@ def _filter(clause: Filter) -> tuple[str, Any]:
         "before": "r.epoch < ?",
     }[clause.name]
     moment = clause.time if clause.name in ("after", "before") else None
-    value = {"tag": json.dumps(clause.holders), "at": clause.value}.get(clause.name, fold(clause.value))
+    spelt = f"{Path.home()}{clause.value[1:]}" if clause.name == "store" and clause.value[:2] == "~/" else clause.value
+    value = {"tag": json.dumps(clause.holders), "at": clause.value}.get(clause.name, fold(spelt))
     return (f"({sql}) IS NOT 1" if clause.negated else sql), moment.timestamp() if moment else value
 
 
@@ -154,7 +163,7 @@ def _filter_candidates(connection: Connection, clause: Filter) -> str | None:
     if clause.name in _STORE_TESTS:
         sql = f"SELECT id FROM stores WHERE {_STORE_TESTS[clause.name]}"
         found = [facet("store", n) for n in connection.exec_driver_sql(sql, (_filter(clause)[1],)).scalars()]
-    elif clause.name == "tag" or clause.time is None:
+    elif clause.name not in ("after", "before") or clause.time is None:
         return None
     else:
         sql = "SELECT max(epoch) FROM collections"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -16,11 +17,12 @@ from memdesk.model.values import printable
 FILTERS = ("kind", "format", "store", "user", "role", "tag", "after", "before")
 SHORTEST_SUBSTRING = 3
 
-_TOKEN = re.compile(rf'(-(?![\d.-]))?(?:({"|".join(FILTERS)}):)?(?:["“]([^"”]+)["”](?!\S)|(\S+))', re.IGNORECASE)
+_TOKEN = re.compile(rf'(-(?![\d.-]))?(?:({"|".join(FILTERS)}):)?(?:["“]([^"”]+)["”][,.;]?(?!\S)|(\S+))', re.IGNORECASE)
 _KIND_NAMES = {
     **{f"{kind}s".replace("ys", "ies"): str(kind) for kind in Kind},
     **dict.fromkeys(("session", "sessions"), str(Kind.MESSAGE)),
 }
+_OTHER_SYNTAX = re.compile(r"^(?:AND|NOT|or)$|\*$|^\((?!.*\).)")
 _PARTIAL_DATE = re.compile(r"\d{4}(-\d\d)?")
 
 
@@ -44,13 +46,19 @@ class Term:
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         body = r"\s+".join(map(re.escape, fold(self.text, self.match_case).split()))
-        return re.compile(f"(?<!{LETTER}){body}" if self.anchored else body)
+        before = f"(?<!{LETTER})" if self.anchored else r"(?<!\d)" if self._is_negative else ""
+        return re.compile(before + body)
+
+    @property
+    def _is_negative(self) -> bool:
+        """`-2.45` is not in the range `1.10–2.45`."""
+        return re.match(r"-\d+\.\d", self.folded) is not None
 
     @cached_property
     def finder(self) -> Callable[[str], bool]:
         """Whether a folded text has it."""
         first, search = fold(self.text, self.match_case).split()[0], self.pattern.search
-        if self.anchored or " " in self.folded:
+        if self.anchored or self._is_negative or " " in self.folded:
             return lambda text: first in text and search(text) is not None
         return lambda text: first in text
 
@@ -106,8 +114,14 @@ class Query:
         """What looks like a slip, to mention when nothing is found."""
         kinds = [each.value for each in self.filters if each.name == "kind" and each.value.lower() not in list(Kind)]
         dates = [term.text for term in self.terms if term.text.lower().startswith(("after:", "before:"))]
-        return [f"there is no kind “{kind}”; the kinds are {', '.join(Kind)}" for kind in kinds] + [
-            f"“{date}” was searched as text, since it has no date such as 2026-12-01" for date in dates
+        operators = [term.text for term in self.terms if _OTHER_SYNTAX.search(term.text)]
+        return [
+            *(f"there is no kind “{kind}”; the kinds are {', '.join(Kind)}" for kind in kinds),
+            *(f"“{date}” was searched as text, since it has no date such as 2026-12-01" for date in dates),
+            *(
+                f"“{word}” was searched as text: there are only OR, - and quotes, and parts of words match"
+                for word in operators[:1]
+            ),
         ]
 
     def with_holders(self, holders: Callable[[str], Sequence[str]]) -> Query:
@@ -119,6 +133,12 @@ class Query:
             return clause
 
         return replace(self, groups=tuple(tuple(map(told, group)) for group in self.groups))
+
+    def with_bounds(self, bounds: Iterable[tuple[str, str, float]]) -> Query:
+        """Each is a property of discoveries, a comparison and a number."""
+        return replace(
+            self, groups=(*self.groups, *((Filter(f"cell {sign}", json.dumps([name, n])),) for name, sign, n in bounds))
+        )
 
     def within(self, store: str) -> Query:
         return replace(self, groups=(*self.groups, (Filter("at", store),)))
@@ -179,3 +199,13 @@ def _clause(token: re.Match[str], match_case: bool) -> Clause | None:
         text = f"{name}:{text}"
     term = Term(text, negated, match_case)
     return term if term.folded else None
+
+
+_NUMBER = r"[-+−]?(?:\d{1,30}\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
+_BOUND = re.compile(rf'(?:"([^"]+)"|([^\s<>=!"]+))\s*(<=|>=|!=|<|>|=)\s*({_NUMBER})(?!\S)')
+
+
+def split_bounds(text: str) -> tuple[str, list[tuple[str, str, float]]]:
+    """Take comparisons such as `formation_energy < -1` out of a filter."""
+    bounds = [(quoted or name, sign, float(n.replace("−", "-"))) for quoted, name, sign, n in _BOUND.findall(text)]
+    return _BOUND.sub(" ", text), bounds

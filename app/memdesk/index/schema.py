@@ -12,6 +12,7 @@ from typing import Any
 
 from memdesk.index.folding import fold, spaced_words
 from memdesk.model.records import Kind, Part, Record, digest
+from memdesk.model.values import decoded
 
 # Raise this when the tables, the folding or the way any format reads its records changes.
 _REVISION = 1
@@ -82,7 +83,8 @@ def tier_of(kind: Kind) -> int:
 
 def searched_text(title: str, text: str, keywords: str) -> str:
     """Joined by a character that is neither a letter nor a space, so that no phrase matches across the joint."""
-    return f"{title}\x01{text}\x01{keywords}"
+    whole = f"{title}\x01{text}\x01{keywords}"
+    return f"{whole}\x01{decoded(whole)}" if "\\u" in whole else whole
 
 
 def facet(name: str, value: object) -> str:

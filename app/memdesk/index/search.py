@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import replace
@@ -67,8 +68,9 @@ def _rank(query: Query, row: Any) -> tuple[int, int, float]:
 
 
 def passing(database: IndexDatabase, query: Query, numbers: Sequence[int]) -> list[str]:
-    """The ids of those records that meet a query's filters and exclusions, whatever words it seeks."""
-    groups = tuple(group for group in query.groups if not any(clause in query.sought for clause in group))
+    """The ids of those records that meet a query's filters, exclusions, phrases and exact values."""
+    loose = [term for term in query.sought if not re.search(r"\s|\d\.\d|^[-+]\d", term.folded)]
+    groups = tuple(group for group in query.groups if not any(clause in loose for clause in group))
     with matcher(database, replace(query, groups=groups)) as match:
         sql = f"""SELECT r.number, r.id FROM records r
                   WHERE r.number IN (SELECT value FROM json_each(?)) AND {match.condition}"""

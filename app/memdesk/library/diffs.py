@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
-from memdesk.library.pages import DiffLine, Spans
+from memdesk.curation.rewriting import rewritten
+from memdesk.curation.secrets import Secret, masked, secrets_of
+from memdesk.library.pages import DiffLine, Offer, Spans
 from memdesk.model.changes import Step
 from memdesk.model.merging import hunks
 from memdesk.model.records import Kind, Record
+from memdesk.model.review import Choice
 from memdesk.model.values import as_lines, printable
 
 _CONTEXT = 1
@@ -37,6 +42,24 @@ def diff_of(step: Step) -> list[DiffLine]:
     lines += _context(old[done:], leading=True, trailing=False)
     more = len(lines) - _MOST_LINES
     return lines[:_MOST_LINES] + ([DiffLine("…", f"{more:,} more lines")] if more > 0 else [])
+
+
+def offers(choices: Sequence[Choice]) -> list[Offer]:
+    def hidden(record: Record | None, known: list[Secret]) -> Record | None:
+        if record is None:
+            return None
+        fields = rewritten(record.fields, lambda _, v: masked(v, known) if isinstance(v, str) else v, everywhere=True)
+        return replace(record, title=masked(record.title, known), text=masked(record.text, known), fields=fields)
+
+    found = []
+    for choice in choices:
+        record = choice.step.before or choice.step.record
+        known = list(secrets_of([record.fields, {record.title: record.text}]))
+        step = Step(hidden(choice.step.before, known), hidden(choice.step.after, known))
+        lines = diff_of(step) if choice.edit else []
+        shown = [DiffLine(" ", line[:_LONGEST_LINE]) for line in step.record.text.split("\n")[:_MOST_LINES]]
+        found.append(Offer(choice, (step.before or step.record).label, lines or shown))
+    return found
 
 
 def _lines(record: Record | None, same_text: bool) -> list[str]:

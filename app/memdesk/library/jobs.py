@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from memdesk.library import insights, meaning, previews, upkeep
+from memdesk.library import checks, exporting, fixing, forgetting, insights, meaning, previews, snapshots, upkeep
+from memdesk.library.diffs import offers
+from memdesk.library.pages import Offer
+from memdesk.library.sourcing import location_of
 from memdesk.library.workspace import Workspace
+from memdesk.model.errors import MemdeskError
 from memdesk.model.previews import Fate, Mark, Preview
 from memdesk.model.progress import Report
+from memdesk.model.review import Finding
 from memdesk.model.upkeep import Expired, Insights, Proposal, Summary
+from memdesk.storage.bundles import unpack, written_whole
 
 _MOST_MARKS = 500
 _LONGEST_SHOWN = 200_000
@@ -43,6 +51,39 @@ class Jobs:
 
     def set_meaning(self, on: bool, folder: str | None, messages: bool) -> None:
         meaning.turn_on(self._workspace, folder, messages) if on else meaning.turn_off(self._workspace)
+
+    def findings(self) -> list[Finding]:
+        return checks.findings(self._workspace, self._report)
+
+    def trace(self, subject: str, old: str, new: str) -> list[Offer]:
+        return offers(fixing.trace(self._workspace, subject, old, new))
+
+    def find_and_replace(self, find: str, replacement: str, regex: bool, match_case: bool) -> list[Offer]:
+        return offers(fixing.find_and_replace(self._workspace, find, replacement, regex, match_case, self._report))
+
+    def fix_of(self, finding: Finding, keep: str | None) -> list[Offer]:
+        return offers(checks.fix_of(self._workspace, finding, keep))
+
+    def export(self, target: str, ids: Sequence[str] | None, form: str, words: Sequence[str] | None, over: bool) -> str:
+        if not over and Path(location_of(target)).is_file():
+            raise MemdeskError(f"{target} is there already; choose another name, or allow replacing it")
+        return exporting.export(self._workspace, target, ids, form, words, self._report)
+
+    def restore(self, bundle: str, folder: str) -> int:
+        return len(unpack(Path(location_of(bundle)), Path(location_of(folder)))["files"])
+
+    def take_snapshot(self, name: str) -> list[str]:
+        return snapshots.take(self._workspace, name, self._report)
+
+    def save_snapshot(self, name: str, target: str) -> None:
+        with written_whole(Path(location_of(target))) as temporary:
+            shutil.copyfile(snapshots.path_of(self._workspace, name), temporary)
+
+    def since_snapshot(self, name: str, whole: bool) -> list[Offer]:
+        return offers(snapshots.differences(self._workspace, name, whole, self._report))
+
+    def holding(self, text: str) -> list[Offer]:
+        return offers(forgetting.places(self._workspace, text, self._report))
 
     def expired(self, days: int) -> list[Expired]:
         return upkeep.expired(self._workspace, days)

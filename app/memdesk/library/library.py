@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
@@ -15,7 +16,7 @@ from memdesk.formats.registry import format_named
 from memdesk.history.schedules import Task
 from memdesk.index.lookup import records_by_id
 from memdesk.index.search import search, why_nothing
-from memdesk.library import collections, insights, overwrites, previews, sourcing, upkeep
+from memdesk.library import checks, collections, exporting, insights, overwrites, previews, sourcing, upkeep
 from memdesk.library import meaning as by_meaning
 from memdesk.library.sourcing import Place
 from memdesk.library.workspace import Workspace
@@ -24,10 +25,12 @@ from memdesk.model.errors import ConflictError, InvalidEditError, MemdeskError, 
 from memdesk.model.previews import Preview
 from memdesk.model.progress import Report, unreported
 from memdesk.model.records import PINNED, Kind, Record
+from memdesk.model.review import Finding
 from memdesk.model.stores import Source, Store
 from memdesk.model.upkeep import Endpoint, Insights, Proposal, Summary
 from memdesk.model.values import FieldPath, Fields, parse_path, printable, with_value
 from memdesk.model.watches import Watch
+from memdesk.storage.bundles import unpack
 
 T = TypeVar("T")
 _EMBEDDING_PATIENCE = 20.0
@@ -112,12 +115,16 @@ class Library:
         identifier = self.show(record if isinstance(record, str) else record.id).id
         return self._fresh(find)
 
-    def enable_meaning(self, model: Place | None = None, *, download: bool = False, messages: bool = False) -> None:
+    def enable_meaning(
+        self, model: Place | None = None, *, download: bool = False, messages: bool | None = None
+    ) -> None:
         """Turn on search by meaning, with a model's folder or by downloading one, and embed all that is due."""
         folder = os.fspath(model) if model else None if download else self._workspace.settings.meaning().model
         if folder == "":
             raise MemdeskError("name a model's folder, or allow the download")
-        by_meaning.turn_on(self._workspace, folder, messages)
+        by_meaning.turn_on(
+            self._workspace, folder, self._workspace.settings.meaning().messages if messages is None else messages
+        )
         self._fresh(lambda: by_meaning.catch_up(self._workspace, self._report))
 
     def disable_meaning(self) -> None:
@@ -295,6 +302,30 @@ class Library:
         """Facts of a session that no note, fact or entry holds yet."""
         location = sourcing.location_of(store)
         return self._fresh(lambda: upkeep.proposals(self._workspace, location, collection, offline, self._report))
+
+    def check(self) -> list[Finding]:
+        """The findings of every check, without those that the user dismissed in the window."""
+        return self._fresh(lambda: checks.findings(self._workspace, self._report))
+
+    def export(
+        self,
+        target: Place,
+        query: str = "",
+        *,
+        form: str | None = None,
+        redact: bool = False,
+        words: Sequence[str] = (),
+    ) -> str:
+        """Write the query's hits to a file, or their whole stores to a bundle. Returns a sentence on what it did."""
+        workspace, form = self._workspace, exporting.form_of(target, form)
+        hidden = [*workspace.settings.redacted_words(), *words] if redact or words else None
+        ids = self._fresh(lambda: search(workspace.index, workspace.query(query), None).ids if query.strip() else None)
+        return exporting.export(workspace, target, ids, form, hidden, self._report)
+
+    def restore(self, bundle: Place, folder: Place) -> list[str]:
+        """Unpack a bundle into a folder, overwriting nothing, and return the files' paths."""
+        root = Path(sourcing.location_of(folder))
+        return [str(root / entry["path"]) for entry in unpack(Path(sourcing.location_of(bundle)), root)["files"]]
 
     def settings(
         self,

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import math
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
+from operator import itemgetter
 
 from memdesk.formats.registry import all_formats
 from memdesk.index import browsing
 from memdesk.index.lookup import CollectionSummary, cells_by_id, collections_by_id, records_by_id
 from memdesk.index.matching import Stop
-from memdesk.index.query import Query, parse_query
+from memdesk.index.query import Query, split_bounds
 from memdesk.index.search import search, why_nothing
 from memdesk.library import meaning
-from memdesk.library.pages import REVISION, Listing, Mode, Row, Scope, Spans
+from memdesk.library.pages import REVISION, Listing, Mode, Plot, Row, Scope, Spans
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Origin, Revision
 from memdesk.model.id_list import IdList
@@ -21,6 +26,7 @@ from memdesk.model.stores import short_name
 from memdesk.model.upkeep import without_links
 
 _FIRST_ROWS = 50
+_MOST_POINTS, _BINS = 1000, 20
 _SNIPPET = 160
 _BEFORE_HIT = 36
 _PARTS = {Part.CALL: "tool call", Part.RESULT: "tool result", Part.REASONING: "reasoning", Part.SUMMARY: "summary"}
@@ -59,17 +65,45 @@ def listing(
     workspace: Workspace, scope: Scope, top: str | None, followed: Sequence[str], selected: IdList, stop: Stop
 ) -> Listing:
     """`top` is the first row in view, and `followed` are rows whose new ids the window wants to know."""
-    query = workspace.query(scope.query, scope.match_case)
+    is_off = scope.meaning and scope.mode is Mode.SEARCH and not workspace.settings.meaning().model
+    scope = replace(scope, meaning=False) if is_off else scope
+    query = query_of(workspace, scope)
     ids, more = _ids(workspace, scope, query, stop)
     columns = []
     if scope.mode is Mode.BROWSE and scope.kinds == (Kind.DISCOVERY,):
         columns = [(c.name, c.numeric) for c in browsing.cell_columns(workspace.index, _stores_at(workspace, scope))]
     moved = {old: new for old in followed if old not in ids and (new := _row_for(workspace, old, ids))}
     start = max(0, (ids.find(moved.get(top or "", top)) or 0) - 10)
-    hints = why_no_hits(workspace, query, stop) if query.groups and not ids else []
+    hints = why_no_hits(workspace, query, stop) if query.groups and not ids and scope.mode is Mode.SEARCH else []
+    hints += ["search by meaning is off, so only the words were searched"] if is_off else []
     hints += meaning.backlog(workspace) if scope.meaning else []
     first = rows(workspace, scope, ids[start : start + _FIRST_ROWS])
     return Listing(ids, first, more, columns, moved, hints, _runs_of(selected, ids) if selected else None)
+
+
+def query_of(workspace: Workspace, scope: Scope) -> Query:
+    text, bounds = split_bounds(scope.query) if scope.kinds == (Kind.DISCOVERY,) else (scope.query, [])
+    return workspace.query(text, scope.match_case).with_bounds(bounds)
+
+
+def plot(workspace: Workspace, scope: Scope, across: str, up: str | None) -> Plot:
+    """A histogram without `up`. Of very many points it keeps the extremes, and an even sample of the rest."""
+    points = browsing.points(workspace.index, query_of(workspace, scope), across, up or across)
+    if up or not points:
+        extremes = [
+            p
+            for axis in (2, 3)
+            for ranked in [sorted(points, key=itemgetter(axis))]
+            for p in (*ranked[:100], *ranked[-100:])
+        ]
+        return Plot(list(dict.fromkeys([*points[:: len(points) // _MOST_POINTS + 1], *extremes])), [], len(points))
+    low, high = min(point[2] for point in points), max(point[2] for point in points)
+    # Rounded, so that the filter which a bar stands for is short and counts the same rows.
+    rough = (high - low) / _BINS or 1
+    digits = 1 - math.floor(math.log10(rough))
+    edges = [round(low + n * rough - (0 if n else rough / 10), digits) for n in range(_BINS + 1)]
+    counts = Counter(min(_BINS, max(1, bisect_right(edges, point[2]))) for point in points)
+    return Plot([], [(edges[n - 1], edges[n], count) for n, count in sorted(counts.items())], len(points))
 
 
 def first_hits(workspace: Workspace, scope: Scope, stop: Stop) -> Listing:
@@ -134,7 +168,7 @@ def rows(workspace: Workspace, scope: Scope, ids: Sequence[str]) -> list[Row]:
         return [
             _revision_row(found) for found in workspace.revisions.by_id([int(i.removeprefix(REVISION)) for i in ids])
         ]
-    query = parse_query(scope.query, match_case=scope.match_case)
+    query, notes = query_of(workspace, scope), workspace.tags.annotations(ids)
     cells = cells_by_id(workspace.index, ids) if scope.kinds == (Kind.DISCOVERY,) else {}
     records = records_by_id(workspace.index, ids).values()
     groups = collections_by_id(workspace.index, list(filter(is_collection_id, ids))).values()
@@ -149,12 +183,15 @@ def rows(workspace: Workspace, scope: Scope, ids: Sequence[str]) -> list[Row]:
     def flag(store: str) -> str:
         return f"{short_name(store)} {problems[store]}" if store in problems else ""
 
-    return [
+    found = [
         *(
             _record_row(record, title_of(record), query, cells.get(record.id, {}), flag(record.store))
             for record in records
         ),
         *(_collection_row(group, query, flag(group.store)) for group in groups),
+    ]
+    return [
+        replace(row, where=" · ".join([row.where, *notes[row.id].tags])) if row.id in notes else row for row in found
     ]
 
 

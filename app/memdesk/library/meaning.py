@@ -54,7 +54,7 @@ def backlog(workspace: Workspace) -> list[str]:
 
 
 def fused(workspace: Workspace, query: Query, by_text: Sequence[str]) -> list[str]:
-    """Reciprocal rank fusion: a record that both find comes first. The query's filters hold for both."""
+    """Reciprocal rank fusion: a record that both find comes first. Filters, phrases and exact values hold for both."""
     text = " ".join(term.text for term in query.sought)
     near = workspace.vectors().nearest(text, _LEAST_FOR_A_QUERY, _MOST_FILTERED) if text else []
     scores: dict[str, float] = defaultdict(float)

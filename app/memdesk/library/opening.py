@@ -29,8 +29,10 @@ from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Revision
 from memdesk.model.errors import StoreError
 from memdesk.model.records import Part, Record, Shape, clip, collection_id, is_collection_id
+from memdesk.model.review import Annotation
 from memdesk.model.stores import Store
 from memdesk.model.values import pretty
+from memdesk.writing.attempt import BYTES
 
 _LONGEST_MESSAGE = 8000
 # The agent's window is worked out from the whole session at each update, which past this takes seconds.
@@ -57,13 +59,8 @@ def open_page(workspace: Workspace, identifier: str, offset: int | None) -> Page
     if record and group.shape is Shape.RECORDS:
         store_format = format_named(record.format)
         heading = _heading(workspace, record.id, record.label, store, group)
-        return RecordPage(
-            heading,
-            record,
-            store_format.form(record),
-            store_format.new_field(record, "") is not None,
-            workspace.tags.of(record.id),
-        )
+        takes_new_fields = store_format.new_field(record, "") is not None
+        return RecordPage(heading, record, store_format.form(record), takes_new_fields)
     heading = _heading(workspace, group.id, group.title, store, group)
     if group.shape is Shape.TEXT:
         return _text_page(workspace, heading, group, record)
@@ -85,7 +82,7 @@ def _entries(workspace: Workspace, revisions: list[Revision]) -> list[RevisionEn
             label=revision.step.record.label,
             record_id=revision.step.record.id,
             diff=diff_of(revision.step),
-            restorable=revision.step.before is not None,
+            restorable=revision.step.before is not None and revision.step.record.collection != BYTES,
             removed_together=0
             if revision.step.after or revision.change
             else workspace.revisions.count_removed_with(revision),
@@ -99,7 +96,15 @@ def _heading(workspace: Workspace, identifier: str, title: str, store: Store, gr
     last = next(iter(workspace.revisions.of(identifier, 1)), None)
     edited = (who_made(last).partition(" (")[0].lower(), last.time) if last else None
     return Heading(
-        identifier, title, framework_of(store.format), store, group.name, clip(group.title, 40), group.user, edited
+        identifier,
+        title,
+        framework_of(store.format),
+        store,
+        group.name,
+        clip(group.title, 40),
+        group.user,
+        edited,
+        workspace.tags.annotations([identifier]).get(identifier, Annotation()),
     )
 
 

@@ -11,6 +11,7 @@ from memdesk.model.changes import Change, Edit, Restore, Step
 from memdesk.model.errors import InvalidEditError, NotFoundError, StoreMissingError
 from memdesk.model.records import Kind, Record
 from memdesk.model.watches import Watch
+from memdesk.writing.attempt import BYTES
 from memdesk.writing.planning import inverse
 
 
@@ -50,6 +51,8 @@ def reverting(workspace: Workspace, revision_ids: Sequence[int], *, with_the_res
         before, after = revision.step.before, revision.step.after
         if revision.step.action == "read":
             raise InvalidEditError(f"entry {revision.id} is a reading, which changed nothing")
+        if revision.step.record.collection == BYTES:
+            raise InvalidEditError(f"entry {revision.id} replaced a whole file; undo change {revision.change} instead")
         earlier = net.pop((before or revision.step.record).id, None)
         net[revision.step.record.id] = Step(earlier.before if earlier else before, after)
     steps = [step for step in net.values() if step.before or step.after]

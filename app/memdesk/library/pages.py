@@ -12,6 +12,7 @@ from memdesk.model.changes import Change, Template
 from memdesk.model.id_list import IdList
 from memdesk.model.previews import Unseen
 from memdesk.model.records import FormField, Kind, Record
+from memdesk.model.review import Annotation, Choice
 from memdesk.model.searches import Meaning, SavedSearch
 from memdesk.model.stores import Store
 from memdesk.model.upkeep import Endpoint
@@ -135,6 +136,7 @@ class Heading:
     group: str  # the collection's title
     user: str | None
     edited: tuple[str, datetime] | None = None  # by whom, and when
+    annotation: Annotation = field(default_factory=Annotation)
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,6 @@ class RecordPage:
     record: Record
     form: list[FormField]
     takes_new_fields: bool
-    tags: list[str]
 
 
 @dataclass(frozen=True)
@@ -246,3 +247,19 @@ class UpkeepSettings:
     caches: dict[str, bool]  # whether each expires on schedule
     expiry_days: int
     endpoint: Endpoint
+
+
+@dataclass(frozen=True)
+class Plot:
+    points: list[tuple[str, str, float, float]]  # id, title, across, up
+    bins: list[tuple[float, float, int]]  # from, to, count
+    total: int
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A choice as the window shows it, with any secret masked."""
+
+    choice: Choice
+    title: str
+    diff: list[DiffLine]

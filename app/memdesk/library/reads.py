@@ -11,14 +11,18 @@ from memdesk.history.schedules import Chore, Task
 from memdesk.index.browsing import counts_by_kind, stores_holding, users
 from memdesk.index.lookup import collections_by_id, collections_of, members, records_by_id
 from memdesk.index.matching import Stop
-from memdesk.library import listings, markup, opening, previews
+from memdesk.library import fixing, listings, markup, opening, previews, snapshots
+from memdesk.library.diffs import offers
+from memdesk.library.fixing import choice_for
 from memdesk.library.pages import (
     LONGEST_RENDERED,
     Alert,
     Choices,
     Listing,
+    Offer,
     Overview,
     Page,
+    Plot,
     Rendering,
     RevisionEntry,
     Row,
@@ -32,10 +36,12 @@ from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Draft
 from memdesk.model.id_list import IdList
 from memdesk.model.records import Kind, Record, collection_id, is_collection_id
+from memdesk.model.review import Annotation, Finding, Snapshot
 from memdesk.model.stores import Store, is_url, short_name
 from memdesk.model.watches import Watch
 
 _MOST_ALERTS = 500
+_MOST_MEMBERS = 100
 _MOST_SHADED = 200
 
 
@@ -94,6 +100,31 @@ class Reads:
     def render(self, text: str, store: str, collection: str) -> Rendering:
         unseen = previews.unseen_lines(self._workspace, store, collection, text) if len(text) < LONGEST_RENDERED else []
         return replace(markup.render_document(text), unseen=unseen[:_MOST_SHADED])
+
+    def plot(self, scope: Scope, across: str, up: str | None) -> Plot:
+        return listings.plot(self._workspace, scope, across, up)
+
+    def starting_point(self, record: Record | None, query: str) -> tuple[str, str, str]:
+        return fixing.starting_point(self._workspace, record, query)
+
+    def members(self, finding: Finding) -> list[Offer]:
+        known = records_by_id(self._workspace.index, finding.records[:_MOST_MEMBERS])
+        records = [known[identifier] for identifier in finding.records[:_MOST_MEMBERS] if identifier in known]
+        return offers(
+            [choice_for(r, r.fields, " · ".join(filter(None, [short_name(r.store), r.user]))) for r in records]
+        )
+
+    def shared_annotation(self, ids: Sequence[str]) -> Annotation:
+        known = self._workspace.tags.annotations(ids)
+        first, *others = {known.get(identifier, Annotation()) for identifier in ids}
+        tags = tuple(tag for tag in first.tags if all(tag in other.tags for other in others))
+        return Annotation(tags, first.comment if all(other.comment == first.comment for other in others) else "")
+
+    def snapshots(self) -> list[Snapshot]:
+        return snapshots.listed(self._workspace)
+
+    def redacted_words(self) -> list[str]:
+        return self._workspace.settings.redacted_words()
 
     def html(self, text: str) -> str:
         return markup.to_html(text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +14,7 @@ from memdesk.history.database import HistoryDatabase
 from memdesk.history.drafts import Drafts
 from memdesk.history.evidence import Evidence
 from memdesk.history.journal import Journal
+from memdesk.history.purging import purge
 from memdesk.history.revisions import Revisions
 from memdesk.history.schedules import Schedules
 from memdesk.history.settings import Settings
@@ -32,7 +33,9 @@ from memdesk.model.changes import Change
 from memdesk.model.errors import MemdeskError, NotFoundError, StoreError
 from memdesk.model.events import Event
 from memdesk.model.progress import Progress, Report, unreported
+from memdesk.model.records import clip
 from memdesk.model.stores import Source
+from memdesk.model.values import printable
 from memdesk.sync.guard import Guard
 from memdesk.sync.refreshing import IndexingElsewhereError, Refresher
 from memdesk.sync.watcher import Watcher
@@ -81,6 +84,21 @@ class Workspace:
             if model not in self._vectors:
                 self._vectors[model] = Vectors(self.home, self.index, Embedder(Path(model)))
         return self._vectors[model]
+
+    def purge(self, spellings: Iterable[bytes], text: str, stand_in: str) -> None:
+        """The index and the vectors go whole, since their words and free pages cannot be vouched for."""
+        self.index.discard()
+        for path in self.home.glob("vectors-*"):
+            path.unlink(missing_ok=True)
+        purge(self._history, spellings, text, stand_in)
+
+    def annotate(self, ids: Sequence[str], add: Iterable[str], remove: Iterable[str], comment: str | None) -> None:
+        for tags, wanted in ((add, True), (remove, False)):
+            for tag in filter(None, (clip(printable(tag), 60).lower() for tag in tags)):
+                self.tags.set(ids, tag, wanted)
+        if comment is not None:
+            self.tags.comment(ids, comment.strip())
+        self.index.touch()
 
     def troubles(self) -> list[str]:
         return (

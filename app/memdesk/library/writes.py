@@ -11,13 +11,15 @@ from typing import Any
 
 from memdesk.formats.registry import format_named
 from memdesk.history.schedules import Task
-from memdesk.library import collections, insights, overwrites, sourcing, upkeep
+from memdesk.index.lookup import records_by_id
+from memdesk.library import checks, collections, fixing, forgetting, insights, overwrites, snapshots, sourcing, upkeep
 from memdesk.library.notes import save_preferences
 from memdesk.library.pages import Added, Saved
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import NEW, RAW, TEXT, Change, Create, Delete, Draft, Edit, Update
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
+from memdesk.model.review import Choice, Finding
 from memdesk.model.searches import SavedSearch
 from memdesk.model.upkeep import Endpoint, Insights, Summary
 from memdesk.model.values import ABSENT, Fields, parse_like, parse_object, path_name, value_at, with_value
@@ -139,6 +141,40 @@ class Writes:
     def set_search(self, search: SavedSearch, wanted: bool) -> None:
         self._workspace.settings.set_search(search, wanted)
         self._workspace.index.touch()
+
+    def apply_choices(self, choices: Sequence[Choice], summary: str) -> Change | None:
+        return self._shown(fixing.apply(self._workspace, choices, summary))
+
+    def merge(self, finding: Finding, keep: str, text: str) -> Change | None:
+        choices = checks.fix_of(self._workspace, finding, keep)
+        kept = records_by_id(self._workspace.index, [keep])[keep]
+        tags = {tag for each in self._workspace.tags.annotations(finding.records).values() for tag in each.tags}
+        self._workspace.annotate([keep], tags, (), None)
+        if text != kept.text:
+            choices.append(fixing.choice_for(kept, format_named(kept.format).with_text(kept, text), ""))
+        return self.apply_choices(choices, f"Merge {len(finding.records):,} records")
+
+    def forget_dismissals(self) -> None:
+        for key in self._workspace.tags.dismissed():
+            self._workspace.tags.dismiss(key, False)
+
+    def dismiss_finding(self, key: str) -> None:
+        self._workspace.tags.dismiss(key, True)
+
+    def annotate(self, ids: Sequence[str], add: Sequence[str], remove: Sequence[str], comment: str | None) -> None:
+        self._workspace.annotate(ids, add, remove, comment)
+
+    def set_redacted_words(self, words: Sequence[str]) -> None:
+        self._workspace.settings.set_redacted_words(words)
+
+    def delete_snapshot(self, name: str) -> None:
+        snapshots.path_of(self._workspace, name).unlink()
+
+    def forget(self, text: str) -> list[str]:
+        try:
+            return forgetting.forget(self._workspace, text)
+        finally:
+            self._watcher.look_now(resume=True)
 
     def _shown(self, change: Change | None) -> Change | None:
         self._workspace.catch_up(change)

@@ -25,6 +25,7 @@ class Absent(enum.Enum):
 ABSENT = Absent.ABSENT
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_DEEP_ESCAPES = re.compile(r"(?:\\{1,16}u[0-9a-fA-F]{4})+")
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
@@ -48,6 +49,11 @@ def unescaped(text: str) -> str:
     if "\\u" not in text or not text.lstrip().startswith(("{", "[", '"')):
         return text
     return _ESCAPES.sub(lambda run: run[0] if run[0] == "\\\\" else json.loads(f'"{run[0]}"'), text)
+
+
+def decoded(text: str) -> str:
+    """With letters for the escapes of JSON, wherever in it they are and however often that was escaped again."""
+    return printable(_DEEP_ESCAPES.sub(lambda run: json.loads('"' + re.sub(r"\\+", r"\\", run[0]) + '"'), text))
 
 
 def shown(value: Any) -> str:

@@ -107,6 +107,9 @@ class Database(Backing):
             yield from batch
             first = batch[-1][ROWID] + 1 if len(batch) == _BATCH else span.stop
 
+    def back_up(self, target: sqlite3.Connection) -> None:
+        driver(self._connection).backup(target)
+
     def last_rows(self, table: str, count: int) -> list[Row]:
         return self._query(f"SELECT {ROWID} AS {ROWID}, * FROM {quoted(table)} ORDER BY {ROWID} DESC LIMIT ?", count)[
             ::-1

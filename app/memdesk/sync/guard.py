@@ -17,7 +17,7 @@ from memdesk.model.changes import Change
 from memdesk.model.errors import MemdeskError, StoreBusyError
 from memdesk.model.records import collection_id
 from memdesk.model.watches import Status, Watch
-from memdesk.writing.verdicts import Finding, Present, Verdict, ids_of, judge
+from memdesk.writing.verdicts import Outcome, Present, Verdict, ids_of, judge
 from memdesk.writing.writer import Writer
 
 # For so long after an edit, it is applied again unasked in a format whose agent holds a copy in RAM.
@@ -107,9 +107,9 @@ class Guard:
 
     def _marked(self, store: StoreState, verdict: Verdict, allowed: bool) -> Watch | None:
         watch = verdict.watch
-        if verdict.finding is Finding.SUPERSEDED:
+        if verdict.finding is Outcome.SUPERSEDED:
             return None
-        if verdict.finding is Finding.INTACT:
+        if verdict.finding is Outcome.INTACT:
             return watch if watch.status is Status.REAPPLIED else replace(watch, status=Status.INTACT, reason="")
         if watch.status is Status.ASKING and watch.reason != _TURNED_OFF and not verdict.reason:
             return watch

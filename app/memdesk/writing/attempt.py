@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,14 +14,20 @@ from memdesk.formats.base import Document
 from memdesk.formats.registry import format_named
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.history.revisions import Revisions
-from memdesk.model.changes import Change, Edit, Origin, Restore
-from memdesk.model.errors import MemdeskError, StoreBusyError
-from memdesk.model.records import Part
+from memdesk.model.changes import Change, Edit, Origin, Restore, Step
+from memdesk.model.errors import ConflictError, MemdeskError, StoreBusyError
+from memdesk.model.records import Kind, Part, Record, digest
+from memdesk.model.review import Repair
+from memdesk.model.stores import short_name
 from memdesk.storage.backing import Backing, StoreMovedError, reverse
+from memdesk.storage.textfile import TextFile
 from memdesk.writing.planning import apply_edits, inverse, not_yet_undone
 from memdesk.writing.summaries import summarize
 
 _PATIENCE = 10.0
+# The collection of a step that stands for a file's bytes, and for no record.
+BYTES = "(bytes)"
+_LONGEST_SHOWN = 20_000
 
 
 @dataclass
@@ -33,6 +41,7 @@ class Job:
     undoes: ChangePart | None = None
     # For edits that depend on what the store holds at the moment of writing.
     plan: Callable[[Document[Any]], list[Edit]] | None = None
+    repair: Repair | None = None
     may_start: bool = False  # whether a store that is not there is made
 
     @classmethod
@@ -88,6 +97,10 @@ class Attempt:
         neighbours: dict[str, list[str]] = {}
         if job.undoes and backing.replay(reverse(job.undoes.patch)):
             steps = [step.reversed() for step in job.undoes.steps]
+        elif job.repair:
+            steps = _replace_bytes(backing, job.repair)
+        elif job.undoes and job.undoes.steps[0].record.collection == BYTES:
+            raise ConflictError(f"{job.store} has been written since it was replaced as a whole; nothing was written")
         else:
             brought_back = [isinstance(edit, Restore) and edit.expected.part is not Part.WHOLE for edit in job.edits]
             is_wanted = job.may_start or (self._origin is Origin.USER and brought_back and all(brought_back))
@@ -159,3 +172,33 @@ class Attempt:
         for store in self._intended.keys() - stuck.keys():
             self._journal.revise(self._change, store, None)
         self._journal.finish(self._change, list(stuck.values()))
+
+
+def _replace_bytes(file: Backing, repair: Repair) -> list[Step]:
+    assert isinstance(file, TextFile)
+    if (hashlib.sha256(file.data).hexdigest() if file.exists else None) != repair.expected:
+        raise ConflictError(f"{repair.store} has changed since the preview; nothing was written")
+    step = bytes_step(repair, file.data)
+    file.load(repair.data)
+    return [step]
+
+
+def bytes_step(repair: Repair, old: bytes) -> Step:
+    """For showing: both versions, from shortly before where they differ."""
+    same_start = len(os.path.commonprefix([old, repair.data]))  # noqa: RUF071 - these are no paths
+    start = old.rfind(b"\n", 0, max(0, same_start - 200)) + 1
+    sides = (
+        Record(
+            id=digest(repair.store, BYTES),
+            kind=Kind.DOCUMENT,
+            format=repair.format,
+            store=repair.store,
+            collection=BYTES,
+            title=short_name(repair.store),
+            text=data[start : start + _LONGEST_SHOWN].decode(errors="replace").replace("\ufeff", "⟨byte order mark⟩"),
+            fields={"bytes": len(data)},
+            part=Part.WHOLE,
+        )
+        for data in (old, repair.data)
+    )
+    return Step(next(sides), next(sides))

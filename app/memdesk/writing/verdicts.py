@@ -15,7 +15,7 @@ from memdesk.model.values import leaves, same, value_at
 from memdesk.model.watches import Watch
 
 
-class Finding(enum.Enum):
+class Outcome(enum.Enum):
     INTACT = enum.auto()
     REVERTED = enum.auto()  # exactly what a stale copy would give
     DOUBTFUL = enum.auto()  # overwritten, but perhaps on purpose
@@ -25,7 +25,7 @@ class Finding(enum.Enum):
 @dataclass(frozen=True)
 class Verdict:
     watch: Watch
-    finding: Finding
+    finding: Outcome
     current: Record | None = None
     reason: str = ""
 
@@ -63,11 +63,11 @@ def judge(store_format: Format[Any], watches: Sequence[Watch], present: Present)
     placed = {
         verdict.watch.record.collection
         for verdict in verdicts
-        if verdict.finding is Finding.REVERTED and not _is_elsewhere(store_format, verdict)
+        if verdict.finding is Outcome.REVERTED and not _is_elsewhere(store_format, verdict)
     }
     return [
-        replace(verdict, finding=Finding.DOUBTFUL, reason="it is back in another place, and may be new")
-        if verdict.finding is Finding.REVERTED and verdict.watch.record.collection not in placed
+        replace(verdict, finding=Outcome.DOUBTFUL, reason="it is back in another place, and may be new")
+        if verdict.finding is Outcome.REVERTED and verdict.watch.record.collection not in placed
         else verdict
         for verdict in verdicts
     ]
@@ -83,37 +83,37 @@ def _judge(store_format: Format[Any], watch: Watch, present: Present, contents: 
     wanted, olds = watch.wanted, [old for old in watch.replaced if old]
     if wanted and (current := present.records.get(wanted.id)):
         if same(current.fields, wanted.fields):
-            return Verdict(watch, Finding.INTACT, current)
+            return Verdict(watch, Outcome.INTACT, current)
         if not any(same(current.fields, old.fields) for old in olds):
             # A record that the user added has no earlier value to come back to, only its absence.
             stands = _has_changes_of(current, wanted, olds[-1]) if olds else current.text == wanted.text
             if stands:
-                return Verdict(watch, Finding.INTACT, current)
+                return Verdict(watch, Outcome.INTACT, current)
     elif wanted and wanted.content in contents(wanted.collection):  # a twin has come, and changed its id
-        return Verdict(watch, Finding.INTACT)
+        return Verdict(watch, Outcome.INTACT)
     found = [(old, present.records[old.id]) for old in reversed(olds) if old.id in present.records]
     for old, current in found:
         if same(current.fields, old.fields):
-            return Verdict(watch, Finding.REVERTED, current)
+            return Verdict(watch, Outcome.REVERTED, current)
     for old, current in found:
         if _has_changes_of(current, old, wanted, any) if wanted else current.text == old.text:
-            return Verdict(watch, Finding.DOUBTFUL, current, "the old value was saved anew, and may be meant")
+            return Verdict(watch, Outcome.DOUBTFUL, current, "the old value was saved anew, and may be meant")
     if found or (wanted and wanted.id in present.records):
-        return Verdict(watch, Finding.SUPERSEDED)
-    return _judge_absent(store_format, watch, wanted, present) if wanted else Verdict(watch, Finding.INTACT)
+        return Verdict(watch, Outcome.SUPERSEDED)
+    return _judge_absent(store_format, watch, wanted, present) if wanted else Verdict(watch, Outcome.INTACT)
 
 
 def _judge_absent(store_format: Format[Any], watch: Watch, wanted: Record, present: Present) -> Verdict:
     heir = present.successor(wanted)
     if heir and heir.content not in {version.content for version in (wanted, *watch.replaced) if version}:
-        return Verdict(watch, Finding.SUPERSEDED)
+        return Verdict(watch, Outcome.SUPERSEDED)
     others_stand = (
         any(other in present.records for other in watch.neighbours) if watch.neighbours else not present.is_empty
     )
     if None in watch.replaced and others_stand and not store_format.is_slot(wanted):
-        return Verdict(watch, Finding.REVERTED)
+        return Verdict(watch, Outcome.REVERTED)
     return Verdict(
-        watch, Finding.DOUBTFUL, None, "the record has gone, as when a store is cleared, rotated or summarised"
+        watch, Outcome.DOUBTFUL, None, "the record has gone, as when a store is cleared, rotated or summarised"
     )
 
 

@@ -13,10 +13,11 @@ from memdesk.history.revisions import Revisions
 from memdesk.history.watches import Watches
 from memdesk.model.changes import Change, Create, Edit, Origin, Update
 from memdesk.model.errors import ConflictError, MemdeskError, NotFoundError
+from memdesk.model.review import Repair
 from memdesk.model.watches import Watch
-from memdesk.writing.attempt import Attempt, Job
+from memdesk.writing.attempt import BYTES, Attempt, Job
 from memdesk.writing.recovery import landed_steps, lock_stores, recover
-from memdesk.writing.verdicts import Finding, Present, judge
+from memdesk.writing.verdicts import Outcome, Present, judge
 
 
 class Writer:
@@ -25,10 +26,13 @@ class Writer:
         self._watches = watches
         self._revisions = revisions
 
-    def apply(self, edits: Sequence[Edit], origin: Origin = Origin.USER, summary: str = "") -> Change | None:
+    def apply(self, edits: Sequence[Edit | Repair], origin: Origin = Origin.USER, summary: str = "") -> Change | None:
         """None if the stores already were as wanted. Raises MemdeskError, and then no store has changed."""
         jobs: dict[str, Job] = {}
         for edit in edits:
+            if isinstance(edit, Repair):
+                jobs[edit.store] = Job(edit.store, edit.format, repair=edit)
+                continue
             place = edit if isinstance(edit, Create) else edit.expected
             if isinstance(edit, Update):
                 format_named(place.format).check(edit.expected.kind, edit.fields, edit.expected.fields)
@@ -59,7 +63,7 @@ class Writer:
         Each is judged anew under the lock, so an undo or a second Memdesk that came first leaves nothing to do.
         """
         attempt = Attempt(self._journal, self._revisions, Origin.REAPPLY, None)
-        findings = (Finding.REVERTED, Finding.DOUBTFUL) if asked else (Finding.REVERTED,)
+        findings = (Outcome.REVERTED, Outcome.DOUBTFUL) if asked else (Outcome.REVERTED,)
         wanted = {(watch.id, watch.change) for watch in chosen}
 
         def plan(document: Document[Any]) -> list[Edit]:
@@ -79,7 +83,7 @@ class Writer:
         """Read each file once more: an agent that read it just before our write has written it back by now."""
         for part in self._journal.parts(change.id):
             store_format = format_named(part.format)
-            if store_format.keeps_stale_copy(part.steps[0].record):
+            if store_format.keeps_stale_copy(first := part.steps[0].record) or first.collection == BYTES:
                 continue
             with suppress(MemdeskError):
                 if not all(landed_steps(part)):

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import date, datetime
 from pathlib import PurePath
 from typing import ClassVar
 
+from memdesk.formats import repairs
 from memdesk.formats.base import Match
 from memdesk.formats.crystalyse import context
 from memdesk.formats.markdown import FileDocument, Markdown
@@ -37,6 +38,9 @@ class _UserFile(Markdown):
 
     previews_as_a_whole = True
 
+    def mended(self, data: bytes) -> tuple[list[str], bytes]:
+        return repairs.as_utf8(data, bom_harms=False)
+
     def parse(self, backing: TextFile) -> UserDocument:
         return UserDocument(self, backing)
 
@@ -57,6 +61,9 @@ class Notes(_UserFile):
     name = "crystalyse-notes"
     prefix = "memory_"
     titles = ("# CrystaLyse Memory", "# Research Preferences")
+
+    def placeholders(self) -> Container[str]:
+        return context.PLACEHOLDERS
 
     def new_item(self, text: str, section: str | None) -> tuple[str, str | None]:
         return text if _DATED.search(text) else f"{text} ({date.today()})", section or "Important Notes"

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from contextlib import AbstractContextManager
+from pathlib import Path
 from urllib.parse import quote
 
 from memdesk.formats.base import ServerFormat
@@ -34,6 +36,14 @@ class DeepcrewRedis(PairsFormat[Keyspace], ServerFormat[Keyspace]):
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[Keyspace]:
         address = parse_address(location, self.default_port)
         return open_keyspace(location, address, address.options.get("prefix", _DEFAULT_PREFIX))
+
+    def copy_to(self, location: str, target: Path) -> None:
+        with self.connect(location, write=False) as keyspace:
+            target.write_text(json.dumps(keyspace.pairs, indent=2), encoding="utf-8")
+
+    @property
+    def copy_format(self) -> str:
+        return "deepcrew-file"
 
     def parse(self, backing: Keyspace) -> PairsDocument[Keyspace]:
         document = PairsDocument(self, backing, backing.pairs)

@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 
+from memdesk.formats import repairs
 from memdesk.formats.base import Match
 from memdesk.formats.definable.entries import EntriesDocument, EntriesFormat, is_fact, latest_time
 from memdesk.formats.line_files import BY_LINE
@@ -47,6 +48,12 @@ class DefinableFiles(EntriesFormat[TextFile]):
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
         return nullcontext(TextFile(location, BY_LINE, write=write))
+
+    def mended(self, data: bytes) -> tuple[list[str], bytes]:
+        return repairs.whole_lines(data)
+
+    def start_anew(self, backing: TextFile) -> None:
+        backing.exists = True
 
     def peek(self, location: str) -> AbstractContextManager[LinesDocument]:
         return nullcontext(self.parse(FileEnd(location)))
@@ -95,7 +102,7 @@ class LinesDocument(EntriesDocument[TextFile]):
 
     def _located(self, wanted: Sequence[Record]) -> dict[str, tuple[int, Record]]:
         """For a few records, only the lines that name them are parsed."""
-        rows, names = self._lines.rows, [str(record.fields["memory_id"]) for record in wanted]
+        rows, names = self._lines.rows, [str(record.fields.get("memory_id")) for record in wanted]
         numbers: Iterable[int] = range(len(rows))
         if len(names) <= _FEW and all(map(_PLAIN_ID.fullmatch, names)):
             numbers = sorted({number for name in names for number, row in enumerate(rows) if name in row})

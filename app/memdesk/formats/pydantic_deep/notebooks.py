@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath, PurePosixPath
 from typing import ClassVar
 
+from memdesk.formats import repairs
 from memdesk.formats.base import DatabaseFormat, Match
 from memdesk.formats.markdown import FileDocument, Markdown, MarkdownDocument, MarkdownFormat
 from memdesk.formats.probe import Probe
@@ -77,6 +78,9 @@ class Notebooks(_Rules, Markdown):
     def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
         template = Template(Kind.NOTE, "Topic note", key="File name", is_file=True)
         return [(folder, template) for folder in dict.fromkeys(str(Path(store).parent) for store in stores)]
+
+    def mended(self, data: bytes) -> tuple[list[str], bytes]:
+        return repairs.as_utf8(data, bom_harms=False)
 
     def parse(self, backing: TextFile) -> NoteDocument:
         return NoteDocument(self, backing)

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import html
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
 from memdesk.gui import wording
 from memdesk.gui.operations import Operations
-from memdesk.gui.rich_text import RichText
+from memdesk.gui.rich_text import RichText, diff_html
 from memdesk.gui.widgets import EmptyState, ShortLabel, button, column, empty, label, panel, row, scrolling
-from memdesk.library.pages import DiffLine, RevisionEntry
-
-_CLASSES = {"-": "removed", "+": "added"}
+from memdesk.library.pages import RevisionEntry
 
 
 class HistoryView(QWidget):
@@ -38,7 +35,7 @@ class HistoryView(QWidget):
 
     def _card(self, entry: RevisionEntry) -> QWidget:
         diff = RichText("What changed", fit=True)
-        diff.show_html("".join(map(_line_html, entry.diff)))
+        diff.show_html(diff_html(entry.diff))
         heading = row(
             label(entry.who, "strong"),
             ShortLabel(f"{entry.action} · {wording.day_and_time(entry.time)}", "small"),
@@ -55,12 +52,3 @@ class HistoryView(QWidget):
             text = f"Restore all {entry.removed_together:,} that were removed together"
             rest = row(button(text, partial(self._operations.revert, [entry.id], True), "link"), None)
         return panel(column(heading, diff, rest, spacing=6, margins=(12, 8, 12, 10)), "card")
-
-
-def _line_html(line: DiffLine) -> str:
-    pieces, done = [], 0
-    for start, end in line.spans:
-        pieces += [html.escape(line.text[done:start]), f"<span>{html.escape(line.text[start:end])}</span>"]
-        done = end
-    sign = {"-": "−", " ": "\u2007"}.get(line.sign, line.sign)
-    return f'<p class="{_CLASSES.get(line.sign, "same")}"> {sign} {"".join(pieces)}{html.escape(line.text[done:])}</p>'

@@ -108,7 +108,7 @@ class DetailPane(QFrame):
     def _offer_actions(self) -> None:
         self.similar_action.setEnabled(self.record_in_hand() is not None)
         self.pin_action.setEnabled(isinstance(self.page, RecordPage))
-        self.pin_action.setChecked(isinstance(self.page, RecordPage) and PINNED in self.page.tags)
+        self.pin_action.setChecked(isinstance(self.page, RecordPage) and PINNED in self.page.heading.annotation.tags)
         for action in (self.summarise_action, self.propose_action):
             action.setEnabled(isinstance(self.page, ConversationPage))
         heading, overview = self.heading, self._desk.overview
@@ -225,7 +225,7 @@ class DetailPane(QFrame):
         facts += [heading.user] if heading.user else []
         if not heading.title.endswith(short_name(store.location)):
             facts.append(short_name(store.location))
-        facts += self.page.tags if isinstance(self.page, RecordPage) else []
+        facts += heading.annotation.tags
         if heading.edited:
             facts.append(f"edited by {heading.edited[0]} {wording.ago(heading.edited[1])}")
         self.title.setText(heading.title)
@@ -236,6 +236,7 @@ class DetailPane(QFrame):
             store.problem and f"{name} {store.problem}. This is its last good content; nothing is written over it.",
             store.read_only and f"{name} {store.read_only}, so it cannot be edited.",
             notice,
+            heading.annotation.comment and f"Your comment: {heading.annotation.comment}",
         ]
         self.banner.say("\n".join(filter(None, notes)))
 

@@ -32,14 +32,14 @@ class JobDialog(Dialog):
         self._bar.setMaximumWidth(140)
         self.progress = panel(row(self._bar, self._doing, None))
         self._desk.jobs.told.connect(self._on_progress)
-        self.finished.connect(self._cancel)
+        self.finished.connect(self.cancel)
 
     def run(self, job: Callable[[Jobs], T], done: Callable[[T], object]) -> None:
         def answered(result: T) -> None:
             self.progress.hide()
             done(result)
 
-        self._cancel()
+        self.cancel()
         self.problem.hide()
         self._on_progress(Progress("Working"))
         self.progress.show()
@@ -65,7 +65,8 @@ class JobDialog(Dialog):
         self._bar.setRange(0, progress.total if progress.total > 1 else 0)
         self._bar.setValue(progress.done)
 
-    def _cancel(self) -> None:
+    def cancel(self) -> None:
+        self.progress.hide()
         if self._desk.jobs.awaits("dialog"):
             self._desk.jobs.kill()
 

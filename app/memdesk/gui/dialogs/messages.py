@@ -17,11 +17,13 @@ _PREVIEWED = 500
 
 
 class MessageDialog(Dialog):
-    def __init__(self, parent: QWidget, title: str, text: str) -> None:
+    def __init__(self, parent: QWidget, title: str, text: str, verb: str = "") -> None:
+        """With a verb, it asks."""
         super().__init__(parent, title)
         self.message = label(text, wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.lay_out([self.message], [None, button("OK", self.accept, "primary")], 520)
+        self.confirm = button(verb or "OK", self.accept, "primary")
+        self.lay_out([self.message], [None, *([button("Cancel", self.reject)] if verb else []), self.confirm], 520)
 
 
 def tell(parent: QWidget, title: str, messages: Sequence[str]) -> None:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout
 from memdesk.gui import wording
 from memdesk.gui.desk import Desk
 from memdesk.gui.lists.model import RowsModel, columns_for
+from memdesk.gui.lists.plot import PlotPanel
 from memdesk.gui.lists.table import MOST_FOLLOWED, Position, Table
 from memdesk.gui.places import SECTIONS, Look, Place
 from memdesk.gui.widgets import Banner, EmptyState, ShortLabel, button, column, label, line_edit, panel, row
@@ -57,7 +58,9 @@ class ListPane(QFrame):
         self.generate_button, self.expiry_button = button("Generate"), button("Unused")
         self.hit_rate = ShortLabel(tone="small")
         self.save_button = button("Save search")
-        own = (self.save_button, self.generate_button, self.expiry_button, self.restore_button)
+        self.plot, self.plot_button = PlotPanel(desk, self.select, self._narrow), button("Plot")
+        self.plot_button.setCheckable(True)
+        own = (self.plot_button, self.save_button, self.generate_button, self.expiry_button, self.restore_button)
         for each in (self.filter_button, self.sort_button, self.new_button, *own):
             each.setProperty("tone", "tight")
         self.banner, self.empty = Banner(), EmptyState()
@@ -76,7 +79,7 @@ class ListPane(QFrame):
             spacing=6,
         )
         heading.addStrut(self.new_button.sizeHint().height() + 6)
-        top = panel(column(heading, self.filter, self.banner, margins=(18, 12, 14, 10)))
+        top = panel(column(heading, self.filter, self.banner, self.plot, margins=(18, 12, 14, 10)))
         layout = column(top, self._body, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -89,6 +92,8 @@ class ListPane(QFrame):
             menu.addAction(name, partial(self._sort, order, descending, False))
         self.sort_button.setMenu(menu)
         self.filter_button.toggled.connect(self._show_filter)
+        self.plot_button.toggled.connect(self._show_plot)
+        self.current_changed.connect(self.plot.mark)
         self.filter.textChanged.connect(lambda text: self._ask_anew(replace(self.scope, query=text)))
         self.table.horizontalHeader().sectionClicked.connect(self._sort_by_column)
         self.table.selectionModel().currentRowChanged.connect(self._announce)
@@ -104,16 +109,26 @@ class ListPane(QFrame):
         self.place, self._wanted, self._shown = place, None, True
         browsing = place.scope.mode is Mode.BROWSE
         self.filter_button.setChecked(False)
+        self.plot_button.setChecked(False)
+        numbers = ", by words or as in formation_energy < -1" if place.look is Look.PROPERTIES else ""
+        self.filter.setPlaceholderText(f"Filter this list{numbers}")
         self.title.setText(place.title)
         self.filter_button.setVisible(browsing)
         self.sort_button.setVisible(browsing and place.look is Look.CARDS and place.key != "insights")
         self.save_button.setVisible(place.key == "search")
         self.generate_button.setVisible(place.key == "insights")
-        for each in (self.expiry_button, self.hit_rate):
+        for each in (self.expiry_button, self.hit_rate, self.plot_button):
             each.setVisible(place.look is Look.PROPERTIES)
         self.new_button.setVisible(browsing)
         self.restore_button.setVisible(place.scope.mode is Mode.ACTIVITY)
         self._ask_anew(place.scope)
+
+    def leave(self) -> None:
+        """While it is hidden, no menu may act on its rows."""
+        self._shown = False
+        for worker, channel in product((self._desk.meaning, self._desk.reads), ("list", "first hits")):
+            worker.forget(channel)
+        self.table.selectionModel().clear()
 
     def select(self, identifier: str, *, quietly: bool = False) -> None:
         """Go to a row, or to the session or file that holds a record. `quietly` if the detail pane has it already."""
@@ -123,6 +138,14 @@ class ListPane(QFrame):
     def _show_filter(self, shown: bool) -> None:
         self.filter.setVisible(shown)
         self.filter.setFocus() if shown else self.filter.clear()
+
+    def _show_plot(self, shown: bool) -> None:
+        self.plot.setVisible(shown)
+        self.plot.reload()
+
+    def _narrow(self, condition: str) -> None:
+        self.filter_button.setChecked(True)
+        self.filter.setText(f"{self.filter.text()} {condition}".strip())
 
     def _sort(self, order: str, descending: bool, is_cell: bool) -> None:
         self._wanted = self.table.current_id()
@@ -172,6 +195,8 @@ class ListPane(QFrame):
             self._describe(listing)
 
     def _refuse(self, error: MemdeskError) -> None:
+        if self._fresh:  # the rows on screen answer another question
+            self._show(IdList(), Listing(IdList(), []))
         self.banner.say(wording.sentence(str(error)))
 
     def _show(self, asked_for: IdList, listing: Listing) -> None:
@@ -201,6 +226,7 @@ class ListPane(QFrame):
             selection.clear()
         selection.currentRowChanged.connect(self._announce)
         self._describe(listing)
+        self.plot.follow(self.scope, listing.columns)
         if self._quiet:
             self._announced = self.table.current_id() or wanted
         if (starting or advancing or wanted in listing.ids) and not self._quiet:

@@ -1,0 +1,98 @@
+"""Values that disagree on the same subject and property, found by hashing what each is about."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, combinations
+from typing import NamedTuple
+
+from memdesk.curation.duplicates import signature
+from memdesk.curation.formulas import formulas_in
+from memdesk.curation.language import sentences
+from memdesk.curation.patterns import properties_of
+from memdesk.curation.quantities import Quantity, quantities_in, stored_quantity
+from memdesk.index.folding import fold
+from memdesk.model.records import Kind, Record
+from memdesk.model.values import is_number, shown
+
+_PROPERTIES = (
+    "band gap|formation energy|energy above hull|melting point|boiling point|density|conductivity|lattice constant"
+    "|bulk modulus|voltage|capacity|work function|curie temperature|decomposition temperature"
+)
+_METHOD = re.compile(
+    r"\b(?:PBEsol|PBE0|PBE|HSE|r2SCAN|SCAN|LDA|GGA|GW|G0W0|B3LYP|MACE|DFT|XRD|[Ee]xperiment|[Mm]easured)(?:\w*)(?:\+U)?"
+)
+_DATE = re.compile(r"\b(?:19|20)\d\d(?:-\d\d){0,2}\b(?![ .]?\d| ?[°KÅ%]| m?eV)")
+_SAVED_ON = re.compile(r"\s*\(\d{4}-\d\d-\d\d\)$")
+_QUALIFIER = re.compile(
+    r"\b(?:not|above(?! hull)|below|target|doped|strained|film|monolayer|direct|indirect|rutile|anatase|cubic|hexagonal"
+    r"|tetragonal|orthorhombic|amorphous)\b"
+)
+_MOST_COMPARED = 50
+
+
+class Claim(NamedTuple):
+    about: tuple[str, ...]  # the subject, the property, and whatever makes another value no contradiction
+    value: Quantity
+    record: Record
+
+
+def conflicts(records: Sequence[Record]) -> list[list[Claim]]:
+    """One user's claims stand against their own, and against those that are no one's."""
+    stored = [claim for record in records if record.kind is Kind.DISCOVERY for claim in _of_discovery(record)]
+    names = sorted({*_PROPERTIES.split("|"), *(claim.about[1] for claim in stored if len(claim.about[1]) > 3)}, key=len)
+    options = "|".join("[ _-]?".join(map(re.escape, name.split())) for name in names[::-1][:500])
+    named = re.compile(rf"\b(?:{options})\b", re.I)
+    spellings = {name.replace(" ", ""): name for name in names}
+    groups: dict[tuple[str, ...], list[Claim]] = defaultdict(list)
+    for claim in chain(stored, *(_of_text(r, named, spellings) for r in records if r.kind is not Kind.DISCOVERY)):
+        groups[claim.about].append(claim)
+
+    found = []
+    for claims in groups.values():
+        for user in sorted({claim.record.user or "" for claim in claims} - {""}) or [""] if claims[1:] else ():
+            group = [claim for claim in claims if claim.record.user in (None, user)]
+            values = list({str(claim.value): claim.value for claim in group}.values())[:_MOST_COMPARED]
+            differ = any(a.is_comparable(b) and not a.agrees(b) for a, b in combinations(values, 2))
+            found += [group] if differ and len({claim.record.id for claim in group}) > 1 else []
+    return found
+
+
+def _methods(text: str) -> str:
+    found = (
+        re.sub("(?i)^(?:experiment|measured).*", "measured", name).removesuffix("06") for name in _METHOD.findall(text)
+    )
+    return " ".join(sorted(set(found)))
+
+
+def _of_discovery(record: Record) -> Iterator[Claim]:
+    properties = properties_of(record)
+    method = _methods(" ".join(shown(value) for name, value in properties.items() if name in ("method", "functional")))
+    for name, value in properties.items():
+        if is_number(value) and (quantity := stored_quantity(name, value)):
+            words = [w for w in re.split(r"[_. ]", name) if w not in (quantity.unit, "per", "atom")]
+            own = _methods(" ".join(map(str.upper, words)))
+            bare = " ".join(word for word in words if not _METHOD.fullmatch(word.upper())).lower()
+            yield Claim((fold(record.title, keep_case=True), bare, own or method, ""), quantity, record)
+
+
+def _of_text(record: Record, named: re.Pattern[str], spellings: Mapping[str, str]) -> Iterator[Claim]:
+    text = _SAVED_ON.sub("", record.text[:4000])
+    for sentence in sentences(text) if re.search(r"\d", text) else ():
+        undated = _DATE.sub(lambda date: " " * len(date[0]), sentence)
+        every = quantities_in(undated)
+        conditions = [q for q in every if re.search(r"\b(?:at|under|after) $", sentence[: q.start]) and q.unit]
+        values = [quantity for quantity in every if quantity not in conditions]
+        subjects, properties = formulas_in(sentence) if values else [], named.findall(sentence) if values else []
+        if len(subjects) == len(properties) == len(values) == 1:
+            name = spellings.get(re.sub("[ _-]", "", properties[0].lower()), properties[0])
+            apart = [*map(str, conditions), *_DATE.findall(sentence), *_QUALIFIER.findall(sentence.lower())]
+            yield Claim((subjects[0], name, _methods(sentence), " ".join(apart)), values[0], record)
+        elif measured := [quantity for quantity in values or every if quantity.unit]:
+            # Any field: two sentences that differ only in their last measured value.
+            last = measured[-1]
+            rest = sentence[last.end :].lstrip().removeprefix(last.unit)
+            if (said := signature(f"{sentence[: last.start]} {rest}")).count(" ") > 0:
+                yield Claim((said, "", last.base, record.title if record.kind is Kind.ENTRY else ""), last, record)

@@ -1,0 +1,104 @@
+"""Finding keys, tokens and passwords, by detect-secrets' rules and a few newer ones. Nothing is checked online."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from typing import Any, NamedTuple
+
+from memdesk.model.values import unescaped
+
+MASK = "[secret]"
+_NAME = r"(?:pass(?:word|wd|phrase)|secret(?:[_ -]?(?:access[_ -]?)?key)?|api[_ -]?key|(?:access|auth|api)[_ -]?token)"
+SECRET_NAME = re.compile(rf"(?:.*[_. -])?{_NAME}", re.IGNORECASE)
+_NEWER = {
+    "API key": r"\b(?:sk-(?:ant|proj|or|svcacct)-[\w-]{20,}|sk-[A-Za-z0-9]{32,}"
+    r"|hf_[A-Za-z]{30,}|AIza[\w-]{35}|gsk_\w{40,})",
+    "GitHub token": r"\bgithub_pat_\w{22,}",
+    "Bearer token": r"\bBearer (?P<secret>(?=[\w.~+/-]*\d)[\w.~+/-]{20,}=*)",
+    "Private key": r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)",
+    "Password in a URL": r"://[^\s:/@]*:(?P<secret>[^\s/@]{4,})@",
+    "Password": rf"(?i){_NAME}(?:\\*[\"'])?(?: (?:for|of) [\w. -]{{1,30}}?)?(?:\s*[:=]\s*| is:? )(?:\\*[\"'`])?"
+    r"(?P<secret>[^\s\"'`\\]{6,}(?<![.,;)}]))",
+}
+# Nearly all text has none of these, and is passed over at once.
+_SUSPECT = re.compile(r"[\w+/-]{20}|[Pp]ass[wp]|PASS|ecret|SECRET|[Kk]ey|KEY|oken|TOKEN|://")
+_STAND_IN = re.compile(
+    r"[<\[{$%*(].*|.*(?:\.\.\.|…|redacted|xxxx|your[_-]|environ|getenv).*|[^\W\d_]+(?:-[^\W\d_]+)?|[A-Z_]+"
+)
+_SKIPPED = ("IPPublicDetector", "PrivateKeyDetector", "BasicAuthDetector")
+
+
+class Secret(NamedTuple):
+    kind: str
+    text: str
+
+
+@cache
+def _rules() -> list[tuple[str, re.Pattern[str]]]:
+    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+
+    detectors: Mapping[str, Any] = get_mapping_from_secret_type_to_class()
+    known = [
+        (kind, pattern)
+        for kind, detector in sorted(detectors.items())
+        if detector.__name__ not in _SKIPPED
+        for pattern in getattr(detector, "denylist", ())
+    ]
+    return known + [(kind, re.compile(pattern)) for kind, pattern in _NEWER.items()]
+
+
+def secrets_in(text: str) -> list[Secret]:
+    found: dict[str, str] = {}
+    for kind, pattern in _rules() if _SUSPECT.search(text) else ():
+        for match in pattern.finditer(text):
+            if "secret" in pattern.groupindex:
+                secret = "" if is_stand_in(match["secret"]) else match["secret"]
+            else:  # their patterns may take in the space or the quote beside a token, or stop short of its end
+                rest = re.match(r"[\w-]*", text[match.end() : match.end() + 500]) if match[0][-1].isalnum() else None
+                secret = (match[0] + (rest[0] if rest else "")).strip(" \t\n\"'=:")
+            if secret and not any(secret in other for other in found):
+                found = {other: named for other, named in found.items() if other not in secret} | {secret: kind}
+    return [Secret(kind, secret) for secret, kind in found.items()]
+
+
+def is_stand_in(text: str) -> bool:
+    """A placeholder, a variable's name or a plain word, as in "the password is required"."""
+    return bool(_STAND_IN.fullmatch(text)) and not re.search("[a-z][A-Z]", text.partition("environ")[0])
+
+
+def secrets_of(value: Any, name: str = "") -> Iterator[Secret]:
+    """In any text of a JSON value, however deeply that is itself JSON."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from (*secrets_in(key), *secrets_of(item, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from secrets_of(item, name)
+    elif isinstance(value, str) and name not in ("signature", "encrypted_content"):
+        if (inner := container_in(value)) is not None:
+            yield from secrets_of(inner)
+        elif SECRET_NAME.fullmatch(name) and len(value) > 5 and " " not in value and not is_stand_in(value):
+            yield Secret("Password", value)
+        else:
+            yield from secrets_in(unescaped(value))
+
+
+def container_in(text: str) -> Any:
+    """The object or list that a text is, or None."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text) if text.lstrip()[:1] in ("{", "[") else None
+    return None
+
+
+def masked(text: str, known: Iterable[Secret] = ()) -> str:
+    for secret in sorted({*known, *secrets_in(text)}, key=lambda secret: -len(secret.text)):
+        text = text.replace(secret.text, MASK).replace(json.dumps(secret.text)[1:-1], MASK)
+    return text
+
+
+def may_hold_secret(text: str) -> bool:
+    return bool(_SUSPECT.search(text))

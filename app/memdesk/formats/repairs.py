@@ -1,0 +1,76 @@
+"""Mending the bytes of a file on which its framework would fail. Each returns the causes, and the mended bytes."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+
+from memdesk.model.values import object_in, printable
+from memdesk.storage import json_splice
+from memdesk.storage.encoding import decode
+
+Mended = tuple[list[str], bytes]
+_decode_at = json.JSONDecoder().raw_decode
+
+
+def as_utf8(data: bytes, *, bom_harms: bool = True) -> Mended:
+    """Raises ValueError if it is no text at all."""
+    text, encoding = decode(data)
+    causes = [f"it is saved as {encoding.label}"] if encoding.codec != "utf-8" else []
+    causes += ["it has bytes that are not UTF-8"] if printable(text) != text else []
+    causes += ["it starts with a byte order mark"] if encoding.bom and bom_harms and not causes else []
+    return causes, printable(text).encode() if causes else data
+
+
+def whole_json(data: bytes, blank: str) -> Mended:
+    """One that was cut off keeps its complete entries."""
+    causes, data = as_utf8(data)
+    text = data.decode()
+    try:
+        json_splice.parse(text)
+    except ValueError as error:
+        if not text.strip() and blank:
+            return [*causes, "it is empty"], blank.encode()
+        if "cut off" in str(error) and blank and text.lstrip()[0] == blank[0]:
+            return [*causes, "it is cut off"], (_complete_part(text) + "\n" + blank[1]).encode()
+        raise
+    return causes, data
+
+
+def _complete_part(text: str) -> str:
+    end = place = len(text) - len(text.lstrip()) + 1
+    with suppress(ValueError):
+        while True:
+            place = _decode_at(text, _next(text, place))[1]
+            if text[_next(text, place, " \t\r\n") :][:1] == ":":
+                place = _decode_at(text, _next(text, place))[1]
+            elif text.lstrip()[0] == "{":
+                break
+            end = place
+    return text[:end]
+
+
+def _next(text: str, place: int, between: str = " \t\r\n,:") -> int:
+    while place < len(text) and text[place] in between:
+        place += 1
+    return place
+
+
+def whole_lines(data: bytes) -> Mended:
+    """Of JSON lines: glued ones are parted, and what was cut off is dropped."""
+    causes, data = as_utf8(data)
+    rows, mended = data.decode().split("\n"), []
+    causes += ["it has no final newline, so the next entry would be glued to the last"] if rows[-1] else []
+    for number, row in enumerate(rows if rows[-1] else rows[:-1], 1):
+        if not row.strip() or object_in(row) is not None:
+            mended.append(row)
+            continue
+        found, place = [], 0
+        while (start := row.find('{"memory_id"', place)) >= 0:
+            try:
+                found.append(row[start : (place := _decode_at(row, start)[1])])
+            except (ValueError, RecursionError):
+                place = start + 1
+        causes.append(f"line {number} is {'glued to another' if found else 'cut off, or no JSON object'}")
+        mended += found
+    return causes, "".join(row + "\n" for row in mended).encode()

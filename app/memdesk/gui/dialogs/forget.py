@@ -1,0 +1,65 @@
+"""Forgetting a text for good."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from memdesk.gui.dialogs.job import JobDialog
+from memdesk.gui.dialogs.messages import tell
+from memdesk.gui.offers import OfferList
+from memdesk.gui.operations import Operations
+from memdesk.gui.widgets import button, label, line_edit, row
+from memdesk.library.pages import Offer
+
+
+class ForgetDialog(JobDialog):
+    def __init__(self, parent: QWidget, operations: Operations) -> None:
+        super().__init__(parent, "Forget permanently", operations)
+        self._window = parent
+        self.text, self.places = line_edit("Text to forget", "The exact text"), OfferList("Places", tickable=False)
+        self.find_button, self.confirm = button("Find", self._find), button("Forget", self._forget, "primary")
+        self.understood = QCheckBox("I know that this cannot be undone")
+        self.understood.toggled.connect(self.confirm.setEnabled)
+        self.text.textChanged.connect(self._outdate)
+        about = "The text is taken out of the stores, the index, the history and the snapshots. Exports keep it."
+        self.lay_out(
+            [
+                label(about, "muted", wrap=True),
+                row(self.text, self.find_button),
+                self.progress,
+                self.places,
+                self.understood,
+            ],
+            [None, button("Cancel", self.reject), self.confirm],
+            640,
+        )
+        self.find_button.setDefault(True)
+        self._outdate()
+
+    def _outdate(self) -> None:
+        self.cancel()
+        self.places.show_offers([], "")
+        self.understood.setChecked(False)
+        for each in (self.understood, self.confirm):
+            each.setEnabled(False)
+
+    def _find(self) -> None:
+        def show(offers: list[Offer]) -> None:
+            self.places.show_offers(offers, "No record holds it, but the history or a snapshot may")
+            self.understood.setEnabled(True)
+
+        self.run(lambda jobs: jobs.holding(self.text.text()), show)
+
+    def _forget(self) -> None:
+        """Once begun it runs to its end, so the answer goes to the window."""
+        window, operations = self._window, self._operations
+        self._desk.writes.ask(
+            lambda writes: writes.forget(self.text.text()),
+            lambda left: tell(
+                window,
+                "Not forgotten everywhere" if left else "Forgotten",
+                left or ["No place that Memdesk knows of holds it"],
+            ),
+            operations.report,
+        )
+        self.accept()

@@ -1,0 +1,106 @@
+"""A list of places with a checkbox each, and the diff of the current one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
+from PySide6.QtWidgets import QListView, QWidget
+
+from memdesk.gui.rich_text import RichText, diff_html
+from memdesk.gui.widgets import button, column, label, panel, row
+from memdesk.library.pages import Offer
+from memdesk.model.review import Choice
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+
+
+class _Model(QAbstractListModel):
+    def __init__(self, tickable: bool, parent: QObject) -> None:
+        super().__init__(parent)
+        self._tickable = tickable
+        self.offers: Sequence[Offer] = ()
+        self.ticked: set[int] = set()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.offers)
+
+    def can_tick(self, number: int) -> bool:
+        return self._tickable and self.offers[number].choice.edit is not None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        tickable = index.isValid() and self.can_tick(index.row())
+        return super().flags(index) | (Qt.ItemFlag.ItemIsUserCheckable if tickable else Qt.ItemFlag.NoItemFlags)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.DisplayRole:
+            return f"{self.offers[index.row()].title}\n{self.offers[index.row()].choice.remark}"
+        if role == Qt.ItemDataRole.CheckStateRole and self.can_tick(index.row()):
+            return Qt.CheckState.Checked if index.row() in self.ticked else Qt.CheckState.Unchecked
+        return None
+
+    def setData(self, index: Index, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
+        self.ticked ^= {index.row()}
+        self.dataChanged.emit(index, index)
+        return True
+
+
+class OfferList(QWidget):
+    changed = Signal()
+
+    def __init__(self, name: str, *, tickable: bool = True) -> None:
+        super().__init__()
+        self._model = _Model(tickable, self)
+        self.listed, self.diff, self.count = QListView(), RichText("The current one"), label(tone="small")
+        self.listed.setAccessibleName(name)
+        self.listed.setUniformItemSizes(True)
+        self.listed.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.listed.setModel(self._model)
+        self.all_button = button("Tick all", lambda: self._tick_all(True), "link")
+        self.none_button = button("Tick none", lambda: self._tick_all(False), "link")
+        ticks = row(self.count, None, self.all_button, self.none_button)
+        layout = column(self.listed, ticks, panel(column(self.diff, margins=(10, 8, 10, 8)), "card"), spacing=4)
+        layout.setStretch(0, 3)
+        layout.setStretch(2, 2)
+        self.setLayout(layout)
+        self.listed.selectionModel().currentChanged.connect(self._show_diff)
+        self._model.dataChanged.connect(self._count)
+        self.show_offers([], "")
+
+    @property
+    def offers(self) -> Sequence[Offer]:
+        return self._model.offers
+
+    def show_offers(self, offers: Sequence[Offer], when_empty: str = "Nothing found") -> None:
+        self._model.beginResetModel()
+        self._model.offers, self._when_empty = offers, when_empty
+        self._model.ticked = {n for n, offer in enumerate(offers) if offer.choice.ticked and self._model.can_tick(n)}
+        self._model.endResetModel()
+        self._has_ticks = any(map(self._model.can_tick, range(len(offers))))
+        for each in (self.all_button, self.none_button):
+            each.setHidden(not self._has_ticks)
+        self.listed.setCurrentIndex(self._model.index(0))
+        self._show_diff()
+        self._count()
+
+    def current(self) -> Offer | None:
+        index = self.listed.currentIndex()
+        return self.offers[index.row()] if index.isValid() else None
+
+    def chosen(self) -> list[Choice]:
+        return [self.offers[number].choice for number in sorted(self._model.ticked)]
+
+    def _tick_all(self, wanted: bool) -> None:
+        self._model.ticked = set(filter(self._model.can_tick, range(len(self.offers)))) if wanted else set()
+        self.listed.viewport().update()
+        self._count()
+
+    def _show_diff(self, *_: object) -> None:
+        self.diff.show_html(diff_html(offer.diff) if (offer := self.current()) else "")
+
+    def _count(self, *_: object) -> None:
+        ticked = f"{len(self._model.ticked):,} ticked of" if self._has_ticks else "Listed:"
+        self.count.setText(f"{ticked} {len(self.offers):,}" if self.offers else self._when_empty)
+        self.changed.emit()

@@ -1,0 +1,40 @@
+"""Going through all records, in batches, for the checks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from memdesk.index.database import IndexDatabase
+from memdesk.index.schema import FROM_RECORDS, RECORD_COLUMNS, TIER_BITS, record_from
+from memdesk.model.progress import Progress, Report
+from memdesk.model.records import Record
+
+_BATCH = 5000
+
+
+def _sweep(
+    database: IndexDatabase, condition: str, wanted: Callable[[str], object] | None, report: Report, label: str
+) -> Iterator[Record]:
+    sql = f"SELECT {RECORD_COLUMNS} FROM {FROM_RECORDS} WHERE r.number > ? AND r.number <= ? AND ({condition})"
+    spans = [
+        start for tier, last in database.rows("SELECT * FROM tiers") for start in range(tier << TIER_BITS, last, _BATCH)
+    ]
+    for done, start in enumerate(spans):
+        report(Progress(label, done, len(spans)))
+        for row in database.rows(sql, start, start + _BATCH):
+            if wanted is None or wanted(f"{row[8]}\n{row[9]}\n{row[10]}"):
+                yield record_from(row)
+
+
+def curated(database: IndexDatabase, report: Report) -> list[Record]:
+    return list(_sweep(database, f"r.number > {1 << TIER_BITS}", None, report, "Reading memory"))
+
+
+def tool_messages(database: IndexDatabase, report: Report) -> Iterator[Record]:
+    return _sweep(database, "r.kind = 'message' AND json_extract(r.rest, '$[4]') != ''", None, report, "Pairing calls")
+
+
+def whose_text(
+    database: IndexDatabase, wanted: Callable[[str], object], report: Report, label: str
+) -> Iterator[Record]:
+    return _sweep(database, "1", wanted, report, label)

@@ -1,0 +1,68 @@
+"""What the checks find, and previews of changes to many records."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from memdesk.model.changes import Edit, Step
+
+
+class Check(enum.StrEnum):
+    DUPLICATE = "duplicate"
+    CONFLICT = "conflict"
+    SECRET = "secret"
+    EXPIRED = "expired"
+    UNSEEN = "unseen"
+    DAMAGED = "damaged"
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: Check
+    store: str
+    records: tuple[str, ...]
+    reason: str  # with every secret masked
+    # Stays the same for as long as the user's decision on it should hold.
+    key: str
+    fix: str = ""  # what its fix does, if it has one
+
+    def as_json(self) -> dict[str, Any]:
+        named = {"check": str(self.check), "store": self.store, "records": list(self.records)}
+        return {**named, "reason": self.reason, "key": self.key, "fix": self.fix or None}
+
+
+@dataclass(frozen=True)
+class Repair:
+    """New bytes for a file. `expected` is the SHA-256 of those that they replace, or None if there is no file."""
+
+    store: str
+    format: str
+    expected: str | None
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One line of a preview, to tick or not."""
+
+    title: str
+    remark: str
+    step: Step  # to show
+    edit: Edit | Repair | None
+    ticked: bool = True
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    id: str
+    name: str
+    time: datetime
+    stores: int
+
+
+class Annotation(NamedTuple):
+    tags: tuple[str, ...] = ()
+    comment: str = ""
