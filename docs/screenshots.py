@@ -18,7 +18,7 @@ from memdesk.gui import theme
 from memdesk.gui.window import MainWindow
 from memdesk.library.home import own_home
 
-IN_DOCS = {"discoveries-light", "search-dark", "agents-view-light"}
+IN_DOCS = {"discoveries-light", "search-dark", "agents-view-light", "review-light"}
 
 
 class Tour:
@@ -161,7 +161,8 @@ class Tour:
             "prefers SI units in all tables.",
             "LiFePO4 has a band gap of 1.2 eV",
         )
-        notes.write_text(notes.read_text(encoding="utf-8") + "".join(f"- {n}\n" for n in extra), encoding="utf-8")
+        notes.write_text(notes.read_text(encoding="utf-8") + "".join(f"\n- {n}" for n in extra), encoding="utf-8")
+        window.look_now()
         self.settle()
         self.open("review")
         self.shoot("review")

@@ -55,7 +55,9 @@ def test_the_libraries_load_a_restored_bundle(library, lab, home):
     library.export(home / "all.zip")
     library.restore(home / "all.zip", home / "back")
     assert loaded(home / "back/lab") == [SAID] * 6
-    assert SAID in "".join(part.content for part in pydantic_deep_run(home / "back/lab").all_messages()[0].parts)
+    assert SAID in "".join(
+        getattr(part, "content", "") for part in pydantic_deep_run(home / "back/lab").all_messages()[0].parts
+    )
 
 
 def test_a_redacted_bundle_holds_no_planted_text_and_still_loads(library, lab, home):
@@ -134,3 +136,11 @@ def test_what_is_forgotten_is_in_no_file(library, lab, home):
     assert [path for path in files if KEY[13:].lower().encode() in path.read_bytes().lower()] == []
     with Library() as again:
         assert len(again.search("login")) == 6
+
+
+def test_forgetting_twice_in_a_row_and_a_snapshots_name(library, home):
+    stored = facts_in(home / "facts.db", ["On Bluefin", "On Redfin"])
+    library.add(home / "facts.db")
+    snapshots.take(library._workspace, "Before Redfin", unreported)
+    assert [forgetting.forget(library._workspace, text) for text in ("Bluefin", "Redfin")] == [[], []]
+    assert (stored(), snapshots.listed(library._workspace)[0].name) == (["On [forgotten]"] * 2, "Before [forgotten]")

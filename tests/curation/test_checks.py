@@ -10,6 +10,7 @@ from tests.support.frameworks import (
     definable_adds,
     lauren,
     lauren_store,
+    record_episode,
     run,
 )
 from tests.support.helpers import sql
@@ -32,8 +33,8 @@ def found(library, check):
     return [finding for finding in library.check() if finding.check == check]
 
 
-def fix(library, finding):
-    return fixing.apply(library._workspace, checks.fix_of(library._workspace, finding), "")
+def fix(library, finding, keep=None):
+    return fixing.apply(library._workspace, checks.fix_of(library._workspace, finding, keep), "")
 
 
 @pytest.mark.parametrize(
@@ -49,6 +50,15 @@ def fix(library, finding):
         ("conflict", "The band gap of ZnO is 3.3 eV", "The band gap of ZnO is 3300 meV", False),
         ("conflict", "The PBE band gap of ZnO is 0.8 eV", "The HSE band gap of ZnO is 2.5 eV", False),
         ("conflict", "The band gap of ZnO is 3.3 eV", "The band gap of GaN is 3.4 eV", False),
+        ("duplicate", "The lattice constant of GaAs is 5.653 Å", "GaAs has a lattice constant of 5.653 Å", True),
+        ("duplicate", "Run 4 converged ✅", "Run 4 converged ❌", False),
+        ("duplicate", "The offset is -.5 eV", "The offset is 5 eV", False),
+        ("duplicate", "Use x != 0 here", "Use x = 0 here", False),
+        ("duplicate", "Measured 3.3 eV (2024-01-02)", "Measured 3.3 eV (2025-06-02)", False),
+        ("conflict", "The pH of the buffer is 7.4", "The buffer has a pH of 8.5", True),
+        ("conflict", "The user's citation style is APA", "The user's citation style is IEEE", True),
+        ("conflict", "Compound 4 is soluble in water", "Compound 4 is not soluble in water", True),
+        ("conflict", "Sample 4 is annealed", "Sample 5 is annealed", False),
         ("secret", json.dumps({"out": json.dumps({"key": KEY})}), "nothing", True),
         ("secret", "10.1038/s41586-020-2649-2 BSYNRYMUTXBXSQ-UHFFFAOYSA-N", "nothing", False),
         ("secret", "123e4567-e89b-12d3-a456-426614174000", "commit 9fceb02d0ae598e95dc970b74767f19372d61af8", False),
@@ -68,14 +78,16 @@ def test_another_users_fact_is_no_duplicate(library, home):
     assert library.check() == []
 
 
-def test_a_note_conflicts_with_a_discovery_and_placeholders_crowd_out_notes(library, home):
+def test_a_note_corrects_a_discovery_and_lines_past_the_cut_are_unseen(library, home):
     memory = crystalyse_memory(home / ".crystalyse")
-    memory.save_discovery("ZnO", {"band_gap": 3.3})
+    memory.save_discovery("ZnO", {"band_gap": 3.3, "density": 5.6})
     memory.save_to_memory("The band gap of ZnO is 2.1 eV", "Important Notes")
     (notes := home / ".deep/memory/main/MEMORY.md").parent.mkdir(parents=True)
     notes.write_text("".join(f"- fact {number}\n" for number in range(230)))
     library.add(home)
-    assert [len(finding.records) for finding in found(library, "conflict")] == [2]
+    fix(library, *found(library, "conflict"), keep=library.search("ZnO kind:note")[0].id)
+    cached = crystalyse_memory(home / ".crystalyse").get_cached_discovery("ZnO")
+    assert cached["properties"] == {"band_gap": 2.1, "density": 5.6}
     assert 30 in [len(finding.records) for finding in found(library, "unseen")]
 
 
@@ -112,3 +124,10 @@ def test_a_call_without_its_result_is_damage_unless_it_may_be_running(library, h
     agents_session(path, "s", [{"role": "user", "content": "again"}])
     fix(library, *found(library, "damaged"))
     assert [item["content"] for item in agents_session(path, "s")] == ["go", "again"]
+
+
+def test_answers_to_different_questions_do_not_conflict(library, home):
+    for question, answer in (("Fire BaTiO3?", "Start near 1100 °C."), ("Fire BaZrS3?", "Start near 600 °C.")):
+        run(record_episode(deepcrew_file(home / ".deepcrew/m.json"), question, answer))
+    library.add(home)
+    assert (len(library.search("start near")), library.check()) == (2, [])

@@ -15,7 +15,8 @@ _FILLER = frozenset(
     re.findall(
         r"\w+",
         """a an the user users researcher i my me we our they their he she his her is are am be being that this really
-        actually also just please note fyi remember generally simply currently very do does of has have got""",
+        actually also just please note fyi remember generally basically located
+        simply currently very do does of has have got""",
     )
 )
 _SAME = {
@@ -28,14 +29,40 @@ _SAME = {
     "studies": "study",
     "cannot": "can't",
     "&": "and",
+    "aluminum": "aluminium",
+    "sulphur": "sulfur",
 }
 _SAVED_ON = re.compile(r"\s*\(\d{4}-\d\d-\d\d\)$")
-_TOKEN = re.compile(r"(?<!\w)[-+]?\d+(?:[.,:/-]\d+)*|\w+(?:'t)?[+#]*|[<>=≤≥≠~%°/&?$€£±\u0338]")
+_TOKEN = re.compile(
+    r"(?<!\w)(?:[-+] ?)?\.?\d+(?:[.,:/-]\d+)*|\w+(?:'t)?(?:[+#]+|-(?=\s))?|!=|<-|[^\w\s.,;:!'\"`*()\[\]—…-]"
+)
+_OWNED = (
+    re.compile(r"(?:[Tt]he )?(?P<owner>[^,;]{1,40}?) has an? (?P<what>[^,;]{1,40}?) of (?P<value>.+)"),
+    re.compile(r"(?:[Tt]he )?(?P<owner>[^,;]{1,40}?)'s (?P<what>[^,;]{1,40}?) is (?P<value>.+)"),
+)
+
+
+def said_in(record: Record) -> str:
+    """Crystalyse ends a note with the day on which it was saved. Any other date is part of the fact."""
+    return _SAVED_ON.sub("", record.text) if record.format.startswith("crystalyse") else record.text
+
+
+def in_one_order(sentence: str) -> str:
+    """Both “X has a Y of Z” and “X's Y is Z” become “The Y of X is Z”."""
+    found = next(filter(None, (pattern.fullmatch(sentence) for pattern in _OWNED)), None)
+    return "The {what} of {owner} is {value}".format(**found.groupdict()) if found else sentence
+
+
+def _levelled(word: str) -> str:
+    """Without a plural, British against American spelling, or a slip in doubling a letter."""
+    if len(word) > 6:
+        word = re.sub(r"(.)\1", r"\1", word).replace("ae", "e")
+    return word.removesuffix("s").replace("iz", "is").replace("our", "or") if len(word) > 3 else word
 
 
 def signature(text: str) -> str:
     """Equal for near copies. Order, numbers, signs, units and the capitals of mM or CO all count."""
-    text = fold(_SAVED_ON.sub("", text), keep_case=True).replace("'s ", " ")
+    text = in_one_order(fold(text, keep_case=True)).replace("ser's ", "ser ")
     tokens = _TOKEN.findall(text.lower() if text.isupper() and " " in text else text)
     kept = []
     for previous, token in pairwise(["", *tokens]):
@@ -44,8 +71,7 @@ def signature(text: str) -> str:
         if is_symbol or is_label or not token[1:].islower():
             kept += [token] if is_symbol or is_label or token.lower() not in _FILLER else []
         elif (word := token.lower()) not in _FILLER:
-            word = _SAME.get(word, word)
-            kept.append(word.removesuffix("s").replace("iz", "is").replace("our", "or") if len(word) > 3 else word)
+            kept.append(_levelled(_SAME.get(word, word)))
     return " ".join(kept)
 
 
@@ -53,7 +79,7 @@ def duplicates(records: Iterable[Record]) -> list[list[Record]]:
     """Within one user's memory in one store: a copy in another store is all that another agent has."""
     groups: dict[tuple[object, ...], list[Record]] = defaultdict(list)
     for record in records:
-        said = signature(record.text)
+        said = signature(said_in(record))
         # A short line or value, or a nested item, means what its heading, key or question makes of it.
         leans = said.count(" ") < 2 or record.kind is Kind.EPISODE or record.extra.get("marker", "")[:1].isspace()
         under = signature(record.title) if leans and record.kind is not Kind.FACT else ""

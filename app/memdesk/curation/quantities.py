@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memdesk.model.errors import InvalidEditError
 
 _PREFIXES = {"": 0, "G": 9, "M": 6, "k": 3, "c": -2, "m": -3, "µ": -6, "μ": -6, "u": -6, "n": -9, "p": -12}
-_SCALED = ("eV", "J", "Pa", "Hz", "V", "A", "W", "S", "mol", "M", "L", "g", "m", "s", "Ah")
+_SCALED = ("eV", "J", "Pa", "Hz", "V", "A", "W", "S", "mol", "M", "L", "g", "m", "s", "Ah", "Da")
 # Each unit's base, the factor to it, and the offset.
 _UNITS: dict[str, tuple[str, Decimal, Decimal]] = {
     **{
@@ -26,6 +26,12 @@ _UNITS: dict[str, tuple[str, Decimal, Decimal]] = {
             ("Å", "m", "1e-10", 0),
             ("min", "s", 60, 0),
             ("h", "s", 3600, 0),
+            ("Ry", "eV", "13.605693", 0),
+            ("Ha", "eV", "27.211386", 0),
+            ("cal", "J", "4.184", 0),
+            ("kcal", "J", 4184, 0),
+            ("bp", "bp", 1, 0),
+            ("kb", "bp", 1000, 0),
             ("bar", "Pa", 100_000, 0),
             ("%", "%", 1, 0),
             ("°F", "°F", 1, 0),
@@ -33,8 +39,10 @@ _UNITS: dict[str, tuple[str, Decimal, Decimal]] = {
     },
 }
 _QUANTITY = re.compile(
-    r"(?<![\w.^/])(?<!\d[-−–:,])((?:(?<![\w)])[-−–+])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,30})(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2})?)"
-    rf"(?:[ \xa0\u202f]?({'|'.join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))})(/[\w.]*\w| per \w+)?)?"
+    r"(?<![\w.^/])(?:(?<!\d[-−–:,])|(?<=,)(?=[-−]))"
+    r"((?:(?<![\w)])[-−–+])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,30})(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2})?)"
+    rf"(?:(?:\*\*|\$| ?± ?[\d.]+)?[ \xa0\u202f]?"
+    rf"({'|'.join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))})(/[\w.]*\w| per \w+)?)?"
     r"(?!\w|[.:/-]\d)"
 )
 

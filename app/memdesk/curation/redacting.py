@@ -7,11 +7,12 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from memdesk.curation.secrets import container_in, secrets_of
+from memdesk.curation.secrets import container_in, readings_of, secrets_of
 from memdesk.model.values import same, unescaped
 from memdesk.storage import json_splice
 
-_EMAIL = re.compile(r"(?<![\w.+-])(?<!\\)[\w.+-]{1,64}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}")
+_EMAIL = re.compile(r"(?<![\w.+-])(?<!\\)[\w.+-]{1,64}(?:@|%40)[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}")
+_WORD_START = r"(?:(?<![^\W_])|(?<=\\[nrt]))"
 _HOME = re.compile(r"(?<![\w.])(?:/home|/Users|[A-Z]:\\+Users)[/\\]+[\w.-]*\w")
 
 
@@ -25,7 +26,7 @@ class Redactor:
         self.found: dict[str, str] = {exactly: FORGOTTEN} if exactly else {home: "~"} if len(home) > 1 else {}
         listed = sorted({" ".join(word.split()) for word in words} - {""}, key=len, reverse=True)
         self._words = [
-            re.compile(r"(?<![^\W_])" + r"\s+".join(map(re.escape, word.split())) + r"(?![^\W_])", re.IGNORECASE)
+            re.compile(_WORD_START + r"\s+".join(map(re.escape, word.split())) + r"(?![^\W_])", re.IGNORECASE)
             for word in listed
         ]
 
@@ -37,9 +38,10 @@ class Redactor:
         self._walk(value, self._learn_text)
 
     def _learn_text(self, text: str) -> str:
-        for address in _EMAIL.findall(text) if "@" in text else ():
-            self.found.setdefault(address, f"redacted-email-{len(self.found)}")
-        self.found.update(dict.fromkeys(_HOME.findall(text), "~"))
+        for reading in readings_of(text):
+            for address in _EMAIL.findall(reading) if "@" in text or "%40" in text else ():
+                self.found.setdefault(address, f"redacted-email-{len(self.found)}")
+            self.found.update(dict.fromkeys(_HOME.findall(reading), "~"))
         return text
 
     def redacted(self, value: Any) -> Any:
@@ -62,14 +64,17 @@ class Redactor:
         if isinstance(value, list):
             return [self._walk(item, change) for item in value]
         if not isinstance(value, str):
-            return value
+            return change(str(value)) if type(value) is int and str(value) in self.found else value
         if (inner := container_in(value)) is not None:
             return value if same(new := self._walk(inner, change), inner) else json_splice.rewrite(value, inner, new)
         return value if (text := change(unescaped(value))) == unescaped(value) else text
 
     def left_in(self, data: bytes) -> int:
         """How many of the texts found are still in these bytes, bare or escaped."""
-        return sum(any(spelling in data for spelling in spellings(literal)) for literal in self.found)
+        text = data.decode("utf-8", "replace") if self._words else ""
+        # A database's own bytes spell a short word by chance.
+        words = sum(any(len(found[0]) > 4 for found in word.finditer(text)) for word in self._words)
+        return words + sum(any(spelling in data for spelling in spellings(literal)) for literal in self.found)
 
 
 FORGOTTEN = "[forgotten]"

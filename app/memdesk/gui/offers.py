@@ -55,6 +55,7 @@ class OfferList(QWidget):
         self._model = _Model(tickable, self)
         self.listed, self.diff, self.count = QListView(), RichText("The current one"), label(tone="small")
         self.listed.setAccessibleName(name)
+        self.listed.setObjectName("offers")
         self.listed.setUniformItemSizes(True)
         self.listed.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.listed.setModel(self._model)

@@ -137,7 +137,8 @@ class ReviewPane(QFrame):
     def _offer(self, finding: Finding | None, members: list[Offer]) -> None:
         self.members.show_offers(members, "" if finding else "Nothing to review here")
         several = len(members) > 1 and finding is not None and finding.check in (Check.DUPLICATE, Check.CONFLICT)
-        usable = {"Keep": several, "Merge": several, "Dismiss": finding, "Fix": finding and finding.fix}
+        is_plain = all(offer.is_plain for offer in members)
+        usable = {"Keep": several, "Merge": several and is_plain, "Dismiss": finding, "Fix": finding and finding.fix}
         for name, each in self.buttons.items():
             each.setEnabled(bool(usable.get(name, members)))
 
@@ -166,7 +167,7 @@ class ReviewPane(QFrame):
         self._decide(finding, FixDialog(self, self._operations, finding.fix, finding, None))
 
     def _keep(self, finding: Finding) -> None:
-        title = "Keep the selected record, and delete these"
+        title = "Keep the selected record, and change these"
         self._decide(finding, FixDialog(self, self._operations, title, finding, self._record().id))
 
     def _merge(self, finding: Finding) -> None:

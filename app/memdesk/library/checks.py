@@ -11,8 +11,9 @@ from pathlib import Path
 
 from memdesk.curation.conflicts import conflicts
 from memdesk.curation.duplicates import duplicates, signature
+from memdesk.curation.quantities import Quantity
 from memdesk.curation.rewriting import rewritten
-from memdesk.curation.secrets import MASK, Secret, masked, may_hold_secret, secrets_of
+from memdesk.curation.secrets import MASK, Secret, masked, masking, may_hold_secret, secrets_of
 from memdesk.formats.base import DatabaseFormat, ServerFormat
 from memdesk.formats.registry import all_formats, format_named
 from memdesk.index.lookup import collections_by_id, members, records_by_id
@@ -27,7 +28,7 @@ from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.records import Kind, Part, Record, clip, collection_id, digest
 from memdesk.model.review import Check, Choice, Finding, Repair
 from memdesk.model.stores import is_url, short_name
-from memdesk.model.values import same
+from memdesk.model.values import Fields, leaves, path_name, same, with_value
 from memdesk.storage.memory import without_collecting
 from memdesk.storage.settled import read_settled
 from memdesk.writing.attempt import bytes_step
@@ -193,11 +194,27 @@ def fix_of(workspace: Workspace, finding: Finding, keep: str | None = None) -> l
     if finding.check in (Check.DUPLICATE, Check.CONFLICT):
         if (kept := keep or finding.records[0]) not in known:
             raise ConflictError("the record to keep has changed since the check; check again")
-        records = [record for record in records if record.id != kept]
+        corrected = dict(_corrected(records, kept)) if finding.check is Check.CONFLICT else {}
+        return [
+            choice_for(r, corrected.get(r.id, r.fields) if r.kind is Kind.DISCOVERY else None, short_name(r.store))
+            for r in records
+            if r.id != kept
+        ]
     return [choice_for(record, None, short_name(record.store)) for record in records]
+
+
+def _corrected(records: Sequence[Record], kept: str) -> Iterator[tuple[str, Fields]]:
+    """A discovery holds more than the disputed value, so it takes the kept one and stays."""
+    for claims in conflicts(records)[:1]:
+        right = next((claim.value for claim in claims if claim.record.id == kept), None)
+        for _, wrong, record, name in claims:
+            if name and isinstance(right, Quantity) and isinstance(wrong, Quantity) and right.is_comparable(wrong):
+                number = float(right.in_unit(wrong.unit or ("eV" if right.base == "eV" else "")))
+                path = next(p for p, _ in leaves(record.fields) if path_name(p) in (name, f"properties.{name}"))
+                yield record.id, with_value(record.fields, path, number)
 
 
 def _without_secrets(record: Record) -> Choice | None:
     known = list(secrets_of([record.fields, {record.title: record.text}]))
-    fields = rewritten(record.fields, lambda _, v: masked(v, known) if isinstance(v, str) else v, everywhere=True)
+    fields = rewritten(record.fields, masking(known), everywhere=True)
     return None if same(fields, record.fields) else choice_for(record, fields, short_name(record.store))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from memdesk.curation.rewriting import rewritten
-from memdesk.curation.secrets import Secret, masked, secrets_of
+from memdesk.curation.secrets import Secret, masked, masking, secrets_of
 from memdesk.library.pages import DiffLine, Offer, Spans
 from memdesk.model.changes import Step
 from memdesk.model.merging import hunks
@@ -48,7 +48,7 @@ def offers(choices: Sequence[Choice]) -> list[Offer]:
     def hidden(record: Record | None, known: list[Secret]) -> Record | None:
         if record is None:
             return None
-        fields = rewritten(record.fields, lambda _, v: masked(v, known) if isinstance(v, str) else v, everywhere=True)
+        fields = rewritten(record.fields, masking(known), everywhere=True)
         return replace(record, title=masked(record.title, known), text=masked(record.text, known), fields=fields)
 
     found = []
@@ -58,7 +58,14 @@ def offers(choices: Sequence[Choice]) -> list[Offer]:
         step = Step(hidden(choice.step.before, known), hidden(choice.step.after, known))
         lines = diff_of(step) if choice.edit else []
         shown = [DiffLine(" ", line[:_LONGEST_LINE]) for line in step.record.text.split("\n")[:_MOST_LINES]]
-        found.append(Offer(choice, (step.before or step.record).label, lines or shown))
+        found.append(
+            Offer(
+                choice,
+                (step.before or step.record).label,
+                lines or shown,
+                not known and record.kind is not Kind.DISCOVERY,
+            )
+        )
     return found
 
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -25,6 +28,7 @@ from memdesk.model.values import Fields
 from memdesk.storage.bundles import pack, written_whole
 from memdesk.storage.copies import change_database, change_file
 
+_ABANDONED_AFTER = 6 * 3600
 FORMS = (*WRITERS, "bundle")
 
 
@@ -80,11 +84,15 @@ def _records(workspace: Workspace, ids: Sequence[str]) -> list[Record]:
 
 def _require_clean(redactor: Redactor | None, path: Path, name: str) -> None:
     if redactor and (left := redactor.left_in(path.read_bytes())):
-        raise MemdeskError(f"{name} still holds {left} of the texts to be replaced, so nothing was exported")
+        raise MemdeskError(f"{name} still holds {left} of the texts to be replaced, so no copy was made")
 
 
 def scratch(workspace: Workspace) -> tempfile.TemporaryDirectory[str]:
-    """In our own folder, since the copies are private."""
+    """In our own folder, since the copies are private. A cancelled job leaves its own behind."""
+    for old in workspace.home.glob("copies-*"):
+        with suppress(OSError):
+            if old.stat().st_mtime < time.time() - _ABANDONED_AFTER:
+                shutil.rmtree(old)
     return tempfile.TemporaryDirectory(prefix="copies-", dir=workspace.home)
 
 

@@ -54,11 +54,17 @@ def trace(workspace: Workspace, subject: str, old: str, new: str = "") -> list[C
             for later in takewhile(lambda r: traced.is_about(r.text) is None, _following(workspace, record)):
                 candidates[later.id] = later, True
 
-    places = []
+    places, doubtful = [], set()
     for record, inherited in candidates.values():
-        hits, fields = traced.hits, rewritten(record.fields, traced.rewrite(inherited))
+        hits, doubts, fields = traced.hits, traced.doubts, traced.applied(record.fields, inherited)
+        doubtful |= {record.id} if traced.doubts > doubts else set()
         places += [(record, fields)] if traced.hits > hits else []
-    return _choices(workspace, places, subject)
+    return [
+        replace(choice, remark=f"May be another's value · {choice.remark}", ticked=False)
+        if choice.step.record.id in doubtful
+        else choice
+        for choice in _choices(workspace, places, subject)
+    ]
 
 
 def _following(workspace: Workspace, message: Record) -> Iterator[Record]:

@@ -36,6 +36,7 @@ def places(workspace: Workspace, text: str, report: Report) -> list[Choice]:
 
 def forget(workspace: Workspace, text: str, report: Report = unreported) -> list[str]:
     """Returns where it could not."""
+    workspace.refresh(report)  # the index says where to look, and may be unfinished
     choices, left = sorted(places(workspace, text, report), key=lambda choice: choice.step.record.store), []
     for store, group in groupby(choices, lambda choice: choice.step.record.store):
         try:
@@ -85,7 +86,9 @@ def _forget_in_snapshot(workspace: Workspace, path: Path, text: str, report: Rep
     try:
         with scratch(workspace) as folder:
             manifest = unpack(path, Path(folder))
-            if any(_holds(Path(folder, entry["path"]), text) for entry in manifest["files"]):
+            is_named = text in manifest["name"]
+            manifest["name"] = manifest["name"].replace(text, FORGOTTEN)
+            if is_named or any(_holds(Path(folder, entry["path"]), text) for entry in manifest["files"]):
                 pack(Path(folder), redact_copies(Path(folder), manifest, Redactor(exactly=text), report), path)
     except MemdeskError as error:
         return [f"the snapshot {path} may still hold it ({error}); delete that snapshot"]

@@ -263,3 +263,4 @@ class Offer:
     choice: Choice
     title: str
     diff: list[DiffLine]
+    is_plain: bool  # only text, with no secret: one that can be merged

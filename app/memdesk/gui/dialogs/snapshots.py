@@ -53,6 +53,7 @@ class SnapshotsDialog(ChoiceDialog):
 
     def _compare(self, *_: object) -> None:
         self.outdate()
+        self.places.show_offers([], "" if self._snapshots else "No snapshot yet. It keeps a copy of every store")
         if self._snapshots:
             self.run(
                 lambda jobs: jobs.since_snapshot(self._chosen.id, self.whole.isChecked()),

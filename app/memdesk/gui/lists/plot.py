@@ -143,7 +143,7 @@ class PlotPanel(QWidget):
     def _show(self, plot: Plot) -> None:
         self.canvas.show_plot(plot)
         sampled = f", of which {len(plot.points):,} are drawn" if 0 < len(plot.points) < plot.total else ""
-        self.remark.setText(f"{plot.total:,} with a value{sampled}")
+        self.remark.setText(f"n = {plot.total:,}{sampled}")
 
     def _on_pick(self, number: int) -> None:
         plot, name = self.canvas.plot, f'"{self.across.currentText()}"'
