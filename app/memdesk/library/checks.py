@@ -75,7 +75,7 @@ def _duplicates(records: Sequence[Record]) -> Iterator[Finding]:
         sort = "copies" if len({record.text for record in group}) == 1 else "near copies"
         about = [group[0].collection, signature(group[0].text)]
         yield _finding(
-            Check.DUPLICATE, group, f"{len(group):,} {sort} of {_quoted(group[0])}", "Keep only the newest", about
+            Check.DUPLICATE, group, f"{len(group):,} {sort} of {_quoted(group[0])}", "Keep only one", about
         )
 
 
