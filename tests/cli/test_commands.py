@@ -135,3 +135,18 @@ def test_every_command_is_documented():
     ]
     assert [name for name in commands.commands if f"`{name}" not in reference] == []
     assert [(name, option) for name, option in options if option.startswith("--") and option not in reference] == []
+
+
+def test_check_export_and_restore(memdesk, home):
+    (notes := home / "n.md").write_text("- Ask lab@example.org first\n- ask lab@example.org first.\n- Other\n")
+    memdesk("add", notes)
+    assert [(found["check"], len(found["records"])) for found in memdesk("check", "--json").objects] == [
+        ("duplicate", 2)
+    ]
+    memdesk("export", home / "some.txt", "--as", "jsonl", "--query", "Other")
+    assert json.loads((home / "some.txt").read_text())["text"] == "Other"
+    assert memdesk("export", home / "all.zip", "--redact").status == 0
+    (restored,) = memdesk("restore", home / "all.zip", home / "back").out.splitlines()
+    assert "- Ask redacted-email" in (home / restored).read_text()
+    again = memdesk("restore", home / "all.zip", home / "back")
+    assert (again.status, "in the way" in again.err) == (1, True)

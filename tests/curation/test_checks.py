@@ -13,7 +13,7 @@ from tests.support.frameworks import (
     record_episode,
     run,
 )
-from tests.support.helpers import sql
+from tests.support.helpers import change_json, sql
 
 KEY = "sk-ant-" + "api03-Zq8xT2mVb7Lw0RkYc5NfJd3HsGp9UeA1"
 
@@ -131,3 +131,35 @@ def test_answers_to_different_questions_do_not_conflict(library, home):
         run(record_episode(deepcrew_file(home / ".deepcrew/m.json"), question, answer))
     library.add(home)
     assert (len(library.search("start near")), library.check()) == (2, [])
+
+
+def test_placeholders_that_crowd_out_a_note_are_deleted(library, home):
+    memory = crystalyse_memory(home / ".crystalyse")
+    for number in range(3):
+        memory.save_to_memory(f"Interest {number}", "Research Interests")
+    library.add(home)
+    assert "Interest 2" not in memory.get_context_for_agent()
+    fix(library, next(finding for finding in found(library, "unseen") if finding.fix))
+    assert all(f"Interest {n}" in crystalyse_memory(home / ".crystalyse").get_context_for_agent() for n in range(3))
+
+
+def test_an_old_discovery_has_expired_unless_it_is_pinned(library, home):
+    crystalyse_memory(home / ".crystalyse").save_discovery("ZnO", {"band_gap": 3.3})
+    change_json(
+        home / ".crystalyse/discoveries.json",
+        lambda cache: cache["ZnO"].update(timestamp="2001-01-01T00:00:00", cached_at="2001-01-01 00:00:00"),
+    )
+    library.add(home)
+    (finding,) = found(library, "expired")
+    library.pin(*finding.records)
+    assert found(library, "expired") == []
+
+
+def test_a_tag_follows_a_note_that_is_edited(library, home):
+    (home / "n.md").write_text("- first\n")
+    library.add(home / "n.md")
+    library._workspace.annotate([library.search("first")[0].id], ["paper"], [], "see Table 1")
+    library.edit(library.search("first")[0], text="second")
+    library.export(home / "out.jsonl", "tag:paper")
+    row = json.loads((home / "out.jsonl").read_text())
+    assert (row["text"], row["comment"]) == ("second", "see Table 1")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtWidgets import QCheckBox, QWidget
+from shiboken6 import isValid
 
 from memdesk.gui.dialogs.job import JobDialog
 from memdesk.gui.dialogs.messages import tell
@@ -10,6 +11,7 @@ from memdesk.gui.offers import OfferList
 from memdesk.gui.operations import Operations
 from memdesk.gui.widgets import button, label, line_edit, row
 from memdesk.library.pages import Offer
+from memdesk.model.progress import Progress
 
 
 class ForgetDialog(JobDialog):
@@ -18,6 +20,7 @@ class ForgetDialog(JobDialog):
         self._window = parent
         self.text, self.places = line_edit("Text to forget", "The exact text"), OfferList("Places", tickable=False)
         self.find_button, self.confirm = button("Find", self._find), button("Forget", self._forget, "primary")
+        self.cancel_button = button("Cancel", self.reject)
         self.understood = QCheckBox("I know that this cannot be undone")
         self.understood.toggled.connect(self.confirm.setEnabled)
         self.text.textChanged.connect(self._outdate)
@@ -30,7 +33,7 @@ class ForgetDialog(JobDialog):
                 self.places,
                 self.understood,
             ],
-            [None, button("Cancel", self.reject), self.confirm],
+            [None, self.cancel_button, self.confirm],
             640,
         )
         self.find_button.setDefault(True)
@@ -52,14 +55,23 @@ class ForgetDialog(JobDialog):
 
     def _forget(self) -> None:
         """Once begun it runs to its end, so the answer goes to the window."""
-        window, operations = self._window, self._operations
+
+        def finish(title: str, messages: list[str]) -> None:
+            if isValid(self):
+                self.accept()
+            tell(self._window, title, messages)
+
+        def forgotten(left: list[str]) -> None:
+            finish(
+                "Not forgotten everywhere" if left else "Forgotten", left or ["No place that Memdesk knows of holds it"]
+            )
+
+        for each in (self.text, self.find_button, self.understood, self.confirm):
+            each.setEnabled(False)
+        self.cancel_button.setText("Close")
+        self.show_progress(Progress("Forgetting, which cannot be stopped"))
         self._desk.writes.ask(
             lambda writes: writes.forget(self.text.text()),
-            lambda left: tell(
-                window,
-                "Not forgotten everywhere" if left else "Forgotten",
-                left or ["No place that Memdesk knows of holds it"],
-            ),
-            operations.report,
+            forgotten,
+            lambda error: finish("Not forgotten everywhere", [str(error)]),
         )
-        self.accept()

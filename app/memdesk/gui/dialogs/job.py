@@ -41,8 +41,7 @@ class JobDialog(Dialog):
 
         self.cancel()
         self.problem.hide()
-        self._on_progress(Progress("Working"))
-        self.progress.show()
+        self.show_progress(Progress("Working"))
         self._desk.jobs.ask(job, answered, self.refuse, channel="dialog", owner=self)
 
     def write(self, change: Callable[[Writes], Change | None], then: Callable[[], object] = lambda: None) -> None:
@@ -59,6 +58,10 @@ class JobDialog(Dialog):
     def refuse(self, error: Exception) -> None:
         self.progress.hide()
         super().refuse(error)
+
+    def show_progress(self, progress: Progress) -> None:
+        self._on_progress(progress)
+        self.progress.show()
 
     def _on_progress(self, progress: Progress) -> None:
         self._doing.setText(f"{progress.label}…")
