@@ -67,7 +67,8 @@ class Redactor:
             return change(str(value)) if type(value) is int and str(value) in self.found else value
         if (inner := container_in(value)) is not None:
             return value if same(new := self._walk(inner, change), inner) else json_splice.rewrite(value, inner, new)
-        return value if (text := change(unescaped(value))) == unescaped(value) else text
+        plain = unescaped(value)
+        return value if (text := change(plain)) == plain else text
 
     def left_in(self, data: bytes) -> int:
         """How many of the texts found are still in these bytes, bare or escaped."""

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
-from memdesk.model.values import unescaped
+from memdesk.curation.rewriting import rewritten
+from memdesk.model.records import Record
+from memdesk.model.values import Fields, unescaped
 
 MASK = "[secret]"
 _NAME = (
@@ -68,8 +70,11 @@ def readings_of(text: str) -> list[str]:
 
 def secrets_in(text: str) -> list[Secret]:
     found: dict[str, str] = {}
-    for kind, pattern in _rules() if _SUSPECT.search(text) else ():
-        for match in chain.from_iterable(map(pattern.finditer, readings_of(text))):
+    if not may_hold_secret(text):
+        return []
+    readings = readings_of(text)
+    for kind, pattern in _rules():
+        for match in chain.from_iterable(map(pattern.finditer, readings)):
             if "given" in pattern.groupindex:  # here even a plain word is one
                 secret = "" if _PLACEHOLDER.fullmatch(match["given"]) else match["given"]
             elif "secret" in pattern.groupindex:
@@ -125,10 +130,19 @@ def masked(text: str, known: Iterable[Secret] = ()) -> str:
     return text
 
 
-def masking(known: Sequence[Secret]) -> Callable[[object, Any], Any]:
-    """For `rewritten`."""
+def secrets_of_record(record: Record) -> list[Secret]:
+    """Its title may be what names its text as a password."""
+    return list(secrets_of([record.fields, {record.title: record.text}]))
+
+
+def masked_fields(fields: Fields, known: Sequence[Secret]) -> Fields:
     texts = {secret.text for secret in known}
-    return lambda _, value: masked(value, known) if isinstance(value, str) else MASK if str(value) in texts else value
+
+    def mask(_: object, value: Any) -> Any:
+        return masked(value, known) if isinstance(value, str) else MASK if str(value) in texts else value
+
+    result: Fields = rewritten(fields, mask, everywhere=True)
+    return result
 
 
 def may_hold_secret(text: str) -> bool:

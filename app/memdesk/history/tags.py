@@ -41,9 +41,11 @@ class Tags:
             found[record] = old._replace(tags=(*old.tags, text)) if is_tag else old._replace(comment=text)
         return dict(found)
 
-    def dismiss(self, key: str, wanted: bool) -> None:
-        sql = "INSERT OR IGNORE INTO dismissals VALUES (?)" if wanted else "DELETE FROM dismissals WHERE key = ?"
-        self._database.run(sql, key)
+    def dismiss(self, key: str) -> None:
+        self._database.run("INSERT OR IGNORE INTO dismissals VALUES (?)", key)
+
+    def forget_dismissals(self) -> None:
+        self._database.run("DELETE FROM dismissals")
 
     def dismissed(self) -> frozenset[str]:
         return frozenset(key for (key,) in self._database.rows("SELECT key FROM dismissals"))

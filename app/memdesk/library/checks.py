@@ -12,8 +12,7 @@ from pathlib import Path
 from memdesk.curation.conflicts import conflicts
 from memdesk.curation.duplicates import duplicates, signature
 from memdesk.curation.quantities import Quantity
-from memdesk.curation.rewriting import rewritten
-from memdesk.curation.secrets import MASK, Secret, masked, masking, may_hold_secret, secrets_of
+from memdesk.curation.secrets import MASK, Secret, masked, masked_fields, may_hold_secret, secrets_of, secrets_of_record
 from memdesk.formats.base import DatabaseFormat, ServerFormat
 from memdesk.formats.registry import all_formats, format_named
 from memdesk.index.lookup import collections_by_id, members, records_by_id
@@ -213,6 +212,6 @@ def _corrected(records: Sequence[Record], kept: str) -> Iterator[tuple[str, Fiel
 
 
 def _without_secrets(record: Record) -> Choice | None:
-    known = list(secrets_of([record.fields, {record.title: record.text}]))
-    fields = rewritten(record.fields, masking(known), everywhere=True)
+    known = secrets_of_record(record)
+    fields = masked_fields(record.fields, known)
     return None if same(fields, record.fields) else choice_for(record, fields, short_name(record.store))

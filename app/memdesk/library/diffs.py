@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from memdesk.curation.rewriting import rewritten
-from memdesk.curation.secrets import Secret, masked, masking, secrets_of
+from memdesk.curation.secrets import Secret, masked, masked_fields, secrets_of_record
 from memdesk.library.pages import DiffLine, Offer, Spans
 from memdesk.model.changes import Step
 from memdesk.model.merging import hunks
@@ -24,7 +23,7 @@ _TOKEN = re.compile(r"[\w.+-]+|\W")
 
 def diff_of(step: Step) -> list[DiffLine]:
     if step.action == "read":
-        return [DiffLine(" ", line[:_LONGEST_LINE]) for line in step.record.text.split("\n")[:_MOST_LINES]]
+        return _unchanged(step.record)
     same_text = bool(step.before and step.after and step.before.text == step.after.text)
     old, new = _lines(step.before, same_text), _lines(step.after, same_text)
     lines: list[DiffLine] = []
@@ -44,28 +43,25 @@ def diff_of(step: Step) -> list[DiffLine]:
     return lines[:_MOST_LINES] + ([DiffLine("…", f"{more:,} more lines")] if more > 0 else [])
 
 
+def _unchanged(record: Record) -> list[DiffLine]:
+    return [DiffLine(" ", line[:_LONGEST_LINE]) for line in record.text.split("\n")[:_MOST_LINES]]
+
+
 def offers(choices: Sequence[Choice]) -> list[Offer]:
     def hidden(record: Record | None, known: list[Secret]) -> Record | None:
         if record is None:
             return None
-        fields = rewritten(record.fields, masking(known), everywhere=True)
+        fields = masked_fields(record.fields, known)
         return replace(record, title=masked(record.title, known), text=masked(record.text, known), fields=fields)
 
     found = []
     for choice in choices:
         record = choice.step.before or choice.step.record
-        known = list(secrets_of([record.fields, {record.title: record.text}]))
+        known = secrets_of_record(record)
         step = Step(hidden(choice.step.before, known), hidden(choice.step.after, known))
         lines = diff_of(step) if choice.edit else []
-        shown = [DiffLine(" ", line[:_LONGEST_LINE]) for line in step.record.text.split("\n")[:_MOST_LINES]]
-        found.append(
-            Offer(
-                choice,
-                (step.before or step.record).label,
-                lines or shown,
-                not known and record.kind is not Kind.DISCOVERY,
-            )
-        )
+        is_plain = not known and record.kind is not Kind.DISCOVERY
+        found.append(Offer(choice, (step.before or step.record).label, lines or _unchanged(step.record), is_plain))
     return found
 
 

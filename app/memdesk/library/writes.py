@@ -155,11 +155,10 @@ class Writes:
         return self.apply_choices(choices, f"Merge {len(finding.records):,} records")
 
     def forget_dismissals(self) -> None:
-        for key in self._workspace.tags.dismissed():
-            self._workspace.tags.dismiss(key, False)
+        self._workspace.tags.forget_dismissals()
 
     def dismiss_finding(self, key: str) -> None:
-        self._workspace.tags.dismiss(key, True)
+        self._workspace.tags.dismiss(key)
 
     def annotate(self, ids: Sequence[str], add: Sequence[str], remove: Sequence[str], comment: str | None) -> None:
         self._workspace.annotate(ids, add, remove, comment)

@@ -46,6 +46,3 @@ class IdList(Sequence[str]):
 
     def runs(self, spans: Iterable[tuple[int, int]]) -> IdList:
         return IdList(spelled="".join(self._spelled[start * WIDTH : end * WIDTH] for start, end in spans))
-
-    def starts_with(self, other: IdList, at: int) -> bool:
-        return self._spelled.startswith(other._spelled, at * WIDTH)
