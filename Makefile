@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint packaging/constraints.txt
+MEMORY_SERVER := @modelcontextprotocol/server-memory@2026.8.31
 
 # Without its bytecode cached, every start of Memdesk and of its workers takes a second longer.
 unexport PYTHONDONTWRITEBYTECODE
@@ -59,4 +60,6 @@ $(VENV)/.test: $(VENV)/.app packaging/frameworks.txt
 	@$(PIP) --editable '.[test,lint,meaning]'
 	@$(PIP) --no-deps --ignore-requires-python --requirement packaging/frameworks.txt
 	@$(PIP) --no-deps --ignore-requires-python --upgrade --target $(VENV)/definable-0.5 definable==0.5.0
+	@sh packaging/system-packages.sh
+	@! command -v npm >/dev/null || npm install --silent --no-save --no-package-lock --ignore-scripts --prefix $(VENV) $(MEMORY_SERVER)
 	@touch $@

@@ -9,15 +9,28 @@ import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
+from tests.support.frameworks import fill_lab_database
 from tests.support.helpers import SAMPLES
 from tests.support.model_server import ModelServer
+from tests.support.postgres_server import PostgresServer, postgres_programs
 from tests.support.redis_server import RedisServer
 
 # Set before anything is imported: no test may see this machine's own agent folders, or phone home.
+_LEAD_ELSEWHERE = (
+    "XDG_",
+    "MEMDESK_",
+    "CLAUDE_",
+    "CODEX_",
+    "GEMINI_",
+    "MEMORY_FILE_PATH",
+    "PG",
+    "LANGSMITH_",
+    "LANGCHAIN_",
+)
 _IMPORT_HOME = tempfile.TemporaryDirectory(prefix="memdesk-tests-")
 os.environ.update(HOME=_IMPORT_HOME.name, OPENAI_AGENTS_DISABLE_TRACING="1", QT_QPA_PLATFORM="offscreen")
 os.environ.update(PYTHON_KEYRING_BACKEND="keyring.backends.fail.Keyring", DEFINABLE_TELEMETRY="0", DO_NOT_TRACK="1")
-for name in [name for name in os.environ if name.startswith(("XDG_", "MEMDESK_"))]:
+for name in [name for name in os.environ if name.startswith(_LEAD_ELSEWHERE)]:
     del os.environ[name]
 
 settings.register_profile(
@@ -91,6 +104,27 @@ def redis_server(tmp_path):
     server.start()
     yield server
     server.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    if not postgres_programs():
+        pytest.skip("needs: sudo apt install postgresql")
+    server = PostgresServer()
+    yield server
+    server.remove()
+
+
+@pytest.fixture(scope="session")
+def filled_database(postgres_server):
+    fill_lab_database(url := postgres_server.new_database())
+    return url
+
+
+@pytest.fixture
+def lab(postgres_server, filled_database):
+    """The URL of a database that the Agents SDK and LangGraph have written to."""
+    return postgres_server.new_database(like=filled_database)
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """Browse, search and correct what your AI agents remember.
 
-The names exported here are the public interface. Every submodule is internal.
+The names exported here are the public interface. Every submodule but `agents` and `plugins` is internal.
 """
 
 from __future__ import annotations

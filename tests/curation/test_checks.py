@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memdesk.library import checks, fixing
+from memdesk.library import fixing, remedies
 from tests.support.frameworks import (
     agents_session,
     crystalyse_memory,
@@ -34,7 +34,7 @@ def found(library, check):
 
 
 def fix(library, finding, keep=None):
-    return fixing.apply(library._workspace, checks.fix_of(library._workspace, finding, keep), "")
+    return fixing.apply(library._workspace, remedies.fix_of(library._workspace, finding, keep), "")
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tests.support.helpers import SAMPLES, rows_of, sql
+from tests.support.postgres_server import query, tables_of
 
 TEXT = 'Größe ≥ 3 “Å” <b>&amp;</b> \\ "x" 形成 🧪'
 
@@ -22,6 +23,8 @@ class Case:
     column: tuple[str, str] | None = None  # in a database: the table and column that hold that text
     deleted_together: int = 1
     by_name: bool = False
+    # A mark in the text of records that tie two collections together, and go with either.
+    tie: str | None = None
 
     def __str__(self):
         return f"{self.format}-{self.sample}-{self.target.split()[0].removeprefix('kind:')}"
@@ -30,6 +33,8 @@ class Case:
         """The store, in a copy of its sample."""
         if self.format == "deepcrew-redis":
             return RedisStore(self, folder, request.getfixturevalue("redis_server"))
+        if self.format == "postgresql":
+            return PostgresStore(self, folder, request.getfixturevalue("lab"))
         request.getfixturevalue("sample")(self.sample, folder)
         return (DatabaseStore if self.column else FileStore)(self, folder, folder / self.path)
 
@@ -61,9 +66,10 @@ class DatabaseStore(FileStore):
     def plant_unknown(self):
         table, column = self.case.column
         sql(self.location, f"ALTER TABLE {table} ADD COLUMN their_own TEXT DEFAULT 'x'")
+        ((stored_as,),) = sql(self.location, f"SELECT max(typeof({column})) FROM {table}")
         sql(
             self.location,
-            f"UPDATE {table} SET their_own = 'planted', {column} = replace({column}, ?, ?)",
+            f"UPDATE {table} SET their_own = 'planted', {column} = CAST(replace({column}, ?, ?) AS {stored_as})",
             *self.case.unknown,
         )
 
@@ -80,6 +86,18 @@ class RedisStore:
 
     def plant_unknown(self):
         self.server.client.set("other:planted", "1")
+
+
+class PostgresStore:
+    def __init__(self, case, folder, url):
+        self.case, self.folder, self.location, self.source = case, folder, url, url
+
+    def state(self):
+        return tables_of(self.location)
+
+    def plant_unknown(self):
+        query(self.location, f"ALTER TABLE {self.case.path} ADD COLUMN their_own TEXT")
+        query(self.location, f"UPDATE {self.case.path} SET their_own = 'planted'")
 
 
 _COMMENT = ("\n", "\n<!-- planted -->\n\n")
@@ -99,7 +117,57 @@ _PART = ('"part_kind"', '"planted": 1.0, "part_kind"')
 _DEEP_SESSION = ("pydantic-deep-session", "pydantic-deep", ".pydantic-deep/sessions/7442e164dd44/messages.json")
 _CHECKPOINT = ("pydantic-deep-checkpoint", "pydantic-deep", "checkpoints/3e6b27fe-7748-4c53-81a9-172487af522c.json")
 
+_CLAUDE = ".claude/projects/-lab-perovskites/"
+_GRAPH = {"format": "mcp-memory", "sample": "mcp-memory", "path": "memory.jsonl", "tie": "→"}
+_ITEM = {"target": "furnace 1100", "column": ("store", "value"), "unknown": ('"source"', '"planted":1.0,"source"')}
+
+READ_ONLY_CASES = [
+    Case("claude-transcript", "claude-code", _CLAUDE + "5b1c9e0a-7d42-4f6b-9a31-0c8e2f6d7a11.jsonl", "role:user stall"),
+    Case(
+        "codex-rollout",
+        "codex",
+        ".codex/sessions/2026/11/04/rollout-2026-11-04T14-00-00-01a2ad0b-48cf-7402-b2dc-abfb3062ce35.jsonl",
+        "role:user Arrhenius",
+    ),
+]
 CASES = [
+    Case(
+        "claude-memory",
+        "claude-code",
+        _CLAUDE + "memory/cluster.md",
+        "Sundays",
+        unknown=("type:", "planted: 1\n  type:"),
+    ),
+    Case(
+        target="kind:fact Mondays",
+        new={"text": TEXT, "collection": "Ana"},
+        unknown=('"name":"Ana"', '"name":"Ana", "planted":1.0'),
+        **_GRAPH,
+    ),
+    Case(
+        target="kind:entry person",
+        new={"text": TEXT, "key": "Kiln"},
+        unknown=('"name":"Ana"', '"name":"Ana", "planted":1.0'),
+        deleted_together=3,
+        **_GRAPH,
+    ),
+    Case("langgraph-sqlite", "langgraph", "store.db", new={"text": TEXT, "collection": "memories.ana"}, **_ITEM),
+    Case(
+        "sessions-and-store",
+        "sessions-and-store",
+        "memory.sqlite",
+        new={"text": TEXT, "collection": "screening"},
+        **_ITEM,
+    ),
+    Case("postgresql", "lab", "store", "furnace 1100", new={"text": TEXT, "collection": "store:memories.ana"}),
+    Case(
+        "postgresql",
+        "lab",
+        "agent_messages",
+        "role:tool converged",
+        new={"text": TEXT, "collection": "screening"},
+        deleted_together=2,
+    ),
     Case(
         "deepcrew-sqlite",
         "deepcrew-documented",

@@ -1,12 +1,15 @@
 """The promises that hold for every format."""
 
+import json
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from memdesk import ConflictError, Library
 from memdesk.formats.registry import all_formats
-from tests.formats.cases import CASES, TEXT
+from memdesk.model.errors import StoreError
+from tests.formats.cases import CASES, READ_ONLY_CASES, TEXT
 from tests.support.helpers import files_in, store_at
 
 
@@ -15,6 +18,9 @@ def store(request, library, home):
     made = request.param.set_up(request, home / "Zoë's lab? #1 (100%41)")
     library.add(made.source)
     return made
+
+
+of_every_store = pytest.mark.parametrize("store", [*CASES, *READ_ONLY_CASES], ids=str, indirect=True)
 
 
 def records_in(library, store):
@@ -31,9 +37,12 @@ def target(library, store):
 
 
 def test_every_format_has_a_case():
-    assert {case.format for case in CASES} == set(all_formats()) - {"memdesk-session"} - {"definable-unsupported"}
+    assert {case.format for case in (*CASES, *READ_ONLY_CASES)} == set(all_formats()) - {"memdesk-session"} - {
+        "definable-unsupported"
+    }
 
 
+@of_every_store
 def test_browsing_changes_no_byte_and_leaves_no_file(store, tmp_path):
     before = files_in(store.folder), store.state()
     with Library(tmp_path / "another") as fresh:
@@ -45,6 +54,7 @@ def test_browsing_changes_no_byte_and_leaves_no_file(store, tmp_path):
     assert (files_in(store.folder), store.state()) == before
 
 
+@of_every_store
 def test_ids_survive_a_rebuild_of_the_index(library, store, tmp_path):
     before = {record.id: record for record in records_in(library, store)}
     (tmp_path / "memdesk/index.db").unlink()
@@ -110,11 +120,13 @@ def test_a_new_record_is_added_beside_the_others_and_undo_restores_the_store(lib
 
 
 def test_each_collection_can_be_cleared_alone_and_brought_back(library, store):
-    state, records = store.state(), records_in(library, store)
+    state, records, tie = store.state(), records_in(library, store), store.case.tie
     names = list(dict.fromkeys(record.collection for record in records))
     for done, name in enumerate(names, 1):
         library.clear(store.location, name)
-        assert contents(library, store) == Counter(r.content for r in records if r.collection not in names[:done])
+        left = [r for r in records if r.collection not in names[:done]]
+        left = [r for r in left if not (tie and tie in r.text and r.text.rpartition(f"{tie} ")[2] in names[:done])]
+        assert contents(library, store) == Counter(r.content for r in left)
     assert store_at(library, store.location).problem is None
     for _ in names:
         library.undo()
@@ -154,3 +166,24 @@ def test_an_edit_of_a_record_that_someone_else_deleted_is_a_conflict(library, st
     with pytest.raises(ConflictError):
         library.delete(record.id)
     assert store.state() == state
+
+
+@pytest.mark.parametrize("store", READ_ONLY_CASES, ids=str, indirect=True)
+def test_a_read_only_store_says_why_and_takes_tags_and_exports(library, store, tmp_path):
+    before, record, why = files_in(store.folder), target(library, store), store_at(library, store.location).read_only
+    for attempt in (
+        lambda: library.edit(record, text="x"),
+        lambda: library.edit(record, set={"type": "x"}),
+        lambda: library.delete(record),
+        lambda: library.new(store.location, "x"),
+        lambda: library.clear(store.location),
+    ):
+        with pytest.raises(StoreError, match=why):
+            attempt()
+    library.pin(record)
+    library.export(tmp_path / "out.jsonl", "tag:pinned")
+    library.export(tmp_path / "out.zip", "tag:pinned")
+    (copy,) = library.restore(tmp_path / "out.zip", tmp_path / "restored")
+    assert json.loads((tmp_path / "out.jsonl").read_text())["text"] == record.text
+    assert Path(copy).read_bytes() == store.state()
+    assert (files_in(store.folder), library.history()) == (before, [])

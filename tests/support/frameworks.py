@@ -3,10 +3,14 @@
 import asyncio
 import importlib
 import importlib.util
+import math
+import sqlite3
 import sys
 import types
 import warnings
+from array import array
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 
 run = asyncio.run
 
@@ -164,3 +168,72 @@ def harness_store(path):
 
 def pydantic_checkpoints():
     return load("pydantic_deep.features.checkpointing.store")
+
+
+def embed(texts):
+    """Stands in for an embedding model: a vector of how often each letter occurs."""
+    return [[text.lower().count(letter) + 0.1 for letter in "abcdefghijklmnopqrstuvwxyz"] for text in texts]
+
+
+class _WithDistance(sqlite3.Connection):
+    """Many builds of Python cannot load sqlite-vec, of which LangGraph needs this one function."""
+
+    def enable_load_extension(self, _):
+        pass
+
+    def load_extension(self, _):
+        def distance(*packed):
+            first, second = (array("f", each) for each in packed)
+            return 1 - sum(a * b for a, b in zip(first, second, strict=True)) / math.hypot(*first) / math.hypot(*second)
+
+        self.create_function("vec_distance_cosine", 2, distance)
+
+
+@contextmanager
+def langgraph_store(place, *fields):
+    """It keeps vectors of the fields."""
+    index = (
+        {"index": {"dims": 26, "embed": embed, "fields": list(fields), "text_fields": list(fields)}} if fields else {}
+    )
+    if "://" in str(place):
+        with load("langgraph.store.postgres").PostgresStore.from_conn_string(place, **index) as store:
+            yield store
+        return
+    with closing(
+        sqlite3.connect(place, factory=_WithDistance, check_same_thread=False, isolation_level=None)
+    ) as opened:
+        yield load("langgraph.store.sqlite").SqliteStore(opened, **index)
+
+
+def fill_langgraph(place, *fields):
+    with langgraph_store(place, *fields) as store:
+        store.setup()
+        store.put(("memories", "ana"), "furnace", {"text": "The furnace reaches 1100 °C", "source": "manual"})
+        store.put(("memories", "ana"), "cathode", {"text": "LiCoO2 is the reference"}, ttl=10**7)
+        store.put(("profiles",), "ana", {"units": "SI", "digits": 3})
+
+
+def shared_session(url, name, work):
+    """Runs `work` on the Agents SDK's SQLAlchemySession."""
+
+    async def opened():
+        kind = load("agents.extensions.memory.sqlalchemy_session").SQLAlchemySession
+        session = kind.from_url(name, url=url.replace("postgresql:", "postgresql+asyncpg:"), create_tables=True)
+        try:
+            return await work(session)
+        finally:
+            await session.engine.dispose()
+
+    return run(opened())
+
+
+def fill_lab_database(url):
+    items = [
+        {"role": "user", "content": "Relax BaZrS₃ and LiCoO2"},
+        {"type": "function_call", "call_id": "c1", "name": "relax", "arguments": "{}"},
+        {"type": "function_call_output", "call_id": "c1", "output": "converged in 41 steps"},
+        {"role": "assistant", "content": "Both are stable"},
+    ]
+    shared_session(url, "screening", lambda session: session.add_items(items))
+    shared_session(url, "other", lambda session: session.add_items([{"role": "user", "content": "Book the beamline"}]))
+    fill_langgraph(url)

@@ -1,9 +1,8 @@
-import socket
 import subprocess
 
 import redis
 
-from tests.support.helpers import wait_until
+from tests.support.helpers import free_port, wait_until
 
 
 class RedisServer:
@@ -11,9 +10,7 @@ class RedisServer:
 
     def __init__(self, folder):
         self.folder = folder
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.process = None
 

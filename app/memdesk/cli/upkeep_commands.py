@@ -86,7 +86,7 @@ def expired(days: int | None, remove: bool, as_json: bool) -> None:
 @click.argument("identifiers", metavar="ID...", nargs=-1, required=True)
 @click.option("--off", is_flag=True, help="Take the pin off.")
 def pin(identifiers: tuple[str, ...], off: bool) -> None:
-    """Pin records, so that they never expire."""
+    """Pin records, so that they never expire. A message's session is then kept when its agent deletes the file."""
     with opened_library() as library:
         library.pin(*identifiers, pinned=not off)
 

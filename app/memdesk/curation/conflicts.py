@@ -90,7 +90,7 @@ def _of_discovery(record: Record) -> Iterator[Claim]:
 def _of_text(record: Record, named: re.Pattern[str], spellings: Mapping[str, str]) -> Iterator[Claim]:
     text = said_in(record)[:4000]
     # An answer means what its question makes of it, and a value what its key does.
-    under = record.title if record.kind in (Kind.ENTRY, Kind.EPISODE) else ""
+    under = record.title if record.kind in (Kind.ENTRY, Kind.EPISODE) else record.extra.get("subject", "")
     for sentence in map(in_one_order, sentences(text)):
         undated = _DATE.sub(lambda date: " " * len(date[0]), sentence)
         every = quantities_in(undated)

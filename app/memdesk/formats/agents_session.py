@@ -1,4 +1,4 @@
-"""The OpenAI Agents SDK's SQLiteSession: one Responses API item a row, in tables of any name."""
+"""The OpenAI Agents SDK's SQLiteSession and SQLAlchemySession: one Responses API item a row, in tables of any name."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
 from memdesk.formats import response_items
-from memdesk.formats.base import DatabaseFormat, Document, Match
+from memdesk.formats.base import DatabaseFormat, Document, Format, Match
 from memdesk.formats.chat_messages import SUMMARY_OPENING
 from memdesk.formats.pieces import NEWEST, Piece, row_pieces
 from memdesk.formats.probe import Probe
@@ -22,23 +22,19 @@ from memdesk.model.previews import Preview, Question, replayed
 from memdesk.model.records import Collection, Kind, Record, Shape
 from memdesk.model.values import Fields, object_in, printable
 from memdesk.storage import json_splice
-from memdesk.storage.database import ROWID, Database, Row, pack_row, unpack_row
+from memdesk.storage.database import Database
+from memdesk.storage.tables import ROWID, Row, Tables, pack_row, unpack_row
 
-_COLUMNS = ("id", "session_id", "message_data", "created_at")
+T = TypeVar("T", bound=Tables)
+SESSION_COLUMNS = ("id", "session_id", "message_data", "created_at")
 _ROLES = ("user", "assistant", "system", "developer")
 
 
-class AgentsSession(DatabaseFormat):
-    name = "agents-session"
-    grows_by_rows = True
-    framework = "OpenAI Agents SDK"
-    templates = (Template(Kind.MESSAGE, "Message", collection="Session", roles=_ROLES),)
+class SessionRules:
+    """What holds for a session's items wherever they are stored."""
 
-    def detect(self, probe: Probe) -> Match:
-        return Match.LIKELY if probe.has_table(*_COLUMNS) else Match.NO
-
-    def parse(self, backing: Database) -> SessionDocument:
-        return SessionDocument(self, backing)
+    framework: ClassVar[str] = "OpenAI Agents SDK"
+    templates: ClassVar[tuple[Template, ...]] = (Template(Kind.MESSAGE, "Message", collection="Session", roles=_ROLES),)
 
     def with_text(self, record: Record, text: str) -> Fields:
         return response_items.with_text(record.fields, text)
@@ -50,10 +46,21 @@ class AgentsSession(DatabaseFormat):
         return response_items.faults(fields)
 
 
-class SessionDocument(Document[Database]):
-    def __init__(self, owner: AgentsSession, database: Database) -> None:
+class AgentsSession(SessionRules, DatabaseFormat):
+    name = "agents-session"
+    grows_by_rows = True
+
+    def detect(self, probe: Probe) -> Match:
+        return Match.LIKELY if probe.has_table(*SESSION_COLUMNS) else Match.NO
+
+    def parse(self, backing: Database) -> SessionDocument[Database]:
+        return SessionDocument(self, backing)
+
+
+class SessionDocument(Document[T]):
+    def __init__(self, owner: Format[T], database: T) -> None:
         super().__init__(owner, database)
-        self._tables = database.tables_with(*_COLUMNS)
+        self._tables = database.tables_with(*SESSION_COLUMNS)
         if not self._tables:
             cause = "has no table of session messages" if database.tables else "is empty"
             raise StoreError(self.location, cause)
@@ -87,7 +94,7 @@ class SessionDocument(Document[Database]):
             # A cleared database counts from 1 again; the time tells the new row from the old.
             f"{row['id']} {row['created_at']}",
             **seen._asdict(),
-            time=self.time(row["created_at"], f"row {row['id']} of {table}", utc=True),
+            time=self.time(row["created_at"], f"row {row['id']} of {table}", zone=self.backing.zone),
             fields=item,
             key=table,
             position=row[ROWID],
@@ -104,6 +111,9 @@ class SessionDocument(Document[Database]):
 
     def preview(self, question: Question) -> Preview:
         return replayed(self.session(question.collection), "Every item of the session is sent again at each turn.")
+
+    def neighbours(self, added: Sequence[Record]) -> dict[str, list[str]]:
+        return self.oldest_beside(added, (r for name in {r.collection for r in added} for r in self.session(name)))
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         return [self._find(record) for record in wanted]
@@ -133,8 +143,10 @@ class SessionDocument(Document[Database]):
             for record in with_companions(list(self._messages(table, session_id=session)), ids):
                 self.backing.delete(table, record.position)
                 steps.append(Step(record, None))
-            if (sessions := self._sessions_table(table)) and not any(self.backing.rows(table, session_id=session)):
-                for row in list(self.backing.rows(sessions, session_id=session)):
+            if sessions := self._sessions_table(table):
+                # Looked up first, which on a server keeps an agent from adding a message meanwhile.
+                own = list(self.backing.rows(sessions, session_id=session))
+                for row in () if any(self.backing.rows(table, session_id=session)) else own:
                     self.backing.delete(sessions, row[ROWID])
         return steps
 
@@ -146,7 +158,8 @@ class SessionDocument(Document[Database]):
         return self._insert(table, {**values, "message_data": json.dumps(record.fields)})
 
     def create(self, request: Create) -> list[Step]:
-        known = {record.collection: (record.key, record.extra["session_id"]) for record in self.records()}
+        some = self.session(request.collection)[:1] if request.collection else self.records()
+        known = {record.collection: (record.key, record.extra["session_id"]) for record in some}
         name = request.collection or (Path(self.location).stem if not known else None)
         if name is None and len(known) > 1:
             raise InvalidEditError(f"name the session as the collection, one of: {', '.join(list(known)[:10])}")

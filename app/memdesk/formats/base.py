@@ -6,20 +6,21 @@ import enum
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from datetime import datetime
+from datetime import datetime, tzinfo
 from pathlib import Path, PurePath
 from typing import Any, ClassVar, Generic, TypeVar
 
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Edit, Step, Template
-from memdesk.model.errors import InvalidEditError, StoreMissingError
+from memdesk.model.errors import InvalidEditError, StoreError, StoreMissingError
 from memdesk.model.previews import Preview, Question, Unseen
 from memdesk.model.records import Collection, FormField, Kind, Record, digest
+from memdesk.model.review import Flaw
 from memdesk.model.times import parse_time
 from memdesk.model.values import FieldPath, Fields, leaves, path_name, printable
 from memdesk.storage.backing import Backing
-from memdesk.storage.copies import copy_database
+from memdesk.storage.copies import Changer, change_database, change_file, copy_database
 from memdesk.storage.database import Database, open_database
 from memdesk.storage.servers import Address
 from memdesk.storage.settled import read_settled
@@ -41,6 +42,12 @@ class Match(enum.IntEnum):
     CERTAIN = 4
 
 
+class Medium(enum.Enum):
+    FILE = enum.auto()
+    DATABASE = enum.auto()
+    SERVER = enum.auto()
+
+
 class Document(ABC, Generic[B]):
     """The content of one open store. Its changing methods stage their work and say what they did."""
 
@@ -50,6 +57,8 @@ class Document(ABC, Generic[B]):
         self.location = backing.location
         self._warnings: dict[str, None] = {}
         self.warned = 0
+        # What the user should know about the changes that are staged.
+        self.advice: list[str] = []
 
     @abstractmethod
     def records(self) -> Iterable[Record]:
@@ -83,6 +92,10 @@ class Document(ABC, Generic[B]):
         """The lines of a text that the agent would not be given, were the question's collection to read so."""
         return []
 
+    def flaws(self) -> Iterable[Flaw]:
+        """For Review, if the format `has_flaws`."""
+        return ()
+
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         """Each record as it is now, or None if it is gone. Never a neighbour."""
         present = {record.id: record for record in self.records()}
@@ -90,9 +103,12 @@ class Document(ABC, Generic[B]):
 
     def neighbours(self, added: Sequence[Record]) -> dict[str, list[str]]:
         """For each collection added to, a few of its oldest records: the first to go if it is cleared or summarised."""
+        return self.oldest_beside(added, self.records())
+
+    def oldest_beside(self, added: Sequence[Record], among: Iterable[Record]) -> dict[str, list[str]]:
         new = {record.id for record in added}
         found: dict[str, list[str]] = {record.collection: [] for record in added}
-        for record in self.records():
+        for record in among:
             if record.collection in found and record.id not in new and len(found[record.collection]) < _NEIGHBOURS:
                 found[record.collection].append(record.id)
                 if all(len(ids) == _NEIGHBOURS for ids in found.values()):
@@ -126,8 +142,8 @@ class Document(ABC, Generic[B]):
         more = len(self._warnings) - _MOST_WARNINGS
         return list(self._warnings)[:_MOST_WARNINGS] + ([f"and {more:,} more"] if more > 0 else [])
 
-    def time(self, value: Any, where: str, *, utc: bool = False) -> datetime | None:
-        moment = parse_time(value, utc=utc)
+    def time(self, value: Any, where: str, *, utc: bool = False, zone: tzinfo | None = None) -> datetime | None:
+        moment = parse_time(value, utc=utc, zone=zone)
         if moment is None and value not in (None, ""):
             self.warn(f"{where} has the time “{value}”, which is ambiguous or no time; write it as YYYY-MM-DDThh:mm:ss")
         return moment
@@ -153,8 +169,9 @@ class Format(ABC, Generic[B]):
     name: ClassVar[str]
     framework: ClassVar[str]
     templates: ClassVar[tuple[Template, ...]] = ()
-    # Where it is usually found, to offer at the first start.
-    usual_places: ClassVar[tuple[str, ...]] = ()
+    medium: ClassVar[Medium] = Medium.FILE
+    # Why none of its stores may be written, reading on from a store's name.
+    read_only: ClassVar[str | None] = None
     # The endings of text files worth a look. Databases are looked at whatever their name.
     suffixes: ClassVar[tuple[str, ...]] = ()
     # Whether its files are removed in the normal course of things, so that a missing one is no problem.
@@ -165,6 +182,12 @@ class Format(ABC, Generic[B]):
     previews_as_a_whole: ClassVar[bool] = False
     # Whether the agent treats some messages of a session differently from others.
     has_window: ClassVar[bool] = False
+    # Whether Review opens each of its stores for their `flaws`.
+    has_flaws: ClassVar[bool] = False
+
+    def usual_places(self) -> Iterable[tuple[str, Path]]:
+        """Folders and files to offer at the first start if they exist, each with the name of its agent."""
+        return ()
 
     @abstractmethod
     def detect(self, probe: Probe) -> Match: ...
@@ -232,6 +255,10 @@ class Format(ABC, Generic[B]):
         """A text as it would be under another name."""
         raise InvalidEditError(str(self.why_fixed(whole)))
 
+    def companions(self, location: str) -> Iterable[Path]:
+        """Other files under the store's folder that belong to its session, and are kept with it."""
+        return ()
+
     def copy_to(self, location: str, target: Path) -> None:
         """A consistent copy, as a file that `copy_format` reads."""
         target.write_bytes(read_settled(Path(location), 5, grows=True).data)
@@ -239,6 +266,10 @@ class Format(ABC, Generic[B]):
     @property
     def copy_format(self) -> str:
         return self.name
+
+    def change_copy(self, path: Path, change: Changer) -> None:
+        """Pass every text of a copy through `change`."""
+        change_file(path, change)
 
     def mended(self, data: bytes) -> tuple[list[str], bytes]:
         """What in the bytes makes the framework fail, and the bytes without it. ValueError if unmendable."""
@@ -256,7 +287,11 @@ class Format(ABC, Generic[B]):
         return file_version(location)
 
     def why_read_only(self, location: str) -> str | None:
-        return why_read_only(Path(location))
+        return self.read_only or why_read_only(Path(location))
+
+    def refusal(self, location: str) -> StoreError:
+        """For a format that is `read_only`."""
+        return StoreError(location, f"{self.read_only}, so it cannot be edited")
 
     def folder(self, location: str) -> Path | None:
         """The folder to lock for writing and to watch for changes."""
@@ -281,6 +316,7 @@ class Format(ABC, Generic[B]):
 
 
 class DatabaseFormat(Format[Database]):
+    medium = Medium.DATABASE
     # Whether its documents open without reading any row, and have `newest`.
     grows_by_rows: ClassVar[bool] = False
 
@@ -293,6 +329,9 @@ class DatabaseFormat(Format[Database]):
     def copy_to(self, location: str, target: Path) -> None:
         copy_database(location, target)
 
+    def change_copy(self, path: Path, change: Changer) -> None:
+        change_database(path, change)
+
     def version(self, location: str) -> str:
         return database_version(location)
 
@@ -301,9 +340,15 @@ class ServerFormat(Format[B]):
     """A store that is added by its URL, and polled."""
 
     schemes: ClassVar[tuple[str, ...]]
+    aliases: ClassVar[dict[str, str]] = {}
     default_port: ClassVar[int]
     password_variable: ClassVar[str]
     example: ClassVar[str]
+    medium = Medium.SERVER
+    # Where its copy lies in a bundle.
+    copy_name: ClassVar[str]
+    # Whether a URL that names a user must come with a password.
+    users_have_passwords: ClassVar[bool] = True
 
     @abstractmethod
     def location_at(self, address: Address) -> str:

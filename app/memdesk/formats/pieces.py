@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memdesk.model.records import Record
-from memdesk.storage.database import Database, Row
+from memdesk.storage.tables import Row, Tables
 from memdesk.storage.textfile import TextFile
 
 NEWEST = 32
@@ -40,8 +40,8 @@ def runs(marks: array[int]) -> list[slice]:
     return [slice(start, end) for start, end in pairwise([0, *ends, len(marks)]) if end > start]
 
 
-def line_pieces(file: TextFile, read: Callable[[int, str], Iterable[Record]]) -> list[Piece]:
-    """`read` is given each line's number and text."""
+def line_pieces(file: TextFile, read: Callable[[int, str], Iterable[Record]], *, numbered: bool = False) -> list[Piece]:
+    """`read` is given each line's number and text. Its records may depend on the number only if `numbered`."""
     lines = file.line_bytes()
     marks = array("I", map(zlib.crc32, lines))
 
@@ -49,11 +49,14 @@ def line_pieces(file: TextFile, read: Callable[[int, str], Iterable[Record]]) ->
         for number, line in enumerate(lines[run], run.start):
             yield from read(number, file.decode_line(line))
 
-    return [Piece(partial(digest_of, marks[run].tobytes()), partial(records, run)) for run in runs(marks)]
+    def spelled(run: slice) -> str:
+        return digest_of(marks[run].tobytes() + (b"%d" % run.start if numbered else b""))
+
+    return [Piece(partial(spelled, run), partial(records, run)) for run in runs(marks)]
 
 
 def row_pieces(
-    database: Database, table: str, read: Callable[[Row], Iterable[Record]], *, size: int = 512, stable: bool = True
+    database: Tables, table: str, read: Callable[[Row], Iterable[Record]], *, size: int = 512, stable: bool = True
 ) -> list[Piece]:
     def records(span: range) -> Iterator[Record]:
         for row in database.rows(table, span):

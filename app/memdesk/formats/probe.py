@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.model.errors import StoreBusyError, StoreError
-from memdesk.model.values import ABSENT
+from memdesk.model.values import ABSENT, Fields, object_in
 from memdesk.storage import json_splice
 from memdesk.storage.database import open_database
 from memdesk.storage.encoding import decode
@@ -74,6 +74,11 @@ class Probe:
                     return decode(data)[0]
                 return decode(data[:-1])[0]  # UTF-16 that was cut off
         return ""
+
+    @cached_property
+    def lines(self) -> list[Fields]:
+        """The JSON objects among its first lines."""
+        return [line for line in map(object_in, self.head.split("\n")) if line]
 
     @cached_property
     def json(self) -> Any:

@@ -5,10 +5,14 @@ from __future__ import annotations
 import logging
 from functools import cache
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 from memdesk.formats.agents_session import AgentsSession
 from memdesk.formats.base import Format, Match, ServerFormat
+from memdesk.formats.claude.memory import AutoMemory
+from memdesk.formats.claude.transcripts import ClaudeTranscript
+from memdesk.formats.codex.rollouts import CodexRollout
 from memdesk.formats.context import ContextFiles
 from memdesk.formats.crystalyse.discoveries import Discoveries
 from memdesk.formats.crystalyse.notes import Insights, Notes
@@ -19,8 +23,11 @@ from memdesk.formats.deepcrew.server import DeepcrewRedis
 from memdesk.formats.deepcrew.table import DeepcrewTable
 from memdesk.formats.definable.database import DefinableDatabase, DefinableUnsupported
 from memdesk.formats.definable.files import DefinableFiles
+from memdesk.formats.langgraph import LangGraphSqlite
 from memdesk.formats.lauren.database import Lauren
 from memdesk.formats.markdown import Markdown
+from memdesk.formats.mcp_memory import McpMemory
+from memdesk.formats.postgres import PostgresServer, SharedFile
 from memdesk.formats.probe import Probe
 from memdesk.formats.pydantic_deep.notebooks import NotebookDatabase, Notebooks
 from memdesk.formats.pydantic_deep.sessions import Checkpoint, CliSession
@@ -45,6 +52,13 @@ BUILT_IN: tuple[type[Format[Any]], ...] = (
     NotebookDatabase,
     CliSession,
     Checkpoint,
+    AutoMemory,
+    ClaudeTranscript,
+    CodexRollout,
+    McpMemory,
+    LangGraphSqlite,
+    PostgresServer,
+    SharedFile,
     SessionWindow,
     ContextFiles,
     Markdown,
@@ -71,12 +85,36 @@ def format_named(name: str) -> Format[Any]:
     return all_formats()[name]
 
 
+def is_read_only(name: str) -> bool:
+    return name in all_formats() and bool(all_formats()[name].read_only)
+
+
+def _match(candidate: Format[Any], probe: Probe) -> Match:
+    """A fault in one format must not hide a file from the others."""
+    try:
+        return candidate.detect(probe)
+    except Exception:
+        log.exception("The format %s failed on %s", candidate.name, probe.path)
+        return Match.NO
+
+
 def detect(probe: Probe, *, at_least: Match, only: str | None = None) -> Format[Any] | None:
     """The surest format; of equally sure ones, the first in the list."""
     candidates = [format_named(only)] if only else all_formats().values()
-    best, match = max(((each, each.detect(probe)) for each in candidates), key=lambda pair: pair[1])
+    best, match = max(((each, _match(each, probe)) for each in candidates), key=lambda pair: pair[1])
     return best if match >= at_least else None
 
 
 def server_formats() -> list[ServerFormat[Any]]:
     return [each for each in all_formats().values() if isinstance(each, ServerFormat)]
+
+
+def usual_places() -> dict[Path, str]:
+    """Each with its agent's name, whether it exists or not."""
+    places: dict[Path, str] = {}
+    for each in all_formats().values():
+        try:
+            places |= {Path(place): name for name, place in each.usual_places()}
+        except Exception:
+            log.exception("The format %s could not name its places", each.name)
+    return places

@@ -56,17 +56,19 @@ def _next(text: str, place: int, between: str = " \t\r\n,:") -> int:
     return place
 
 
-def whole_lines(data: bytes) -> Mended:
-    """Of JSON lines: glued ones are parted, and what was cut off is dropped."""
+def whole_lines(data: bytes, opening: str, *, appended_to: bool) -> Mended:
+    """Of JSON lines: glued ones are parted, and what was cut off is dropped. Each starts with `opening`."""
     causes, data = as_utf8(data)
     rows, mended = data.decode().split("\n"), []
-    causes += ["it has no final newline, so the next entry would be glued to the last"] if rows[-1] else []
+    causes += (
+        ["it has no final newline, so the next entry would be glued to the last"] if rows[-1] and appended_to else []
+    )
     for number, row in enumerate(rows if rows[-1] else rows[:-1], 1):
         if not row.strip() or object_in(row) is not None:
             mended.append(row)
             continue
         found, place = [], 0
-        while (start := row.find('{"memory_id"', place)) >= 0:
+        while (start := row.find(opening, place)) >= 0:
             try:
                 found.append(row[start : (place := _decode_at(row, start)[1])])
             except (ValueError, RecursionError):

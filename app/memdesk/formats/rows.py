@@ -14,7 +14,8 @@ from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
 from memdesk.model.values import ABSENT, Fields, same
 from memdesk.storage import json_splice
-from memdesk.storage.database import ROWID, Database, Row, pack_row, unpack_row
+from memdesk.storage.database import Database
+from memdesk.storage.tables import ROWID, Row, pack_row, unpack_row
 
 
 class RecordTable:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QDir, QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 from shiboken6 import isValid
 
+from memdesk.gui import wording
 from memdesk.gui.desk import Desk
 from memdesk.gui.dialogs.add_source import AddSourceDialog
 from memdesk.gui.dialogs.conflict import ConflictDialog
@@ -128,7 +129,11 @@ class Operations(QObject):
             failed = self._on_refusal if len(records) == 1 else None
             self.desk.writes.ask(lambda writes: writes.delete(records), self.announce, failed)
 
-        if len(records) == 1:
+        stores = self.desk.overview.stores if self.desk.overview else []
+        locked = {store.location: store.read_only for store in stores if store.read_only}
+        if barred := next((record.store for record in records if record.store in locked), None):
+            tell(self._window, "Nothing was deleted", [f"{wording.tilde(barred)} {locked[barred]}"])
+        elif len(records) == 1:
             go_ahead()
         elif records:
             preview = DeletePreview(self._window, records)

@@ -157,7 +157,7 @@ class ReviewPane(QFrame):
 
     def _decide(self, finding: Finding, dialog: JobDialog) -> None:
         def accepted() -> None:
-            chosen = dialog.places.chosen() if isinstance(dialog, FixDialog) else None
+            chosen = [c for c in dialog.places.chosen() if c.step.before] if isinstance(dialog, FixDialog) else None
             self._settle(finding, frozenset(choice.step.record.id for choice in chosen) if chosen else None)
 
         dialog.accepted.connect(accepted)

@@ -41,6 +41,14 @@ class Tags:
             found[record] = old._replace(tags=(*old.tags, text)) if is_tag else old._replace(comment=text)
         return dict(found)
 
+    def copy(self, pairs: Sequence[tuple[str, str]]) -> None:
+        """Give the second record of each pair the tags and the comment of the first."""
+        with self._database.writing() as connection:
+            for table, value in (("tags", "tag"), ("comments", "text")):
+                sql = f"""INSERT OR IGNORE INTO {table} SELECT json_extract(value, '$[1]'), {value}
+                          FROM json_each(?) JOIN {table} ON record = json_extract(value, '$[0]')"""
+                connection.exec_driver_sql(sql, (json.dumps(pairs),))
+
     def dismiss(self, key: str) -> None:
         self._database.run("INSERT OR IGNORE INTO dismissals VALUES (?)", key)
 

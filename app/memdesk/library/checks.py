@@ -1,4 +1,4 @@
-"""Running the checks, and the fix for each finding."""
+"""Running the checks."""
 
 from __future__ import annotations
 
@@ -11,27 +11,24 @@ from pathlib import Path
 
 from memdesk.curation.conflicts import conflicts
 from memdesk.curation.duplicates import duplicates, signature
-from memdesk.curation.quantities import Quantity
-from memdesk.curation.secrets import MASK, Secret, masked, masked_fields, may_hold_secret, secrets_of, secrets_of_record
-from memdesk.formats.base import DatabaseFormat, ServerFormat
-from memdesk.formats.registry import all_formats, format_named
-from memdesk.index.lookup import collections_by_id, members, records_by_id
+from memdesk.curation.secrets import MASK, Secret, masked, may_hold_secret, secrets_of
+from memdesk.formats.base import Medium
+from memdesk.formats.registry import all_formats, format_named, is_read_only
+from memdesk.index.lookup import collections_by_id, members
 from memdesk.index.sweeping import curated, tool_messages, whose_text
 from memdesk.library import upkeep
-from memdesk.library.collections import format_of
-from memdesk.library.fixing import choice_for
 from memdesk.library.workspace import Workspace
-from memdesk.model.errors import ConflictError, MemdeskError
+from memdesk.model.errors import MemdeskError
 from memdesk.model.previews import Fate, Question, marks_by_line
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.records import Kind, Part, Record, clip, collection_id, digest
-from memdesk.model.review import Check, Choice, Finding, Repair
+from memdesk.model.review import Check, Finding, Flaw, Repair
 from memdesk.model.stores import is_url, short_name
-from memdesk.model.values import Fields, leaves, path_name, same, with_value
 from memdesk.storage.memory import without_collecting
 from memdesk.storage.settled import read_settled
-from memdesk.writing.attempt import bytes_step
 
+# Starts the key of a finding that a format made by its own rules.
+FLAW = "flaw-"
 _COPIED = (Kind.FACT, Kind.NOTE, Kind.ENTRY, Kind.EPISODE, Kind.STRATEGY, Kind.DOCUMENT, Kind.CONTEXT)
 
 
@@ -93,7 +90,9 @@ def _secrets(workspace: Workspace, report: Report) -> Iterator[Finding]:
             holders[record.store, secret].append(record)
     for (store, secret), records in holders.items():
         reason = f"{secret.kind} of {len(secret.text)} characters in {short_name(store)}"
-        yield _finding(Check.SECRET, records, reason, f"Replace it with {MASK}", [digest(secret.text)])
+        fix = "" if is_read_only(records[0].format) else f"Replace it with {MASK}"
+        reason += "" if fix else ", which is read-only. Revoke it, or delete that file"
+        yield _finding(Check.SECRET, records, reason, fix, [digest(secret.text)])
 
 
 def _expired(workspace: Workspace) -> Iterator[Finding]:
@@ -137,7 +136,8 @@ def _past_the_cut(workspace: Workspace, store: str, name: str, notes: Sequence[R
 def _unpaired(workspace: Workspace, report: Report) -> Iterator[Finding]:
     sessions: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for record in tool_messages(workspace.index, report):
-        sessions[record.store, record.collection].append(record)
+        if not is_read_only(record.format):  # its agent mends an interrupted turn by itself
+            sessions[record.store, record.collection].append(record)
     for (store, name), records in sessions.items():
         answered = {record.call for record in records if record.part is Part.RESULT}
         called = {call for record in records if record.part is not Part.RESULT for call in record.call.split("\n")}
@@ -160,6 +160,7 @@ def _damaged_files(workspace: Workspace, report: Report) -> Iterator[Finding]:
     stores = workspace.catalog.stores()
     for done, store in enumerate(stores):
         report(Progress("Checking files", done, len(stores)))
+        yield from (finding for finding, _ in flaws_of(store.location, store.format))
         causes, repair, _ = repair_of(store.location, store.format)
         if reason := "; ".join(causes[:3]) or (not store.missing and not is_url(store.location) and store.problem):
             said = f"{short_name(store.location)}: {reason}" if causes else f"{short_name(store.location)} {reason}"
@@ -167,51 +168,26 @@ def _damaged_files(workspace: Workspace, report: Report) -> Iterator[Finding]:
             yield Finding(Check.DAMAGED, store.location, (), masked(said), key, "Repair the file" if repair else "")
 
 
+def flaws_of(store: str, format_name: str) -> list[tuple[Finding, Flaw]]:
+    with suppress(MemdeskError):
+        if format_named(format_name).has_flaws:
+            with format_named(format_name).open(store) as document:
+                return [(_as_finding(store, flaw), flaw) for flaw in document.flaws()]
+    return []
+
+
+def _as_finding(store: str, flaw: Flaw) -> Finding:
+    ids, key = tuple(record.id for record in flaw.records), FLAW + digest(flaw.check, store, flaw.reason)
+    return Finding(flaw.check, store, ids, masked(flaw.reason), key, flaw.fix)
+
+
 def repair_of(store: str, format_name: str) -> tuple[list[str], Repair | None, bytes]:
     """The causes, the repair, and the bytes that it replaces."""
     with suppress(MemdeskError, ValueError):
         store_format = format_named(format_name)
-        if not isinstance(store_format, DatabaseFormat | ServerFormat):
+        if store_format.medium is Medium.FILE and not store_format.read_only:
             data, is_held_open = read_settled(Path(store), 0.25, grows=True)
             causes, mended = store_format.mended(data)
             if causes and not is_held_open:
                 return causes, Repair(store, format_name, hashlib.sha256(data).hexdigest(), mended), data
     return [], None, b""
-
-
-def fix_of(workspace: Workspace, finding: Finding, keep: str | None = None) -> list[Choice]:
-    """`keep` is the record that stays of a duplicate or a conflict; by default the first."""
-    if not finding.records:
-        _, repair, old = repair_of(finding.store, format_of(workspace, finding.store))
-        return [Choice(short_name(finding.store), finding.reason, bytes_step(repair, old), repair)] if repair else []
-    known = records_by_id(workspace.index, finding.records)
-    records = [known[identifier] for identifier in finding.records if identifier in known]
-    if finding.check is Check.SECRET:
-        return [choice for record in records if (choice := _without_secrets(record))]
-    if finding.check in (Check.DUPLICATE, Check.CONFLICT):
-        if (kept := keep or finding.records[0]) not in known:
-            raise ConflictError("the record to keep has changed since the check; check again")
-        corrected = dict(_corrected(records, kept)) if finding.check is Check.CONFLICT else {}
-        return [
-            choice_for(r, corrected.get(r.id, r.fields) if r.kind is Kind.DISCOVERY else None, short_name(r.store))
-            for r in records
-            if r.id != kept
-        ]
-    return [choice_for(record, None, short_name(record.store)) for record in records]
-
-
-def _corrected(records: Sequence[Record], kept: str) -> Iterator[tuple[str, Fields]]:
-    """A discovery holds more than the disputed value, so it takes the kept one and stays."""
-    for claims in conflicts(records)[:1]:
-        right = next((claim.value for claim in claims if claim.record.id == kept), None)
-        for _, wrong, record, name in claims:
-            if name and isinstance(right, Quantity) and isinstance(wrong, Quantity) and right.is_comparable(wrong):
-                number = float(right.in_unit(wrong.unit or ("eV" if right.base == "eV" else "")))
-                path = next(p for p, _ in leaves(record.fields) if path_name(p) in (name, f"properties.{name}"))
-                yield record.id, with_value(record.fields, path, number)
-
-
-def _without_secrets(record: Record) -> Choice | None:
-    known = secrets_of_record(record)
-    fields = masked_fields(record.fields, known)
-    return None if same(fields, record.fields) else choice_for(record, fields, short_name(record.store))

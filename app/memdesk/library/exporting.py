@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from memdesk.curation.redacting import Redactor
 from memdesk.curation.tables import WRITERS
-from memdesk.formats.base import DatabaseFormat
+from memdesk.formats.base import Format, ServerFormat
 from memdesk.formats.registry import format_named
 from memdesk.index.lookup import members, records_by_id
 from memdesk.index.query import Query
@@ -26,7 +27,7 @@ from memdesk.model.review import Annotation
 from memdesk.model.stores import Store, is_url, short_name
 from memdesk.model.values import Fields
 from memdesk.storage.bundles import pack, written_whole
-from memdesk.storage.copies import change_database, change_file
+from memdesk.storage.copies import plain_bytes
 
 _ABANDONED_AFTER = 6 * 3600
 FORMS = (*WRITERS, "bundle")
@@ -83,7 +84,7 @@ def _records(workspace: Workspace, ids: Sequence[str]) -> list[Record]:
 
 
 def _require_clean(redactor: Redactor | None, path: Path, name: str) -> None:
-    if redactor and (left := redactor.left_in(path.read_bytes())):
+    if redactor and (left := redactor.left_in(plain_bytes(path))):
         raise MemdeskError(f"{name} still holds {left} of the texts to be replaced, so no copy was made")
 
 
@@ -128,8 +129,15 @@ def _names(stores: Sequence[Store]) -> Iterator[str]:
         top = "server" if is_url(source) else root.name or "root"
         key = source if is_url(source) else str(root)
         tops.setdefault(key, f"{len(tops)}/{top}" if top in tops.values() else top)
-        inside = ".deepcrew/memory.json" if is_url(source) else Path(store.location).relative_to(root).as_posix()
+        server = format_named(store.format)
+        inside = (
+            server.copy_name if isinstance(server, ServerFormat) else Path(store.location).relative_to(root).as_posix()
+        )
         yield f"{tops[key]}/{inside}"
+
+
+def _reader_of(entry: Fields) -> Format[Any]:
+    return format_named(format_named(entry["format"]).copy_format)
 
 
 def redact_copies(folder: Path, manifest: Fields, redactor: Redactor, report: Report) -> Fields:
@@ -143,8 +151,7 @@ def redact_copies(folder: Path, manifest: Fields, redactor: Redactor, report: Re
     for label, change in (("Looking for secrets", learn), ("Redacting", redactor.redacted)):
         for done, entry in enumerate(manifest["files"]):
             report(Progress(label, done, len(manifest["files"])))
-            is_database = isinstance(format_named(entry["format"]), DatabaseFormat)
-            (change_database if is_database else change_file)(folder / entry["path"], change)
+            _reader_of(entry).change_copy(folder / entry["path"], change)
     files = [
         {**entry, **{name: redactor.redacted(entry[name]) for name in ("path", "store")}} for entry in manifest["files"]
     ]

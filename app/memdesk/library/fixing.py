@@ -14,6 +14,7 @@ from memdesk.curation.formulas import formulas_in
 from memdesk.curation.quantities import one_quantity, quantities_in
 from memdesk.curation.rewriting import replacing, rewritten
 from memdesk.curation.tracing import Trace
+from memdesk.formats.registry import is_read_only
 from memdesk.index.lookup import collections_by_id, count_before, members, records_by_id
 from memdesk.index.query import phrase_query
 from memdesk.index.search import search
@@ -35,7 +36,9 @@ _MOST_PREVIEWED = 10_000
 
 
 def choice_for(record: Record, fields: Fields | None, remark: str, *, ticked: bool = True) -> Choice:
-    """Without fields, its deletion."""
+    """Without fields, its deletion. One in a read-only format is only listed."""
+    if is_read_only(record.format):
+        return Choice(record.label, f"{remark} · read-only", Step(record, record), None, ticked=False)
     if fields is None:
         return Choice(record.label, remark, Step(record, None), Delete(record), ticked)
     step = Step(record, replace(record, fields=fields))

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from memdesk.curation.redacting import FORGOTTEN, Redactor, spellings
-from memdesk.formats.base import DatabaseFormat
+from memdesk.formats.base import Medium
 from memdesk.formats.registry import format_named
 from memdesk.index.sweeping import whose_text
 from memdesk.library import fixing, snapshots
@@ -21,7 +21,8 @@ from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.review import Choice
 from memdesk.model.stores import Store, is_url, short_name
 from memdesk.storage.bundles import pack, unpack
-from memdesk.storage.copies import compact
+from memdesk.storage.copies import compact, plain_bytes
+from memdesk.sync.keeping import KEPT
 
 _SHORTEST = 4
 
@@ -37,7 +38,8 @@ def places(workspace: Workspace, text: str, report: Report) -> list[Choice]:
 def forget(workspace: Workspace, text: str, report: Report = unreported) -> list[str]:
     """Returns where it could not."""
     workspace.refresh(report)  # the index says where to look, and may be unfinished
-    choices, left = sorted(places(workspace, text, report), key=lambda choice: choice.step.record.store), []
+    found, left = places(workspace, text, report), []
+    choices = sorted((choice for choice in found if choice.edit), key=lambda choice: choice.step.record.store)
     for store, group in groupby(choices, lambda choice: choice.step.record.store):
         try:
             fixing.apply(workspace, list(group), "Forget")
@@ -46,7 +48,10 @@ def forget(workspace: Workspace, text: str, report: Report = unreported) -> list
     stores = workspace.catalog.stores()
     for done, each in enumerate(stores):
         report(Progress("Clearing free pages", done, len(stores)))
+        if Path(each.location).is_relative_to(workspace.home.resolve() / KEPT) and _holds(Path(each.location), text):
+            format_named(each.format).change_copy(Path(each.location), Redactor(exactly=text).redacted)
         left += _clear(each, text, any(choice.step.record.store == each.location for choice in choices))
+    workspace.keeper.sweep()
     for path in snapshots.paths(workspace):
         left += _forget_in_snapshot(workspace, path, text, report)
     for kept in (workspace.home / "kept").glob("*"):
@@ -65,7 +70,7 @@ def forget(workspace: Workspace, text: str, report: Report = unreported) -> list
 def _holds(path: Path, text: str) -> bool:
     """Only for a file that this process has no SQLite transaction on."""
     try:
-        data = path.read_bytes()
+        data = plain_bytes(path)
     except OSError:
         return False
     return any(spelling in data for spelling in spellings(text))
@@ -75,7 +80,7 @@ def _clear(store: Store, text: str, had_it: bool) -> list[str]:
     if is_url(store.location):
         return [f"{store.location} may keep it in the server's own dump or log"] if had_it else []
     files = [Path(store.location + suffix) for suffix in ("", "-wal", "-journal")]
-    if isinstance(format_named(store.format), DatabaseFormat) and any(_holds(file, text) for file in files):
+    if format_named(store.format).medium is Medium.DATABASE and any(_holds(file, text) for file in files):
         with suppress(StoreError):
             compact(store.location)
     cause = "in a key, a heading or a line that is no record, or because the store is locked or read-only"

@@ -8,7 +8,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from memdesk.library import checks, exporting, fixing, forgetting, insights, meaning, previews, snapshots, upkeep
+from memdesk.library import (
+    checks,
+    exporting,
+    fixing,
+    forgetting,
+    insights,
+    meaning,
+    previews,
+    remedies,
+    snapshots,
+    upkeep,
+)
 from memdesk.library.diffs import offers
 from memdesk.library.pages import Offer
 from memdesk.library.sourcing import location_of
@@ -16,6 +27,7 @@ from memdesk.library.workspace import Workspace
 from memdesk.model.errors import MemdeskError
 from memdesk.model.previews import Fate, Mark, Preview
 from memdesk.model.progress import Report
+from memdesk.model.records import is_collection_id
 from memdesk.model.review import Finding
 from memdesk.model.upkeep import Expired, Insights, Proposal, Summary
 from memdesk.storage.bundles import unpack, written_whole
@@ -31,7 +43,9 @@ class Jobs:
 
     def preview(self, store: str, collection: str, messages: Sequence[str], settings: dict[str, Any]) -> Preview:
         found = previews.preview(self._workspace, store, messages, collection, None, settings)
-        marks = sorted(found.marks, key=lambda mark: mark.fate not in (Fate.LEFT_OUT, Fate.SHORTENED))
+        marks = list(found.marks)
+        if not all(is_collection_id(mark.id) for mark in marks):  # files stay in the order of their loading
+            marks.sort(key=lambda mark: mark.fate not in (Fate.LEFT_OUT, Fate.SHORTENED))
         notes = [*found.notes]
         if marks[_MOST_MARKS:]:
             notes.append(f"The list shows the first {_MOST_MARKS:,} of {len(marks):,} records.")
@@ -62,7 +76,7 @@ class Jobs:
         return offers(fixing.find_and_replace(self._workspace, find, replacement, regex, match_case, self._report))
 
     def fix_of(self, finding: Finding, keep: str | None) -> list[Offer]:
-        return offers(checks.fix_of(self._workspace, finding, keep))
+        return offers(remedies.fix_of(self._workspace, finding, keep))
 
     def export(self, target: str, ids: Sequence[str] | None, form: str, words: Sequence[str] | None, over: bool) -> str:
         if not over and Path(location_of(target)).is_file():

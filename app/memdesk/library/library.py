@@ -170,6 +170,8 @@ class Library:
         if request and (made := self._apply([request])):
             return made
         format_name = collections.format_of(self._workspace, location)
+        if format_named(format_name).read_only:
+            raise format_named(format_name).refusal(location)
         kinds = [template.kind for template in format_named(format_name).templates]
         if not kinds or (kind and kind not in kinds):
             raise InvalidEditError(f"{location} takes new records of these kinds: {', '.join(kinds) or 'none'}")
@@ -279,8 +281,9 @@ class Library:
         return [found.record for found in self._fresh(lambda: upkeep.expired(self._workspace, days))]
 
     def pin(self, *records: Record | str, pinned: bool = True) -> None:
-        self._workspace.tags.set([self._expected(record).id for record in records], PINNED, pinned)
-        self._workspace.index.touch()
+        """A pinned discovery never expires. A pinned message's session is kept when its agent deletes the file."""
+        ids = [self._expected(record).id for record in records]
+        self._workspace.annotate(ids, [PINNED] if pinned else [], [] if pinned else [PINNED], None)
 
     def summary(
         self,

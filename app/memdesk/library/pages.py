@@ -236,7 +236,7 @@ class Choices:
     """For adding a source by hand."""
 
     formats: list[tuple[str, str]]  # each with its framework
-    url_example: str
+    url_examples: list[str]
 
 
 @dataclass(frozen=True)

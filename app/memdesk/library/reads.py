@@ -174,7 +174,7 @@ class Reads:
         return self._workspace.revisions.kept_mb(), self._workspace.settings.kept_mb()
 
     def choices(self) -> Choices:
-        return Choices(path_formats(), server_formats()[0].example)
+        return Choices(path_formats(), [server.example for server in server_formats()])
 
 
 def _source_entry(location: str, stores: list[Store]) -> SourceEntry:

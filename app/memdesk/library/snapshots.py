@@ -9,12 +9,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from memdesk.formats.base import DatabaseFormat, Format, ServerFormat
+from memdesk.formats.base import Format, Medium
 from memdesk.formats.registry import format_named
 from memdesk.library.exporting import bundle, scratch
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Step
-from memdesk.model.errors import InvalidEditError, NotFoundError, StoreError
+from memdesk.model.errors import InvalidEditError, NotFoundError, StoreError, StoreMissingError
 from memdesk.model.pairing import pair_up
 from memdesk.model.progress import Progress, Report
 from memdesk.model.review import Choice, Repair, Snapshot
@@ -46,7 +46,7 @@ def take(workspace: Workspace, name: str, report: Report) -> list[str]:
     if not name.strip() or any(other.name == name.strip() for other in listed(workspace)):
         raise InvalidEditError("give the snapshot a name that no other has")
     stores = workspace.catalog.stores()
-    unreadable = [s for s in stores if s.problem and isinstance(format_named(s.format), DatabaseFormat | ServerFormat)]
+    unreadable = [s for s in stores if s.problem and format_named(s.format).medium is not Medium.FILE]
     (folder := workspace.home / "snapshots").mkdir(mode=0o700, exist_ok=True)
     target = folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.zip"
     bundle(workspace, [s for s in stores if s not in unreadable], target, {"name": name.strip()}, None, report)
@@ -72,7 +72,11 @@ def differences(workspace: Workspace, name: str, whole: bool, report: Report) ->
         for done, entry in enumerate(files):
             report(Progress("Comparing", done, len(files)))
             store, store_format, copy = entry["store"], format_named(entry["format"]), Path(folder, entry["path"])
-            is_file = not isinstance(store_format, DatabaseFormat | ServerFormat)
+            if store_format.read_only:
+                gone = StoreMissingError(store)
+                choices += [] if Path(store).exists() else [_unusable(store, store_format.name, gone)]
+                continue
+            is_file = store_format.medium is Medium.FILE
             try:
                 by_record = None if whole and is_file else _by_record(store, store_format, copy)
             except StoreError as error:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memdesk.formats.base import Match, ServerFormat
+from memdesk.formats import registry
+from memdesk.formats.base import Match, Medium, ServerFormat
 from memdesk.formats.probe import Probe
 from memdesk.formats.registry import all_formats, detect, format_named, server_formats
 from memdesk.library.pages import Added
@@ -42,12 +44,14 @@ def location_of(place: Place) -> str:
 
 
 def _server_at(url: str) -> tuple[ServerFormat[Any], Address]:
-    scheme = url.strip().partition(":")[0].lower()
-    server = next((each for each in server_formats() if scheme in each.schemes), None)
+    # A driver's name, as in SQLAlchemy's postgresql+asyncpg://, says nothing about the server.
+    scheme, rest = re.split(r"(?:\+\w+)?://", url.strip(), maxsplit=1)
+    scheme = scheme.lower()
+    server = next((each for each in server_formats() if each.aliases.get(scheme, scheme) in each.schemes), None)
     if server is None:
         examples = " or ".join(each.example for each in server_formats())
         raise MemdeskError(f"Memdesk reads no server at {scheme}://; a server's URL looks like {examples}")
-    return server, parse_address(url, server.default_port)
+    return server, parse_address(f"{server.aliases.get(scheme, scheme)}://{rest}", server.default_port)
 
 
 def add_source(workspace: Workspace, place: Place, format_name: str | None, password: str | None = None) -> Added:
@@ -57,7 +61,8 @@ def add_source(workspace: Workspace, place: Place, format_name: str | None, pass
     server, address = _server_at(url)
     source, warning = Source(server.location_at(address), server.name), ""
     password = password or address.password
-    if address.user and not (password or any(passwords.candidates(address.account, server.password_variable))):
+    needs_one = address.user and server.users_have_passwords
+    if needs_one and not (password or any(passwords.candidates(address.account, server.password_variable))):
         raise MemdeskError(
             "that URL names a user but no password. A password alone goes after a colon: //:password@host"
         )
@@ -132,9 +137,9 @@ def _forget_vanished(workspace: Workspace, location: str) -> None:
 
 
 def usual_places() -> list[tuple[str, str]]:
-    """The frameworks' own folders that exist on this machine, each with its framework."""
-    places = {place: each.framework for each in all_formats().values() for place in each.usual_places}
-    return [(location_of(place), name) for place, name in places.items() if Path(place).expanduser().is_dir()]
+    """The agents' own folders and files that exist on this machine, each with its agent. None is looked into."""
+    places = registry.usual_places()
+    return [(location_of(place), name) for place, name in places.items() if os.path.exists(place)]  # noqa: PTH110
 
 
 def path_formats() -> list[tuple[str, str]]:
@@ -142,5 +147,5 @@ def path_formats() -> list[tuple[str, str]]:
     return [
         (name, each.framework)
         for name, each in all_formats().items()
-        if each.templates and each not in server_formats()
+        if (each.templates or each.read_only) and each.medium is not Medium.SERVER
     ]

@@ -109,6 +109,7 @@ def schedule_insights(workspace: Workspace, folder: str, user: str, on: bool, *,
 def do_chores(workspace: Workspace) -> None:
     """Run by the window and by `watch`, never by a command that only reads."""
     end_abandoned(workspace.home, workspace.sources)
+    workspace.keeper.sweep()
     for chore in workspace.schedules.due():
         if not workspace.schedules.claim(chore, _RETRY_AFTER):
             continue

@@ -37,6 +37,7 @@ from memdesk.model.records import clip
 from memdesk.model.stores import Source
 from memdesk.model.values import printable
 from memdesk.sync.guard import Guard
+from memdesk.sync.keeping import Keeper
 from memdesk.sync.refreshing import IndexingElsewhereError, Refresher
 from memdesk.sync.watcher import Watcher
 from memdesk.writing.writer import Writer
@@ -61,6 +62,7 @@ class Workspace:
         self.settings = Settings(self._history)
         self.tags, self.uses = Tags(self._history), Uses(self._history)
         self.evidence, self.schedules = Evidence(self._history), Schedules(self._history)
+        self.keeper = Keeper(self.home, self.index, self.sources, self.tags)
         self._vectors: dict[str, Vectors] = {}
         self._loading = threading.Lock()
         self.writer = Writer(self.journal, self.revisions, self.watches)
@@ -98,6 +100,7 @@ class Workspace:
                 self.tags.set(ids, tag, wanted)
         if comment is not None:
             self.tags.comment(ids, comment.strip())
+        self.keeper.sweep()
         self.index.touch()
 
     def troubles(self) -> list[str]:
@@ -143,7 +146,7 @@ class Workspace:
             except IndexingElsewhereError:
                 behind.append(store.location)
         self.refresher.compact_if_grown(report)
-        return behind
+        return self.refresh(report) if self.keeper.sweep() else behind
 
     def refresh_store(self, store: str, format_name: str) -> None:
         """Just one, for a caller that knows where it is. Raises StoreError if it is there but cannot be read."""

@@ -12,7 +12,17 @@ from typing import Any
 from memdesk.formats.registry import format_named
 from memdesk.history.schedules import Task
 from memdesk.index.lookup import records_by_id
-from memdesk.library import checks, collections, fixing, forgetting, insights, overwrites, snapshots, sourcing, upkeep
+from memdesk.library import (
+    collections,
+    fixing,
+    forgetting,
+    insights,
+    overwrites,
+    remedies,
+    snapshots,
+    sourcing,
+    upkeep,
+)
 from memdesk.library.notes import save_preferences
 from memdesk.library.pages import Added, Saved
 from memdesk.library.workspace import Workspace
@@ -129,8 +139,7 @@ class Writes:
         upkeep.schedule_expiry(self._workspace, store, on, first_in=upkeep.DAY)
 
     def set_tag(self, ids: Sequence[str], tag: str, on: bool) -> None:
-        self._workspace.tags.set(ids, tag, on)
-        self._workspace.index.touch()
+        self._workspace.annotate(ids, [tag] if on else [], [] if on else [tag], None)
 
     def summarise(self, summary: Summary) -> Change | None:
         return self._shown(upkeep.summarise(self._workspace, summary))
@@ -146,7 +155,7 @@ class Writes:
         return self._shown(fixing.apply(self._workspace, choices, summary))
 
     def merge(self, finding: Finding, keep: str, text: str) -> Change | None:
-        choices = checks.fix_of(self._workspace, finding, keep)
+        choices = remedies.fix_of(self._workspace, finding, keep)
         kept = records_by_id(self._workspace.index, [keep])[keep]
         tags = {tag for each in self._workspace.tags.annotations(finding.records).values() for tag in each.tags}
         self._workspace.annotate([keep], tags, (), None)

@@ -11,6 +11,9 @@ from typing import Any, NamedTuple
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
 
+# The setting that chooses between several agents that read one store.
+AGENT = "agent"
+
 
 class Fate(enum.StrEnum):
     GIVEN = "given"

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import enum
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from memdesk.model.changes import Edit, Step
+from memdesk.model.changes import Create, Delete, Edit, Step
+from memdesk.model.records import Record
 
 
 class Check(enum.StrEnum):
@@ -32,6 +34,16 @@ class Finding:
     def as_json(self) -> dict[str, Any]:
         named = {"check": str(self.check), "store": self.store, "records": list(self.records)}
         return {**named, "reason": self.reason, "key": self.key, "fix": self.fix or None}
+
+
+class Flaw(NamedTuple):
+    """What a format finds wrong by its own rules. The edits are its fix, and `fix` says what they do."""
+
+    check: Check
+    reason: str
+    records: Sequence[Record]
+    fix: str = ""
+    edits: Sequence[Create | Delete] = ()
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import base64
 import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +14,12 @@ from sqlalchemy.exc import IntegrityError
 
 from memdesk.model.errors import StoreBusyError, StoreError
 from memdesk.model.limits import LONGEST_LINE
-from memdesk.model.values import printable, same
-from memdesk.storage.backing import Backing, Cell, Keep, Patch
+from memdesk.model.values import printable
+from memdesk.storage.backing import Keep
 from memdesk.storage.settled import require_file, unreadable
 from memdesk.storage.sqlite import SQLITE_ERRORS, driver, error_cause, error_name, open_engine
+from memdesk.storage.tables import ALL_ROWS, BATCH_OF_ROWS, ROWID, Row, RowId, Tables
 from memdesk.storage.versions import why_read_only
-
-# Columns by name, and the row's number under ROWID.
-Row = dict[str, Any]
-ROWID = "_rowid_"
-_BATCH = 1000
-_ALL = range(-(2**63), 2**63)
 
 
 @contextmanager
@@ -74,38 +67,29 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-class Database(Backing):
-    """Reads hold no transaction, which would make an agent's write fail. Writes log each row that they touch."""
-
+class Database(Tables):
     def __init__(self, location: str, connection: Connection) -> None:
-        self.location = location
+        super().__init__(location)
         self._connection = connection
-        self._cells: dict[tuple[str, int], Cell] = {}
 
-    @cached_property
-    def tables(self) -> dict[str, list[str]]:
-        """The ordinary tables, each with its columns."""
+    def _list_tables(self) -> dict[str, list[str]]:
         names = self._query("SELECT name FROM sqlite_master WHERE type = 'table' AND sql NOT LIKE 'CREATE VIRTUAL%'")
         return {
             table["name"]: [row["name"] for row in self._query("SELECT name FROM pragma_table_info(?)", table["name"])]
             for table in names
         }
 
-    def tables_with(self, *columns: str) -> list[str]:
-        return [table for table, present in self.tables.items() if set(columns) <= set(present)]
-
     def references(self, table: str) -> list[str]:
         return [row["table"] for row in self._query("SELECT * FROM pragma_foreign_key_list(?)", table)]
 
-    def rows(self, table: str, span: range = _ALL, /, **where: Any) -> Iterator[Row]:
-        """In stored order, fetched in short batches."""
+    def rows(self, table: str, span: range = ALL_ROWS, /, **where: Any) -> Iterator[Row]:
         tests = "".join(f" AND {quoted(column)} = {_placeholder(value)}" for column, value in where.items())
         sql = f"""SELECT {ROWID} AS {ROWID}, * FROM {quoted(table)} WHERE {ROWID} BETWEEN ? AND ?{tests}
                   ORDER BY {ROWID} LIMIT ?"""
         first = span.start
-        while first < span.stop and (batch := self._query(sql, first, span.stop - 1, *where.values(), _BATCH)):
+        while first < span.stop and (batch := self._query(sql, first, span.stop - 1, *where.values(), BATCH_OF_ROWS)):
             yield from batch
-            first = batch[-1][ROWID] + 1 if len(batch) == _BATCH else span.stop
+            first = batch[-1][ROWID] + 1 if len(batch) == BATCH_OF_ROWS else span.stop
 
     def back_up(self, target: sqlite3.Connection) -> None:
         driver(self._connection).backup(target)
@@ -116,16 +100,14 @@ class Database(Backing):
         ]
 
     def spans(self, table: str, size: int) -> list[range]:
-        """The runs of `size` row numbers that hold any row."""
         sql = f"SELECT min({ROWID}) FROM {quoted(table)} WHERE {ROWID} >= ?"
-        spans, start, raw = [], _ALL.start, driver(self._connection)
-        while start < _ALL.stop and (first := raw.execute(sql, (start,)).fetchall()[0][0]) is not None:
+        spans, start, raw = [], ALL_ROWS.start, driver(self._connection)
+        while start < ALL_ROWS.stop and (first := raw.execute(sql, (start,)).fetchall()[0][0]) is not None:
             start = first - first % size + size
             spans.append(range(start - size, start))
         return spans
 
     def spelling(self, table: str, span: range) -> bytes:
-        """Differs whenever these rows do, and costs far less than fetching them."""
         columns = [
             f"iif(typeof({name}) = 'text', {name}, char(30) || quote({name}))"
             for name in map(quoted, self.tables[table])
@@ -138,7 +120,7 @@ class Database(Backing):
             return os.urandom(16)
         return b"\0".join(part or b"" for part in parts)
 
-    def row(self, table: str, rowid: int) -> Row | None:
+    def row(self, table: str, rowid: RowId) -> Row | None:
         found = self._query(f"SELECT {ROWID} AS {ROWID}, * FROM {quoted(table)} WHERE {ROWID} = ?", rowid)
         return found[0] if found else None
 
@@ -147,13 +129,13 @@ class Database(Backing):
         self._query(f"INSERT INTO {quoted(table)} ({names}) VALUES ({marks})", *values.values())
         return self._written(table, self._query("SELECT last_insert_rowid() AS id")[0]["id"], None)
 
-    def update(self, table: str, rowid: int, values: Row) -> Row:
+    def update(self, table: str, rowid: RowId, values: Row) -> Row:
         before = self.row(table, rowid)
         settings = ", ".join(f"{quoted(column)} = {_placeholder(value)}" for column, value in values.items())
         self._query(f"UPDATE {quoted(table)} SET {settings} WHERE {ROWID} = ?", *values.values(), rowid)
         return self._written(table, rowid, before)
 
-    def delete(self, table: str, rowid: int) -> None:
+    def delete(self, table: str, rowid: RowId) -> None:
         self._log(table, rowid, self.row(table, rowid), None)
         self._query(f"DELETE FROM {quoted(table)} WHERE {ROWID} = ?", rowid)
 
@@ -162,51 +144,17 @@ class Database(Backing):
         self._query(f"UPDATE {quoted(table)} SET {quoted(column)} = {quoted(column)} + 1")
         return int(self._query(f"SELECT coalesce(max({quoted(column)}), 0) AS n FROM {quoted(table)}")[0]["n"])
 
-    def patch(self) -> Patch:
-        return [cell for cell in self._cells.values() if not same(cell.before, cell.after)]
-
-    def precedes(self, patch: Patch) -> bool:
-        return all(
-            table in self.tables and same(pack_row(self.row(table, rowid)), before)
-            for (table, rowid), before, _ in patch
-        )
-
-    def replay(self, patch: Patch) -> bool:
-        if not self.precedes(patch):
-            return False
+    @contextmanager
+    def _unless_refused(self) -> Iterator[None]:
         self._query("SAVEPOINT replay")
         try:
-            for (table, rowid), before, after in patch:
-                if after is None:
-                    self.delete(table, rowid)
-                elif before is None:
-                    self.insert(table, unpack_row(after))
-                else:
-                    self.update(
-                        table, rowid, {k: v for k, v in unpack_row(after).items() if not same(after[k], before[k])}
-                    )
-        except IntegrityError:  # a key that was free is now taken by another row
+            yield
+        except IntegrityError:
             self._query("ROLLBACK TO replay")
-            self._cells.clear()
-            return False
-        return True
 
     def commit(self, keep: Keep) -> list[str]:
         self._connection.commit()
         return []
-
-    def _written(self, table: str, rowid: int, before: Row | None) -> Row:
-        after = self.row(table, rowid)
-        if after is None:
-            raise StoreError(self.location, f"has a trigger that removed the row written to {table}")
-        self._log(table, rowid, before, after)
-        return after
-
-    def _log(self, table: str, rowid: int, before: Row | None, after: Row | None) -> None:
-        earlier = self._cells.get((table, rowid))
-        self._cells[table, rowid] = Cell(
-            [table, rowid], earlier.before if earlier else pack_row(before), pack_row(after)
-        )
 
     def _query(self, sql: str, *values: Any) -> list[Row]:
         bound = tuple(value.encode("utf-8", "surrogateescape") if _is_garbled(value) else value for value in values)
@@ -224,14 +172,3 @@ def _is_garbled(value: Any) -> bool:
 
 def _placeholder(value: Any) -> str:
     return "CAST(? AS TEXT)" if _is_garbled(value) else "?"
-
-
-def pack_row(row: Row | None) -> Any:
-    """A row as plain JSON."""
-    if row is None:
-        return None
-    return {name: {"blob": base64.b64encode(v).decode()} if isinstance(v, bytes) else v for name, v in row.items()}
-
-
-def unpack_row(packed: Row) -> Row:
-    return {name: base64.b64decode(v["blob"]) if isinstance(v, dict) else v for name, v in packed.items()}

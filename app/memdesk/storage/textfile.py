@@ -17,7 +17,7 @@ from memdesk.model.values import printable
 from memdesk.storage.backing import Backing, Cell, Keep, Patch
 from memdesk.storage.encoding import Encoding, decode
 from memdesk.storage.replacing import WRITE_PATIENCE, Merging, Replacement
-from memdesk.storage.settled import read_settled
+from memdesk.storage.settled import read_settled, require_file
 from memdesk.storage.swap import leftovers_beside
 from memdesk.storage.versions import why_read_only
 
@@ -30,7 +30,8 @@ _LONGEST_PAUSE = 30.0
 class TextFile(Backing):
     """Set `text` to stage a change, and `exists` to stage making or removing the file."""
 
-    def __init__(self, location: str, merging: Merging, *, write: bool) -> None:
+    def __init__(self, location: str, merging: Merging, *, write: bool, is_log: bool = False) -> None:
+        """A log is only ever added to, so it is read at once, though its writer may keep it open for good."""
         self.location = location
         self.path = Path(location)
         self._merging = merging
@@ -39,7 +40,7 @@ class TextFile(Backing):
         held_open, age = False, 0.0
         with suppress(StoreMissingError, FileNotFoundError):
             self._data, held_open = read_settled(
-                self.path, WRITE_PATIENCE if write else _READ_PATIENCE, grows=merging.grows
+                self.path, WRITE_PATIENCE if write else 0 if is_log else _READ_PATIENCE, grows=merging.grows
             )
             status = self.path.stat()
             self.mode, age = stat.S_IMODE(status.st_mode), time.time() - status.st_mtime
@@ -47,7 +48,7 @@ class TextFile(Backing):
             raise StoreError(location, cause)
         if write and held_open:
             raise StoreBusyError(location, "is held open by a program that writes to it; close that and try again")
-        self.unsettled = held_open and age < _LONGEST_PAUSE
+        self.unsettled = held_open and age < _LONGEST_PAUSE and not is_log
         self.load(self._data)
 
     def load(self, data: bytes | None) -> None:
@@ -167,6 +168,18 @@ class FileEnd(TextFile):
         with suppress(OSError, UnicodeDecodeError), self.path.open("rb") as file:
             file.seek(max(0, self.path.stat().st_size - _END))
             data = file.read(_END).partition(b"\n")[2].rpartition(b"\n")[0].decode().encode()
+        self.load(data)
+
+
+class FileStart(TextFile):
+    """The first bytes of a file, for reading only."""
+
+    def __init__(self, location: str, size: int) -> None:
+        self.location, self.path, data = location, Path(location), b""
+        with suppress(OSError, StoreError):
+            require_file(self.path)
+            with self.path.open("rb") as file:
+                data = file.read(size)
         self.load(data)
 
 

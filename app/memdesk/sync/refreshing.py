@@ -92,7 +92,7 @@ class Refresher:
                 if isinstance(error, StoreMissingError) and self._went_in_the_normal_course(store):
                     self._retire(store)
                     return
-                if is_news and Path(location).parent.is_dir() and _stays_away(location):
+                if is_news and Path(location).parent.is_dir() and stays_away(location):
                     self._keep_replaced(store, comparing.emptied(self._index, store), 0)
                 self._catalog.note_problem(store, error.cause, UNSURE if isinstance(error, StoreBusyError) else version)
             except NotFoundError:
@@ -140,7 +140,7 @@ class Refresher:
     def _went_in_the_normal_course(self, store: StoreState) -> bool:
         """Not if its source has gone too, as on an unplugged disk, nor if it is only being saved by replacement."""
         folders = [source for source in self._catalog.sources_of(store.location) if Path(source).is_dir()]
-        return bool(format_named(store.format).comes_and_goes and folders) and _stays_away(store.location)
+        return bool(format_named(store.format).comes_and_goes and folders) and stays_away(store.location)
 
     def _read(self, store: StoreState, store_format: Format[Any], report: Report) -> Generator[Difference, None, None]:
         try:
@@ -190,7 +190,7 @@ class Refresher:
             lock.release()
 
 
-def _stays_away(location: str) -> bool:
+def stays_away(location: str) -> bool:
     time.sleep(_REPLACING_TAKES)
     return not os.path.lexists(location)
 

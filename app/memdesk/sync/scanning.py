@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 from collections.abc import Collection
 from pathlib import Path
@@ -38,8 +37,6 @@ _TEMPORARY_PREFIXES = (TEMPORARY_PREFIX, ".deepcrew_mem_", ".memory-", "._", ".#
 _SIDECARS = ("-wal", "-shm", "-journal")
 _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".db3")
 _SQLITE_PAGE = 512
-
-log = logging.getLogger(__name__)
 
 
 def is_transient(name: str) -> bool:
@@ -158,11 +155,7 @@ class Scan:
         version = self._version(path, Role.OTHER)
         probe = Probe(Path(path))
         named = self._source.format
-        try:
-            found = detect(probe, at_least=Match.BY_FORMAT if named else Match.LIKELY, only=named)
-        except Exception:
-            log.exception("Examining %s failed", path)
-            found = None
+        found = detect(probe, at_least=Match.BY_FORMAT if named else Match.LIKELY, only=named)
         if found:
             self._note_store(path, found.name)
         else:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from memdesk.formats.base import Document
@@ -63,6 +64,7 @@ class Attempt:
         self._change: int | None = None
         self._intended: dict[str, ChangePart] = {}
         self._warnings: list[str] = []
+        self._advice: dict[str, list[str]] = {}
         self.reapplies: list[str] = []
 
     def run(self, jobs: list[Job]) -> Change | None:
@@ -81,7 +83,7 @@ class Attempt:
                 self._journal.abandon(self._change)
             return None
         change = self._change if self._change is not None else self._begin([])
-        self._journal.finish(change, self._warnings)
+        self._journal.finish(change, [*self._warnings, *dict.fromkeys(chain(*self._advice.values()))])
         return self._journal.change(change)
 
     def _rehearse(self, jobs: list[Job]) -> None:
@@ -111,6 +113,7 @@ class Attempt:
             if job.undoes:
                 edits = not_yet_undone(document, edits, job.undoes.steps)
             steps = apply_edits(document, edits, self._revisions.successor, undoing=job.undoes is not None)
+            self._advice[job.store] = document.advice
             if added := [step.after for step in steps if step.after and not step.before]:
                 neighbours = document.neighbours(added)
         patch = backing.patch()

@@ -40,7 +40,9 @@ def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Succe
             raise _stale(delete, target)
         doomed[target.id] = target
     if doomed:
-        steps += document.remove(list(doomed.values()))
+        steps += (removed := document.remove(list(doomed.values())))
+        if undoing and (later := [step.record for step in removed if step.record.id not in doomed]):
+            raise ConflictError(f"“{later[0].label}” has been added since and would go too; nothing was written")
 
     restores = sorted((edit for edit in edits if isinstance(edit, Restore)), key=lambda edit: edit.expected.position)
     for restore, present in zip(restores, _find(document, [edit.expected for edit in restores]), strict=True):

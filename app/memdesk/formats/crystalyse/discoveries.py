@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from memdesk.formats.base import Match
@@ -28,10 +29,12 @@ class Discoveries(JsonFormat):
     framework = "Crystalyse"
     escapes = False
     previews_as_a_whole = True
-    usual_places = ("~/.crystalyse",)
     templates = (
         Template(Kind.DISCOVERY, "Discovery", text="Properties", key="Formula", hint='{"formation_energy": -2.14}'),
     )
+
+    def usual_places(self) -> list[tuple[str, Path]]:
+        return [(self.framework, Path.home() / ".crystalyse")]
 
     def detect(self, probe: Probe) -> Match:
         named = probe.name == "discoveries.json"

@@ -27,7 +27,7 @@ class Sessions(AgentsSession):
         return ChatDocument(self, backing)
 
 
-class ChatDocument(SessionDocument):
+class ChatDocument(SessionDocument[Database]):
     def preview(self, question: Question) -> Preview:
         session = self.session(question.collection)
         held = question.number("max_interactions", "Interactions held in RAM", context.INTERACTIONS, least=1)

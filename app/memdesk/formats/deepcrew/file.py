@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 
 from memdesk.formats.base import Match
 from memdesk.formats.deepcrew.pairs import PairsDocument, PairsFormat
@@ -20,7 +21,9 @@ _MAP_OF_STRINGS = re.compile(r'\s*\{\s*"[^"\n]*"\s*:\s*"')
 class DeepcrewFile(PairsFormat[TextFile], JsonFormat):
     name = "deepcrew-file"
     escapes = True
-    usual_places = ("~/.deepcrew",)
+
+    def usual_places(self) -> list[tuple[str, Path]]:
+        return [(self.framework, Path.home() / ".deepcrew")]
 
     def detect(self, probe: Probe) -> Match:
         if probe.suffix != ".json":

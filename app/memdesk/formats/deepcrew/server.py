@@ -20,6 +20,7 @@ class DeepcrewRedis(PairsFormat[Keyspace], ServerFormat[Keyspace]):
     name = "deepcrew-redis"
     schemes = ("redis", "rediss")
     default_port = 6379
+    copy_name = ".deepcrew/memory.json"
     password_variable = PASSWORD_VARIABLE
     example = f"redis://localhost:6379/0?prefix={_DEFAULT_PREFIX}"
 

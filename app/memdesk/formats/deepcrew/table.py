@@ -9,7 +9,8 @@ from memdesk.formats.deepcrew.pairs import PairsDocument, PairsFormat
 from memdesk.formats.probe import Probe
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.previews import Preview, Question
-from memdesk.storage.database import ROWID, Database
+from memdesk.storage.database import Database
+from memdesk.storage.tables import ROWID
 
 _COLUMNS = ["key", "value"]
 

@@ -50,7 +50,7 @@ class DefinableFiles(EntriesFormat[TextFile]):
         return nullcontext(TextFile(location, BY_LINE, write=write))
 
     def mended(self, data: bytes) -> tuple[list[str], bytes]:
-        return repairs.whole_lines(data)
+        return repairs.whole_lines(data, '{"memory_id"', appended_to=True)
 
     def start_anew(self, backing: TextFile) -> None:
         backing.exists = True

@@ -19,7 +19,8 @@ from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Kind, Part, Record
 from memdesk.model.values import Fields, parse_object, shown, unescaped, value_at, with_value
 from memdesk.storage import json_splice
-from memdesk.storage.database import ROWID, Database, Row
+from memdesk.storage.database import Database
+from memdesk.storage.tables import ROWID, Row
 
 COLUMNS = ("conversation_id", "snapshot_json", "updated_at")
 ROLES = ("user", "assistant", "system")

@@ -20,7 +20,8 @@ from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.previews import Fate, Preview, Question, mark
 from memdesk.model.records import Collection, FormField, Kind, Part, Record, Shape, digest
 from memdesk.model.values import Fields, as_lines, is_number, printable, shown
-from memdesk.storage.database import Database, Row
+from memdesk.storage.database import Database
+from memdesk.storage.tables import Row
 
 _COLUMNS = {
     Kind.MESSAGE: conversations.COLUMNS,

@@ -16,7 +16,8 @@ from memdesk.model.changes import Create, Template
 from memdesk.model.errors import InvalidEditError, NotFoundError, StoreError
 from memdesk.model.previews import Preview, Question, Unseen
 from memdesk.model.records import Kind
-from memdesk.storage.database import ROWID, Database
+from memdesk.storage.database import Database
+from memdesk.storage.tables import ROWID
 from memdesk.storage.textfile import TextFile
 
 _NOTE_NAME = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,76}\.md")

@@ -25,7 +25,7 @@ from memdesk.gui.widgets import (
 )
 from memdesk.library.pages import Heading
 from memdesk.model.errors import MemdeskError
-from memdesk.model.previews import Mark, Option, Preview
+from memdesk.model.previews import AGENT, Mark, Option, Preview
 
 
 class AgentsView(QWidget):
@@ -124,7 +124,9 @@ class AgentsView(QWidget):
         if preview.marks != self._marks:
             self._marks = preview.marks
             self.listed.clear()
-            self.listed.addItems([f"{mark.label}\n{wording.sentence(_said(mark))}" for mark in preview.marks])
+            self.listed.addItems(
+                [f"{wording.tilde(mark.label)}\n{wording.sentence(_said(mark))}" for mark in preview.marks]
+            )
         self.listed.setVisible(bool(preview.marks))
 
     def _show_options(self, options: Sequence[Option]) -> None:
@@ -133,6 +135,8 @@ class AgentsView(QWidget):
         if names == self._names:
             return
         self._names, self.inputs = names, {}
+        if any(option.choices and option.name == AGENT for option in options):
+            self.settings_button.setChecked(True)
         release_focus(self._settings)
         while self._form.rowCount():
             taken = self._form.takeRow(0)

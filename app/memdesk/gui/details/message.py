@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from memdesk.gui import wording
 from memdesk.gui.details.editor import TextEditor
+from memdesk.gui.dialogs.messages import RawDialog
 from memdesk.gui.operations import Operations
 from memdesk.gui.rich_text import RichText
 from memdesk.gui.text_area import TextArea
@@ -67,9 +68,11 @@ class MessageBlock(QFrame):
             "Delete", lambda: self._with_whole(lambda record: operations.delete([record])), "quiet"
         )
         self.remember_button = button("Remember", self._remember, "quiet")
-        self.heading = row(
-            self.name, self.detail, None, self.remember_button, self.edit_button, self.delete_button, spacing=6
+        self.raw_button = button(
+            "Raw", lambda: self._with_whole(lambda record: RawDialog(self.window(), record).open()), "quiet"
         )
+        buttons = (self.remember_button, self.raw_button, self.edit_button, self.delete_button)
+        self.heading = row(self.name, self.detail, None, *buttons, spacing=6)
         self._layout = column(self.heading, self.body, self.note, spacing=0)
         self.setLayout(self._layout)
 
@@ -81,13 +84,19 @@ class MessageBlock(QFrame):
         self.detail.setText(" · ".join(filter(None, [clip(named, 60), wording.day_and_time(record.time)])))
         self.body.show_html(message.html)
         self.body.highlight(query)
-        cut = "Only the start of this long text is shown. Edit opens all of it." if message.cut else ""
+        cut = (
+            f"Only the start of this long text is shown. {'Raw' if locked else 'Edit'} opens all of it."
+            if message.cut
+            else ""
+        )
         self.note.setText(record.notice or cut or ("" if record.text else "No text was stored."))
         self.note.setVisible(bool(self.note.text()))
         self.remember_button.setVisible(bool(record.text))
         self.remember_button.setAccessibleName(f"Remember {record.label}")
+        self.raw_button.setVisible(locked or record.part is Part.OTHER)
         for each in (self.edit_button, self.delete_button):
-            each.setEnabled(not locked)
+            each.setVisible(not locked)
+        for each in (self.raw_button, self.edit_button, self.delete_button):
             each.setAccessibleName(f"{each.text()} {record.label}")
         if self._operations.desk.drafts.get(record.id):
             self.edit(focus=False)

@@ -107,18 +107,20 @@ class DetailPane(QFrame):
 
     def _offer_actions(self) -> None:
         self.similar_action.setEnabled(self.record_in_hand() is not None)
-        self.pin_action.setEnabled(isinstance(self.page, RecordPage))
-        self.pin_action.setChecked(isinstance(self.page, RecordPage) and PINNED in self.page.heading.annotation.tags)
-        for action in (self.summarise_action, self.propose_action):
-            action.setEnabled(isinstance(self.page, ConversationPage))
         heading, overview = self.heading, self._desk.overview
+        is_writable, is_session = bool(heading and not heading.store.read_only), isinstance(self.page, ConversationPage)
+        self.pin_action.setEnabled(is_session or isinstance(self.page, RecordPage))
+        self.pin_action.setText("Pinned: keep it if its agent deletes it" if is_session else "Pinned")
+        self.pin_action.setChecked(bool(heading and PINNED in heading.annotation.tags))
+        self.summarise_action.setEnabled(is_session and is_writable)
+        self.propose_action.setEnabled(is_session)
         self.alerts.show_for(heading.id if heading else self._identifier)
-        self.reapply_action.setEnabled(heading is not None)
+        self.reapply_action.setEnabled(is_writable)
         self.reapply_action.setChecked(
             bool(heading and overview and heading.store.location not in overview.never_reapplied)
         )
         self.more_button.setVisible(heading is not None)
-        self.clear_action.setEnabled(heading is not None)
+        self.clear_action.setEnabled(is_writable)
         self.clear_action.setText(f"Clear “{wording.menu_text(heading.group)}”…" if heading else "Clear collection…")
         for action in (self.rename_action, self.delete_action):
             action.setEnabled(isinstance(self.page, TextPage) and self.page.removable)
@@ -234,7 +236,7 @@ class DetailPane(QFrame):
         name = short_name(store.location)
         notes = [
             store.problem and f"{name} {store.problem}. This is its last good content; nothing is written over it.",
-            store.read_only and f"{name} {store.read_only}, so it cannot be edited.",
+            store.read_only and f"This {store.read_only}, so it cannot be edited.",
             notice,
             heading.annotation.comment and f"Your comment: {heading.annotation.comment}",
         ]

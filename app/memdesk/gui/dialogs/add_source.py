@@ -11,6 +11,8 @@ from memdesk.gui.widgets import button, label, line_edit
 from memdesk.library.pages import Choices
 from memdesk.model.stores import is_url
 
+_ABOUT_PASSWORDS = "The password goes to the system keyring, never into Memdesk's files."
+
 
 class AddSourceDialog(Dialog):
     added = Signal(object)
@@ -18,8 +20,8 @@ class AddSourceDialog(Dialog):
     def __init__(self, parent: QWidget, desk: Desk, choices: Choices, *, server: bool) -> None:
         super().__init__(parent, "Add a server" if server else "Add a path with its format")
         self._desk = desk
-        self._scheme = "".join(choices.url_example.partition("://")[:2]) if server else ""
-        self.place = line_edit("URL" if server else "Path", choices.url_example if server else "A folder or a file")
+        self._scheme = "".join(choices.url_examples[0].partition("://")[:2]) if server else ""
+        self.place = line_edit("URL" if server else "Path", choices.url_examples[0] if server else "A folder or a file")
         self.password = line_edit("Password", "Only if the server needs one")
         self.password.setEchoMode(QLineEdit.EchoMode.Password)
         self.format = QComboBox()
@@ -30,7 +32,7 @@ class AddSourceDialog(Dialog):
         for field in (self.place, self.password if server else self.format):
             form.addRow(label(field.accessibleName(), "muted"), field)
         hint = (
-            "The password goes to the system keyring, never into Memdesk's files."
+            "\n".join(["A URL looks like:", *choices.url_examples, "", _ABOUT_PASSWORDS])
             if server
             else "For memory that its content does not give away, such as notebooks in a folder of your own."
         )

@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QWidget
 
 from memdesk.gui import wording
 from memdesk.gui.dialogs.base import Dialog
+from memdesk.gui.text_area import TextArea
 from memdesk.gui.widgets import button, item_list, label
 from memdesk.model.records import Record, clip
 from memdesk.model.stores import short_name
+from memdesk.model.values import pretty
 
 _PREVIEWED = 500
 
@@ -42,3 +44,14 @@ class DeletePreview(Dialog):
         self.confirm = button("Delete", self.accept, "primary")
         hint = label("This is one change, and Undo brings them all back.", "muted")
         self.lay_out([hint, self.listed], [None, button("Cancel", self.reject), self.confirm], 600)
+
+
+class RawDialog(Dialog):
+    def __init__(self, parent: QWidget, record: Record) -> None:
+        super().__init__(parent, "As it is stored")
+        self.text = TextArea("Raw JSON", code=True)
+        self.text.setReadOnly(True)
+        self.text.load(pretty(record.fields))
+        self.confirm = button("Close", self.accept, "primary")
+        self.lay_out([self.text], [None, self.confirm], 560)
+        self.resize(760, 560)

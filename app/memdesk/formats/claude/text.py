@@ -1,0 +1,61 @@
+"""What Claude Code makes of a Markdown file before it gives it to the model."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+from pathlib import Path
+
+from memdesk.formats.loading import Loaded, outside_code
+from memdesk.model.previews import Fate, Unseen
+
+MOST_LINES, MOST_UNITS = 200, 25_000
+_FRONT_MATTER = re.compile(r"---[ \t\r]*\n(?:.*?\n)??---\s*?(?:\n|\Z)", re.DOTALL)
+# One that is indented belongs to a list item, and stays.
+_BLOCK_COMMENT = re.compile(r"^<!--.*?-->(?:[ \t\r]*(?:\n|\Z)(?:\r?\n)*)?", re.MULTILINE | re.DOTALL)
+
+
+def front_matter_of(text: str) -> str:
+    found = _FRONT_MATTER.match(text.removeprefix("\ufeff"))
+    return found[0] if found else ""
+
+
+def kept_lines(text: str) -> list[tuple[int, str]]:
+    """Each line with its number, but for front matter, block comments and blank lines at either end."""
+    text = text.removeprefix("\ufeff")
+    front = front_matter_of(text)
+    dropped = [(0, len(front)), *(c.span() for c in _BLOCK_COMMENT.finditer(outside_code(text), len(front)))]
+    lines, number = list[tuple[int, str]](), 0
+    for (start, end), (stop, _) in pairwise([*dropped, (len(text), 0)]):
+        number += text.count("\n", start, end)
+        rows = text[end:stop].split("\n")
+        lines += enumerate(rows if stop == len(text) else rows[:-1], number)
+        number += len(rows) - 1
+    if dropped[1:]:
+        lines = [(number, row.removesuffix("\r")) for number, row in lines]
+    filled = [place for place, (_, row) in enumerate(lines) if row.strip()]
+    return lines[filled[0] : filled[-1] + 1] if filled else []
+
+
+def body_of(text: str) -> str:
+    return "\n".join(row for _, row in kept_lines(text)).strip()
+
+
+def units(text: str) -> int:
+    """Its length as JavaScript counts it."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def index_as_loaded(path: Path, text: str) -> Loaded:
+    """The head of MEMORY.md."""
+    lines, body = kept_lines(text), body_of(text)
+    given = "\n".join(body.split("\n")[:MOST_LINES])
+    reason = f"Claude Code loads only the first {MOST_LINES} lines"
+    if units(given) > MOST_UNITS:
+        head = given.encode("utf-16-le", "surrogatepass")[: MOST_UNITS * 2 + 2].decode("utf-16-le", "ignore")
+        given = head.rpartition("\n")[0] or head[:-1]
+        reason = f"Claude Code loads only the first {MOST_UNITS:,} characters"
+    if given == body:
+        return Loaded(path, given)
+    whole = given.count("\n") + (body[len(given)] == "\n")
+    return Loaded(path, given, Fate.SHORTENED, reason, [Unseen(lines[whole][0], lines[-1][0] + 1, reason)])

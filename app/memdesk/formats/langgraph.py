@@ -1,0 +1,221 @@
+"""LangGraph's long-term store: a JSON object for each namespace and key, and perhaps vectors of its fields."""
+
+from __future__ import annotations
+
+import json
+import re
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from memdesk.formats.base import DatabaseFormat, Document, Format, Match
+from memdesk.formats.pieces import Piece, row_pieces
+from memdesk.formats.probe import Probe
+from memdesk.model.changes import Create, Step, Template
+from memdesk.model.errors import InvalidEditError, StoreError
+from memdesk.model.previews import Fate, Preview, Question, mark
+from memdesk.model.records import Collection, Kind, Record
+from memdesk.model.values import (
+    ABSENT,
+    FieldPath,
+    Fields,
+    as_lines,
+    leaves,
+    object_in,
+    parse_object,
+    same,
+    shown,
+    value_at,
+    with_value,
+)
+from memdesk.storage import json_splice
+from memdesk.storage.copies import Changer
+from memdesk.storage.database import Database
+from memdesk.storage.tables import ROWID, Row, Tables, pack_row, unpack_row
+
+T = TypeVar("T", bound=Tables)
+ITEM_COLUMNS = ("prefix", "key", "value", "created_at", "updated_at")
+_TABLE, _VECTORS = "store", "store_vectors"
+# Where LangMem, the templates and the tutorials keep an item's text.
+_TEXT_PATHS: tuple[FieldPath, ...] = (("content", "content"), ("content",), ("text",), ("memory",), ("data",))
+_NO_VECTOR = (
+    "LangGraph's search by meaning will not find the new text until an agent puts the item again: "
+    "only the agent has the model that makes its vectors"
+)
+
+
+def has_items(tables: Mapping[str, Sequence[str]]) -> bool:
+    return set(ITEM_COLUMNS) <= set(tables.get(_TABLE, ()))
+
+
+def _text_path(value: Fields) -> FieldPath | None:
+    only = [path for path, _ in leaves(value)]
+    candidates = (*_TEXT_PATHS, *(only if len(only) == 1 else ()))
+    return next((path for path in candidates if isinstance(value_at(value, path), str)), None)
+
+
+class ItemRules:
+    """What holds for an item wherever it is stored."""
+
+    framework: ClassVar[str] = "LangGraph"
+    templates: ClassVar[tuple[Template, ...]] = (
+        Template(Kind.ENTRY, "Item", "Value", "Key", "Namespace", hint="Text, or a JSON object"),
+    )
+
+    def with_text(self, record: Record, text: str) -> Fields:
+        path = _text_path(record.fields)
+        return with_value(record.fields, path, text) if path else parse_object(text, "The text of this item")
+
+    def faults(self, kind: Kind, fields: Fields) -> list[str]:
+        try:
+            json.dumps(fields, ensure_ascii=False, allow_nan=False).encode()
+        except ValueError:
+            return ["its JSON may hold neither NaN, an infinity nor half a character"]
+        return []
+
+    def new_field(self, record: Record, name: str) -> FieldPath | None:
+        return (name,)
+
+
+class LangGraphSqlite(ItemRules, DatabaseFormat):
+    name = "langgraph-sqlite"
+
+    def detect(self, probe: Probe) -> Match:
+        return Match.LIKELY if has_items(probe.tables) else Match.NO
+
+    def parse(self, backing: Database) -> ItemsDocument[Database]:
+        return ItemsDocument(self, backing)
+
+    def change_copy(self, path: Path, change: Changer) -> None:
+        """A vector gives away much of its text, so an item that changes loses them."""
+        with self.connect(str(path), write=True) as database:
+            for row in list(database.rows(_TABLE)) if _VECTORS in database.tables else ():
+                text = _as_text(row["value"])
+                if change(text) != text:
+                    self.parse(database).drop_vectors(row)
+            database.commit(lambda _: "")
+        super().change_copy(path, change)
+
+
+def _as_text(stored: Any) -> str:
+    return stored.decode(errors="replace") if isinstance(stored, bytes) else str(stored)
+
+
+class ItemsDocument(Document[T]):
+    def __init__(self, owner: Format[T], backing: T, lead: str = "") -> None:
+        """A collection's name is `lead` and a namespace."""
+        super().__init__(owner, backing)
+        self._lead = lead
+        if not has_items(backing.tables):
+            raise StoreError(self.location, "has no table of LangGraph's store" if backing.tables else "is empty")
+
+    def records(self) -> Iterator[Record]:
+        return self._items()
+
+    def _items(self, **where: Any) -> Iterator[Record]:
+        return filter(None, map(self._record, self.backing.rows(_TABLE, **where)))
+
+    def pieces(self) -> list[Piece]:
+        return row_pieces(self.backing, _TABLE, lambda row: filter(None, [self._record(row)]), stable=False)
+
+    def _record(self, row: Row) -> Record | None:
+        namespace, key, value = shown(row["prefix"]), shown(row["key"]), object_in(row["value"])
+        if value is None:
+            self.warn(f"the item “{key}” in {namespace} is not a JSON object and was skipped")
+            return None
+        path = _text_path(value)
+        return self.record(
+            Kind.ENTRY,
+            self._lead + namespace,
+            key,
+            title=key,
+            text=value_at(value, path) if path else as_lines(value),
+            keywords="\n".join([namespace, as_lines(with_value(value, path, ABSENT)) if path else ""]),
+            time=self.time(row["updated_at"], f"the item “{key}”", zone=self.backing.zone),
+            fields=value,
+            key=key,
+            extra=pack_row({name: each for name, each in row.items() if name not in (ROWID, "value")}),
+        )
+
+    def collection(self, name: str) -> Collection:
+        return Collection(name, Kind.ENTRY, name.removeprefix(self._lead).replace(".", " / "))
+
+    def preview(self, question: Question) -> Preview:
+        namespace, limit = (question.collection or "").removeprefix(self._lead), question.number("limit", "Items", 10)
+        items = [item for item in self._items() if f"{item.extra['prefix']}.".startswith(f"{namespace}.")]
+        items.sort(key=lambda item: -item.time.timestamp() if item.time else 0)
+        marks = [mark(item, Fate.GIVEN) for item in items[:limit]]
+        marks += [mark(item, Fate.LEFT_OUT, f"{limit} others were put later") for item in items[limit:]]
+        note = (
+            "This is what a search of the namespace returns without a query. "
+            "LangGraph gives it to the agent only if your application does."
+        )
+        return Preview("\n".join(f"{item.key}: {shown(item.fields)}" for item in items[:limit]), marks, [note])
+
+    def neighbours(self, added: Sequence[Record]) -> dict[str, list[str]]:
+        namespaces = {record.extra["prefix"] for record in added}
+        return self.oldest_beside(added, (item for name in namespaces for item in self._items(prefix=name)))
+
+    def _row(self, place: Fields) -> Row | None:
+        return next(self.backing.rows(_TABLE, prefix=place["prefix"], key=place["key"]), None)
+
+    def find(self, wanted: Sequence[Record]) -> list[Record | None]:
+        return [self._record(row) if (row := self._row(record.extra)) else None for record in wanted]
+
+    def replace(self, current: Record, fields: Fields) -> list[Step]:
+        row = self._row(current.extra)
+        assert row is not None
+        text = json_splice.rewrite(_as_text(row["value"]), current.fields, fields, escape=False)
+        if self.drop_vectors(row, lambda name: _is_untouched(name, current.fields, fields)):
+            self.advice = [_NO_VECTOR]
+        value = text.encode() if isinstance(row["value"], bytes) else text
+        return [Step(current, self._record(self.backing.update(_TABLE, row[ROWID], {"value": value})))]
+
+    def drop_vectors(self, item: Row, spare: Callable[[str], bool] = lambda _: False) -> bool:
+        """Returns whether any went."""
+        if _VECTORS not in self.backing.tables:
+            return False
+        own = list(self.backing.rows(_VECTORS, prefix=item["prefix"], key=item["key"]))
+        stale = [row for row in own if not spare(row["field_name"])]
+        for row in stale:
+            self.backing.delete(_VECTORS, row[ROWID])
+        return bool(stale)
+
+    def remove(self, records: Sequence[Record]) -> list[Step]:
+        for row in filter(None, (self._row(record.extra) for record in records)):
+            self.drop_vectors(row)
+            self.backing.delete(_TABLE, row[ROWID])
+        return [Step(record, None) for record in records]
+
+    def restore(self, record: Record) -> list[Step]:
+        columns = {name: value for name, value in record.extra.items() if name in self.backing.tables[_TABLE]}
+        return self._insert(unpack_row(columns), record.fields)
+
+    def create(self, request: Create) -> list[Step]:
+        namespace = (request.collection or "").removeprefix(self._lead)
+        labels = namespace.split(".")
+        if not all(labels) or labels[0] == "langgraph":
+            raise InvalidEditError("name the namespace as the collection, with dots between its parts: memories.ana")
+        if not request.text.strip():
+            raise InvalidEditError("the text is empty")
+        # Plain text takes the shape of its neighbours, since the application looks for it under one name.
+        shapes = (_text_path(item.fields) for item in self._items(prefix=namespace))
+        value = object_in(request.text) or with_value({}, next(filter(None, shapes), ("text",)), request.text)
+        self.format.check(Kind.ENTRY, value)
+        return self._insert({"prefix": namespace, "key": request.key or str(uuid.uuid4())}, value)
+
+    def _insert(self, columns: Row, value: Fields) -> list[Step]:
+        if self._row(columns):
+            raise InvalidEditError(f"{self.location} already has “{columns['key']}” there; edit that record instead")
+        self.drop_vectors(columns)  # in SQLite, LangGraph's own delete leaves them behind
+        self.advice = [_NO_VECTOR] if _VECTORS in self.backing.tables else []
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        stored = text.encode() if isinstance(self.backing, Database) else text
+        return [Step(None, self._record(self.backing.insert(_TABLE, {**columns, "value": stored})))]
+
+
+def _is_untouched(field_name: str, old: Fields, new: Fields) -> bool:
+    """A vector is named by a path, perhaps with wildcards. It stands if the field at the top of that is as it was."""
+    top = re.split(r"[.\[]", field_name)[0]
+    return top in old and same(old[top], new.get(top, ABSENT))

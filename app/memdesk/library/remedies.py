@@ -1,0 +1,71 @@
+"""The fix for each finding, as the lines of a preview."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from memdesk.curation.conflicts import conflicts
+from memdesk.curation.quantities import Quantity
+from memdesk.curation.secrets import masked_fields, secrets_of_record
+from memdesk.index.lookup import records_by_id
+from memdesk.library.checks import FLAW, flaws_of, repair_of
+from memdesk.library.collections import format_of
+from memdesk.library.fixing import choice_for
+from memdesk.library.workspace import Workspace
+from memdesk.model.changes import Create, Delete, Step
+from memdesk.model.errors import ConflictError
+from memdesk.model.records import Kind, Record
+from memdesk.model.review import Check, Choice, Finding
+from memdesk.model.stores import short_name
+from memdesk.model.values import Fields, leaves, path_name, same, with_value
+from memdesk.writing.attempt import bytes_step
+
+
+def fix_of(workspace: Workspace, finding: Finding, keep: str | None = None) -> list[Choice]:
+    """`keep` is the record that stays of a duplicate or a conflict; by default the first."""
+    for found, flaw in flaws_of(finding.store, format_of(workspace, finding.store)):
+        if found.key == finding.key:
+            return [_choice_of(edit) for edit in flaw.edits]
+    if finding.key.startswith(FLAW):
+        return []
+    if not finding.records:
+        _, repair, old = repair_of(finding.store, format_of(workspace, finding.store))
+        return [Choice(short_name(finding.store), finding.reason, bytes_step(repair, old), repair)] if repair else []
+    known = records_by_id(workspace.index, finding.records)
+    records = [known[identifier] for identifier in finding.records if identifier in known]
+    if finding.check is Check.SECRET:
+        return [choice for record in records if (choice := _without_secrets(record))]
+    if finding.check in (Check.DUPLICATE, Check.CONFLICT):
+        if (kept := keep or finding.records[0]) not in known:
+            raise ConflictError("the record to keep has changed since the check; check again")
+        corrected = dict(_corrected(records, kept)) if finding.check is Check.CONFLICT else {}
+        return [
+            choice_for(r, corrected.get(r.id, r.fields) if r.kind is Kind.DISCOVERY else None, short_name(r.store))
+            for r in records
+            if r.id != kept
+        ]
+    return [choice_for(record, None, short_name(record.store)) for record in records]
+
+
+def _choice_of(edit: Create | Delete) -> Choice:
+    if isinstance(edit, Delete):
+        return choice_for(edit.expected, None, short_name(edit.expected.store))
+    new = Record(id="", kind=Kind.NOTE, format=edit.format, store=edit.store, collection="", text=edit.text)
+    return Choice(new.label, short_name(edit.store), Step(None, new), edit)
+
+
+def _corrected(records: Sequence[Record], kept: str) -> Iterator[tuple[str, Fields]]:
+    """A discovery holds more than the disputed value, so it takes the kept one and stays."""
+    for claims in conflicts(records)[:1]:
+        right = next((claim.value for claim in claims if claim.record.id == kept), None)
+        for _, wrong, record, name in claims:
+            if name and isinstance(right, Quantity) and isinstance(wrong, Quantity) and right.is_comparable(wrong):
+                number = float(right.in_unit(wrong.unit or ("eV" if right.base == "eV" else "")))
+                path = next(p for p, _ in leaves(record.fields) if path_name(p) in (name, f"properties.{name}"))
+                yield record.id, with_value(record.fields, path, number)
+
+
+def _without_secrets(record: Record) -> Choice | None:
+    known = secrets_of_record(record)
+    fields = masked_fields(record.fields, known)
+    return None if same(fields, record.fields) else choice_for(record, fields, short_name(record.store))

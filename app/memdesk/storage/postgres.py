@@ -1,0 +1,224 @@
+"""The tables of one PostgreSQL schema as a store. Values travel as text, so that each comes back exactly."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence, Sized
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from memdesk.model.errors import StoreError
+from memdesk.storage.backing import Keep
+from memdesk.storage.database import quoted
+from memdesk.storage.postgres_connection import connected
+from memdesk.storage.servers import Address
+from memdesk.storage.tables import ALL_ROWS, BATCH_OF_ROWS, ROWID, Row, RowId, Tables
+
+if TYPE_CHECKING:
+    from psycopg import Connection
+
+# Set for one transaction at a time: behind a connection pooler, a session's settings would reach the agents.
+# The wait for a lock is under the second after which the server ends a deadlock, so that we give way, not an agent.
+_SETTINGS = """SET LOCAL lock_timeout = 900; SET LOCAL statement_timeout = 60000; SET LOCAL datestyle = ISO;
+    SET LOCAL idle_in_transaction_session_timeout = 60000; SET LOCAL extra_float_digits = 3"""
+_COLUMNS = """
+    SELECT c.relname, format('%I.%I', n.nspname, c.relname), a.attname,
+           a.atttypid IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype),
+           array_position(k.conkey, a.attnum)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    JOIN pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p'
+    JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+    WHERE NOT c.relispartition AND has_table_privilege(c.oid, 'SELECT') AND n.nspname != 'pg_catalog'
+      AND CASE WHEN $1::text IS NULL THEN pg_table_is_visible(c.oid) ELSE n.nspname = $1 END
+    ORDER BY c.oid, a.attnum"""
+_DEPENDANTS = """
+    SELECT conrelid::regclass::text,
+           (SELECT string_agg(format('child.%I = parent.%I', mine.attname, theirs.attname), ' AND ')
+            FROM unnest(conkey, confkey) AS pair(here, there), pg_attribute mine, pg_attribute theirs
+            WHERE (mine.attrelid, mine.attnum, theirs.attrelid, theirs.attnum) = (conrelid, here, confrelid, there))
+    FROM pg_constraint WHERE contype = 'f' AND confrelid = $1::regclass"""
+# A table without row numbers is cut into so many parts, by the hash of its key.
+_HASHED_PARTS = 64
+# Each table's digests, with the state of the server that they are of. An idle server is then not scanned at all.
+_surveys: dict[tuple[str, str], tuple[object, dict[range, bytes]]] = {}
+
+
+class _InUseError(StoreError):
+    """Deleting a row would take others with it."""
+
+
+@dataclass
+class _Table:
+    name: str  # quoted, with its schema
+    columns: dict[str, bool] = field(default_factory=dict)  # whether each is a whole number
+    key: list[str] = field(default_factory=list)
+
+    @property
+    def is_numbered(self) -> bool:
+        return len(self.key) == 1 and self.columns[self.key[0]]
+
+    @property
+    def keys(self) -> str:
+        return ", ".join(f"parent.{quoted(name)}" for name in self.key)
+
+    @property
+    def place(self) -> str:
+        """The number that puts a row into a span."""
+        return self.keys if self.is_numbered else f"(hashtext(concat({self.keys})) & {_HASHED_PARTS - 1})"
+
+    @property
+    def values(self) -> str:
+        return ", ".join(f"parent.{quoted(name)}{'' if whole else '::text'}" for name, whole in self.columns.items())
+
+    def row_of(self, values: Sequence[Any]) -> Row:
+        row = dict(zip(self.columns, values, strict=True))
+        return {ROWID: row[self.key[0]] if self.is_numbered else json.dumps([row[name] for name in self.key]), **row}
+
+    def where(self, rowid: RowId) -> Row:
+        return dict(zip(self.key, json.loads(rowid) if isinstance(rowid, str) else [rowid], strict=True))
+
+
+@contextmanager
+def open_postgres(location: str, address: Address, *, write: bool) -> Iterator[Postgres]:
+    """Raises StoreError."""
+    with connected(location, address) as connection:
+        if write:
+            connection.execute(f"BEGIN; {_SETTINGS}")
+        yield Postgres(location, connection, address.options.get("schema"), write=write)
+
+
+class Postgres(Tables):
+    """For a write, each row that is looked up is locked, so it is still as it was compared when it is changed."""
+
+    def __init__(self, location: str, connection: Connection[Any], schema: str | None, *, write: bool) -> None:
+        super().__init__(location)
+        self._connection, self._write = connection, write
+        self.zone = connection.info.timezone
+        self._layout: dict[str, _Table] = {}
+        self._digests: dict[str, dict[range, bytes]] = {}
+        columns = self._query(_COLUMNS, schema)
+        for table, name, column, is_whole, _ in columns:
+            self._layout.setdefault(table, _Table(name)).columns[column] = is_whole
+        for table, _, column, _, _ in sorted((each for each in columns if each[-1]), key=lambda each: each[-1]):
+            self._layout[table].key.append(column)
+
+    def _list_tables(self) -> dict[str, list[str]]:
+        return {name: list(table.columns) for name, table in self._layout.items()}
+
+    def key_of(self, table: str) -> list[str]:
+        return self._layout[table].key
+
+    def is_numbered(self, table: str) -> bool:
+        return self._layout[table].is_numbered
+
+    def references(self, table: str) -> list[str]:
+        sql = """SELECT relname FROM pg_constraint JOIN pg_class ON pg_class.oid = confrelid
+                 WHERE contype = 'f' AND conrelid = $1::regclass"""
+        return [name for (name,) in self._query(sql, self._layout[table].name)]
+
+    def rows(self, table: str, span: range = ALL_ROWS, /, **where: Any) -> Iterator[Row]:
+        layout, after = self._layout[table], list[Any]()
+        tests = [_equal(where), f"{layout.place} BETWEEN {span.start} AND {span.stop - 1}" if span != ALL_ROWS else ""]
+        lock = "FOR UPDATE" if self._write and where else ""
+        while True:
+            past = f"({layout.keys}) > ({_marks(after, len(where))})" if after else ""
+            condition = " AND ".join(filter(None, [*tests, past])) or "true"
+            rest = f"WHERE {condition} ORDER BY {layout.keys} LIMIT {BATCH_OF_ROWS} {lock}"
+            batch = self._select(layout, rest, *where.values(), *after)
+            yield from batch
+            if len(batch) < BATCH_OF_ROWS:
+                return
+            after = [batch[-1][name] for name in layout.key]
+
+    def row(self, table: str, rowid: RowId) -> Row | None:
+        return next(self.rows(table, **self._layout[table].where(rowid)), None)
+
+    def last_rows(self, table: str, count: int) -> list[Row]:
+        layout = self._layout[table]
+        return self._select(layout, f"ORDER BY ({layout.keys}) DESC LIMIT {count}")[::-1]
+
+    def spans(self, table: str, size: int) -> list[range]:
+        """Every write gives a row a new xmin, so the server need not read the values to tell what changed."""
+        layout = self._layout[table]
+        size = size if layout.is_numbered else 1
+        (state,) = self._query("SELECT txid_current_snapshot()::text, pg_postmaster_start_time()::text")
+        if _surveys.get((self.location, table), [None])[0] != state:
+            sql = f"""SELECT floor({layout.place} / {size}.0)::bigint, count(*),
+                             sum(hashtextextended(concat_ws(' ', tableoid, xmin, ctid), 0))::text
+                      FROM {layout.name} AS parent GROUP BY 1 ORDER BY 1"""
+            found = {
+                range(n * size, (n + 1) * size): repr((n, rest, state[1])).encode() for n, *rest in self._query(sql)
+            }
+            _surveys[self.location, table] = state, found
+        self._digests[table] = _surveys[self.location, table][1]
+        return list(self._digests[table])
+
+    def spelling(self, table: str, span: range) -> bytes:
+        return self._digests[table][span]
+
+    def insert(self, table: str, values: Row) -> Row:
+        layout, values = self._layout[table], {name: value for name, value in values.items() if name != ROWID}
+        sql = f"""INSERT INTO {layout.name} AS parent ({", ".join(map(quoted, values))}) VALUES ({_marks(values)})
+                  RETURNING {layout.values}"""
+        rowid = layout.row_of(self._query(sql, *values.values())[0])[ROWID]
+        if layout.is_numbered and layout.key[0] in values:
+            # In a table that was started anew, the agent's own numbers would one day run into this one.
+            catch_up = """SELECT setval(counter, $3) FROM pg_get_serial_sequence($1, $2) AS counter
+                          WHERE coalesce(pg_sequence_last_value(counter::regclass), 0) < $3"""
+            self._query(catch_up, layout.name, layout.key[0], rowid)
+        return self._written(table, rowid, None)
+
+    def update(self, table: str, rowid: RowId, values: Row) -> Row:
+        layout, before = self._layout[table], self.row(table, rowid)
+        where = layout.where(rowid)
+        settings = ", ".join(f"{quoted(name)} = ${number}" for number, name in enumerate(values, len(where) + 1))
+        sql = f"UPDATE {layout.name} AS parent SET {settings} WHERE {_equal(where)}"
+        self._query(sql, *where.values(), *values.values())
+        return self._written(table, rowid, before)
+
+    def delete(self, table: str, rowid: RowId) -> None:
+        layout, before = self._layout[table], self.row(table, rowid)
+        where = layout.where(rowid)
+        # A cascade would remove rows that no undo knows of.
+        for child, joined in self._query(_DEPENDANTS, layout.name):
+            sql = f"SELECT 1 FROM {layout.name} AS parent JOIN {child} AS child ON {joined} WHERE {_equal(where)}"
+            if self._query(f"{sql} LIMIT 1", *where.values()):
+                raise _InUseError(self.location, f"has rows in {child} that depend on this one in {table}")
+        self._log(table, rowid, before, None)
+        self._query(f"DELETE FROM {layout.name} AS parent WHERE {_equal(where)}", *where.values())
+
+    @contextmanager
+    def _unless_refused(self) -> Iterator[None]:
+        from psycopg import IntegrityError
+
+        self._query("SAVEPOINT replay")
+        try:
+            yield
+        except (IntegrityError, _InUseError):
+            self._query("ROLLBACK TO replay")
+
+    def commit(self, keep: Keep) -> list[str]:
+        self._query("COMMIT")
+        return []
+
+    def _select(self, layout: _Table, rest: str, *values: Any) -> list[Row]:
+        sql = f"SELECT {layout.values} FROM {layout.name} AS parent {rest}"
+        return list(map(layout.row_of, self._query(sql, *values)))
+
+    def _query(self, sql: str, *values: Any) -> list[Any]:
+        if not self._write:
+            self._connection.execute(f"BEGIN READ ONLY; {_SETTINGS}")
+        cursor = self._connection.execute(sql, values or None)
+        found = cursor.fetchall() if cursor.description else []
+        if not self._write:
+            self._connection.execute("COMMIT")
+        return found
+
+
+def _equal(where: Row) -> str:
+    return " AND ".join(f"parent.{quoted(name)} = ${number}" for number, name in enumerate(where, 1))
+
+
+def _marks(values: Sized, taken: int = 0) -> str:
+    return ", ".join(f"${taken + number + 1}" for number in range(len(values)))

@@ -1,0 +1,69 @@
+"""The real LangGraph's SqliteStore."""
+
+import pytest
+
+from memdesk.model.errors import InvalidEditError
+from tests.support.frameworks import fill_langgraph, langgraph_store
+from tests.support.helpers import one, rows_of, sql
+
+
+@pytest.fixture
+def path(home, library):
+    fill_langgraph(path := home / "store.db", "text", "source")
+    library.add(path)
+    return path
+
+
+def vectors(path):
+    return sorted(sql(path, "SELECT key, field_name FROM store_vectors"))
+
+
+def test_an_edit_drops_the_vectors_of_what_it_changed_and_says_so(library, path):
+    before = rows_of(path)
+    change = library.edit(one(library, "furnace"), text="Sold in März")
+    with langgraph_store(path, "text") as store:
+        (found,) = store.search(("memories",), filter={"text": "Sold in März"})
+    assert found.value == {"text": "Sold in März", "source": "manual"}
+    assert vectors(path) == [("cathode", "text"), ("furnace", "source")]
+    assert "puts the item again" in change.warnings[0]
+    library.undo()
+    assert rows_of(path) == before
+
+
+def test_a_deleted_item_leaves_no_vector_and_a_new_one_inherits_none(library, path):
+    library.delete(one(library, "furnace"))
+    with langgraph_store(path, "text") as store:
+        assert [item.key for item in store.search(("memories",), query="furnace")] == ["cathode"]
+        store.delete(("memories", "ana"), "cathode")
+        library.new(path, "Something else", collection="memories.ana", key="cathode")
+        assert store.get(("memories", "ana"), "cathode").value == {"text": "Something else"}
+    assert vectors(path) == []
+
+
+def test_a_lifetime_and_the_types_of_values_survive(library, path):
+    lifetimes = sql(path, "SELECT key, expires_at FROM store")
+    library.edit(one(library, "reference"), text="NMC")
+    library.edit(one(library, "digits"), set={"digits": 4})
+    with pytest.raises(InvalidEditError, match="NaN"):
+        library.edit(one(library, "digits"), set={"digits": float("nan")})
+    with pytest.raises(InvalidEditError, match="namespace"):
+        library.new(path, "x", collection="memories..ana")
+    with langgraph_store(path) as store:
+        assert store.get(("profiles",), "ana").value == {"units": "SI", "digits": 4}
+    assert sql(path, "SELECT key, expires_at FROM store") == lifetimes
+
+
+def test_the_preview_is_what_a_search_of_the_namespace_returns(library, path):
+    sql(path, "UPDATE store SET updated_at = '2026-01-01 00:00:00' WHERE key = 'furnace'")
+    with langgraph_store(path) as store:
+        (item,) = store.search(("memories", "ana"), limit=1)
+    found = library.preview(path, collection="memories.ana", settings={"limit": 1})
+    assert [mark.label for mark in found.marks if mark.fate == "given"] == [item.key]
+
+
+def test_a_redacted_bundle_has_neither_the_word_nor_its_vector(library, path, tmp_path):
+    library.export(tmp_path / "out.zip", words=["reaches"])
+    (copy,) = library.restore(tmp_path / "out.zip", tmp_path / "copy")
+    with langgraph_store(copy) as store:
+        assert "redacted-word" in store.get(("memories", "ana"), "furnace").value["text"]
+    assert vectors(copy) == [("cathode", "text")]

@@ -1,0 +1,157 @@
+"""The coding agents' transcripts. The samples have the line types that Claude Code 2.1 and Codex 0.177 write."""
+
+import json
+import shutil
+
+import pytest
+
+from memdesk.index.lookup import collections_of
+from memdesk.library import fixing, forgetting
+from memdesk.model.progress import unreported
+from memdesk.model.values import leaves, with_value
+from memdesk.storage import zstandard
+from tests.formats.cases import READ_ONLY_CASES
+from tests.support.helpers import one, store_at, texts
+
+
+@pytest.fixture
+def claude(sample, library):
+    library.add((home := sample("claude-code")) / ".claude")
+    return home / READ_ONLY_CASES[0].path
+
+
+@pytest.fixture
+def codex(sample, library):
+    library.add((home := sample("codex")) / ".codex")
+    return home / READ_ONLY_CASES[1].path
+
+
+def session(library, path):
+    records = sorted((r for r in library.search("", 0) if r.store == str(path)), key=lambda r: r.position)
+    return [(r.title or r.role, str(r.part), r.text[:24]) for r in records]
+
+
+def titles(library):
+    groups = (collections_of(library._workspace.index, store.location) for store in library.stores())
+    return sorted(group.title for each in groups for group in each if group.kind == "message")
+
+
+def append(path, text):
+    with path.open("a", encoding="utf-8") as file:
+        file.write(text)
+
+
+def test_claude_code_reads_as_a_conversation_without_its_bookkeeping(library, claude):
+    assert session(library, claude) == [
+        ("injected text", "other", "<command-name>/clear</co"),
+        ("user", "", "Why does the BaZrS₃ rela"),
+        ("instructions", "other", 'files: [{"path": "/lab/p'),
+        ("assistant", "reasoning", "The force threshold may "),
+        ("assistant", "", "I will read the settings"),
+        ("Read", "call", "file_path: /lab/perovski"),
+        ("tool", "result", "EDIFFG = -0.0001"),
+        ("user", "", "Keep the k-mesh as it is"),
+        ("Agent", "call", "description: Survey thre"),
+        ("tool", "result", "All others use a looser "),
+        ("assistant", "", "Loosen it to 0.01 eV/Å, "),
+        ("compact_boundary", "other", "Conversation compacted"),
+        ("system", "summary", "The relaxation was unblo"),
+        ("weather-report", "other", "sessionId: 5b1c9e0a-7d42"),
+        ("Bash", "call", "command: squeue"),
+        ("user", "", "Never mind the queue"),
+    ]
+    assert one(library, "overcast").fields["type"] == "weather-report"
+    assert [finding for finding in library.check() if finding.store == str(claude)] == []
+
+
+def test_a_session_is_named_by_its_folder_and_title_and_a_subagent_by_its_session(library, claude):
+    subagent = "perovskites · Subagent: Survey thresholds (for “Why does the BaZrS₃ relaxation stall?”)"
+    assert titles(library) == [subagent, "perovskites · Why does the BaZrS₃ relaxation stall?"]
+    append(claude, '{"type":"custom-title","customTitle":"Stalled run","sessionId":"x"}\n')
+    assert titles(library) == ["perovskites · Stalled run", subagent]
+
+
+def test_codex_gives_each_message_once(library, codex):
+    assert session(library, codex) == [
+        ("injected text", "other", "The sandbox is read-only"),
+        ("injected text", "other", "# AGENTS.md instructions"),
+        ("user", "", "Fit the Arrhenius plot f"),
+        ("assistant", "reasoning", "Plot the logarithm first"),
+        ("exec_command", "call", '{"cmd": "python fit.py"}'),
+        ("tool", "result", "slope -3597 K"),
+        ("assistant", "", "The activation energy is"),
+        ("tide_table", "other", "high: 06:12"),
+        ("system", "summary", "One fit was made."),
+        ("user", "", "Thanks"),
+        ("user", "", "Thanks"),
+    ]
+    assert titles(library) == ["kinetics · Fit the Arrhenius plot for LiCoO2"]
+
+
+def test_a_packed_rollout_counts_once_its_plain_twin_has_gone_and_can_be_redacted(library, codex, tmp_path):
+    before, packed = session(library, codex), codex.with_suffix(".jsonl.zst")
+    packed.write_bytes(zstandard.packed(codex.read_bytes()))
+    assert len(library.search("Arrhenius")) == 1
+    codex.unlink()
+    assert session(library, packed) == before
+    library.export(tmp_path / "out.zip", "Arrhenius", words=["Arrhenius"])
+    library.add(*library.restore(tmp_path / "out.zip", tmp_path / "copy"))
+    assert len(library.search("redacted-word")) == 1
+    packed.write_bytes(packed.read_bytes()[:50])
+    assert "damaged" in store_at(library, packed).problem
+
+
+def test_a_file_that_stays_open_is_followed_and_half_a_line_is_no_fault(library, codex):
+    line = json.dumps({"type": "response_item", "payload": {"role": "user", "content": "Größe"}}, ensure_ascii=False)
+    ids, cut = {record.id for record in library.search("", 0)}, line.encode().index("ö".encode()) + 1
+    with codex.open("ab", buffering=0) as file:
+        file.write(line.encode()[:cut])
+        assert library.problems() == library.search("grosse") == library.problems() == []
+        file.write(line.encode()[cut:] + b"\nbroken\n")
+        assert {record.id for record in library.search("", 0)} == ids | {one(library, "grosse").id}
+    assert "line 21 is not a JSON object" in library.problems()[0]
+
+
+@pytest.mark.parametrize(
+    "odd", [None, 5, "x", [], [None, 5, [1]], {}, {"type": []}, [{"type": {}, "text": 5}]], ids=repr
+)
+def test_a_value_of_any_type_in_any_place_costs_no_other_line(library, claude, codex, odd):
+    for path in (claude, codex):
+        lines = [json.loads(line) for line in path.read_text().splitlines()]
+        places = [(line, place[:n]) for line in lines for place, _ in leaves(line) for n in range(1, len(place) + 1)]
+        append(path, "".join(json.dumps(with_value(line, place, odd)) + "\n" for line, place in places))
+        assert store_at(library, path).problem is None
+
+
+def test_a_secret_in_a_transcript_is_found_and_no_fix_is_offered(library, claude):
+    key = "AKIA" + "Q3EGUN7ZLW4TB2XD"
+    append(claude, json.dumps({"type": "user", "message": {"content": f"use {key}"}}) + "\n")
+    (finding,) = [finding for finding in library.check() if finding.check == "secret"]
+    choices = fixing.find_and_replace(library._workspace, "LiCoO2", "LCO", False, False, unreported)
+    assert (finding.fix, key in finding.reason) == ("", False)
+    assert sorted(choice.edit is None for choice in choices) == [False, True]
+
+
+def test_a_pinned_session_is_kept_with_its_subagents_tags_and_latest_line(library, claude, tmp_path):
+    library.pin(one(library, "role:user stall"))
+    library._workspace.annotate([one(library, "Loosen").id], ["paper"], [], "Cite this")
+    append(claude, '{"type":"user","message":{"content":"One last thing"}}\n')
+    before = texts(library, "kind:message"), titles(library)
+    claude.unlink()
+    shutil.rmtree(claude.with_suffix(""))
+    (tmp_path / "memdesk/index.db").unlink()
+
+    assert (texts(library, "kind:message"), titles(library)) == before
+    kept = one(library, "tag:paper")
+    assert ("Kept sessions" in kept.store, library.problems()) == (True, [])
+    assert library._workspace.tags.annotations([kept.id])[kept.id].comment == "Cite this"
+    assert forgetting.forget(library._workspace, "One last thing") == library.search('"last thing"') == []
+
+
+def test_a_session_that_is_no_longer_pinned_leaves_no_copy_and_goes_to_the_history(library, codex, tmp_path):
+    library.pin(record := one(library, "Arrhenius"))
+    assert list((tmp_path / "memdesk").rglob("*.jsonl"))
+    library.pin(record, pinned=False)
+    codex.unlink()
+    assert library.search("Arrhenius") == list((tmp_path / "memdesk").rglob("*.jsonl")) == []
+    assert record.text in [entry.step.before.text for entry in library.activity()]
