@@ -122,7 +122,11 @@ class MessageBlock(QFrame):
             self.editor = MessageEditor(self._operations, self)
             self.editor.area.edited.connect(self._on_edit)
             self._layout.addWidget(self.editor)
+        had_draft = self.editor.draft is not None
         self.editor.show_record(record, locked=self._locked)
+        if had_draft and self.editor.draft is None:  # the saved text arrived before the word that it was saved
+            self.stop_editing()
+            return
         self._on_edit()
         self.body.hide()
         if focus:
