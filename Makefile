@@ -1,13 +1,15 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint packaging/constraints.txt
+INSTALL := -m pip install --quiet --disable-pip-version-check --constraint packaging/constraints.txt
+PIP := $(BIN)/python $(INSTALL)
+BUNDLE_PIP := build/venv/bin/python $(INSTALL)
 MEMORY_SERVER := @modelcontextprotocol/server-memory@2026.8.31
 
 # Without its bytecode cached, every start of Memdesk and of its workers takes a second longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo meaning test lint stress bench screenshots clean
+.PHONY: run demo meaning test lint wheel bundle test-packages stress bench screenshots clean
 
 run: $(VENV)/.app
 	@$(BIN)/memdesk $(ARGS)
@@ -26,7 +28,24 @@ lint: $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
 	$(BIN)/lint-imports
+
+wheel: $(VENV)/.made
+	rm -rf build/lib dist/*.whl
+	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist .
+
+# From the wheel, in an environment of its own, so that nothing of the tests gets in.
+bundle: wheel
+	@sh packaging/system-packages.sh
+	$(PYTHON) -m venv build/venv
+	$(BUNDLE_PIP) "$$(echo dist/*.whl)[meaning,bundle]"
+	$(BUNDLE_PIP) --no-deps --force-reinstall dist/*.whl
+	build/venv/bin/pyinstaller --noconfirm --log-level WARN packaging/memdesk.spec
+
+test-packages: $(VENV)/.test bundle
+	$(BIN)/pytest --timeout 900 tests/shipping/*.py $(ARGS)
 
 stress: $(VENV)/.test
 	@sh packaging/system-packages.sh

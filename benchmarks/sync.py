@@ -1,7 +1,6 @@
 """How soon an outside write shows in the window, and what the window costs while nothing happens. Linux only."""
 
 import random
-import shutil
 import statistics
 import time
 
@@ -9,7 +8,7 @@ import psutil
 
 from benchmarks.sandbox import sandbox
 from memdesk import Library
-from memdesk.gui.theme import resource
+from memdesk.demo.stores import write_demo
 from tests.support.frameworks import agents_session, crystalyse_memory, deepcrew_file, run
 from tests.support.helpers import wait_until
 
@@ -23,7 +22,7 @@ def cpu_seconds(pids):
 
 def main():
     with sandbox() as box:
-        shutil.copytree(resource("demo"), box.stores, dirs_exist_ok=True)
+        write_demo(box.stores)
         crystalyse = box.stores / ".crystalyse"
         writers = {
             "JSON rewritten in place": (
@@ -32,7 +31,7 @@ def main():
             ),
             "JSON replaced by rename": (
                 "entry",
-                lambda w: run(deepcrew_file(box.stores / ".deepcrew/playbook.json").store(w, w)),
+                lambda w: run(deepcrew_file(box.stores / ".deepcrew/memory.json").store(w, w)),
             ),
             "Markdown": ("note", lambda word: crystalyse_memory(crystalyse).save_to_memory(word)),
             "SQLite": (

@@ -1,4 +1,4 @@
-"""Takes a picture of every view of the real window, light and dark, on a copy of the demo stores.
+"""Takes a picture of every view of the real window, light and dark, on the demo stores.
 
 Without an argument it renews the pictures that the docs use. With a folder, it puts all of them there.
 """
@@ -14,7 +14,9 @@ from pathlib import Path
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
+from memdesk.demo.stores import write_demo
 from memdesk.gui import theme
+from memdesk.gui.dialogs.fault import report_fault
 from memdesk.gui.window import MainWindow
 from memdesk.library.home import own_home
 
@@ -23,8 +25,8 @@ IN_DOCS = {"discoveries-light", "search-dark", "agents-view-light", "review-ligh
 
 class Tour:
     def __init__(self, home, look, folder, size):
-        self.home, self.look, self.folder = home, look, folder
-        shutil.copytree(theme.resource("demo"), home, dirs_exist_ok=True)
+        self.home, self.look, self.folder, self.size = home, look, folder, size
+        self.sources = write_demo(home)
         self.window = MainWindow(own_home(home / "memdesk"))
         self.window.set_theme(look.capitalize())
         self.window.resize(*size)
@@ -42,6 +44,8 @@ class Tour:
     def shoot(self, view, until=lambda: True):
         self.settle(until)
         name = f"{view}-{self.look}"
+        if self.window.size().toTuple() != self.size:
+            raise ValueError(f"{name} has pushed the window to {self.window.size().toTuple()}")
         dialog = next((each for each in self.window.findChildren(QDialog) if each.isVisible()), None)
         if self.folder or name in IN_DOCS:
             (dialog or self.window).grab().save(str((self.folder or Path(__file__).parent / "images") / f"{name}.png"))
@@ -67,13 +71,19 @@ class Tour:
     def run(self):
         window, details = self.window, self.window.details
         self.shoot("first-start")
-        window.operations.add_sources(
-            [str(path) for path in sorted(self.home.iterdir()) if (theme.resource("demo") / path.name).exists()]
-        )
+        window.operations.add_sources(list(map(str, self.sources)))
+        window.demo_bar.setVisible(bool(self.folder))
         self.shoot("source", lambda: window.list.rows.ids)
         self.open("discoveries", "LiCoO2")
         self.type_into(details.form.inputs["formation_energy"], "-2.14")
         details.save()
+        self.settle()
+        window.plot_discoveries()
+        self.settle()
+        window.list.plot.up.setCurrentIndex(2)
+        window.list.plot.reload()
+        window.operations.set_tag([details.heading.id], "paper 2", True)
+        self.pick("LiCoO2")
         self.shoot("discoveries")
         details.tabs.setCurrentWidget(details.history)
         self.shoot("history")
@@ -87,16 +97,16 @@ class Tour:
             self.open(place, title)
             self.shoot(place)
         for view, place, title in (
-            ("blocks", "sessions", "reef"),
+            ("blocks", "sessions", "fading"),
             ("parts", "sessions", "7442"),
             ("context", "context", None),
-            ("fact", "entries", "alerts"),
+            ("fact", "entries", "cycling"),
         ):
             self.open(place, title)
             self.shoot(view)
         window.operations.add_by_hand(server=True)
         self.shoot("server")
-        self.open("entries", "CsSnI3")
+        self.open("entries", "Na3V2")
         self.shoot("entries")
         window.list.table.selectAll()
         window.delete_selected()
@@ -110,24 +120,25 @@ class Tour:
         self.settle()
         self.pick("cathode")
         self.shoot("search")
-        (self.home / ".deepcrew/playbook.json").write_text('{"procedural:')
-        self.open(str(self.home / ".deepcrew/playbook.json"))
+        self.other_agents()
+        (self.home / ".deepcrew/memory.json").write_text('{"procedural:')
+        self.open(str(self.home / ".deepcrew/memory.json"))
         self.shoot("problem", window.status.problems.isVisible)
         window.close()
 
     def upkeep(self):
         window, details = self.window, self.window.details
-        self.open("entries", "CsSnI3")
+        self.open("entries", "Na3V2")
         details.tabs.setCurrentWidget(details.agents_view)
         self.settle()
-        self.type_into(details.agents_view.prompt, "Is CsSnI3 a stable perovskite?")
+        self.type_into(details.agents_view.prompt, "Plan a synthesis of Na3MnTi(PO4)3")
         self.shoot("agents-view")
         details.agents_view.settings_button.click()
         self.open("memory", "memory_default")
         self.shoot("unseen")
         details.tabs.setCurrentWidget(details.agents_view)
         self.shoot("context-block")
-        self.open("sessions", "sleep")
+        self.open("sessions", "cycling")
         self.shoot("window")
         self.open("sessions", "cathode")
         for view, action in (("summary", details.summarise_action), ("proposals", details.propose_action)):
@@ -155,21 +166,17 @@ class Tour:
         for name in ("trace", "replace", "annotate", "snapshots", "export", "restore", "forget"):
             getattr(window.curating, name)()
             self.shoot(name)
-        notes = self.home / ".crystalyse/memory_default.md"
-        extra = (
-            "Prefers SI units in all tables",
-            "prefers SI units in all tables.",
-            "LiFePO4 has a band gap of 1.2 eV",
-        )
-        notes.write_text(notes.read_text(encoding="utf-8") + "".join(f"\n- {n}" for n in extra), encoding="utf-8")
-        window.look_now()
-        self.settle()
         self.open("review")
         self.shoot("review")
         window.review.buttons["Edit"].click()
         self.shoot("review-edit")
         window.review.buttons["Keep"].click()
         self.shoot("review-keep")
+        window.review.buttons["Merge"].click()
+        self.shoot("review-merge")
+        for number in range(1, window.review.tabs.count()):
+            window.review.tabs.setCurrentIndex(number)
+            self.shoot(f"review-{number}")
 
     def overwritten(self):
         window, path = self.window, self.home / ".crystalyse/discoveries.json"
@@ -182,8 +189,29 @@ class Tour:
         self.shoot("overwritten", lambda: "has been applied" in window.details.alerts.message.text())
         window.operations.review_overwritten()
         self.shoot("overwritten-list")
-        window.operations.choose_kept_size()
-        self.shoot("history-size")
+        for view, name in (("settings", "Settings…"), ("shortcuts", "Keyboard shortcuts")):
+            window.menus.actions[name].trigger()
+            self.shoot(view)
+        self.type_into(window.details.form.inputs["application"], "Olivine cathode")
+        report_fault(window, window.home, ValueError("an example"), window.desk.drafts)
+        self.shoot("fault")
+        window.details.form.revert()
+
+    def other_agents(self):
+        window, details = self.window, self.window.details
+        for name in ("claude-code", "codex", "mcp-memory"):
+            shutil.copytree(Path(__file__).parents[1] / "tests/samples" / name, self.home, dirs_exist_ok=True)
+        window.operations.add_sources([str(self.home / name) for name in (".claude", ".codex", "memory.jsonl")])
+        self.shoot("graph", lambda: window.desk.overview.sources[-1].stores)
+        self.open("sessions", "perovskites · Why")
+        self.shoot("transcript")
+        for view, place, title in (
+            ("auto-memory", "memory", "perovskites / MEMORY"),
+            ("load-order", "context", "CLAUDE"),
+        ):
+            self.open(place, title)
+            details.tabs.setCurrentWidget(details.agents_view)
+            self.shoot(view)
 
     def conflict(self):
         form = self.window.details.form

@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import warnings
@@ -14,6 +15,7 @@ from tests.support.helpers import SAMPLES
 from tests.support.model_server import ModelServer
 from tests.support.postgres_server import PostgresServer, postgres_programs
 from tests.support.redis_server import RedisServer
+from tests.support.x11 import environment
 
 # Set before anything is imported: no test may see this machine's own agent folders, or phone home.
 _LEAD_ELSEWHERE = (
@@ -147,3 +149,13 @@ def model_folder():
         except MemdeskError as error:
             pytest.skip(str(error))
     return folder
+
+
+@pytest.fixture
+def display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs: sudo apt install xvfb xdotool")
+    command = ["Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", "1600x1000x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        yield environment(DISPLAY=":" + server.stdout.readline().strip())
+        server.terminate()

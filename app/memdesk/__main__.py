@@ -9,6 +9,10 @@ from memdesk.model.errors import MemdeskError
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["--worker"] and getattr(sys, "frozen", False):  # a bundle has no Python to start them with
+        from memdesk.library import worker
+
+        return worker.main(*sys.argv[2:])
     if not sys.argv[1:]:  # there is nothing to parse, and importing the commands would delay the window
         try:
             sys.exit(_open_window((), False))

@@ -53,13 +53,3 @@ def test_what_an_agent_wiped_is_restored_from_the_activity(user, crystalyse):
     assert len(json.loads(path.read_text())) == 1
     user.click(named_button(user.details.history, "Restore all 8 that were removed together"))
     assert json.loads(path.read_text()) == before
-
-
-def test_the_size_of_the_history_can_be_set(user, library):
-    user.window.menus.actions["Size of the history…"].trigger()
-    user.type(user.dialog().size_mb, "-1")
-    user.click(user.dialog().confirm)
-    assert "0 or more" in user.dialog().problem.text()
-    user.type(user.dialog().size_mb, "12.5")
-    user.click(user.dialog().confirm)
-    assert library.settings()["keep_mb"] == 12.5

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import signal
 import socket
 import sys
@@ -9,17 +10,23 @@ import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from types import TracebackType
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSocketNotifier
+from PySide6.QtCore import QSocketNotifier, Qt, qVersion
 from PySide6.QtWidgets import QApplication
 
 from memdesk.gui import theme
 from memdesk.gui.frame import Frame
+from memdesk.gui.single_instance import SingleInstance
 from memdesk.library.home import own_home
+from memdesk.library.logs import start_log
 
 if TYPE_CHECKING:
     from memdesk.gui.window import MainWindow
+
+
+log = logging.getLogger(__name__)
 
 
 class Windows:
@@ -27,34 +34,72 @@ class Windows:
 
     def __init__(self, cleanup: ExitStack) -> None:
         self._cleanup = cleanup
+        self._frames: list[Frame] = []
 
     def open(self, home: Path, then: Callable[[MainWindow], object], title: str = "Memdesk") -> None:
-        frame = Frame(home, title)
-        frame.filled.connect(lambda window: window.demo_requested.connect(self.open_demo))
-        frame.filled.connect(then)
-        self._cleanup.callback(frame.close)
-        frame.show()
+        """One that is already open on that home comes to the front."""
+        frame = next((each for each in self._frames if each.home == home and each.isVisible()), None)
+        if frame:
+            frame.setWindowState(frame.windowState() & ~Qt.WindowState.WindowMinimized)
+            frame.raise_()
+            frame.activateWindow()
+        else:
+            self._frames.append(frame := Frame(home, title))
+            frame.when_filled(lambda window: window.demo_requested.connect(self.open_demo))
+            self._cleanup.callback(frame.close)
+            frame.show()
+        frame.when_filled(then)
+
+    def open_own(self, home: Path, instance: SingleInstance, paths: Sequence[str]) -> None:
+        def start(window: MainWindow) -> None:
+            instance.listen()
+            window.operations.add_sources(paths)
+
+        self.open(home, start)
 
     def open_demo(self, paths: Sequence[str] = ()) -> None:
         def start(window: MainWindow) -> None:
-            window.desk.writes.ask(lambda writes: writes.add_demo(), lambda _: window.desk.refresh())
+            window.start_demo()
             window.operations.add_sources(paths)
 
-        folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="memdesk-demo-"))
-        self.open(own_home(Path(folder, "home")), start, "Memdesk demo: changes here are thrown away")
+        folder = self._cleanup.enter_context(
+            tempfile.TemporaryDirectory(prefix="memdesk-demo-", ignore_cleanup_errors=True)
+        )
+        home = own_home(Path(folder, "home").resolve())
+        if not self._frames:
+            start_log(home, "window")
+        self.open(home, start, "Memdesk demo: changes here are thrown away")
+
+    def on_fault(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        """Qt's loop goes on after an exception in a slot, so nothing that is on screen need be lost."""
+        log.error("The window met a fault", exc_info=error)
+        sys.__excepthook__(kind, error, trace)
+        shown = sorted((each for each in self._frames if each.isVisible()), key=Frame.isActiveWindow)
+        if shown:
+            shown[-1].report_fault(error)
 
 
 def run_window(paths: Sequence[str], *, demo: bool) -> int:
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Memdesk")
+    application.setDesktopFileName("app.memdesk.Memdesk" if getattr(sys, "frozen", False) else "")
     theme.prepare(application)
     with ExitStack() as cleanup:
-        _close_on_signals(application, cleanup)
         windows = Windows(cleanup)
         if demo:
+            _close_on_signals(application, cleanup)
             windows.open_demo(paths)
         else:
-            windows.open(own_home(None), lambda window: window.operations.add_sources(paths))
+            instance = SingleInstance(home := own_home(None))
+            cleanup.callback(instance.release)
+            if instance.hand_over(paths):
+                return 0
+            start_log(home, "window")
+            _close_on_signals(application, cleanup)
+            instance.started_again.connect(lambda more: windows.open_own(home, instance, more))
+            windows.open_own(home, instance, paths)
+        sys.excepthook = windows.on_fault
+        log.info("Started on %s, with Python %s and Qt %s", sys.platform, sys.version.split()[0], qVersion())
         return application.exec()
 
 

@@ -41,6 +41,8 @@ class _Bar(QAbstractButton):
                 name, count = QRectF(0, box.bottom() - 16, box.width(), 16), QRectF(0, bar.top() - 17, box.width(), 16)
                 text = self._name if painter.fontMetrics().horizontalAdvance(self._name) < box.width() else ""
                 text = text or self._name.partition(" ")[0]
+                is_crowded = painter.fontMetrics().horizontalAdvance("00") + 6 > box.width()
+                text = "" if is_crowded and round(self.x() / self.width()) % 2 else text
             else:
                 name = QRectF(0, 0, min(130, box.width() * 0.45), box.height())
                 bar = QRectF(name.right() + 6, 4, (box.width() - name.width() - 44) * self._share, box.height() - 8)

@@ -50,7 +50,7 @@ class Desk(QObject):
         self.writes.told.connect(self._on_event)
         self.writes.failed.connect(self.failed)
         self.reads.failed.connect(self.failed)
-        self.reads.ask(lambda reads: reads.drafts(), self.drafts.adopt)
+        self.reads.ask(lambda reads: reads.drafts(), self.drafts.adopt, self._unless_starting)
         self.refresh()
 
     @property
@@ -62,7 +62,7 @@ class Desk(QObject):
         self._behind = False
         self._pause.start(_SHORTEST_REFRESH_MS)
         self._since_refresh.start()
-        self.reads.ask(lambda reads: reads.overview(), self._on_overview, channel="overview")
+        self.reads.ask(lambda reads: reads.overview(), self._on_overview, self._unless_starting, channel="overview")
         self.stale.emit()
 
     def close(self) -> None:
@@ -73,6 +73,13 @@ class Desk(QObject):
             each.kill()
         for worker in (self.reads, self.writes):
             worker.wait()
+
+    def _unless_starting(self, error: MemdeskError) -> None:
+        """A failure to start comes as the state, which the window shows in place of its panes."""
+        if self.overview:
+            self.failed.emit(error)
+        else:
+            self._on_event(WatchState(failure=str(error)))
 
     def _on_overview(self, overview: Overview) -> None:
         self.overview = overview

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QSettings, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QPaintEvent
 from PySide6.QtWidgets import QLabel, QMainWindow
 
@@ -20,13 +21,12 @@ def layout_settings(home: Path, parent: QObject) -> QSettings:
 
 
 class Frame(QMainWindow):
-    filled = Signal(object)  # the MainWindow
-
     def __init__(self, home: Path, title: str) -> None:
         super().__init__()
-        self._home = home
+        self.home = home
         self._inside: MainWindow | None = None
         self._painted = False
+        self._waiting: list[Callable[[MainWindow], object]] = []
         self.setWindowTitle(title)
         settings = layout_settings(home, self)
         theme.apply(str(settings.value("theme", "System")))
@@ -45,9 +45,18 @@ class Frame(QMainWindow):
         from memdesk.gui.window import MainWindow
 
         if self._inside is None and self.isVisible():
-            self._inside = MainWindow(self._home)
+            self._inside = MainWindow(self.home)
             self.setCentralWidget(self._inside)
-            self.filled.emit(self._inside)
+            for then in self._waiting:
+                then(self._inside)
+
+    def when_filled(self, then: Callable[[MainWindow], object]) -> None:
+        then(self._inside) if self._inside else self._waiting.append(then)
+
+    def report_fault(self, error: BaseException) -> None:
+        from memdesk.gui.dialogs.fault import report_fault
+
+        report_fault(self._inside or self, self.home, error, self._inside.desk.drafts if self._inside else None)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._inside and self.isVisible():

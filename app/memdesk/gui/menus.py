@@ -6,13 +6,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from memdesk.gui import theme, wording
+from memdesk.gui import wording
+from memdesk.gui.dialogs.help import ShortcutsDialog, show_about
+from memdesk.gui.dialogs.messages import tell
+from memdesk.gui.dialogs.settings import SettingsDialog
+from memdesk.gui.files import reveal_in_folder
 from memdesk.gui.places import ACTIVITY, REVIEW, SECTIONS
 from memdesk.gui.top_bar import SEARCH_KEY
+from memdesk.library.logs import log_path
 from memdesk.library.pages import Overview
+from memdesk.model.stores import is_url
 
 if TYPE_CHECKING:
     from memdesk.gui.window import MainWindow
@@ -24,11 +30,11 @@ class Menus:
     def __init__(self, window: MainWindow) -> None:
         self._window = window
         self.actions: dict[str, QAction] = {}
-        self._file(window.menuBar().addMenu("&File"))
-        self._edit(window.menuBar().addMenu("&Edit"))
-        self._view(window.menuBar().addMenu("&View"))
-        self._curate(window.menuBar().addMenu("&Curate"))
-        self._upkeep(window.menuBar().addMenu("&Upkeep"))
+        fillers = {"&File": self._file, "&Edit": self._edit, "&View": self._view, "&Curate": self._curate}
+        fillers |= {"&Upkeep": self._upkeep, "&Help": self._help}
+        self._menus = [window.menuBar().addMenu(title) for title in fillers]
+        for menu, fill in zip(self._menus, fillers.values(), strict=True):
+            fill(menu)
 
     def _add(self, menu: QMenu, text: str, run: Callable[[], object], key: _Key | str | None = None) -> QAction:
         action = self.actions[text.replace("&", "")] = menu.addAction(text)
@@ -50,9 +56,9 @@ class Menus:
         self._add(menu, "Add &path with its format…", lambda: operations.add_by_hand(server=False))
         remove = self._add(menu, "&Remove source", lambda: operations.remove_source(window.sidebar.removable() or ""))
         menu.aboutToShow.connect(lambda: remove.setEnabled(window.sidebar.removable() is not None))
-        self._add(menu, "Size of the &history…", operations.choose_kept_size)
-        self._add(menu, "Try the &demo", window.demo_requested.emit)
+        self._add(menu, "Reveal in fo&lder", self._reveal, "Ctrl+Shift+R")
         menu.addSeparator()
+        self._add(menu, "Se&ttings…", self._settings, "Ctrl+,").setMenuRole(QAction.MenuRole.PreferencesRole)
         self._add(menu, "&Quit", lambda: window.window().close(), "Ctrl+Q")
 
     def _edit(self, menu: QMenu) -> None:
@@ -62,7 +68,9 @@ class Menus:
         self._add(menu, "&Redo", window.operations.redo, _Key.Redo)
         menu.addSeparator()
         self._add(menu, "&Delete selected", window.delete_selected)
-        menu.addActions(window.details.more_menu.actions())
+        menu.addActions(
+            [each for each in window.details.more_menu.actions() if each is not window.details.reveal_action]
+        )
         self._add(menu, "Res&tore selected activity", window.restore_selected)
         self._add(menu, "&Overwritten edits…", window.operations.review_overwritten)
         self._add(menu, "Select &all rows", window.list.table.selectAll)
@@ -86,13 +94,6 @@ class Menus:
         menu.addMenu(sort_menu)
         self._add(menu, "Next &pane", window.focus_next_pane, "F6")
         self._add(menu, "&Look for changes now", window.look_now, _Key.Refresh)
-        menu.addSeparator()
-        themes, group = menu.addMenu("&Theme"), QActionGroup(menu)
-        for choice in theme.CHOICES:
-            action = self._add(themes, choice, partial(window.set_theme, choice))
-            action.setCheckable(True)
-            action.setChecked(choice == window.theme_choice)
-            group.addAction(action)
 
     def _curate(self, menu: QMenu) -> None:
         curating = self._window.curating
@@ -119,6 +120,33 @@ class Menus:
         menu.addSeparator()
         self._add(menu, "&Model for summaries and facts…", window.upkeep.endpoint)
         self._add(menu, "Model for &search by meaning…", window.set_up_meaning)
+
+    def _help(self, menu: QMenu) -> None:
+        window = self._window
+        self._add(
+            menu, "&Keyboard shortcuts", lambda: ShortcutsDialog(window, self._menus, window.review.keys).open(), "F1"
+        )
+        self._add(menu, "Try the &demo", window.demo_requested.emit)
+        self._add(menu, "Run the simulated &agent", window.demo_bar.switch.click).setVisible(False)
+        self._add(menu, "Show the &log", lambda: reveal_in_folder(window, str(log_path(window.home))))
+        self._add(menu, "A&bout Memdesk", lambda: show_about(window))
+
+    def _settings(self) -> None:
+        window = self._window
+        window.desk.reads.ask(
+            lambda reads: reads.general_settings(), lambda found: SettingsDialog(window, found).open()
+        )
+
+    def _reveal(self) -> None:
+        """The open record's file, unless the user is in the sidebar."""
+        window, place = self._window, self._window.sidebar.place()
+        in_hand = window.details.heading.store.location if window.details.heading else None
+        chosen = place.scope.place if place else None
+        location = chosen or in_hand if window.sidebar.hasFocus() else in_hand or chosen
+        if location and not is_url(location):
+            reveal_in_folder(window, location)
+        else:
+            tell(window, "There is no file to show", ["Open a record, or choose a source, that lies in a file"])
 
     def show_overview(self, overview: Overview) -> None:
         for name, summary in (("Undo", overview.undo), ("Redo", overview.redo)):

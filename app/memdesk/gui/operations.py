@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QDir, QObject, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from memdesk.gui import wording
 from memdesk.gui.desk import Desk
 from memdesk.gui.dialogs.add_source import AddSourceDialog
 from memdesk.gui.dialogs.conflict import ConflictDialog
-from memdesk.gui.dialogs.kept_size import KeptSizeDialog
 from memdesk.gui.dialogs.messages import DeletePreview, tell
 from memdesk.gui.dialogs.new_record import NO_PLACE_FOR_FACTS, NewRecordDialog, likeliest_first, places_for_facts
 from memdesk.gui.dialogs.overwritten import OverwrittenDialog
 from memdesk.gui.dialogs.rename import RenameDialog
+from memdesk.gui.files import ask_path, reveal_in_folder
 from memdesk.gui.places import SAVED
 from memdesk.library.pages import Added, Choices, Heading, Saved, Target
 from memdesk.model.changes import Change, Draft, Edit
@@ -30,6 +30,7 @@ class Operations(QObject):
     reveal = Signal(str)  # a record that the user should now see
     source_added = Signal(str)
     similar_requested = Signal(object)  # a Record
+    trace_requested = Signal()
     evidence_requested = Signal(str)  # the handle of a statement whose records the user wants to see
 
     def __init__(self, desk: Desk, window: QWidget) -> None:
@@ -43,18 +44,13 @@ class Operations(QObject):
         tell(self._window, "That did not work", [str(error)])
 
     def choose_folder(self) -> None:
-        self._choose("Add a folder", QFileDialog.FileMode.Directory)
+        ask_path(self._window, "Add a folder", "folder", self._add_source)
 
     def choose_files(self) -> None:
-        self._choose("Add a file", QFileDialog.FileMode.ExistingFiles)
+        ask_path(self._window, "Add a file", "open several", self._add_source)
 
-    def _choose(self, title: str, mode: QFileDialog.FileMode) -> None:
-        dialog = QFileDialog(self._window, title)
-        dialog.setFileMode(mode)
-        dialog.setFilter(dialog.filter() | QDir.Filter.Hidden)  # most agents keep their memory in a dot folder
-        dialog.filesSelected.connect(self.add_sources)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+    def show_in_folder(self, location: str) -> None:
+        reveal_in_folder(self._window, location)
 
     def add_sources(self, places: Sequence[str]) -> None:
         for place in places:
@@ -202,11 +198,6 @@ class Operations(QObject):
 
     def review_overwritten(self) -> None:
         OverwrittenDialog(self._window, self.desk, self.apply_again, self.dismiss, self.reveal.emit).open()
-
-    def choose_kept_size(self) -> None:
-        self.desk.reads.ask(
-            lambda reads: reads.kept_mb(), lambda sizes: KeptSizeDialog(self._window, self.desk, *sizes).open()
-        )
 
     def new(self, kinds: Sequence[Kind], store: str | None, collection: str | None) -> None:
         """The arguments only choose what the dialog offers first."""

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QTabBar
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QFrame, QPushButton, QTabBar
 
 from memdesk.gui import wording
 from memdesk.gui.dialogs.choosing import FixDialog, MergeDialog
 from memdesk.gui.dialogs.job import JobDialog
 from memdesk.gui.offers import OfferList
 from memdesk.gui.operations import Operations
-from memdesk.gui.widgets import ShortLabel, button, column, label, remarked_list, row
+from memdesk.gui.widgets import ProgressLine, ShortLabel, button, column, label, remarked_list, row
 from memdesk.library.pages import Offer
 from memdesk.model.changes import Change
 from memdesk.model.errors import MemdeskError
@@ -24,20 +25,23 @@ from memdesk.model.review import Check, Finding
 from memdesk.model.stores import short_name
 
 _NAMES = ("Duplicates", "Conflicts", "Secrets", "Expired", "Unseen", "Damaged")
+_ROOM_FOR_KEYS = 580
 _MOST_LISTED = 300  # the next ones follow as these are decided
 
 
 class ReviewPane(QFrame):
     edit_requested = Signal(str)
+    counted = Signal(int)
+    moved_on = Signal()  # to another finding, by the user's choice
 
     def __init__(self, operations: Operations) -> None:
         super().__init__()
         self.setObjectName("listPane")
+        self.setMinimumWidth(440)
         self._operations, self._desk = operations, operations.desk
         self._queues: dict[Check, list[Finding]] = {check: [] for check in Check}
-        self.state, self._bar = ShortLabel(tone="muted"), QProgressBar(textVisible=False)
-        self._bar.setMaximumWidth(140)
-        self._bar.setAccessibleName("Progress")
+        self.state, self._progress = ShortLabel(tone="muted"), ProgressLine()
+        self.keys: list[tuple[str, str]] = []
         self.check_button = button("Check again", self._check_or_cancel, "tight")
         self.tabs = QTabBar(expanding=False, drawBase=False)
         self.tabs.setAccessibleName("Checks")
@@ -53,7 +57,7 @@ class ReviewPane(QFrame):
             "Fix": self._key("Fix", "F", "Preview the fix", self._fix),
         }
         self.buttons["Fix"].setProperty("tone", "primary")
-        heading = row(label("Review", "title"), self.state, None, self._bar, self.check_button)
+        heading = row(label("Review", "title"), self.state, self._progress, None, self.check_button)
         body = row(self.findings, self.members, spacing=14)
         body.setStretch(0, 1)
         body.setStretch(1, 1)
@@ -63,14 +67,30 @@ class ReviewPane(QFrame):
         layout.setStretch(2, 1)
         self.setLayout(layout)
         self.tabs.currentChanged.connect(lambda: self._fill(0))
+        for key, step in (("Left", -1), ("Right", 1)):
+            turn = QShortcut(QKeySequence(key), self.findings, partial(self._turn, step))
+            turn.setContext(Qt.ShortcutContext.WidgetShortcut)
+            self.keys.append(("Next check" if step > 0 else "Previous check", key))
         self.findings.currentRowChanged.connect(self._open)
+        for signal in (self.tabs.currentChanged, self.findings.currentRowChanged):
+            signal.connect(self.moved_on)
         self._desk.checks.told.connect(self._on_progress)
+        operations.changed.connect(lambda change: self.check() if change.undoes and self.isVisible() else None)
 
     def _key(self, name: str, key: str, tip: str, run: Callable[[Finding], object]) -> QPushButton:
         made = button(f"{name} ({key})", lambda: run(finding) if (finding := self.current()) else None, "tight")
         made.setToolTip(tip)
+        self.keys.append((name, key))
         QShortcut(QKeySequence(key), self, made.click).setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         return made
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        for name, key in self.keys[: len(self.buttons)]:
+            self.buttons[name].setText(f"{name} ({key})" if self.width() > _ROOM_FOR_KEYS else name)
+
+    def _turn(self, step: int) -> None:
+        self.tabs.setCurrentIndex((self.tabs.currentIndex() + step) % self.tabs.count())
 
     def check(self) -> None:
         self._desk.checks.kill()
@@ -85,15 +105,14 @@ class ReviewPane(QFrame):
             self.check()
 
     def _on_progress(self, progress: Progress) -> None:
-        self.state.setText(f"{progress.label}…")
-        self._bar.setRange(0, progress.total if progress.total > 1 else 0)
-        self._bar.setValue(progress.done)
-        self._bar.show()
+        self.state.clear()
+        self._progress.show_progress(progress)
+        self._progress.show()
         self.check_button.setText("Cancel")
 
     def _rest(self, state: str) -> None:
         self.state.setText(state)
-        self._bar.hide()
+        self._progress.hide()
         self.check_button.setText("Check again")
 
     def _refuse(self, error: MemdeskError) -> None:
@@ -118,6 +137,7 @@ class ReviewPane(QFrame):
     def _fill(self, current: int) -> None:
         for number, (name, queue) in enumerate(zip(_NAMES, self._queues.values(), strict=True)):
             self.tabs.setTabText(number, f"{name}  {len(queue):,}")
+        self.counted.emit(sum(map(len, self._queues.values())))
         self.findings.blockSignals(True)
         self.findings.clear()
         self.findings.addItems([f"{_title(found)}\n{found.reason}" for found in self.queue[:_MOST_LISTED]])
@@ -171,7 +191,8 @@ class ReviewPane(QFrame):
         self._decide(finding, FixDialog(self, self._operations, title, finding, self._record().id))
 
     def _merge(self, finding: Finding) -> None:
-        self._decide(finding, MergeDialog(self, self._operations, finding, self._record().id, self._record().text))
+        texts = [offer.choice.step.record.text for offer in self.members.offers]
+        self._decide(finding, MergeDialog(self, self._operations, finding, self._record(), texts))
 
     def _edit(self, finding: Finding) -> None:
         self.edit_requested.emit(self._record().id)

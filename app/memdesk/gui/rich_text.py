@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from html import escape
 
 from PySide6.QtCore import QEvent, Qt, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QImage, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QImage, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QTextBrowser
 
 from memdesk.gui import theme
+from memdesk.gui.files import open_outside
 from memdesk.gui.text_marks import marks
 from memdesk.library.highlights import Query
 from memdesk.library.pages import DiffLine
@@ -67,7 +68,7 @@ class RichText(QTextBrowser):
 
     def _open(self, url: QUrl) -> None:
         if url.scheme() in _SAFE_SCHEMES:
-            QDesktopServices.openUrl(url)
+            open_outside(url)
         elif url.toString().startswith(LINK):
             self.evidence_requested.emit(url.toString().removeprefix(LINK))
 

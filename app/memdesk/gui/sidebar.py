@@ -39,6 +39,7 @@ class _Entry:
 class Sidebar(QTreeWidget):
     chosen = Signal(object)
     remove_requested = Signal(str)
+    reveal_requested = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -57,12 +58,19 @@ class Sidebar(QTreeWidget):
         self._items: dict[str, QTreeWidgetItem] = {}
         self._shape: list[tuple[str, list[str]]] = []
         self._just_chosen = False
+        self._review, self._sources = _Entry(REVIEW.title, REVIEW), list[str]()
+
+    def show_findings(self, count: int) -> None:
+        self._review = _Entry(REVIEW.title, REVIEW, f"{count:,}", tip="Findings at the last check")
+        _describe(self._items.get(REVIEW.key), self._review)
 
     def show_overview(self, overview: Overview) -> None:
+        if self._sources != (sources := [source.location for source in overview.sources]):
+            self._sources, self._review = sources, _Entry(REVIEW.title, REVIEW)
         entries = [
             *(_Entry(p.title, p, f"{sum(overview.counts.get(kind, 0) for kind in p.scope.kinds):,}") for p in SECTIONS),
             _Entry("Curate"),
-            _Entry(REVIEW.title, REVIEW),
+            self._review,
             _Entry(ACTIVITY.title, ACTIVITY),
             *([_Entry("Saved searches")] if overview.searches else []),
             *(_Entry(search.query, saved(search), removable=True) for search in overview.searches),
@@ -133,12 +141,14 @@ class Sidebar(QTreeWidget):
         self._just_chosen = False
 
     def _offer_menu(self, point: QPoint) -> None:
+        menu, place = QMenu(self), self.place()
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if place and (path := place.scope.place) and not is_url(path):
+            menu.addAction("Reveal in folder", lambda: self.reveal_requested.emit(path))
         if location := self.removable():
-            menu = QMenu(self)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             text = "Forget this search" if location.startswith(SAVED) else "Remove from Memdesk (the files stay)"
             menu.addAction(text, lambda: self.remove_requested.emit(location))
-            menu.popup(self.viewport().mapToGlobal(point))
+        menu.deleteLater() if menu.isEmpty() else menu.popup(self.viewport().mapToGlobal(point))
 
 
 def _describe(item: QTreeWidgetItem | None, entry: _Entry) -> None:

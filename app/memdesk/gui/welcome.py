@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QPushButton
 
 from memdesk.gui import theme, wording
 from memdesk.gui.operations import Operations
-from memdesk.gui.widgets import ShortLabel, button, column, empty, label, panel, row
+from memdesk.gui.widgets import ShortLabel, button, column, empty, label, panel, row, scrolling
 
 
 class Welcome(QFrame):
@@ -40,7 +40,7 @@ class Welcome(QFrame):
             )
         )
         content.setFixedWidth(500)
-        self.setLayout(column(None, row(None, content, None), None, None))
+        self.setLayout(column(scrolling(column(None, row(None, content, None), None, None, margins=(0, 16, 0, 16)))))
 
     def show_suggestions(self, suggestions: list[tuple[str, str]]) -> None:
         if suggestions == self._shown:
@@ -55,4 +55,4 @@ class Welcome(QFrame):
             add = self.add_buttons[location] = button("Add", partial(self._operations.add_sources, [location]))
             add.setAccessibleName(f"Add {framework}")
             names = column(label(framework, "strong"), ShortLabel(wording.tilde(location), "small"), spacing=1)
-            self._found.addWidget(panel(row(names, None, add, margins=(14, 10, 12, 10)), "card"))
+            self._found.addWidget(panel(row(names, None, add, margins=(14, 6, 12, 6)), "card"))

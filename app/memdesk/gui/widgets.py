@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QListWidget,
+    QProgressBar,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -28,6 +29,7 @@ from PySide6.QtWidgets import (
 )
 
 from memdesk.gui import theme, wording
+from memdesk.model.progress import Progress
 
 # None stands for a stretch.
 Items = Sequence[QWidget | QLayout | None]
@@ -252,3 +254,19 @@ class EmptyState(QWidget):
     def say(self, title: str, hint: str) -> None:
         self.title.setText(title)
         self.hint.setText(hint)
+
+
+class ProgressLine(QWidget):
+    """A bar, and what is being done."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._bar, self._doing = QProgressBar(textVisible=False), ShortLabel(tone="small")
+        self._bar.setAccessibleName("Progress")
+        self._bar.setMaximumWidth(140)
+        self.setLayout(row(self._bar, self._doing, None))
+
+    def show_progress(self, progress: Progress) -> None:
+        self._doing.setText(f"{progress.label}…")
+        self._bar.setRange(0, progress.total if progress.total > 1 else 0)
+        self._bar.setValue(progress.done)

@@ -10,8 +10,9 @@ from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget, QWidget
 
-from memdesk.gui import theme
+from memdesk.gui import theme, wording
 from memdesk.gui.curating import Curating
+from memdesk.gui.demo_bar import DemoBar
 from memdesk.gui.desk import Desk
 from memdesk.gui.details.pane import DetailPane
 from memdesk.gui.dialogs.meaning import MeaningDialog
@@ -26,8 +27,9 @@ from memdesk.gui.status_bar import StatusBar
 from memdesk.gui.top_bar import TopBar
 from memdesk.gui.upkeep import Upkeep
 from memdesk.gui.welcome import Welcome
-from memdesk.gui.widgets import column, panel
+from memdesk.gui.widgets import EmptyState, column, panel
 from memdesk.library.pages import REVISION, Overview, RecordPage
+from memdesk.model.events import WatchState
 from memdesk.model.records import Record
 from memdesk.model.searches import Meaning
 
@@ -42,7 +44,7 @@ class MainWindow(QMainWindow):
     def __init__(self, home: Path) -> None:
         super().__init__()
         self.setAcceptDrops(True)
-        self._settings = layout_settings(home, self)
+        self.home, self._settings = home, layout_settings(home, self)
         self.theme_choice = str(self._settings.value("theme", "System"))
         theme.apply(self.theme_choice)
         self.desk = Desk(str(home), self)
@@ -52,10 +54,12 @@ class MainWindow(QMainWindow):
         self.list, self.details = ListPane(self.desk), DetailPane(self.operations, self.upkeep)
         self.welcome, self.status = Welcome(self.operations), StatusBar(self.desk)
         self.review, self.curating = ReviewPane(self.operations), Curating(self)
+        self.demo_bar, self.trouble = DemoBar(str(home)), EmptyState()
         self.menus = Menus(self)
         self._browsing: str | None = None  # where to return when the search is cleared
         self._arriving: str | None = None  # a source to show once the sidebar has it
         self._had_meaning = False
+        self._without_sources: QWidget = self.welcome
         self._lay_out()
         self._connect()
 
@@ -71,9 +75,9 @@ class MainWindow(QMainWindow):
             self._panes.setStretchFactor(self._panes.count() - 1, stretch)
         self.review.hide()
         self._body = QStackedWidget()
-        for page in (panel(column()), self.welcome, self._panes):
+        for page in (self.trouble, self.welcome, self._panes):
             self._body.addWidget(page)
-        self.setCentralWidget(panel(column(self.top_bar, self._body, spacing=0)))
+        self.setCentralWidget(panel(column(self.top_bar, self.demo_bar, self._body, spacing=0)))
         self.setStatusBar(self.status)
         self.resize(1440, 860)
 
@@ -81,7 +85,12 @@ class MainWindow(QMainWindow):
         search = self.top_bar.search
         self.desk.overview_changed.connect(self._show_overview)
         self.desk.state_changed.connect(lambda: None if self.list.rows.ids else self.list.reload())
+        self.desk.state_changed.connect(self._show_failure)
         self.sidebar.chosen.connect(self._browse)
+        self.sidebar.reveal_requested.connect(self.operations.show_in_folder)
+        self.review.moved_on.connect(lambda: self._review_alone() if self.review.isVisible() else None)
+        self.review.counted.connect(self.sidebar.show_findings)
+        self.operations.trace_requested.connect(self.curating.trace)
         self.sidebar.remove_requested.connect(self.operations.remove_source)
         search.textChanged.connect(self._search)
         search.match_case.toggled.connect(self._search)
@@ -115,13 +124,31 @@ class MainWindow(QMainWindow):
             self._on_meaning(False)
         self._had_meaning = bool(overview.meaning.model)
         self.welcome.show_suggestions(overview.suggestions)
-        self._body.setCurrentWidget(self._panes if overview.sources else self.welcome)
+        self._body.setCurrentWidget(self._panes if overview.sources else self._without_sources)
         if self._arriving and self.sidebar.choose(self._arriving):
             self._arriving = None
         elif overview.sources and self._browsing is None:
             self.sidebar.choose(str(self._settings.value("place"))) or self.sidebar.choose(SECTIONS[0].key)
             self.list.select(str(self._settings.value("row")))
             self.top_bar.search.setFocus()
+
+    def _show_failure(self, state: WatchState) -> None:
+        """For when Memdesk's own data does not open, and there is nothing else to show."""
+        if state.failure and self.desk.overview is None:
+            self.trouble.say("Memdesk cannot open its data", wording.sentence(state.failure))
+            self.top_bar.setEnabled(False)
+
+    def start_demo(self) -> None:
+        def ready(_: None) -> None:
+            self._arriving, self._without_sources = "discoveries", self.welcome
+            self.demo_bar.show()
+            self.menus.actions["Run the simulated agent"].setVisible(True)
+            self.desk.refresh()
+            self.review.check()
+
+        self.trouble.say("", "Making the demo…")
+        self._without_sources = self.trouble
+        self.desk.writes.ask(lambda writes: writes.add_demo(), ready)
 
     def _await_source(self, location: str) -> None:
         self._arriving = location
@@ -143,7 +170,7 @@ class MainWindow(QMainWindow):
             self.list.select(record_id, quietly=True)
         elif self.details.isHidden():
             self.details.show()
-            self._panes.setSizes([self.sidebar.width(), 0, self.review.width() - 420, 420])
+            self._panes.setSizes([self.sidebar.width(), 0, self.review.width() - 400, 400])
 
     def _browse(self, place: Place) -> None:
         self._browsing = None
@@ -197,8 +224,7 @@ class MainWindow(QMainWindow):
         self.review.setHidden(place.key != REVIEW.key)
         if place.key == REVIEW.key:
             self.list.leave()
-            self.details.open(None, self.list.query)
-            self._panes.setSizes([self.sidebar.width(), 0, self.width() - self.sidebar.width() - 1, 0])
+            self._review_alone()
             self.review.check()
             return
         self.list.show_place(place)
@@ -206,6 +232,11 @@ class MainWindow(QMainWindow):
         share = float(str(self._settings.value(self._width_key(), _LIST_SHARES[self._width_key()])))
         rest = self.width() - sidebar - 2
         self._panes.setSizes([sidebar, round(rest * share), 0, round(rest * (1 - share))])
+
+    def _review_alone(self) -> None:
+        self.details.hide()
+        self.details.open(None, self.list.query)
+        self._panes.setSizes([self.sidebar.width(), 0, self.width() - self.sidebar.width() - 1, 0])
 
     def _width_key(self) -> str:
         return "cards" if self.list.place.look is Look.CARDS else "table"
@@ -254,7 +285,8 @@ class MainWindow(QMainWindow):
             self.sidebar.setFocus()
 
     def look_now(self) -> None:
-        self.desk.writes.ask(lambda writes: writes.look_now(False))
+        if self.desk.overview:
+            self.desk.writes.ask(lambda writes: writes.look_now(False))
 
     def set_theme(self, choice: str) -> None:
         self.theme_choice = choice
@@ -277,10 +309,12 @@ class MainWindow(QMainWindow):
         self.operations.add_sources([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._settings.setValue("geometry", self.window().saveGeometry())
-        self._settings.setValue("place", None if self._browsing == REVIEW.key else self._browsing)
-        self._settings.setValue("row", self.list.table.current_id())
+        if self.desk.overview:  # data that did not open is left as it is
+            self._settings.setValue("geometry", self.window().saveGeometry())
+            self._settings.setValue("place", None if self._browsing == REVIEW.key else self._browsing)
+            self._settings.setValue("row", self.list.table.current_id())
         self.window().hide()
+        self.demo_bar.agent.kill()
         self.desk.close()
         self._settings.sync()
         super().closeEvent(event)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, QProcess, QTimer, Signal
@@ -22,6 +24,16 @@ _RESTART_MS = 1000
 _LARGE = 1 << 20
 _IDLE_MS = 30_000
 _CLOSING_PATIENCE_MS = 20_000
+
+
+log = logging.getLogger(__name__)
+
+
+def _worker_command() -> list[str]:
+    if getattr(sys, "frozen", False):  # the bundle's program for the console, whose pipes work on Windows too
+        return [str(Path(sys.executable).with_stem("memdesk")), "--worker"]
+    # -P keeps the working folder off the import path, where a user's own markdown.py would shadow ours.
+    return [sys.executable, "-P", "-m", "memdesk.library.worker"]
 
 
 class _Recorder:
@@ -56,9 +68,9 @@ class WorkerProcess(QObject, Generic[Service]):
         self._closing = False
         self.process = QProcess(self)
         self.process.setProcessChannelMode(QProcess.ProcessChannelMode.ForwardedErrorChannel)
-        self.process.setProgram(sys.executable)
-        # -P keeps the working folder off the import path, where a user's own markdown.py would shadow ours.
-        self.process.setArguments(["-P", "-m", "memdesk.library.worker", role, home])
+        program, *arguments = _worker_command()
+        self.process.setProgram(program)
+        self.process.setArguments([*arguments, role, home])
         self.process.readyReadStandardOutput.connect(self._receive)
         self.process.finished.connect(self._on_exit)
         if not on_demand:
@@ -157,6 +169,7 @@ class WorkerProcess(QObject, Generic[Service]):
         if self._closing:
             return
         self._buffer.clear()
+        log.error("The worker %s ended with status %s", self.process.arguments()[-2], self.process.exitCode())
         error = MemdeskError("Memdesk's background process stopped and is starting again. Check your last change")
         for number in list(self._pending):
             self._deliver(Reply(number, error=error))

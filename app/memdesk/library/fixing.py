@@ -46,8 +46,8 @@ def choice_for(record: Record, fields: Fields | None, remark: str, *, ticked: bo
     return Choice(record.label, remark, step, Update(record, fields) if is_change else None, ticked and is_change)
 
 
-def trace(workspace: Workspace, subject: str, old: str, new: str = "") -> list[Choice]:
-    """Every place that holds the subject's value, oldest first."""
+def trace(workspace: Workspace, subject: str, old: str, new: str = "", *, explain: bool = True) -> list[Choice]:
+    """Every place that holds the subject's value, oldest first. To `explain` them, it reads the stores."""
     traced = Trace(subject, one_quantity(old), one_quantity(new) if new.strip() else None)
     named = records_by_id(workspace.index, search(workspace.index, phrase_query(subject), _MOST_PLACES).ids)
     candidates = {r.id: (r, bool(traced.is_about(f"{r.title}\n{r.keywords}"))) for r in named.values()}
@@ -66,7 +66,7 @@ def trace(workspace: Workspace, subject: str, old: str, new: str = "") -> list[C
         replace(choice, remark=f"May be another's value · {choice.remark}", ticked=False)
         if choice.step.record.id in doubtful
         else choice
-        for choice in _choices(workspace, places, subject)
+        for choice in _choices(workspace, places, subject if explain else None)
     ]
 
 

@@ -15,6 +15,7 @@ from memdesk.index.sweeping import whose_text
 from memdesk.library import fixing, snapshots
 from memdesk.library.exporting import redact_copies, scratch
 from memdesk.library.fixing import choice_for
+from memdesk.library.logs import log_path
 from memdesk.library.workspace import Workspace
 from memdesk.model.errors import InvalidEditError, MemdeskError, StoreError
 from memdesk.model.progress import Progress, Report, unreported
@@ -57,6 +58,9 @@ def forget(workspace: Workspace, text: str, report: Report = unreported) -> list
     for kept in (workspace.home / "kept").glob("*"):
         if _holds(kept, text):
             kept.unlink()
+    for log in workspace.home.glob(f"{log_path(workspace.home).name}*"):
+        if _holds(log, text):
+            log.write_bytes(b"")
     for copies in workspace.home.glob("copies-*"):
         shutil.rmtree(copies, ignore_errors=True)
     workspace.purge(spellings(text), text, FORGOTTEN)

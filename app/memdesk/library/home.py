@@ -12,3 +12,8 @@ def own_home(home: str | os.PathLike[str] | None) -> Path:
     found = find_home(home)
     prepare_home(found)
     return found
+
+
+def demo_folder(home: Path) -> Path:
+    """Where a demo's stores lie, beside its throwaway home."""
+    return home.with_name("lab")

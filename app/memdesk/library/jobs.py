@@ -14,6 +14,7 @@ from memdesk.library import (
     fixing,
     forgetting,
     insights,
+    listings,
     meaning,
     previews,
     remedies,
@@ -21,13 +22,13 @@ from memdesk.library import (
     upkeep,
 )
 from memdesk.library.diffs import offers
-from memdesk.library.pages import Offer
+from memdesk.library.pages import Mode, Offer, Row, Scope
 from memdesk.library.sourcing import location_of
 from memdesk.library.workspace import Workspace
 from memdesk.model.errors import MemdeskError
 from memdesk.model.previews import Fate, Mark, Preview
 from memdesk.model.progress import Report
-from memdesk.model.records import is_collection_id
+from memdesk.model.records import Record, is_collection_id
 from memdesk.model.review import Finding
 from memdesk.model.upkeep import Expired, Insights, Proposal, Summary
 from memdesk.storage.bundles import unpack, written_whole
@@ -71,6 +72,13 @@ class Jobs:
 
     def trace(self, subject: str, old: str, new: str) -> list[Offer]:
         return offers(fixing.trace(self._workspace, subject, old, new))
+
+    def echoes(self, record: Record) -> list[Row]:
+        """The other records that hold the number which the user's last edit of this one replaced."""
+        subject, old, new = fixing.starting_point(self._workspace, record, "")
+        found = fixing.trace(self._workspace, subject, old, explain=False) if subject and new else []
+        ids = [choice.step.record.id for choice in found if choice.step.record.id != record.id]
+        return listings.rows(self._workspace, Scope(Mode.SEARCH, query=old), ids)
 
     def find_and_replace(self, find: str, replacement: str, regex: bool, match_case: bool) -> list[Offer]:
         return offers(fixing.find_and_replace(self._workspace, find, replacement, regex, match_case, self._report))

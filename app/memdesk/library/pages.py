@@ -240,6 +240,13 @@ class Choices:
 
 
 @dataclass(frozen=True)
+class GeneralSettings:
+    used_mb: float  # by other processes' changes in the history
+    kept_mb: float
+    expiry_days: int
+
+
+@dataclass(frozen=True)
 class UpkeepSettings:
     folders: list[str]  # for which insights can be generated
     users: list[str]

@@ -18,6 +18,7 @@ from memdesk.library.pages import (
     LONGEST_RENDERED,
     Alert,
     Choices,
+    GeneralSettings,
     Listing,
     Offer,
     Overview,
@@ -55,11 +56,12 @@ class Reads:
         stores = workspace.catalog.stores()
         locations = [source.location for source in workspace.sources.all()]
         undo, redo = workspace.journal.next_to_undo(), workspace.journal.next_to_redo()
-        lookups = workspace.uses.lookups().values()
+        lookups, usual = workspace.uses.lookups().values(), dict(usual_places())
         return Overview(
             counts=counts_by_kind(workspace.index),
             sources=[
-                _source_entry(place, [store for store in stores if place in store.sources]) for place in locations
+                _source_entry(place, [store for store in stores if place in store.sources], usual.get(place))
+                for place in locations
             ],
             stores=stores,
             alerts=[_alert(watch) for watch in workspace.watches.noteworthy(_MOST_ALERTS)],
@@ -70,7 +72,7 @@ class Reads:
             troubles=workspace.catalog.locked() + workspace.schedules.failures(),
             undo=undo.summary if undo else None,
             redo=redo.summary.removeprefix("Undo: ") if redo else None,
-            suggestions=[(place, framework) for place, framework in usual_places() if place not in locations],
+            suggestions=[(place, framework) for place, framework in usual.items() if place not in locations],
         )
 
     def listing(self, scope: Scope, top: str | None, followed: Sequence[str], selected: IdList) -> Listing:
@@ -169,16 +171,16 @@ class Reads:
         ]
         return records + files
 
-    def kept_mb(self) -> tuple[float, float]:
-        """How much of other processes' changes the history holds, and may hold."""
-        return self._workspace.revisions.kept_mb(), self._workspace.settings.kept_mb()
+    def general_settings(self) -> GeneralSettings:
+        settings = self._workspace.settings
+        return GeneralSettings(self._workspace.revisions.kept_mb(), settings.kept_mb(), settings.expiry_days())
 
     def choices(self) -> Choices:
         return Choices(path_formats(), [server.example for server in server_formats()])
 
 
-def _source_entry(location: str, stores: list[Store]) -> SourceEntry:
-    name = short_name(location)
+def _source_entry(location: str, stores: list[Store], agent: str | None) -> SourceEntry:
+    name = agent or short_name(location)
     frameworks = {listings.framework_of(store.format) for store in stores}
     is_own_folder = len(frameworks) == 1 and name.lower() == "." + min(frameworks).lower()
     return SourceEntry(

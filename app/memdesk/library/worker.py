@@ -15,11 +15,16 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from memdesk.demo.agent import screen_until
+from memdesk.demo.stores import CRYSTALYSE
 from memdesk.index.database import IndexResetError
 from memdesk.library import meaning
+from memdesk.library.home import demo_folder
 from memdesk.library.jobs import Jobs
+from memdesk.library.logs import start_log
 from memdesk.library.reads import Reads
 from memdesk.library.upkeep import do_chores
 from memdesk.library.wire import Reply, Request, framed, read_message
@@ -124,7 +129,10 @@ class Worker:
             return Reply(request.number, error=error)
         except Exception as error:
             log.exception("%s failed", request.method)
-            return Reply(request.number, error=MemdeskError(f"Memdesk met a fault of its own: {error!r}"))
+            return Reply(
+                request.number,
+                error=MemdeskError(f"Memdesk met a fault of its own: {error!r}. Help, then Show the log, has more"),
+            )
 
     def _send(self, message: Any) -> None:
         data = framed(message)
@@ -133,10 +141,23 @@ class Worker:
             self._output.flush()
 
 
-def main() -> None:
+def _simulate_agent(home: Path) -> None:
+    """Until the window closes its end."""
+    stop = threading.Event()
+
+    def await_the_end() -> None:
+        os.read(0, 1)
+        stop.set()
+
+    threading.Thread(target=await_the_end, daemon=True).start()
+    screen_until(demo_folder(home) / CRYSTALYSE, stop)
+
+
+def main(role: str, home: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the whole group; the window decides when we stop
-    Worker().serve(*sys.argv[1:])
+    start_log(Path(home), role)
+    _simulate_agent(Path(home)) if role == "agent" else Worker().serve(role, home)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

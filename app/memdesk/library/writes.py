@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-import shutil
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.resources import as_file, files
 from typing import Any
 
+from memdesk.demo.stores import write_demo, write_latest
 from memdesk.formats.registry import format_named
 from memdesk.history.schedules import Task
 from memdesk.index.lookup import records_by_id
@@ -23,6 +22,7 @@ from memdesk.library import (
     sourcing,
     upkeep,
 )
+from memdesk.library.home import demo_folder
 from memdesk.library.notes import save_preferences
 from memdesk.library.pages import Added, Saved
 from memdesk.library.workspace import Workspace
@@ -48,12 +48,13 @@ class Writes:
         return added
 
     def add_demo(self) -> None:
-        """Only for a throwaway home: the copy goes beside it."""
-        copy = self._workspace.home.with_name("stores")
-        with as_file(files("memdesk.resources")) as resources:
-            shutil.copytree(resources / "demo", copy)
-        for folder in sorted(copy.iterdir()):
-            self.add_source(str(folder))
+        """Only for a throwaway home."""
+        folder = demo_folder(self._workspace.home)
+        for source in write_demo(folder):
+            sourcing.add_source(self._workspace, source, None)
+        self._workspace.refresh()
+        write_latest(folder)
+        self._watcher.look_now()
 
     def remove_source(self, location: str) -> None:
         sourcing.remove_source(self._workspace, location)
@@ -111,8 +112,9 @@ class Writes:
         self._workspace.set_reapplying(store, wanted)
         self._watcher.look_now()
 
-    def set_kept_mb(self, size: float) -> None:
-        self._workspace.set_kept_mb(size)
+    def set_general(self, kept_mb: float, expiry_days: int) -> None:
+        self._workspace.set_kept_mb(kept_mb)
+        self.set_expiry_days(expiry_days)
 
     def set_preview_options(self, store: str, options: dict[str, Any]) -> None:
         self._workspace.settings.set_preview_options(store, options)

@@ -18,10 +18,10 @@ from memdesk.gui.widgets import (
     discard,
     label,
     line_edit,
-    panel,
     release_focus,
     remarked_list,
     row,
+    scrolling,
 )
 from memdesk.library.pages import Heading
 from memdesk.model.errors import MemdeskError
@@ -47,12 +47,14 @@ class AgentsView(QWidget):
         self.gauge.setAccessibleName("Share of the budget")
         self.gauge.setMaximumWidth(90)
         self.listed = remarked_list("What is left out, and why")
+        for each in (self.text, self.listed):
+            each.setMinimumHeight(44)
         self.listed.itemActivated.connect(self._open)
         self.settings_button = button("Settings", tone="quiet")
         self.settings_button.setCheckable(True)
         self._form = QFormLayout(horizontalSpacing=14, verticalSpacing=4)
         self._form.setContentsMargins(0, 0, 0, 0)
-        self._settings = panel(self._form)
+        self._settings = scrolling(self._form)
         self._settings.hide()
         self.settings_button.toggled.connect(self._settings.setVisible)
         size = row(label("Given", "strong"), self.gauge, self.size_label, None, self.settings_button)
@@ -147,6 +149,7 @@ class AgentsView(QWidget):
             widget.setAccessibleName(option.label)
             widget.setToolTip(wording.tooltip(f"{option.name}; the library's default is {option.default}"))
             self._form.addRow(label(option.label, "muted"), widget)
+        self._settings.setFixedHeight(min(len(options), 3) * (self.fontMetrics().height() + 20))
 
     def _input(self, option: Option) -> QLineEdit | QComboBox | QCheckBox:
         def choose(value: object) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QTimer
-from PySide6.QtGui import QTextCursor
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QButtonGroup, QMenu, QSplitter
 
 from memdesk.gui import wording
@@ -27,6 +27,7 @@ _READ, _SPLIT, _EDIT = "Read", "Split", "Edit"
 _PREVIEW_AFTER_MS = 120
 _LONGEST_COLOURED = 30_000
 _MOST_HEADINGS = 200
+_NARROW = 600
 
 
 class DocumentView(TextEditor):
@@ -64,7 +65,7 @@ class DocumentView(TextEditor):
         self.area.verticalScrollBar().valueChanged.connect(self._scroll_preview)
 
     def _lay_out(self) -> None:
-        split = QSplitter(childrenCollapsible=False, handleWidth=14)
+        split = self._split = QSplitter(childrenCollapsible=False, handleWidth=14)
         split.setStyleSheet("QSplitter::handle { background: transparent; }")
         split.addWidget(self.area)
         split.addWidget(self._preview_panel)
@@ -78,6 +79,10 @@ class DocumentView(TextEditor):
         )
         layout.setStretchFactor(split, 1)
         self.setLayout(layout)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._split.setOrientation(Qt.Orientation.Vertical if self.width() < _NARROW else Qt.Orientation.Horizontal)
 
     def text_of(self, record: Record) -> str:
         return str(record.fields["text"])

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from memdesk.gui import wording
+from memdesk.gui.details.echoes import Echoes
 from memdesk.gui.details.editor import Editor
 from memdesk.gui.operations import Operations
 from memdesk.gui.text_area import TextArea
@@ -40,7 +41,10 @@ class FormView(Editor):
         self.add_button = button("Add a field", self._ask_for_name, "link")
         self.delete_button = button("Delete", self._delete)
         buttons = row(self.save_button, self.revert_button, self.add_button, None, self.delete_button)
-        body = column(self.banner, self._grid, self.new_name, buttons, None, spacing=14, margins=(0, 14, 4, 0))
+        self.echoes = Echoes(operations)
+        body = column(
+            self.banner, self._grid, self.new_name, buttons, self.echoes, None, spacing=14, margins=(0, 14, 4, 0)
+        )
         self._area = scrolling(body)
         self.setLayout(column(self._area))
 
@@ -49,6 +53,7 @@ class FormView(Editor):
         self.add_button.setVisible(page.takes_new_fields and not locked)
         self.delete_button.setEnabled(not locked)
         self.show_record(page.record, locked=locked)
+        self.echoes.show_for(page)
 
     def _fields(self) -> list[tuple[str, str, str | None, bool]]:
         """Each input's name in the draft, its label, the stored text, and whether it is prose."""

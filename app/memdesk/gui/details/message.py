@@ -149,7 +149,9 @@ class MessageBlock(QFrame):
 def _name_of(record: Record) -> str:
     return (
         _NAMES.get(record.part)
-        or clip(record.title if record.part is Part.OTHER else record.role or "Message", 30).capitalize()
+        or clip(record.title if record.part is Part.OTHER else record.role or "Message", 30)
+        .replace("_", " ")
+        .capitalize()
     )
 
 

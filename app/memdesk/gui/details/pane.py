@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import accumulate
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout, QTabWidget, QWidget
@@ -17,11 +18,11 @@ from memdesk.gui.details.history import HistoryView
 from memdesk.gui.details.raw import RawView
 from memdesk.gui.operations import Operations
 from memdesk.gui.upkeep import Upkeep
-from memdesk.gui.widgets import Banner, EmptyState, ShortLabel, button, column, panel, release_focus, row
+from memdesk.gui.widgets import Banner, EmptyState, ShortLabel, button, column, empty, label, panel, release_focus, row
 from memdesk.library.highlights import Query
 from memdesk.library.pages import ConversationPage, GonePage, Heading, Page, RecordPage, RevisionPage, TextPage
 from memdesk.model.records import PINNED, Record
-from memdesk.model.stores import short_name
+from memdesk.model.stores import is_url, short_name
 
 
 class DetailPane(QFrame):
@@ -38,6 +39,7 @@ class DetailPane(QFrame):
         self.page: Page | None = None
         self._focus: Record | None = None
         self.title, self.subtitle, self.banner = ShortLabel(tone="title"), ShortLabel(tone="muted"), Banner()
+        self._chips, self.tags = row(spacing=4), tuple[str, ...]()
         self.form, self.raw = FormView(operations), RawView(operations)
         self.conversation, self.document = ConversationView(operations), DocumentView(operations)
         self.history, self.agents_view = HistoryView(operations), AgentsView(operations)
@@ -62,13 +64,16 @@ class DetailPane(QFrame):
         self.summarise_action = self._action("Summarise session…", upkeep.summarise)
         self.propose_action = self._action("Propose facts…", upkeep.propose)
         self.conversation.summary_requested.connect(self.summarise_action.trigger)
+        self.reveal_action = self._action(
+            "Reveal in folder", lambda heading: operations.show_in_folder(heading.store.location)
+        )
         self.more_menu.addSeparator()
         self.clear_action = self._action("Clear collection…", operations.clear)
         self.rename_action = self._action("Rename file…", operations.rename_file)
         self.delete_action = self._action("Delete file", operations.delete_file)
         self.reapply_action = self._action("Apply overwritten edits again in this store", self._toggle_reapplying)
         self.reapply_action.setCheckable(True)
-        heading = column(row(self.title, None, self.more_button), self.subtitle, spacing=3)
+        heading = column(row(self.title, None, self.more_button), self.subtitle, self._chips, spacing=3)
         self._content = panel(
             column(heading, self.banner, self.alerts, self.tabs, spacing=10, margins=(20, 16, 20, 14))
         )
@@ -114,6 +119,7 @@ class DetailPane(QFrame):
         self.pin_action.setChecked(bool(heading and PINNED in heading.annotation.tags))
         self.summarise_action.setEnabled(is_session and is_writable)
         self.propose_action.setEnabled(is_session)
+        self.reveal_action.setEnabled(bool(heading and not is_url(heading.store.location)))
         self.alerts.show_for(heading.id if heading else self._identifier)
         self.reapply_action.setEnabled(is_writable)
         self.reapply_action.setChecked(
@@ -205,6 +211,7 @@ class DetailPane(QFrame):
 
     def _show_past(self, page: RevisionPage | GonePage) -> None:
         self._offer(self.history)
+        self._show_tags(())
         self.history.show_entries(page.entries)
         draft = self._desk.drafts.get(page.id) if isinstance(page, GonePage) else None
         self.title.setText(page.title if isinstance(page, RevisionPage) else "No longer there")
@@ -227,7 +234,7 @@ class DetailPane(QFrame):
         facts += [heading.user] if heading.user else []
         if not heading.title.endswith(short_name(store.location)):
             facts.append(short_name(store.location))
-        facts += heading.annotation.tags
+        self._show_tags(heading.annotation.tags)
         if heading.edited:
             facts.append(f"edited by {heading.edited[0]} {wording.ago(heading.edited[1])}")
         self.title.setText(heading.title)
@@ -241,6 +248,18 @@ class DetailPane(QFrame):
             heading.annotation.comment and f"Your comment: {heading.annotation.comment}",
         ]
         self.banner.say("\n".join(filter(None, notes)))
+
+    def _show_tags(self, tags: tuple[str, ...]) -> None:
+        if tags != self.tags:
+            self.tags = tags
+            empty(self._chips)
+            # As many as fit the narrowest pane.
+            fitting = [tag for tag, width in zip(tags, accumulate(len(t) + 4 for t in tags), strict=True) if width < 46]
+            more = [f"+{len(tags) - len(fitting)}"] if fitting != list(tags) else []
+            chips = [label(text, "chip") for text in (*fitting, *more)]
+            for chip in chips:
+                chip.setToolTip(wording.tooltip(", ".join(tags)))
+            self._chips.addLayout(row(*chips, None, spacing=4, margins=(0, 3 * bool(tags), 0, 0)))
 
     def _offer(self, *views: QWidget) -> None:
         same_set = all(self.tabs.isTabVisible(i) == (view in views) for i, view in enumerate(self._views))

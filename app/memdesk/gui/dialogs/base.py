@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QDialog, QLayout, QPushButton, QWidget
 from memdesk.gui import wording
 from memdesk.gui.widgets import column, label, row
 
+_TALLEST = 640
+
 
 class Dialog(QDialog):
     """Opened with `open`, never `exec`, so that the window goes on updating behind it."""
@@ -33,3 +35,5 @@ class Dialog(QDialog):
         if default := buttons[-1]:
             default.setDefault(True)
         self.setMinimumWidth(width)
+        if not self.testAttribute(Qt.WidgetAttribute.WA_Resized):  # Qt would wrap the text for a narrower dialog
+            self.resize(width, min(_TALLEST, max(self.heightForWidth(width), self.minimumSizeHint().height())))

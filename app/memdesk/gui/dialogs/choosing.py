@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
@@ -13,6 +13,7 @@ from memdesk.gui.offers import OfferList
 from memdesk.gui.operations import Operations
 from memdesk.gui.text_area import TextArea
 from memdesk.gui.widgets import button, column, label, line_edit, row
+from memdesk.model.records import Record
 from memdesk.model.review import Finding
 
 
@@ -116,15 +117,26 @@ class FixDialog(ChoiceDialog):
 
 
 class MergeDialog(JobDialog):
-    def __init__(self, parent: QWidget, operations: Operations, finding: Finding, keep: str, text: str) -> None:
+    def __init__(
+        self, parent: QWidget, operations: Operations, finding: Finding, keep: Record, texts: Sequence[str]
+    ) -> None:
         super().__init__(parent, f"Merge {wording.counted(len(finding.records), 'record')} into one", operations)
         self.text = TextArea("Text of the merged record")
-        self.text.load(text)
+        self.text.load(keep.text)
+        others = TextArea("The other records", lines=(2, 8))
+        others.setReadOnly(True)
+        others.load("\n\n".join(text for text in dict.fromkeys(texts) if text != keep.text))
         self.confirm = button(
-            "Merge", lambda: self.write(lambda w: w.merge(finding, keep, self.text.text()), self.accept), "primary"
+            "Merge", lambda: self.write(lambda w: w.merge(finding, keep.id, self.text.text()), self.accept), "primary"
         )
         about = "The selected record gets this text and the others' tags. The others are deleted, in one change."
         self.lay_out(
-            [label(about, "muted", wrap=True), self.text], [None, button("Cancel", self.reject), self.confirm], 600
+            [
+                label(about, "muted", wrap=True),
+                self.text,
+                *([label("The others say", "small"), others] if others.text() else []),
+            ],
+            [None, button("Cancel", self.reject), self.confirm],
+            600,
         )
         QShortcut(QKeySequence("Ctrl+Return"), self, self.confirm.click)

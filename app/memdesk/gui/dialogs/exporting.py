@@ -2,35 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import PurePath
-from typing import Literal
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QLineEdit, QWidget
 
 from memdesk.gui import wording
 from memdesk.gui.dialogs.job import JobDialog
+from memdesk.gui.files import Purpose, ask_path
 from memdesk.gui.operations import Operations
 from memdesk.gui.widgets import button, choice_box, label, line_edit, row
 
-Purpose = Literal["save", "open", "folder"]
 _FORMS = {
     "A bundle of the stores' own files": ("bundle", ".zip"),
     "JSON Lines": ("jsonl", ".jsonl"),
     "CSV, for a spreadsheet": ("csv", ".csv"),
     "One HTML page": ("html", ".html"),
 }
-
-
-def ask_path(parent: QWidget, title: str, purpose: Purpose, use: Callable[[str], object]) -> None:
-    dialog = QFileDialog(parent, title)
-    if purpose == "save":
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    else:
-        dialog.setFileMode(QFileDialog.FileMode.Directory if purpose == "folder" else QFileDialog.FileMode.ExistingFile)
-    dialog.fileSelected.connect(use)
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.open()
 
 
 def _with_chooser(parent: QWidget, box: QLineEdit, purpose: Purpose) -> QHBoxLayout:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtWidgets import QCheckBox, QProgressBar, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 from shiboken6 import isValid
 
 from memdesk.gui import wording
 from memdesk.gui.dialogs.base import Dialog
 from memdesk.gui.operations import Operations
-from memdesk.gui.widgets import label, panel, row
+from memdesk.gui.widgets import ProgressLine
 from memdesk.model.changes import Change
 from memdesk.model.progress import Progress
 from memdesk.model.upkeep import Endpoint
@@ -27,11 +27,8 @@ class JobDialog(Dialog):
     def __init__(self, parent: QWidget, title: str, operations: Operations) -> None:
         super().__init__(parent, title)
         self._operations, self._desk = operations, operations.desk
-        self._bar, self._doing = QProgressBar(textVisible=False), label(tone="small")
-        self._bar.setAccessibleName("Progress")
-        self._bar.setMaximumWidth(140)
-        self.progress = panel(row(self._bar, self._doing, None))
-        self._desk.jobs.told.connect(self._on_progress)
+        self.progress = ProgressLine()
+        self._desk.jobs.told.connect(self.progress.show_progress)
         self.finished.connect(self.cancel)
 
     def run(self, job: Callable[[Jobs], T], done: Callable[[T], object]) -> None:
@@ -60,13 +57,8 @@ class JobDialog(Dialog):
         super().refuse(error)
 
     def show_progress(self, progress: Progress) -> None:
-        self._on_progress(progress)
+        self.progress.show_progress(progress)
         self.progress.show()
-
-    def _on_progress(self, progress: Progress) -> None:
-        self._doing.setText(f"{progress.label}…")
-        self._bar.setRange(0, progress.total if progress.total > 1 else 0)
-        self._bar.setValue(progress.done)
 
     def cancel(self) -> None:
         self.progress.hide()

@@ -46,6 +46,8 @@ class ProposalsDialog(JobDialog):
         self.fields.text.load(proposals[0].text if proposals else "")
         for each in (self.skip, self.confirm, self.fields):
             each.setEnabled(bool(proposals))
+        if proposals and not self.skip.hasFocus():
+            self.confirm.setFocus()
 
     def _next(self) -> None:
         self._show(self._waiting[1:])

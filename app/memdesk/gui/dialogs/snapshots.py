@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from memdesk.gui import wording
 from memdesk.gui.dialogs.choosing import ChoiceDialog
-from memdesk.gui.dialogs.exporting import ask_path
 from memdesk.gui.dialogs.messages import MessageDialog, tell
+from memdesk.gui.files import ask_path
 from memdesk.gui.operations import Operations
 from memdesk.gui.widgets import button, choice_box, label, line_edit, row
 from memdesk.model.review import Snapshot

@@ -28,6 +28,7 @@ class Column:
     is_cell: bool = False
     tone: str = ""  # "strong", "muted" or "number"
     width: int = 0  # 0 takes what is left
+    gives_way: bool = False  # hidden in a narrow list
 
 
 def columns_for(look: Look, listing: Listing) -> list[Column]:
@@ -38,8 +39,8 @@ def columns_for(look: Look, listing: Listing) -> list[Column]:
         return [
             Column("Name", lambda row: row.title, "title", tone="strong"),
             Column("Text", lambda row: row.text, "text"),
-            Column("User", lambda row: row.cells.get("user") or "", "user", tone="muted", width=84),
-            Column("Kind", lambda row: row.kind.capitalize(), "kind", tone="muted", width=92),
+            Column("User", lambda row: row.cells.get("user") or "", "user", tone="muted", width=84, gives_way=True),
+            Column("Kind", lambda row: row.kind.capitalize(), "kind", tone="muted", width=92, gives_way=True),
             saved,
         ]
     formula = Column("Formula", lambda row: row.title, "title", tone="strong", width=150)

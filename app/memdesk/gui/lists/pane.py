@@ -36,7 +36,7 @@ class ListPane(QFrame):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self.setObjectName("listPane")
-        self.setMinimumWidth(340)
+        self.setMinimumWidth(372)
         self._desk = desk
         self.place = SECTIONS[0]
         self.scope = self.place.scope

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidget
 
 from memdesk.gui.lists.delegates import RowDelegate, card_height, cell_height
@@ -18,6 +18,7 @@ _Flag = QItemSelectionModel.SelectionFlag
 
 # A larger selection is found again by the worker.
 MOST_FOLLOWED = 10
+_NARROW = 640
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,15 @@ class Table(QTableView):
             )
             if column.width:
                 header.resizeSection(number, self._widths.get(column.title, column.width))
+        self._make_room()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._make_room()
+
+    def _make_room(self) -> None:
+        for number, column in enumerate(self.rows.columns):
+            self.setColumnHidden(number, column.gives_way and self.width() < _NARROW)
 
     def current_id(self) -> str | None:
         index = self.currentIndex()
@@ -78,7 +88,11 @@ class Table(QTableView):
         return self.rows.ids.runs(spans)
 
     def position(self) -> Position:
-        self._widths.update((column.title, self.columnWidth(i)) for i, column in enumerate(self.rows.columns[:-1]))
+        self._widths.update(
+            (column.title, self.columnWidth(i))
+            for i, column in enumerate(self.rows.columns[:-1])
+            if not self.isColumnHidden(i)
+        )
         top = self.rowAt(0)
         return Position(
             self.current_id(),

@@ -1,0 +1,1 @@
+"""The demo's stores, and an agent that goes on writing to them."""

@@ -1,0 +1,35 @@
+"""A simulated agent. Like Crystalyse, it reads its cache once, and writes that copy back at every save."""
+
+from __future__ import annotations
+
+import json
+import threading
+import uuid
+from datetime import datetime
+from itertools import cycle
+from pathlib import Path
+
+from memdesk.demo import crystalyse
+from memdesk.demo.story import Turn, read_story
+
+# Long enough for an overwritten edit to be applied again in between.
+_PAUSE = 5.0
+
+
+def screen_until(folder: Path, stop: threading.Event) -> None:
+    cache = json.loads((folder / "discoveries.json").read_text(encoding="utf-8"))
+    for formula, energy, gap in cycle(read_story()["to_come"]):
+        now, call = datetime.now().astimezone(), f"call_{uuid.uuid4().hex[:8]}"
+        cache[formula] = crystalyse.discovery(
+            formula, now, formation_energy=energy, band_gap=gap, application="Sodium-ion cathode"
+        )
+        crystalyse.save_discoveries(folder, cache)
+        turns = [
+            Turn(now, "user", f"Screen {formula} as a cathode."),
+            Turn(now, "call", json.dumps({"formula": formula}), "relax_structure", call),
+            Turn(now, "result", f"{formula} relaxed: {energy} eV/atom", "relax_structure", call),
+            Turn(now, "assistant", f"I have saved {formula}. Its band gap is {gap} eV."),
+        ]
+        crystalyse.add_turns(folder, "live_screening_adaptive", turns)
+        if stop.wait(_PAUSE):
+            return

@@ -1,0 +1,52 @@
+"""Under a corrected record: the other places that still hold its old value."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from memdesk.gui import wording
+from memdesk.gui.operations import Operations
+from memdesk.gui.widgets import ShortLabel, button, column, empty, row
+from memdesk.library.pages import RecordPage, Row
+
+_MOST_SHOWN = 3
+
+
+class Echoes(QWidget):
+    def __init__(self, operations: Operations) -> None:
+        super().__init__()
+        self._operations = operations
+        self._record: tuple[object, ...] = ()
+        self.links: list[QPushButton] = []
+        self._title, self._places = ShortLabel(tone="strong"), column(spacing=8)
+        self.fix_button = button("Fix everywhere…", operations.trace_requested.emit, "link")
+        self.setLayout(column(row(self._title, None, self.fix_button), self._places, spacing=6))
+        self.hide()
+
+    def show_for(self, page: RecordPage) -> None:
+        """Looked for once for each version of a record and each change of the user's, not at every agent's write."""
+        desk, record = self._operations.desk, page.record
+        wanted = (record.id, record.content, desk.overview and desk.overview.undo)
+        if wanted != self._record:
+            if not self._record or self._record[0] != record.id:
+                self.hide()
+            self._record = wanted
+            desk.jobs.forget("echoes")
+            if page.heading.edited and page.heading.edited[0] == "you":
+                desk.jobs.ask(lambda jobs: jobs.echoes(record), self._show, lambda _: self.hide(), channel="echoes")
+            else:
+                self.hide()
+
+    def _show(self, places: list[Row]) -> None:
+        empty(self._places)
+        self._title.setText(f"Old value in {wording.counted(len(places), 'other place')}")
+        self.links = [
+            button("Open", partial(self._operations.reveal.emit, place.id), "link") for place in places[:_MOST_SHOWN]
+        ]
+        for place, link in zip(places, self.links, strict=False):
+            link.setAccessibleName(f"Open {place.where}")
+            where = ShortLabel(" · ".join(filter(None, [place.where, wording.day(place.time)])), "small")
+            self._places.addLayout(column(row(where, None, link), ShortLabel(place.text), spacing=0))
+        self.setVisible(bool(places))

@@ -1,0 +1,5 @@
+"""The bundle's entry point."""
+
+from memdesk.__main__ import main
+
+main()

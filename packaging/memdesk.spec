@@ -1,0 +1,54 @@
+# The PyInstaller recipe for Linux, macOS and Windows. It needs Memdesk installed, and not as editable.
+import shutil
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QImageReader
+
+APP = "app.memdesk.Memdesk"
+here = Path(SPECPATH)
+drawing = here.parent / "resources" / "memdesk.svg"
+
+# PyInstaller turns a PNG into the .ico or .icns that the platform wants.
+icon = str(Path(workpath, "memdesk.png"))
+reader = QImageReader(str(drawing))
+reader.setScaledSize(QSize(512, 512))
+if not reader.read().save(icon):
+    sys.exit(f"The icon could not be drawn: {reader.errorString()}")
+
+analysis = Analysis(
+    [str(here / "launch.py")],
+    hiddenimports=[*collect_submodules("memdesk"), *collect_submodules("detect_secrets.plugins")],
+    datas=[*collect_data_files("memdesk.resources"), *copy_metadata("memdesk", recursive=True)],
+    excludes=["tkinter", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "PySide6.QtTest"],
+)
+code = PYZ(analysis.pure)
+
+
+def program(name, console):
+    drawn = None if sys.platform == "linux" else icon
+    return EXE(code, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=drawn, upx=False)
+
+
+# The commands and the workers need a console's pipes. Off Linux, a second program opens the window without one.
+programs = [program("memdesk", console=True)]
+if sys.platform != "linux":
+    programs.insert(0, program("memdesk-window", console=False))
+folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="memdesk", upx=False)
+shutil.copy(here.parent / "LICENSE", folder.name)
+
+if sys.platform == "darwin":
+    about = {"CFBundleExecutable": "memdesk-window", "LSBackgroundOnly": False, "NSHighResolutionCapable": True}
+    BUNDLE(folder, name="Memdesk.app", icon=icon, bundle_identifier=APP, version=version("memdesk"), info_plist=about)
+elif sys.platform == "linux":
+    for source, place in (
+        (here / f"{APP}.desktop", f"applications/{APP}.desktop"),
+        (here / f"{APP}.metainfo.xml", f"metainfo/{APP}.metainfo.xml"),
+        (drawing, f"icons/hicolor/scalable/apps/{APP}.svg"),
+    ):
+        target = Path(folder.name, "share", place)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, target)

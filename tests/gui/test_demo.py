@@ -1,0 +1,29 @@
+from PySide6.QtCore import QProcess
+
+from memdesk.gui.places import ACTIVITY, SECTIONS
+
+
+def test_every_view_and_queue_has_something_and_an_overwritten_edit_is_rescued(start):
+    user = start()
+    user.window.start_demo()
+    user.wait(lambda: user.window.list.place.key == "discoveries" and user.window.review.queue)
+    assert user.window.desk.overview.troubles == [t for s in user.window.desk.overview.stores for t in s.troubles] == []
+    for place in (*SECTIONS, ACTIVITY):
+        user.go(place.key)
+        assert user.rows(), place.title
+    assert [user.window.review.tabs.tabText(n)[-2:] for n in range(6)].count(" 0") == 0
+
+    user.go("discoveries", "LiCoO2")
+    user.window.demo_bar.switch.click()
+    user.wait(lambda: len(user.window.list.rows.ids) > 30)
+    user.type(user.details.form.inputs["formation_energy"], "-2.14")
+    user.press("Ctrl+S")
+    user.wait(lambda: "applied again." in user.details.alerts.message.text())
+    user.window.demo_bar.switch.click()
+    assert user.window.demo_bar.agent.process.state() == QProcess.ProcessState.NotRunning
+
+    user.click(user.details.form.echoes.fix_button)
+    assert (user.dialog().old.text(), user.dialog().new.text()) == ("-2.45", "-2.14")
+    user.dialog().reject()
+    user.click(user.details.form.echoes.links[0])
+    assert user.details.title.text() != "LiCoO2"

@@ -1,0 +1,88 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QApplication
+
+from memdesk.gui.dialogs.fault import report_fault
+from memdesk.gui.lists.canvas import ticks
+
+
+def test_settings_are_checked_and_saved(user, library):
+    user.press("Ctrl+,")
+    dialog = user.dialog()
+    user.type(dialog.size_mb, "-1")
+    user.click(dialog.confirm)
+    assert "0 or more" in dialog.problem.text()
+    user.type(dialog.size_mb, "12.5")
+    user.type(dialog.days, "90")
+    user.click(dialog.confirm)
+    assert (library.settings()["keep_mb"], library.settings()["expiry_days"]) == (12.5, 90)
+
+
+def test_the_shortcuts_are_listed_and_a_store_is_revealed(user, crystalyse, monkeypatch):
+    user.press("F1")
+    keys = user.dialog().keys
+    user.click(user.dialog().confirm)
+    assert {action.shortcut().toString() for action in user.window.menus.actions.values()} - {""} < set(keys.values())
+
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(url.toLocalFile()))
+    user.go("discoveries", "LiCoO2")
+    user.press(keys["Reveal in folder"])
+    assert (opened, str(crystalyse) in user.dialog().message.text()) == ([str(crystalyse)], True)
+    user.click(user.dialog().confirm)
+
+
+def test_a_fault_shows_the_unsaved_text_once_and_keeps_it(user, library):
+    user.go("discoveries", "LiCoO2")
+    user.type(user.details.form.inputs["application"], "<b>Typed</b>")
+    for _ in range(2):
+        report_fault(user.window, user.window.home, ValueError("at redis://:s3cret@host"), user.window.desk.drafts)
+    dialog = user.dialog()
+    user.click(dialog.copy_button)
+    assert (QApplication.clipboard().text(), "s3cret" in dialog.details.text()) == ("LiCoO2:\n<b>Typed</b>", False)
+    assert [list(draft.typed.values()) for draft in library._workspace.drafts.all()] == [["<b>Typed</b>"]]
+    user.click(dialog.confirm)
+
+
+def test_an_exception_in_the_running_program_reaches_the_dialog_and_the_log(tmp_path):
+    code = """
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+from memdesk.gui import application, window
+def break_down(self):
+    QTimer.singleShot(0, lambda: (print(QApplication.activeModalWidget().windowTitle()), QApplication.exit(0)))
+    raise ValueError("planted")
+window.MainWindow.start_demo = break_down
+application.tempfile.TemporaryDirectory.cleanup = lambda self: self._finalizer.detach()
+application.run_window((), demo=True)
+"""
+    settings = os.environ | {"TMPDIR": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", code], env=settings, capture_output=True, text=True, timeout=60)
+    assert done.stdout == "Memdesk met a fault of its own\n", done.stderr
+    assert "ValueError: planted" in next(tmp_path.glob("*/home/memdesk.log")).read_text()
+
+
+def test_a_plots_points_are_picked_by_keyboard(user):
+    user.window.plot_discoveries()
+    plot = user.window.list.plot
+    user.wait(lambda: plot.canvas.plot.bins)
+    plot.up.setCurrentIndex(1)
+    plot.reload()
+    user.wait(lambda: plot.canvas.plot.points)
+    points = sorted(plot.canvas.plot.points, key=lambda point: point[2:])
+    user.window.list.select(points[0][0])
+    user.wait()
+    user.press("Right", plot.canvas)
+    assert user.details.title.text() == points[1][1]
+
+
+@pytest.mark.parametrize(
+    ("low", "high"), [(-3.14, -0.98), (0, 0), (5, 5), (1e-9, 3e-9), (-1e308, 1e308), (1, 1 + 1e-15)]
+)
+def test_the_ticks_are_few_and_enclose_the_values(low, high):
+    found = ticks(low, high)
+    assert (len(found) < 10, found[0] <= low, found[-1] >= high) == (True, True, True)

@@ -1,0 +1,56 @@
+"""Makes the fixture of Memdesk's own data at its current version. Run it from the top of the checkout before a release
+that adds a migration: python tests/history/make_fixture.py
+
+Its stores have relative paths, so that it opens wherever it is copied.
+"""
+
+import os
+import shutil
+from pathlib import Path
+
+from memdesk import Library
+from memdesk.history.database import MIGRATIONS
+from memdesk.history.schedules import Chore, Task
+from memdesk.library import snapshots
+from memdesk.model.changes import Draft
+from memdesk.model.progress import unreported
+from memdesk.model.searches import SavedSearch
+from memdesk.model.stores import Source
+
+
+def fill(library):
+    def one(query):
+        (record,) = library.search(query)
+        return record
+
+    workspace = library._workspace
+    workspace.sources.add(Source("stores"))
+    library.edit(one("kind:discovery LiCoO2"), set={"formation_energy": -2.14})
+    snapshots.take(workspace, "As submitted", unreported)
+    library.delete(one("kind:note Anneal"))
+    library.undo()
+    library.delete(one("role:tool eV/atom"))
+    notes = Path("stores/.crystalyse/memory_default.md")
+    notes.write_bytes(notes.read_bytes().replace(b"Avoid Pb and Cd", b"Avoid Pb"))
+    workspace.annotate([one("kind:discovery LiCoO2").id], ["paper 2", "pinned"], [], "Checked against “Ångström”")
+    workspace.drafts.save(Draft(one("kind:note Anneal"), {"text": "Not saved yet"}))
+    workspace.tags.dismiss(next(finding.key for finding in library.check() if finding.check == "unseen"))
+    workspace.settings.set_search(SavedSearch("CoO2", match_case=True), True)
+    workspace.schedules.turn(Chore(Task.INSIGHTS, "stores", "default"), True, first_in=10**9)
+    library.settings(keep_mb=12.5, expiry_days=36500, model=("http://localhost:11434/v1", "small"))
+
+
+def main():
+    samples = Path("tests/samples").resolve()
+    target = samples / f"memdesk-home-{len(MIGRATIONS)}"
+    shutil.copytree(samples / "crystalyse", target / "stores")
+    os.chdir(target)
+    with Library("home") as library:
+        fill(library)
+    for path in Path("home").iterdir():
+        if path.name not in ("history.db", "snapshots"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+if __name__ == "__main__":
+    main()

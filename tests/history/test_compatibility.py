@@ -1,0 +1,96 @@
+"""Memdesk's own data, as each release left it."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from PySide6.QtWidgets import QDialog
+
+from memdesk import Library
+from memdesk.gui.window import MainWindow
+from memdesk.history.database import MIGRATIONS
+from memdesk.library import fixing, snapshots
+from memdesk.model.progress import unreported
+from memdesk.model.stores import Source
+from tests.support.helpers import PROGRAM, SAMPLES, files_in, one, sql
+
+
+@pytest.fixture(params=range(1, len(MIGRATIONS) + 1))
+def folder(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(SAMPLES / f"memdesk-home-{request.param}", tmp_path / "old"))
+    return Path("home")
+
+
+def test_it_opens_whole(folder):
+    with Library(folder) as library:
+        workspace, record = library._workspace, one(library, 'tag:"paper 2"')
+        assert (library.sources(), len(library.stores()), library.problems()) == ([Source("stores")], 7, [])
+        assert workspace.tags.annotations([record.id])[record.id] == (
+            ("paper 2", "pinned"),
+            "Checked against “Ångström”",
+        )
+        assert [(str(c.origin), c.undone) for c in library.history()] == [
+            ("user", False),
+            ("undo", False),
+            ("user", True),
+            ("user", False),
+        ]
+        assert "Avoid Pb and Cd" in next(e for e in library.activity() if e.change is None).step.before.text
+        assert [draft.typed for draft in workspace.drafts.all()] == [{"text": "Not saved yet"}]
+        assert (len(workspace.tags.dismissed()), workspace.settings.searches()) == (1, [("CoO2", True, False)])
+        assert record.id in {watch.record.id for watch in workspace.watches.of(record.store)}
+        assert library.settings() == {
+            "keep_mb": 12.5,
+            "never_reapplied": [],
+            "expiry_days": 36500,
+            "expire": [],
+            "weekly_insights": [["stores", "default"]],
+            "model": {"url": "http://localhost:11434/v1", "model": "small", "timeout": 120},
+        }
+
+
+def test_its_changes_can_be_undone_and_its_snapshot_restored(folder):
+    with Library(folder) as library:
+        library.undo(), library.undo()
+        fixing.apply(
+            library._workspace,
+            [
+                c
+                for c in snapshots.differences(library._workspace, "As submitted", True, unreported)
+                if "memory_" in c.title
+            ],
+            "",
+        )
+        assert len(library.restore(snapshots.path_of(library._workspace, "As submitted"), "copy")) == 7
+    for name in ("discoveries.json", "memory_default.md"):
+        assert Path("stores/.crystalyse", name).read_bytes() == (SAMPLES / "crystalyse/.crystalyse" / name).read_bytes()
+
+
+@pytest.fixture
+def newer(tmp_path):
+    shutil.copytree(SAMPLES / "memdesk-home-1/home", folder := tmp_path / "memdesk")
+    sql(folder / "history.db", f"PRAGMA user_version = {len(MIGRATIONS) + 1}")
+    (folder / "index.db").write_text("of a newer kind")
+    return folder
+
+
+def test_newer_data_is_refused_untouched_by_the_commands(newer):
+    before = files_in(newer)
+    done = subprocess.run([PROGRAM, "search", ""], capture_output=True, text=True)
+    assert (done.returncode, "written by a newer Memdesk" in done.stderr, files_in(newer)) == (1, True, before)
+
+
+def test_newer_data_is_refused_by_the_window_which_adds_only_its_log(newer, qtbot):
+    before, window = files_in(newer), MainWindow(newer)
+    window.show()
+    qtbot.waitUntil(
+        lambda: "Upgrade Memdesk" in window.trouble.hint.text() and not window.desk.reads.busy, timeout=30_000
+    )
+    dialogs = window.findChildren(QDialog)
+    window.close()
+    window.deleteLater()
+    assert (dialogs, {path: kept for path, kept in files_in(newer).items() if path.name != "memdesk.log"}) == (
+        [],
+        before,
+    )
