@@ -23,7 +23,7 @@ analysis = Analysis(
     [str(here / "launch.py")],
     hiddenimports=[*collect_submodules("memdesk"), *collect_submodules("detect_secrets.plugins")],
     datas=[*collect_data_files("memdesk.resources"), *copy_metadata("memdesk", recursive=True)],
-    excludes=["tkinter", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "PySide6.QtTest"],
+    excludes=["PIL", "tkinter", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "PySide6.QtTest"],
 )
 code = PYZ(analysis.pure)
 

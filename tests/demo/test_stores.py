@@ -22,7 +22,7 @@ def test_each_framework_reads_its_stores(home):
     provider = deepcrew_file(home / ".deepcrew/memory.json")
     database, session = home / "cell-testing/agent_memory.db", next(home.glob("diffraction/*/sessions/*/messages.json"))
     assert crystalyse_memory(home / ".crystalyse").get_cached_discovery("LiCoO2")["properties"]["band_gap"] == 2.7
-    assert list(crystalyse_profiles(home / ".crystalyse/user_preferences").user_profiles) == ["default"]
+    assert list(crystalyse_profiles(home / ".crystalyse/user_preferences").profiles) == ["default"]
     assert (
         len(agents_session(home / ".crystalyse/sessions/cathode_screening_rigorous.db", "cathode_screening_rigorous"))
         == 12

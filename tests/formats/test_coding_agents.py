@@ -132,3 +132,12 @@ def test_the_usual_places_follow_each_agents_own_variable(home, monkeypatch):
         "Gemini CLI": ".gemini",
         "MCP memory server": "memory.jsonl",
     }
+
+
+def test_a_broken_link_in_prose_has_no_fix_and_another_encoding_is_named(library, write):
+    write(INDEX.replace("MEMORY", "topic"), "x")
+    index = write(INDEX, "Never run it on the login node.\nSee [this](gone.md) and [that](topic.md).")
+    assert [(finding.check, finding.fix) for finding in library.check()] == [("damaged", "")]
+    index.write_text("- [Topic](topic.md)", encoding="utf-16")
+    assert [finding.reason for finding in library.check()] == ["MEMORY.md: it is saved as UTF-16-LE"]
+    assert "garbled" in library.preview(index).notes[0]

@@ -4,6 +4,7 @@ import pytest
 
 from memdesk.library import fixing, remedies
 from memdesk.model.errors import ConflictError, InvalidEditError
+from memdesk.model.progress import unreported
 from tests.support.helpers import one
 from tests.support.memory_server import SCRIPT, MemoryServer
 
@@ -82,3 +83,11 @@ def test_a_name_or_an_observation_cannot_be_doubled(library, path):
     ):
         with pytest.raises(InvalidEditError, match="already has"):
             attempt()
+
+
+def test_find_and_replace_renames_an_entity_with_its_relations_and_a_loose_end_is_found(library, path):
+    choices = fixing.find_and_replace(library._workspace, "Ana", "Anna", False, True, unreported)
+    fixing.apply(library._workspace, choices, "Replace")
+    assert ({record.collection for record in library.search("Anna")}, library.check()) == ({"Anna"}, [])
+    library.new(path, "Anna -> knows -> Nobody")
+    assert "“Nobody”, which is no entity" in library.check()[0].reason

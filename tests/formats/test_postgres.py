@@ -12,6 +12,7 @@ import pytest
 from memdesk.library import fixing, snapshots
 from memdesk.model.errors import ConflictError, MemdeskError, StoreError
 from memdesk.model.progress import unreported
+from memdesk.storage.postgres import Postgres
 from tests.support.frameworks import langgraph_store, shared_session
 from tests.support.helpers import PROGRAM, files_in, one, rows_of, sql, store_at, texts
 from tests.support.postgres_server import PASSWORD, query, tables_of
@@ -89,6 +90,10 @@ def test_vectors_go_with_their_item_and_come_back_and_no_cascade_takes_other_row
     library.delete(one(library, "reference"))
     assert query(lab, "SELECT key FROM store_vectors") == [("ana",)]
     library.undo(), library.undo()
+    library.edit(one(library, "reference"), text="NMC")
+    query(lab, "UPDATE store SET expires_at = expires_at + '1 day'")  # as a read does
+    library.undo()
+    query(lab, "UPDATE store SET expires_at = expires_at - interval '1 day'")
     with pytest.raises(StoreError, match="rows in audit"):
         library.delete(one(library, "digits"))
     assert tables_of(lab) == before
@@ -159,3 +164,19 @@ def test_what_is_wrong_with_a_url_or_a_database_is_named(library, postgres_serve
         assert (texts(library), "cannot be reached" in store_at(library, empty).problem) == (["Hello"], True)
     finally:
         postgres_server.start()
+
+
+def test_a_row_that_comes_and_goes_while_the_table_is_read_does_not_stay_in_the_index(library, lab, monkeypatch):
+    survey = Postgres.spans
+
+    def racing(self, table, size):
+        spans = survey(self, table, size)
+        if table == "store":
+            query(lab, """INSERT INTO store VALUES ('memories.ana', 'k', '{"text": "fleeting"}')""")
+        return spans
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Postgres, "spans", racing)
+        assert library.add(lab)[0].records == 9
+    query(lab, "DELETE FROM store WHERE key = 'k'")
+    assert library.search("fleeting") == []

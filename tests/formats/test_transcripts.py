@@ -11,7 +11,7 @@ from memdesk.model.progress import unreported
 from memdesk.model.values import leaves, with_value
 from memdesk.storage import zstandard
 from tests.formats.cases import READ_ONLY_CASES
-from tests.support.helpers import one, store_at, texts
+from tests.support.helpers import files_in, one, store_at, texts
 
 
 @pytest.fixture
@@ -155,3 +155,36 @@ def test_a_session_that_is_no_longer_pinned_leaves_no_copy_and_goes_to_the_histo
     codex.unlink()
     assert library.search("Arrhenius") == list((tmp_path / "memdesk").rglob("*.jsonl")) == []
     assert record.text in [entry.step.before.text for entry in library.activity()]
+
+
+@pytest.mark.parametrize("is_packed", [True, False])
+def test_tags_and_pins_follow_a_rollout_that_is_packed_or_archived(library, codex, is_packed):
+    library.pin(one(library, "Arrhenius"))
+    moved = codex.with_suffix(".jsonl.zst") if is_packed else codex.parents[4] / "archived_sessions" / codex.name
+    moved.parent.mkdir(exist_ok=True)
+    moved.write_bytes(zstandard.packed(codex.read_bytes()) if is_packed else codex.read_bytes())
+    codex.unlink()
+    assert one(library, "Arrhenius") == one(library, "tag:pinned")
+    assert (one(library, "Arrhenius").store, {entry.step.action for entry in library.activity()}) == (
+        str(moved),
+        {"added"},
+    )
+    moved.unlink()
+    assert "Kept sessions" in one(library, "tag:pinned").store
+
+
+def test_a_pinned_session_whose_file_starts_anew_is_kept_once_and_can_be_forgotten(library, claude, tmp_path):
+    (output := claude.with_suffix("") / "tool-results/a.txt").parent.mkdir()
+    output.write_text("the word is swordfish")
+    library.pin(one(library, "role:user stall"), one(library, "Eleven"))
+    assert "as long as the original does" in forgetting.forget(library._workspace, "swordfish")[0]
+    library.stores()
+    shutil.rmtree(claude.with_suffix(""))
+    claude.write_text('{"parentUuid":"x","type":"user","message":{"content":"Still here"}}\n')
+    assert (len(library.search("Eleven")), len(library.search("tag:pinned")), texts(library, "still")) == (
+        1,
+        2,
+        ["Still here"],
+    )
+    assert forgetting.forget(library._workspace, "swordfish") == []
+    assert not [path for path, (data, _) in files_in(tmp_path / "memdesk").items() if b"swordfish" in data]

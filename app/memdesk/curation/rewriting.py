@@ -17,15 +17,22 @@ _BOOKKEEPING = re.compile(
 Rewrite = Callable[[FieldPath, Any], Any]
 
 
-def rewritten(value: Any, rewrite: Rewrite, path: FieldPath = (), *, everywhere: bool = False) -> Any:
-    """`rewrite` is given each text and number, JSON in a string with its letters unescaped. What it leaves stays."""
+def rewritten(
+    value: Any, rewrite: Rewrite, path: FieldPath = (), *, everywhere: bool = False, names: bool = False
+) -> Any:
+    """`rewrite` is given each text and number, JSON in a string with its letters unescaped. What it leaves stays.
+
+    With `names`, a field "name" is data too: in a message it names a tool.
+    """
     if isinstance(value, list):
-        return [rewritten(item, rewrite, (*path, n), everywhere=everywhere) for n, item in enumerate(value)]
+        return [
+            rewritten(item, rewrite, (*path, n), everywhere=everywhere, names=names) for n, item in enumerate(value)
+        ]
     if isinstance(value, dict):
         is_data = everywhere or "properties" in path
         return {
-            name: rewritten(item, rewrite, (*path, name), everywhere=everywhere)
-            if is_data or not _BOOKKEEPING.fullmatch(name)
+            name: rewritten(item, rewrite, (*path, name), everywhere=everywhere, names=names)
+            if is_data or (names and name == "name") or not _BOOKKEEPING.fullmatch(name)
             else item
             for name, item in value.items()
         }

@@ -255,6 +255,10 @@ class Format(ABC, Generic[B]):
         """A text as it would be under another name."""
         raise InvalidEditError(str(self.why_fixed(whole)))
 
+    def moved_to(self, location: str) -> Path | None:
+        """Where its agent has put a file that has gone, if it has only moved or packed it."""
+        return None
+
     def companions(self, location: str) -> Iterable[Path]:
         """Other files under the store's folder that belong to its session, and are kept with it."""
         return ()
@@ -319,9 +323,11 @@ class DatabaseFormat(Format[Database]):
     medium = Medium.DATABASE
     # Whether its documents open without reading any row, and have `newest`.
     grows_by_rows: ClassVar[bool] = False
+    # Columns that the agent writes when it merely reads a row.
+    renewed: ClassVar[tuple[str, ...]] = ()
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[Database]:
-        return open_database(location, write=write)
+        return open_database(location, write=write, renewed=self.renewed)
 
     def peek(self, location: str) -> AbstractContextManager[Document[Database] | None]:
         return self.open(location) if self.grows_by_rows else nullcontext()

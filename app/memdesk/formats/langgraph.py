@@ -59,6 +59,7 @@ class ItemRules:
     """What holds for an item wherever it is stored."""
 
     framework: ClassVar[str] = "LangGraph"
+    renewed: ClassVar[tuple[str, ...]] = ("expires_at",)
     templates: ClassVar[tuple[Template, ...]] = (
         Template(Kind.ENTRY, "Item", "Value", "Key", "Namespace", hint="Text, or a JSON object"),
     )
@@ -143,7 +144,8 @@ class ItemsDocument(Document[T]):
 
     def preview(self, question: Question) -> Preview:
         namespace, limit = (question.collection or "").removeprefix(self._lead), question.number("limit", "Items", 10)
-        items = [item for item in self._items() if f"{item.extra['prefix']}.".startswith(f"{namespace}.")]
+        below = [name for name in self.backing.distinct(_TABLE, "prefix") if f"{name}.".startswith(f"{namespace}.")]
+        items = [item for name in below for item in self._items(prefix=name)]
         items.sort(key=lambda item: -item.time.timestamp() if item.time else 0)
         marks = [mark(item, Fate.GIVEN) for item in items[:limit]]
         marks += [mark(item, Fate.LEFT_OUT, f"{limit} others were put later") for item in items[limit:]]
@@ -167,17 +169,21 @@ class ItemsDocument(Document[T]):
         row = self._row(current.extra)
         assert row is not None
         text = json_splice.rewrite(_as_text(row["value"]), current.fields, fields, escape=False)
-        if self.drop_vectors(row, lambda name: _is_untouched(name, current.fields, fields)):
+        own = self._vectors_of(row)
+        if self.drop_vectors(row, lambda name: _is_untouched(name, current.fields, fields)) or own == []:
             self.advice = [_NO_VECTOR]
         value = text.encode() if isinstance(row["value"], bytes) else text
         return [Step(current, self._record(self.backing.update(_TABLE, row[ROWID], {"value": value})))]
 
+    def _vectors_of(self, item: Row) -> list[Row] | None:
+        """None in a store without any."""
+        if _VECTORS not in self.backing.tables:
+            return None
+        return list(self.backing.rows(_VECTORS, prefix=item["prefix"], key=item["key"]))
+
     def drop_vectors(self, item: Row, spare: Callable[[str], bool] = lambda _: False) -> bool:
         """Returns whether any went."""
-        if _VECTORS not in self.backing.tables:
-            return False
-        own = list(self.backing.rows(_VECTORS, prefix=item["prefix"], key=item["key"]))
-        stale = [row for row in own if not spare(row["field_name"])]
+        stale = [row for row in self._vectors_of(item) or () if not spare(row["field_name"])]
         for row in stale:
             self.backing.delete(_VECTORS, row[ROWID])
         return bool(stale)

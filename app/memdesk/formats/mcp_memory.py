@@ -15,10 +15,11 @@ from memdesk.formats import repairs
 from memdesk.formats.base import Document, Format, Match
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.probe import Probe
-from memdesk.model.changes import Create, Step, Template
+from memdesk.model.changes import Create, Delete, Step, Template
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.previews import Fate, Preview, Question, mark
-from memdesk.model.records import Collection, FormField, Kind, Part, Record, content_keys
+from memdesk.model.records import Collection, FormField, Kind, Part, Record, clip, content_keys
+from memdesk.model.review import Check, Flaw
 from memdesk.model.values import ABSENT, Fields, canonical, parse_object, pretty, shown, with_value
 from memdesk.storage.json_lines import JsonLines
 from memdesk.storage.textfile import TextFile
@@ -53,6 +54,7 @@ class McpMemory(Format[TextFile]):
     framework = "MCP memory"
     suffixes = (".jsonl", ".json")
     previews_as_a_whole = True
+    has_flaws = True
     templates = (
         Template(Kind.FACT, "Observation", collection="Entity"),
         Template(Kind.ENTRY, "Entity", text="Type", key="Name"),
@@ -167,7 +169,7 @@ class GraphDocument(Document[TextFile]):
         return Collection(name, Kind.FACT, name)
 
     def preview(self, question: Question) -> Preview:
-        if self._lines.unreadable() or self.backing.why_not_plain():
+        if self._lines.unreadable() or self.backing.encoding.bom or self.backing.encoding.codec.startswith("utf-16"):
             return Preview(notes=["The agent is given an error, because the server cannot parse this file."])
         wanted, lines = " ".join(question.messages).lower(), list(filter(None, self._lines.objects))
         entities = [
@@ -190,6 +192,14 @@ class GraphDocument(Document[TextFile]):
         note = f"The answer of {'search_nodes' if wanted else 'read_graph'}. The agent gets it only if it calls that."
         text = pretty({"entities": entities, "relations": relations})
         return Preview(text, marks, [note], prompt_hint="What the agent searches for")
+
+    def flaws(self) -> Iterator[Flaw]:
+        records = self.records()
+        names = {record.extra.get("subject") for record in records}
+        for record in filter(lambda each: _is_relation(each.fields), records):
+            if lacking := [record.fields[end] for end in ("from", "to") if record.fields[end] not in names]:
+                reason = f"The relation “{clip(record.text, 90)}” names “{lacking[0]}”, which is no entity"
+                yield Flaw(Check.DAMAGED, reason, [record], "Delete the relation", [Delete(record)])
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         present = {}

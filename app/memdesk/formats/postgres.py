@@ -35,6 +35,7 @@ class _Rules:
     """Each record follows the rules of its own framework."""
 
     framework: ClassVar[str] = "PostgreSQL"
+    renewed: ClassVar[tuple[str, ...]] = ItemRules.renewed
     templates: ClassVar[tuple[Template, ...]] = (*SessionRules.templates, *ItemRules.templates)
 
     def with_text(self, record: Record, text: str) -> Fields:
@@ -72,7 +73,7 @@ class PostgresServer(_Rules, ServerFormat[Postgres]):
         return postgres_connection.accepts(parse_address(self.location_at(address), self.default_port), password)
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[Postgres]:
-        return open_postgres(location, parse_address(location, self.default_port), write=write)
+        return open_postgres(location, parse_address(location, self.default_port), write=write, renewed=self.renewed)
 
     def parse(self, backing: Postgres) -> SharedDocument[Postgres]:
         return SharedDocument(self, backing)

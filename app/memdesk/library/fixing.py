@@ -85,7 +85,7 @@ def find_and_replace(
     anywhere = re.compile(pattern.pattern, pattern.flags | re.MULTILINE)
     places = []
     for record in whose_text(workspace.index, anywhere.search, report, "Searching"):
-        if not same(fields := rewritten(record.fields, rewrite), record.fields):
+        if not same(fields := rewritten(record.fields, rewrite, names=record.kind is not Kind.MESSAGE), record.fields):
             places.append((record, fields))
         if len(places) > _MOST_PLACES:
             raise InvalidEditError(f"that is in over {_MOST_PLACES:,} records; find something narrower")

@@ -23,7 +23,6 @@ from memdesk.model.review import Choice
 from memdesk.model.stores import Store, is_url, short_name
 from memdesk.storage.bundles import pack, unpack
 from memdesk.storage.copies import compact, plain_bytes
-from memdesk.sync.keeping import KEPT
 
 _SHORTEST = 4
 
@@ -46,13 +45,12 @@ def forget(workspace: Workspace, text: str, report: Report = unreported) -> list
             fixing.apply(workspace, list(group), "Forget")
         except MemdeskError as error:
             left.append(f"{store} was not changed: {str(error).replace(text, FORGOTTEN)}")
+    copied = workspace.keeper.forget(lambda path: _holds(path, text), Redactor(exactly=text).redacted)
+    left += [f"{path}, a pinned session's copy, holds it for as long as the original does" for path in copied]
     stores = workspace.catalog.stores()
     for done, each in enumerate(stores):
         report(Progress("Clearing free pages", done, len(stores)))
-        if Path(each.location).is_relative_to(workspace.home.resolve() / KEPT) and _holds(Path(each.location), text):
-            format_named(each.format).change_copy(Path(each.location), Redactor(exactly=text).redacted)
         left += _clear(each, text, any(choice.step.record.store == each.location for choice in choices))
-    workspace.keeper.sweep()
     for path in snapshots.paths(workspace):
         left += _forget_in_snapshot(workspace, path, text, report)
     for kept in (workspace.home / "kept").glob("*"):

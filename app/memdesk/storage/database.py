@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,9 @@ from memdesk.storage.versions import why_read_only
 
 
 @contextmanager
-def open_database(location: str, *, write: bool, patience: float = 1) -> Iterator[Database]:
+def open_database(
+    location: str, *, write: bool, patience: float = 1, renewed: Sequence[str] = ()
+) -> Iterator[Database]:
     """Opened anew for each use, because agents delete and recreate these files. Raises StoreError."""
     path = Path(location).resolve()
     try:
@@ -44,7 +46,9 @@ def open_database(location: str, *, write: bool, patience: float = 1) -> Iterato
             driver(connection).setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LONGEST_LINE)
             if write:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield Database(location, connection)
+            database = Database(location, connection)
+            database.renewed = renewed
+            yield database
     except SQLITE_ERRORS as error:
         failure = StoreBusyError if error_name(error) in ("BUSY", "LOCKED") else StoreError
         raise failure(location, error_cause(error)) from error
@@ -93,6 +97,9 @@ class Database(Tables):
 
     def back_up(self, target: sqlite3.Connection) -> None:
         driver(self._connection).backup(target)
+
+    def distinct(self, table: str, column: str) -> list[Any]:
+        return [row["value"] for row in self._query(f"SELECT DISTINCT {quoted(column)} AS value FROM {quoted(table)}")]
 
     def last_rows(self, table: str, count: int) -> list[Row]:
         return self._query(f"SELECT {ROWID} AS {ROWID}, * FROM {quoted(table)} ORDER BY {ROWID} DESC LIMIT ?", count)[

@@ -6,7 +6,8 @@ import json
 from collections.abc import Iterator, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memdesk.model.errors import StoreError
 from memdesk.storage.backing import Keep
@@ -38,10 +39,21 @@ _DEPENDANTS = """
             FROM unnest(conkey, confkey) AS pair(here, there), pg_attribute mine, pg_attribute theirs
             WHERE (mine.attrelid, mine.attnum, theirs.attrelid, theirs.attnum) = (conrelid, here, confrelid, there))
     FROM pg_constraint WHERE contype = 'f' AND confrelid = $1::regclass"""
-# A table without row numbers is cut into so many parts, by the hash of its key.
-_HASHED_PARTS = 64
-# Each table's digests, with the state of the server that they are of. An idle server is then not scanned at all.
-_surveys: dict[tuple[str, str], tuple[object, dict[range, bytes]]] = {}
+# Every write gives a row a new xmin, so the server need not read the values to tell what changed.
+_MARK = "hashtextextended(concat_ws(' ', tableoid, xmin, ctid), 0)"
+
+
+class _Part(NamedTuple):
+    """The rows from one key up to another, either of which may be open."""
+
+    start: list[Any] | None
+    stop: list[Any] | None
+    rows: int
+    marks: int  # their sum
+
+
+# Each table's parts, with the state of the server that they are of. An idle server is then not scanned at all.
+_surveys: dict[tuple[str, str], tuple[object, list[_Part]]] = {}
 
 
 class _InUseError(StoreError):
@@ -63,11 +75,6 @@ class _Table:
         return ", ".join(f"parent.{quoted(name)}" for name in self.key)
 
     @property
-    def place(self) -> str:
-        """The number that puts a row into a span."""
-        return self.keys if self.is_numbered else f"(hashtext(concat({self.keys})) & {_HASHED_PARTS - 1})"
-
-    @property
     def values(self) -> str:
         return ", ".join(f"parent.{quoted(name)}{'' if whole else '::text'}" for name, whole in self.columns.items())
 
@@ -80,12 +87,14 @@ class _Table:
 
 
 @contextmanager
-def open_postgres(location: str, address: Address, *, write: bool) -> Iterator[Postgres]:
+def open_postgres(location: str, address: Address, *, write: bool, renewed: Sequence[str]) -> Iterator[Postgres]:
     """Raises StoreError."""
     with connected(location, address) as connection:
         if write:
             connection.execute(f"BEGIN; {_SETTINGS}")
-        yield Postgres(location, connection, address.options.get("schema"), write=write)
+        server = Postgres(location, connection, address.options.get("schema"), write=write)
+        server.renewed = renewed
+        yield server
 
 
 class Postgres(Tables):
@@ -96,7 +105,10 @@ class Postgres(Tables):
         self._connection, self._write = connection, write
         self.zone = connection.info.timezone
         self._layout: dict[str, _Table] = {}
-        self._digests: dict[str, dict[range, bytes]] = {}
+        self._parts: dict[str, list[_Part]] = {}
+        self._started = ""
+        self._dependants = cache(lambda name: self._query(_DEPENDANTS, name))
+        self._locked: dict[tuple[str, RowId], Row] = {}
         columns = self._query(_COLUMNS, schema)
         for table, name, column, is_whole, _ in columns:
             self._layout.setdefault(table, _Table(name)).columns[column] = is_whole
@@ -118,44 +130,70 @@ class Postgres(Tables):
         return [name for (name,) in self._query(sql, self._layout[table].name)]
 
     def rows(self, table: str, span: range = ALL_ROWS, /, **where: Any) -> Iterator[Row]:
-        layout, after = self._layout[table], list[Any]()
-        tests = [_equal(where), f"{layout.place} BETWEEN {span.start} AND {span.stop - 1}" if span != ALL_ROWS else ""]
-        lock = "FOR UPDATE" if self._write and where else ""
+        layout, is_locking = self._layout[table], self._write and bool(where)
+        part = None if span == ALL_ROWS else self._parts[table][span.start]
+        bounds, count, marks = {">=": part and part.start, "<": part and part.stop}, 0, 0
         while True:
-            past = f"({layout.keys}) > ({_marks(after, len(where))})" if after else ""
-            condition = " AND ".join(filter(None, [*tests, past])) or "true"
-            rest = f"WHERE {condition} ORDER BY {layout.keys} LIMIT {BATCH_OF_ROWS} {lock}"
-            batch = self._select(layout, rest, *where.values(), *after)
+            tests, values = [_equal(where) or "true"], list(where.values())
+            for sign, key in bounds.items():
+                tests += [f"({layout.keys}) {sign} ({_marks(key, len(values))})"] if key else []
+                values += key or []
+            sql = f"""SELECT {_MARK}, {layout.values} FROM {layout.name} AS parent WHERE {" AND ".join(tests)}
+                      ORDER BY {layout.keys} LIMIT {BATCH_OF_ROWS} {"FOR UPDATE" if is_locking else ""}"""
+            found = self._query(sql, *values)
+            batch, count, marks = (
+                [layout.row_of(each[1:]) for each in found],
+                count + len(found),
+                marks + sum(each[0] for each in found),
+            )
+            self._locked |= {(table, row[ROWID]): row for row in batch if is_locking}
             yield from batch
             if len(batch) < BATCH_OF_ROWS:
-                return
-            after = [batch[-1][name] for name in layout.key]
+                break
+            bounds = {">": [batch[-1][name] for name in layout.key], "<": bounds["<"]}
+        if part:  # what was really read, which an agent may have changed since the survey
+            self._parts[table][span.start] = part._replace(rows=count, marks=marks)
 
     def row(self, table: str, rowid: RowId) -> Row | None:
-        return next(self.rows(table, **self._layout[table].where(rowid)), None)
+        return self._locked.get((table, rowid)) or next(self.rows(table, **self._layout[table].where(rowid)), None)
+
+    def distinct(self, table: str, column: str) -> list[Any]:
+        return [value for (value,) in self._query(f"SELECT DISTINCT {quoted(column)} FROM {self._layout[table].name}")]
 
     def last_rows(self, table: str, count: int) -> list[Row]:
         layout = self._layout[table]
-        return self._select(layout, f"ORDER BY ({layout.keys}) DESC LIMIT {count}")[::-1]
+        sql = f"SELECT {layout.values} FROM {layout.name} AS parent ORDER BY ({layout.keys}) DESC LIMIT {count}"
+        return [layout.row_of(values) for values in reversed(self._query(sql))]
 
     def spans(self, table: str, size: int) -> list[range]:
-        """Every write gives a row a new xmin, so the server need not read the values to tell what changed."""
-        layout = self._layout[table]
-        size = size if layout.is_numbered else 1
+        """Each stands for one part, and counts no rows."""
         (state,) = self._query("SELECT txid_current_snapshot()::text, pg_postmaster_start_time()::text")
         if _surveys.get((self.location, table), [None])[0] != state:
-            sql = f"""SELECT floor({layout.place} / {size}.0)::bigint, count(*),
-                             sum(hashtextextended(concat_ws(' ', tableoid, xmin, ctid), 0))::text
+            _surveys[self.location, table] = state, self._survey(self._layout[table], size)
+        self._parts[table], self._started = list(_surveys[self.location, table][1]), state[1]
+        return [range(number, number + 1) for number in range(len(self._parts[table]))]
+
+    def _survey(self, layout: _Table, size: int) -> list[_Part]:
+        """Without row numbers, a part starts at each key with a certain hash, so that a write disturbs only its own."""
+        if layout.is_numbered:
+            sql = f"""SELECT ARRAY[floor({layout.keys} / {size}.0)::bigint * {size}], count(*), sum({_MARK})
                       FROM {layout.name} AS parent GROUP BY 1 ORDER BY 1"""
-            found = {
-                range(n * size, (n + 1) * size): repr((n, rest, state[1])).encode() for n, *rest in self._query(sql)
-            }
-            _surveys[self.location, table] = state, found
-        self._digests[table] = _surveys[self.location, table][1]
-        return list(self._digests[table])
+        else:
+            key_texts = ", ".join(f"{quoted(name)}::text" for name in layout.key)
+            starts = f"hashtext(concat({layout.keys})) % {size // 2} = 0"
+            sql = f"""SELECT max(opening), count(*), sum(mark) FROM (
+                          SELECT CASE WHEN {starts} THEN ARRAY[{key_texts}] END AS opening,
+                                 {_MARK} AS mark, count(*) FILTER (WHERE {starts}) OVER (ORDER BY {layout.keys}) AS part
+                          FROM {layout.name} AS parent) AS marked GROUP BY part ORDER BY part"""
+        found = self._query(sql)
+        stops = [*(start for start, _, _ in found[1:]), None]
+        return [
+            _Part(start, stop, count, int(marks)) for (start, count, marks), stop in zip(found, stops, strict=False)
+        ]
 
     def spelling(self, table: str, span: range) -> bytes:
-        return self._digests[table][span]
+        part = self._parts[table][span.start]
+        return repr((part.start, part.rows, part.marks, self._started)).encode()
 
     def insert(self, table: str, values: Row) -> Row:
         layout, values = self._layout[table], {name: value for name, value in values.items() if name != ROWID}
@@ -175,17 +213,19 @@ class Postgres(Tables):
         settings = ", ".join(f"{quoted(name)} = ${number}" for number, name in enumerate(values, len(where) + 1))
         sql = f"UPDATE {layout.name} AS parent SET {settings} WHERE {_equal(where)}"
         self._query(sql, *where.values(), *values.values())
+        self._locked.pop((table, rowid), None)
         return self._written(table, rowid, before)
 
     def delete(self, table: str, rowid: RowId) -> None:
         layout, before = self._layout[table], self.row(table, rowid)
         where = layout.where(rowid)
         # A cascade would remove rows that no undo knows of.
-        for child, joined in self._query(_DEPENDANTS, layout.name):
+        for child, joined in self._dependants(layout.name):
             sql = f"SELECT 1 FROM {layout.name} AS parent JOIN {child} AS child ON {joined} WHERE {_equal(where)}"
             if self._query(f"{sql} LIMIT 1", *where.values()):
                 raise _InUseError(self.location, f"has rows in {child} that depend on this one in {table}")
         self._log(table, rowid, before, None)
+        self._locked.pop((table, rowid), None)
         self._query(f"DELETE FROM {layout.name} AS parent WHERE {_equal(where)}", *where.values())
 
     @contextmanager
@@ -197,14 +237,11 @@ class Postgres(Tables):
             yield
         except (IntegrityError, _InUseError):
             self._query("ROLLBACK TO replay")
+            self._locked.clear()
 
     def commit(self, keep: Keep) -> list[str]:
         self._query("COMMIT")
         return []
-
-    def _select(self, layout: _Table, rest: str, *values: Any) -> list[Row]:
-        sql = f"SELECT {layout.values} FROM {layout.name} AS parent {rest}"
-        return list(map(layout.row_of, self._query(sql, *values)))
 
     def _query(self, sql: str, *values: Any) -> list[Any]:
         if not self._write:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, tzinfo
 from functools import cached_property
@@ -27,6 +27,8 @@ class Tables(Backing):
 
     # Of the times that are stored without one.
     zone: tzinfo = UTC
+    # Columns that an agent writes when it merely reads a row, which do not make that row another.
+    renewed: Sequence[str] = ()
 
     def __init__(self, location: str) -> None:
         self.location = location
@@ -53,6 +55,9 @@ class Tables(Backing):
 
     @abstractmethod
     def row(self, table: str, rowid: RowId) -> Row | None: ...
+
+    @abstractmethod
+    def distinct(self, table: str, column: str) -> list[Any]: ...
 
     @abstractmethod
     def last_rows(self, table: str, count: int) -> list[Row]: ...
@@ -82,8 +87,11 @@ class Tables(Backing):
         return [cell for cell in self._cells.values() if not same(cell.before, cell.after)]
 
     def precedes(self, patch: Patch) -> bool:
+        def lasting(row: Row | None) -> Row | None:
+            return row and {name: value for name, value in row.items() if name not in self.renewed}
+
         return all(
-            table in self.tables and same(pack_row(self.row(table, rowid)), before)
+            table in self.tables and same(lasting(pack_row(self.row(table, rowid))), lasting(before))
             for (table, rowid), before, _ in patch
         )
 

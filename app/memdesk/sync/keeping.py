@@ -9,6 +9,7 @@ import json
 import logging
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,9 @@ from memdesk.model.records import PINNED, Shape, collection_id, digest, is_colle
 from memdesk.model.stores import Source
 from memdesk.model.values import Fields
 from memdesk.storage.bundles import written_whole
+from memdesk.storage.copies import Changer, change_file
 from memdesk.storage.settled import read_settled
+from memdesk.sync.moves import carry_tags
 from memdesk.sync.refreshing import stays_away
 
 KEPT = "Kept sessions"
@@ -36,7 +39,7 @@ _SPARES = "pinned"
 _ABOUT = "about.json"
 # So many folders are copied with the name, because some formats are recognised by theirs.
 _FOLDERS = 3
-_COMPARED = 4096
+_OPENING, _COMPARED = 64, 4096
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +50,7 @@ class Keeper:
         self._catalog = Catalog(index)
 
     def sweep(self) -> bool:
-        """Returns whether a session has just moved to the kept ones."""
+        """Returns whether a session has just moved, so that there is more to index."""
         pins, spares = set(self._tags.holders(PINNED)), self._home / _SPARES
         if not (pins or spares.exists()):
             return False
@@ -60,6 +63,18 @@ class Keeper:
                         temporary.write_text(json.dumps(about), encoding="utf-8")
             return sum(self._tend(path.parent, pins) for path in sorted(spares.glob(f"*/{_ABOUT}"))) > 0
         return False
+
+    def forget(self, holds: Callable[[Path], bool], change: Changer) -> list[Path]:
+        """Take a text out of our copies. Returns those that still hold it, as their originals do."""
+        for about in (self._home / _SPARES).glob(f"*/{_ABOUT}"):
+            origin_is_there = Path(settings_in(about)["store"]).exists()
+            for path in filter(holds, [path for path in about.parent.rglob("*") if path != about]):
+                path.unlink() if origin_is_there else change_file(path, change)
+        self.sweep()
+        for path in filter(holds, (self._home / KEPT).rglob("*")):
+            with suppress(StoreError):
+                change_file(path, change)
+        return [path for name in (_SPARES, KEPT) for path in (self._home / name).rglob("*") if holds(path)]
 
     def _pinned_sessions(self, pins: set[str]) -> dict[str, Fields]:
         """By their store. A pinned message pins its session."""
@@ -74,7 +89,10 @@ class Keeper:
                 found.setdefault(group.store, {"store": group.store, "format": group.format, "pins": []})["pins"] += [
                     pin
                 ]
-        return found
+        kept_along = {
+            str(p) for store, about in found.items() for p in all_formats()[about["format"]].companions(store)
+        }
+        return {store: about for store, about in found.items() if store not in kept_along}
 
     def _tend(self, folder: Path, pins: set[str]) -> bool:
         about = settings_in(folder / _ABOUT)
@@ -85,9 +103,15 @@ class Keeper:
         try:
             if pins.isdisjoint(about["pins"]):
                 shutil.rmtree(folder)
-            elif origin.exists():
+            elif origin.exists() and not (
+                store_format.read_only and _is_another(origin, folder / origin.relative_to(top))
+            ):
                 for path in (origin, *store_format.companions(str(origin))):
                     _follow(path, folder / path.relative_to(top))
+            elif not origin.exists() and (moved := store_format.moved_to(str(origin))):
+                carry_tags(self._tags, store_format, moved, origin, moved)
+                shutil.rmtree(folder)
+                return True
             elif origin.parent.is_dir() or not self._catalog.state(str(origin)):  # else its disk may be unplugged
                 return self._promote(folder, top, origin, store_format)
         except (OSError, StoreError):
@@ -96,28 +120,28 @@ class Keeper:
 
     def _promote(self, folder: Path, top: Path, origin: Path, store_format: Format[Any]) -> bool:
         spare = folder / origin.relative_to(top)
-        if not spare.exists() or not stays_away(str(origin)):
+        if not spare.exists() or not (stays_away(str(origin)) or _is_another(origin, spare)):
             return False
         (kept := self._home / KEPT).mkdir(mode=0o700, exist_ok=True)
         target = kept / f"{folder.name}-{spare.stat().st_mtime_ns}"
         for path in (spare, *store_format.companions(str(spare))):
             if path.name.endswith(store_format.suffixes):
-                with suppress(StoreError):
-                    places = (_ids(store_format, path, root / path.relative_to(folder)) for root in (top, target))
-                    self._tags.copy(list(zip(*places, strict=True)))
+                carry_tags(self._tags, store_format, path, *(root / path.relative_to(folder) for root in (top, target)))
         self._sources.add(Source(str(kept)))
         folder.rename(target)
+        self._tags.set(settings_in(target / _ABOUT)["pins"], PINNED, False)  # they are on the kept one now
         (target / _ABOUT).unlink()
         return True
 
 
-def _ids(store_format: Format[Any], path: Path, place: Path) -> list[str]:
-    """Of the file's records and collections, were it at that place."""
-    with store_format.connect(str(path), write=False) as backing:
-        backing.location = str(place)
-        records = list(store_format.parse(backing).records())
-    names = dict.fromkeys(record.collection for record in records)
-    return [*(record.id for record in records), *(collection_id(str(place), name) for name in names)]
+def _is_another(origin: Path, spare: Path) -> bool:
+    """Whether a transcript has been started anew under the same name, as by an agent that was still running."""
+    with suppress(FileNotFoundError), origin.open("rb") as now, spare.open("rb") as earlier:
+        return (
+            not now.read(_OPENING).startswith(earlier.read(_OPENING))
+            or origin.stat().st_size * 2 < spare.stat().st_size
+        )
+    return False
 
 
 def _follow(origin: Path, copy: Path) -> None:

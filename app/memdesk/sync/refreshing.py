@@ -17,6 +17,7 @@ from memdesk.formats.registry import all_formats, format_named
 from memdesk.history.journal import Journal
 from memdesk.history.revisions import Revisions
 from memdesk.history.sources import Sources
+from memdesk.history.tags import Tags
 from memdesk.index import comparing, updating
 from memdesk.index.catalog import Catalog, StoreState
 from memdesk.index.comparing import Difference
@@ -30,6 +31,7 @@ from memdesk.model.records import digest
 from memdesk.model.stores import Source
 from memdesk.storage.memory import without_collecting
 from memdesk.storage.versions import UNSURE, unchanged
+from memdesk.sync.moves import carry_tags
 from memdesk.sync.scanning import Scan
 
 _REPLACING_TAKES = 0.03
@@ -45,8 +47,9 @@ class IndexingElsewhereError(MemdeskError):
 
 class Refresher:
     def __init__(
-        self, home: Path, index: IndexDatabase, sources: Sources, journal: Journal, revisions: Revisions
+        self, home: Path, index: IndexDatabase, sources: Sources, journal: Journal, revisions: Revisions, tags: Tags
     ) -> None:
+        self._tags = tags
         self._home = home
         self._index = index
         self._catalog = Catalog(index)
@@ -133,7 +136,11 @@ class Refresher:
             self._retire(store)
 
     def _retire(self, store: StoreState) -> None:
-        self._keep_replaced(store, comparing.emptied(self._index, store), 0)
+        store_format = format_named(store.format)
+        if moved := store_format.moved_to(store.location):
+            carry_tags(self._tags, store_format, moved, Path(store.location), moved)
+        else:
+            self._keep_replaced(store, comparing.emptied(self._index, store), 0)
         self._catalog.unsee(store.location)
         updating.drop_store(self._index, store)
 

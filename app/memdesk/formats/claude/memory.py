@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from urllib.parse import unquote
 
+from memdesk.formats import repairs
 from memdesk.formats.base import Match
 from memdesk.formats.claude.instructions import encoded, root
 from memdesk.formats.claude.text import (
@@ -20,7 +21,7 @@ from memdesk.formats.claude.text import (
     kept_lines,
     units,
 )
-from memdesk.formats.loading import outside_code, settings_in, text_of, texts_in
+from memdesk.formats.loading import outside_code, settings_in, texts_in
 from memdesk.formats.markdown import FileDocument, Markdown
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Delete, Template
@@ -69,6 +70,9 @@ class AutoMemory(Markdown):
     def parse(self, backing: TextFile) -> MemoryDocument:
         return MemoryDocument(self, backing)
 
+    def mended(self, data: bytes) -> tuple[list[str], bytes]:
+        return repairs.as_utf8(data, bom_harms=False)
+
     def title_of(self, path: PurePath) -> str:
         home = _home_of(path) or path.parent
         owner = home.parent.name if home.name == "memory" else home.name
@@ -94,11 +98,18 @@ class MemoryDocument(FileDocument):
     def _index(self) -> Path:
         return Path(_home_of(self.backing.path) or self.backing.path.parent, _INDEX)
 
+    def _index_file(self) -> TextFile:
+        with self.format.connect(str(self._index), write=False) as file:
+            return file
+
     def unseen_lines(self, question: Question, text: str) -> list[Unseen]:
         return list(index_as_loaded(self._index, text).unseen) if self.backing.path == self._index else []
 
     def preview(self, question: Question) -> Preview:
-        text = text_of(self._index) or ""
+        file = self._index_file()
+        if file.encoding.codec.startswith(("utf-16", "utf-32")):
+            return Preview(notes=[f"The agent is given only garbled text, because {_INDEX} {file.why_not_plain()}."])
+        text = file.data.decode(errors="replace")
         loaded = index_as_loaded(self._index, text)
         if self.backing.path == self._index:
             kept, why = {number for number, _ in kept_lines(text)}, "block comments are taken out"
@@ -128,9 +139,10 @@ class MemoryDocument(FileDocument):
                 links = [link for link in _LINK.findall(outside_code(record.text)) if "://" not in link]
                 gone = [link for link in links if not _is_there(index.parent, link)]
                 if gone and not record.text.startswith("<!--"):
-                    fix = ("Delete the line", [Delete(record)]) if gone == links else ()
+                    is_pointer = gone == links and record.text.startswith(("[", "**[")) and "\n" not in record.text
+                    fix = ("Delete the line", [Delete(record)]) if is_pointer else ()
                     yield Flaw(Check.DAMAGED, f"{_INDEX} points to {gone[0]}, which does not exist", [record], *fix)
-        elif not self._is_named_in(body_of(text_of(index) or "")):
+        elif not self._is_named_in(body_of(self._index_file().text)):
             reason = f"No line of {_INDEX} points to {path.name}, so the agent is not told of it"
             line = self._index_line()
             adding = Create(store=str(index), format=self.format.name, text=line)

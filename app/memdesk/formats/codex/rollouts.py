@@ -56,6 +56,18 @@ class CodexRollout(LogFormat):
             else Match.NO
         )
 
+    def moved_to(self, location: str) -> Path | None:
+        path = Path(location)
+        name = path.name.removesuffix(zstandard.SUFFIX)
+        homes = [folder.parent for folder in path.parents[:4] if folder.name in ("sessions", "archived_sessions")]
+        day = name.removeprefix("rollout-")[:10].split("-")
+        folders = [
+            path.parent,
+            *(f for top in homes for f in (top / "archived_sessions", top.joinpath("sessions", *day))),
+        ]
+        places = (folder / f"{name}{ending}" for folder in folders for ending in ("", zstandard.SUFFIX))
+        return next((place for place in places if place != path and place.is_file()), None)
+
     def version(self, location: str) -> str:
         own = super().version(location)
         return own + "+" if own not in (UNSURE, MISSING) and _has_plain_twin(location) else own
