@@ -102,7 +102,9 @@ def test_a_broken_store_is_linked_from_the_status_bar(user, crystalyse):
 
 def test_the_place_and_the_theme_are_restored_at_the_next_start(user):
     user.go("discoveries", "BaZrS3")
-    user.window.menus.actions["Dark"].trigger()
+    user.press("Ctrl+,")
+    user.dialog().theme.setCurrentText("Dark")
+    user.click(user.dialog().confirm)
     user.close()
     user.start()
     user.wait(lambda: user.details.title.text() == "BaZrS3")

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from memdesk import Library
-from memdesk.formats.base import Document
+from memdesk.formats.document import Document
 from memdesk.index import comparing
 from memdesk.model.errors import CancelledError
 

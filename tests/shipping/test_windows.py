@@ -70,8 +70,10 @@ def roles(window):
     return set()
 
 
-def test_the_bundle_has_a_valid_desktop_entry_and_the_icon_and_description_that_go_with_it():
-    share = ROOT / "dist/memdesk/share"
+def test_the_documented_steps_install_a_valid_desktop_entry_with_its_program_icon_and_description(home):
+    steps = (ROOT / "docs/installing.md").read_text().split("```")[1].removeprefix("sh")
+    subprocess.run(["sh", "-ec", f"{steps} ~/.local/bin/memdesk stores"], cwd=ROOT, check=True)
+    share = home / ".local/share"
     (entry,) = share.glob("applications/*.desktop")
     subprocess.run(["desktop-file-validate", entry], check=True)
     about = ElementTree.parse(share / f"metainfo/{entry.stem}.metainfo.xml")

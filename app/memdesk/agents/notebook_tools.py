@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.agents.toolset import Toolset, matching, required
-from memdesk.formats.base import Document
+from memdesk.formats.document import Document
 from memdesk.formats.pydantic_deep.notebooks import is_note_name, notebook_folder
 from memdesk.formats.pydantic_deep.snapshot import MAIN
 from memdesk.library.notes import rewrite_text

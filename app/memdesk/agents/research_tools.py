@@ -13,9 +13,9 @@ from filelock import BaseFileLock
 
 from memdesk.agents.shared_json import SharedJson
 from memdesk.agents.toolset import Toolset, matching, required
-from memdesk.formats.base import Document
 from memdesk.formats.crystalyse.context import INTERACTIONS, PLACEHOLDERS
 from memdesk.formats.crystalyse.discoveries import DiscoveriesDocument, new_entry
+from memdesk.formats.document import Document
 from memdesk.index.folding import fold
 from memdesk.index.lookup import newest_in, records_by_id, titles_holding
 from memdesk.index.query import Query, Term

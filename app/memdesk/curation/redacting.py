@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from memdesk.curation.secrets import container_in, readings_of, secrets_of
-from memdesk.model.values import same, unescaped
+from memdesk.curation.secrets import readings_of, secrets_of
+from memdesk.model.values import container_in, same, unescaped
 from memdesk.storage import json_splice
 
 _EMAIL = re.compile(r"(?<![\w.+-])(?<!\\)[\w.+-]{1,64}(?:@|%40)[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}")

@@ -5,14 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
 from memdesk.curation.rewriting import rewritten
 from memdesk.model.records import Record
-from memdesk.model.values import Fields, unescaped
+from memdesk.model.values import Fields, container_in, unescaped
 
 MASK = "[secret]"
 _NAME = (
@@ -115,13 +114,6 @@ def secrets_of(value: Any, name: str = "") -> Iterator[Secret]:
             yield Secret("Password", value)
         else:
             yield from secrets_in(unescaped(value))
-
-
-def container_in(text: str) -> Any:
-    """The object or list that a text is, or None."""
-    with suppress(ValueError, RecursionError):
-        return json.loads(text) if text.lstrip()[:1] in ("{", "[") else None
-    return None
 
 
 def masked(text: str, known: Iterable[Secret] = ()) -> str:

@@ -10,10 +10,9 @@ from typing import Any
 from memdesk.curation.formulas import FORMULA_LIKE, elements_of, is_compound
 from memdesk.curation.quantities import Quantity, quantities_in, stored_quantity
 from memdesk.curation.rewriting import rewritten
-from memdesk.curation.secrets import container_in
 from memdesk.index.folding import fold, origins
 from memdesk.model.errors import InvalidEditError
-from memdesk.model.values import FieldPath, path_name, same
+from memdesk.model.values import FieldPath, container_in, path_name, same
 from memdesk.storage import json_splice
 
 _OWNERS = ("formula", "formula_pretty", "pretty_formula", "compound", "composition", "material")

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from memdesk.formats import response_items
-from memdesk.formats.base import DatabaseFormat, Document, Format, Match
+from memdesk.formats.base import Format, Match
 from memdesk.formats.chat_messages import SUMMARY_OPENING
+from memdesk.formats.document import Document
+from memdesk.formats.media import DatabaseFormat
 from memdesk.formats.pieces import NEWEST, Piece, row_pieces
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Edit, Restore, Step, Template

@@ -6,30 +6,18 @@ import enum
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from datetime import datetime, tzinfo
 from pathlib import Path, PurePath
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic
 
-from memdesk.formats.pieces import Piece
+from memdesk.formats.document import B, Document
 from memdesk.formats.probe import Probe
-from memdesk.model.changes import Create, Edit, Step, Template
+from memdesk.model.changes import Edit, Template
 from memdesk.model.errors import InvalidEditError, StoreError, StoreMissingError
-from memdesk.model.previews import Preview, Question, Unseen
-from memdesk.model.records import Collection, FormField, Kind, Record, digest
-from memdesk.model.review import Flaw
-from memdesk.model.times import parse_time
-from memdesk.model.values import FieldPath, Fields, leaves, path_name, printable
-from memdesk.storage.backing import Backing
-from memdesk.storage.copies import Changer, change_database, change_file, copy_database
-from memdesk.storage.database import Database, open_database
-from memdesk.storage.servers import Address
+from memdesk.model.records import FormField, Kind, Record
+from memdesk.model.values import FieldPath, Fields, leaves, path_name
+from memdesk.storage.copies import Changer, change_file
 from memdesk.storage.settled import read_settled
-from memdesk.storage.versions import UNSURE, database_version, file_version, why_read_only
-
-B = TypeVar("B", bound=Backing)
-
-_MOST_WARNINGS = 20
-_NEIGHBOURS = 3
+from memdesk.storage.versions import file_version, why_read_only
 
 
 class Match(enum.IntEnum):
@@ -46,121 +34,6 @@ class Medium(enum.Enum):
     FILE = enum.auto()
     DATABASE = enum.auto()
     SERVER = enum.auto()
-
-
-class Document(ABC, Generic[B]):
-    """The content of one open store. Its changing methods stage their work and say what they did."""
-
-    def __init__(self, owner: Format[B], backing: B) -> None:
-        self.format = owner
-        self.backing = backing
-        self.location = backing.location
-        self._warnings: dict[str, None] = {}
-        self.warned = 0
-        # What the user should know about the changes that are staged.
-        self.advice: list[str] = []
-
-    @abstractmethod
-    def records(self) -> Iterable[Record]:
-        """Every record, in order within its collection."""
-
-    def pieces(self) -> Sequence[Piece] | None:
-        """The same records in pieces, oldest first, for a store that can grow large. Only changed ones are parsed."""
-        return None
-
-    def newest(self) -> Iterable[Record]:
-        """The last few records as they are at this moment, where that is cheap to know and their ids are stable."""
-        return ()
-
-    @abstractmethod
-    def collection(self, name: str) -> Collection:
-        """How to present the collection that some record names."""
-
-    def standing_collections(self) -> list[str]:
-        """The collections that exist even without records."""
-        return []
-
-    def whole(self, collection: str) -> Record | None:
-        """The entire text as one record, for a collection that is edited as text."""
-        return None
-
-    def preview(self, question: Question) -> Preview:
-        """What the agent is given. The question names a collection, unless the format `previews_as_a_whole`."""
-        return Preview(notes=["Memdesk does not know of an agent that is given this by itself."])
-
-    def unseen_lines(self, question: Question, text: str) -> list[Unseen]:
-        """The lines of a text that the agent would not be given, were the question's collection to read so."""
-        return []
-
-    def flaws(self) -> Iterable[Flaw]:
-        """For Review, if the format `has_flaws`."""
-        return ()
-
-    def find(self, wanted: Sequence[Record]) -> list[Record | None]:
-        """Each record as it is now, or None if it is gone. Never a neighbour."""
-        present = {record.id: record for record in self.records()}
-        return [present.get(record.id) for record in wanted]
-
-    def neighbours(self, added: Sequence[Record]) -> dict[str, list[str]]:
-        """For each collection added to, a few of its oldest records: the first to go if it is cleared or summarised."""
-        return self.oldest_beside(added, self.records())
-
-    def oldest_beside(self, added: Sequence[Record], among: Iterable[Record]) -> dict[str, list[str]]:
-        new = {record.id for record in added}
-        found: dict[str, list[str]] = {record.collection: [] for record in added}
-        for record in among:
-            if record.collection in found and record.id not in new and len(found[record.collection]) < _NEIGHBOURS:
-                found[record.collection].append(record.id)
-                if all(len(ids) == _NEIGHBOURS for ids in found.values()):
-                    break
-        return found
-
-    @abstractmethod
-    def replace(self, current: Record, fields: Fields) -> list[Step]: ...
-
-    @abstractmethod
-    def remove(self, records: Sequence[Record]) -> list[Step]:
-        """Also removes what cannot stand without them."""
-
-    @abstractmethod
-    def restore(self, record: Record) -> list[Step]:
-        """Put a record back, as near to its old place as the store now allows."""
-
-    @abstractmethod
-    def create(self, request: Create) -> list[Step]: ...
-
-    def flush(self) -> None:
-        """Hand changes that are held in memory to the backing."""
-
-    def warn(self, warning: str) -> None:
-        """Name a part of the store that was skipped."""
-        self._warnings[printable(warning)] = None
-        self.warned += 1
-
-    @property
-    def warnings(self) -> list[str]:
-        more = len(self._warnings) - _MOST_WARNINGS
-        return list(self._warnings)[:_MOST_WARNINGS] + ([f"and {more:,} more"] if more > 0 else [])
-
-    def time(self, value: Any, where: str, *, utc: bool = False, zone: tzinfo | None = None) -> datetime | None:
-        moment = parse_time(value, utc=utc, zone=zone)
-        if moment is None and value not in (None, ""):
-            self.warn(f"{where} has the time “{value}”, which is ambiguous or no time; write it as YYYY-MM-DDThh:mm:ss")
-        return moment
-
-    def record(self, kind: Kind, collection: str, identity: str, **attributes: Any) -> Record:
-        """`identity` tells the record from the others of its collection, the same way at every reading."""
-        for name in ("title", "text", "keywords", "notice", "user", "role", "call"):
-            if isinstance(text := attributes.get(name), str) and not text.isascii():
-                attributes[name] = printable(text)
-        return Record(
-            id=digest(self.location, collection, identity),
-            kind=kind,
-            format=self.format.name,
-            store=self.location,
-            collection=printable(collection),
-            **attributes,
-        )
 
 
 class Format(ABC, Generic[B]):
@@ -317,61 +190,3 @@ class Format(ABC, Generic[B]):
         known = self.faults(kind, before) if before is not None else []
         if new := [fault for fault in self.faults(kind, fields) if fault not in known]:
             raise InvalidEditError(f"{self.framework} could not use this {kind}: {'; '.join(new)}")
-
-
-class DatabaseFormat(Format[Database]):
-    medium = Medium.DATABASE
-    # Whether its documents open without reading any row, and have `newest`.
-    grows_by_rows: ClassVar[bool] = False
-    # Columns that the agent writes when it merely reads a row.
-    renewed: ClassVar[tuple[str, ...]] = ()
-
-    def connect(self, location: str, *, write: bool) -> AbstractContextManager[Database]:
-        return open_database(location, write=write, renewed=self.renewed)
-
-    def peek(self, location: str) -> AbstractContextManager[Document[Database] | None]:
-        return self.open(location) if self.grows_by_rows else nullcontext()
-
-    def copy_to(self, location: str, target: Path) -> None:
-        copy_database(location, target)
-
-    def change_copy(self, path: Path, change: Changer) -> None:
-        change_database(path, change)
-
-    def version(self, location: str) -> str:
-        return database_version(location)
-
-
-class ServerFormat(Format[B]):
-    """A store that is added by its URL, and polled."""
-
-    schemes: ClassVar[tuple[str, ...]]
-    aliases: ClassVar[dict[str, str]] = {}
-    default_port: ClassVar[int]
-    password_variable: ClassVar[str]
-    example: ClassVar[str]
-    medium = Medium.SERVER
-    # Where its copy lies in a bundle.
-    copy_name: ClassVar[str]
-    # Whether a URL that names a user must come with a password.
-    users_have_passwords: ClassVar[bool] = True
-
-    @abstractmethod
-    def location_at(self, address: Address) -> str:
-        """The one spelling of the URL, without its password."""
-
-    @abstractmethod
-    def accepts(self, address: Address, password: str) -> bool | None:
-        """Whether the server takes this password; None if it cannot be asked now."""
-
-    def detect(self, probe: Probe) -> Match:
-        return Match.NO
-
-    def version(self, location: str) -> str:
-        return UNSURE
-
-    def why_read_only(self, location: str) -> str | None:
-        return None
-
-    def folder(self, location: str) -> Path | None:
-        return None

@@ -9,7 +9,8 @@ from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from memdesk.formats import repairs
-from memdesk.formats.base import Document, Format
+from memdesk.formats.base import Format
+from memdesk.formats.document import Document
 from memdesk.formats.pieces import Piece, UnsplittableError, digest_of, runs
 from memdesk.model.changes import Step
 from memdesk.model.errors import InvalidEditError

@@ -7,7 +7,8 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from memdesk.formats.base import Document, Format
+from memdesk.formats.base import Format
+from memdesk.formats.document import Document
 from memdesk.formats.line_files import BY_LINE
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError

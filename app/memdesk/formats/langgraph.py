@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from memdesk.formats.base import DatabaseFormat, Document, Format, Match
+from memdesk.formats.base import Format, Match
+from memdesk.formats.document import Document
+from memdesk.formats.media import DatabaseFormat
 from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template

@@ -11,8 +11,9 @@ from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import Any, ClassVar
 
-from memdesk.formats.base import Document, Format
+from memdesk.formats.base import Format
 from memdesk.formats.chat_messages import Seen
+from memdesk.formats.document import Document
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.pieces import Piece, line_pieces
 from memdesk.formats.response_items import details_of

@@ -12,7 +12,8 @@ from datetime import datetime
 from pathlib import Path, PurePath
 from typing import ClassVar
 
-from memdesk.formats.base import B, Document, Format, Match
+from memdesk.formats.base import Format, Match
+from memdesk.formats.document import B, Document
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.markdown_blocks import Block
 from memdesk.formats.markdown_text import MarkdownText

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.formats import repairs
-from memdesk.formats.base import Document, Format, Match
+from memdesk.formats.base import Format, Match
+from memdesk.formats.document import Document
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Delete, Step, Template

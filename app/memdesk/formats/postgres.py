@@ -9,8 +9,10 @@ from typing import ClassVar, TypeVar
 from urllib.parse import quote, urlencode
 
 from memdesk.formats.agents_session import SESSION_COLUMNS, SessionDocument, SessionRules
-from memdesk.formats.base import DatabaseFormat, Document, Format, Match, ServerFormat
+from memdesk.formats.base import Format, Match
+from memdesk.formats.document import Document
 from memdesk.formats.langgraph import ItemRules, ItemsDocument, LangGraphSqlite, has_items
+from memdesk.formats.media import DatabaseFormat, ServerFormat
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Edit, Step, Template

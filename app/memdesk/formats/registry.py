@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.formats.agents_session import AgentsSession
-from memdesk.formats.base import Format, Match, ServerFormat
+from memdesk.formats.base import Format, Match
 from memdesk.formats.claude.memory import AutoMemory
 from memdesk.formats.claude.transcripts import ClaudeTranscript
 from memdesk.formats.codex.rollouts import CodexRollout
@@ -27,6 +27,7 @@ from memdesk.formats.langgraph import LangGraphSqlite
 from memdesk.formats.lauren.database import Lauren
 from memdesk.formats.markdown import Markdown
 from memdesk.formats.mcp_memory import McpMemory
+from memdesk.formats.media import ServerFormat
 from memdesk.formats.postgres import PostgresServer, SharedFile
 from memdesk.formats.probe import Probe
 from memdesk.formats.pydantic_deep.notebooks import NotebookDatabase, Notebooks

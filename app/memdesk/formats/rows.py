@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from memdesk.formats.base import Document
+from memdesk.formats.document import Document
 from memdesk.formats.pieces import NEWEST, Piece, row_pieces
 from memdesk.model.changes import Step
 from memdesk.model.errors import InvalidEditError

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import datetime
 
-from memdesk.formats.base import Document, Match
+from memdesk.formats.base import Match
 from memdesk.formats.chat_messages import Seen
+from memdesk.formats.document import Document
 from memdesk.formats.json_files import JsonFormat
 from memdesk.formats.probe import Probe
 from memdesk.formats.transcripts import Transcript

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, ClassVar
 
-from memdesk.formats.base import Document
 from memdesk.formats.chat_messages import Seen
+from memdesk.formats.document import Document
 from memdesk.model.changes import Step
 from memdesk.model.companions import with_companions
 from memdesk.model.errors import InvalidEditError

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from memdesk.gui import theme, wording
 from memdesk.gui.curating import Curating
@@ -20,7 +20,8 @@ from memdesk.gui.frame import layout_settings
 from memdesk.gui.lists.pane import ListPane
 from memdesk.gui.menus import Menus
 from memdesk.gui.operations import Operations
-from memdesk.gui.places import REVIEW, SECTIONS, Look, Place, evidence_for, search_for, similar_to
+from memdesk.gui.panes import Panes
+from memdesk.gui.places import REVIEW, SECTIONS, Place, evidence_for, search_for, similar_to
 from memdesk.gui.review import ReviewPane
 from memdesk.gui.sidebar import Sidebar
 from memdesk.gui.status_bar import StatusBar
@@ -32,10 +33,6 @@ from memdesk.library.pages import REVISION, Overview, RecordPage
 from memdesk.model.events import WatchState
 from memdesk.model.records import Record
 from memdesk.model.searches import Meaning
-
-_SIDEBAR_WIDTH = 228
-# The list's share of the room beside the sidebar: a table needs it, a conversation needs the rest.
-_LIST_SHARES = {"table": 0.66, "cards": 0.34}
 
 
 class MainWindow(QMainWindow):
@@ -69,11 +66,7 @@ class MainWindow(QMainWindow):
         return self.desk.busy or self.details.conversation.is_building
 
     def _lay_out(self) -> None:
-        self._panes = QSplitter(childrenCollapsible=False, handleWidth=1)
-        for stretch, pane in zip((0, 1, 1, 1), (self.sidebar, self.list, self.review, self.details), strict=True):
-            self._panes.addWidget(pane)
-            self._panes.setStretchFactor(self._panes.count() - 1, stretch)
-        self.review.hide()
+        self._panes = Panes(self._settings, self.sidebar, self.list, self.review, self.details)
         self._body = QStackedWidget()
         for page in (self.trouble, self.welcome, self._panes):
             self._body.addWidget(page)
@@ -114,7 +107,6 @@ class MainWindow(QMainWindow):
         self.list.expiry_button.clicked.connect(lambda: self.upkeep.expiry())
         self.operations.evidence_requested.connect(lambda handle: self._show_aside(evidence_for(handle)))
         self.welcome.demo_requested.connect(self.demo_requested)
-        self._panes.splitterMoved.connect(self._remember_widths)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
 
     def _show_overview(self, overview: Overview) -> None:
@@ -169,8 +161,7 @@ class MainWindow(QMainWindow):
         if self.review.isHidden():
             self.list.select(record_id, quietly=True)
         elif self.details.isHidden():
-            self.details.show()
-            self._panes.setSizes([self.sidebar.width(), 0, self.review.width() - 400, 400])
+            self._panes.show_review(with_details=True)
 
     def _browse(self, place: Place) -> None:
         self._browsing = None
@@ -219,33 +210,17 @@ class MainWindow(QMainWindow):
         self.upkeep.insights(self.details.heading)
 
     def _show_place(self, place: Place) -> None:
-        for pane in (self.list, self.details):
-            pane.setHidden(place.key == REVIEW.key)
-        self.review.setHidden(place.key != REVIEW.key)
         if place.key == REVIEW.key:
             self.list.leave()
             self._review_alone()
             self.review.check()
-            return
-        self.list.show_place(place)
-        sidebar = int(str(self._settings.value("sidebar", _SIDEBAR_WIDTH)))
-        share = float(str(self._settings.value(self._width_key(), _LIST_SHARES[self._width_key()])))
-        rest = self.width() - sidebar - 2
-        self._panes.setSizes([sidebar, round(rest * share), 0, round(rest * (1 - share))])
+        else:
+            self.list.show_place(place)
+            self._panes.show_list(place.look)
 
     def _review_alone(self) -> None:
-        self.details.hide()
+        self._panes.show_review(with_details=False)
         self.details.open(None, self.list.query)
-        self._panes.setSizes([self.sidebar.width(), 0, self.width() - self.sidebar.width() - 1, 0])
-
-    def _width_key(self) -> str:
-        return "cards" if self.list.place.look is Look.CARDS else "table"
-
-    def _remember_widths(self) -> None:
-        sidebar, middle, _, right = self._panes.sizes()
-        self._settings.setValue("sidebar", sidebar)
-        if middle:
-            self._settings.setValue(self._width_key(), middle / (middle + right))
 
     def _open(self, identifier: str | None) -> None:
         self.details.open(identifier, self.list.query)

@@ -25,8 +25,8 @@ _MOST_TOKENS = 256
 def require_extra() -> None:
     if missing := [name for name in ("numpy", "onnxruntime", "tokenizers", "huggingface_hub") if not find_spec(name)]:
         raise MemdeskError(
-            f"search by meaning needs {', '.join(missing)}. In Memdesk's folder, run: make meaning "
-            "(or pip install '.[meaning]')"
+            f"search by meaning needs {', '.join(missing)}. In a checkout, run: make meaning "
+            "(or install Memdesk again with its extra [meaning])"
         )
 
 

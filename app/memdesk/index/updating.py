@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from memdesk.formats.base import Document
+from memdesk.formats.document import Document
 from memdesk.index.catalog import StoreState
 from memdesk.index.collections import describe, recount
 from memdesk.index.comparing import BATCH, Difference

@@ -61,7 +61,9 @@ def offers(choices: Sequence[Choice]) -> list[Offer]:
         step = Step(hidden(choice.step.before, known), hidden(choice.step.after, known))
         lines = diff_of(step) if choice.edit else []
         is_plain = not known and record.kind is not Kind.DISCOVERY
-        found.append(Offer(choice, (step.before or step.record).label, lines or _unchanged(step.record), is_plain))
+        found.append(
+            Offer(choice, (step.before or step.record).label_within(160), lines or _unchanged(step.record), is_plain)
+        )
     return found
 
 

@@ -13,7 +13,8 @@ from typing import Any
 
 from memdesk.curation.redacting import Redactor
 from memdesk.curation.tables import WRITERS
-from memdesk.formats.base import Format, ServerFormat
+from memdesk.formats.base import Format
+from memdesk.formats.media import ServerFormat
 from memdesk.formats.registry import format_named
 from memdesk.index.lookup import members, records_by_id
 from memdesk.index.query import Query

@@ -78,7 +78,8 @@ class Jobs:
         subject, old, new = fixing.starting_point(self._workspace, record, "")
         found = fixing.trace(self._workspace, subject, old, explain=False) if subject and new else []
         ids = [choice.step.record.id for choice in found if choice.step.record.id != record.id]
-        return listings.rows(self._workspace, Scope(Mode.SEARCH, query=old), ids)
+        rows = {row.id: row for row in listings.rows(self._workspace, Scope(Mode.SEARCH, query=old), ids)}
+        return [rows[identifier] for identifier in ids if identifier in rows]
 
     def find_and_replace(self, find: str, replacement: str, regex: bool, match_case: bool) -> list[Offer]:
         return offers(fixing.find_and_replace(self._workspace, find, replacement, regex, match_case, self._report))

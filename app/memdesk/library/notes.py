@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from memdesk.formats.base import Document
 from memdesk.formats.crystalyse.context import IN_CONTEXT, TEMPLATE
+from memdesk.formats.document import Document
 from memdesk.formats.markdown_blocks import scan
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Change, Edit, Origin, Update

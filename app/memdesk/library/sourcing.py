@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memdesk.formats import registry
-from memdesk.formats.base import Match, Medium, ServerFormat
+from memdesk.formats.base import Match, Medium
+from memdesk.formats.media import ServerFormat
 from memdesk.formats.probe import Probe
 from memdesk.formats.registry import all_formats, detect, format_named, server_formats
 from memdesk.library.pages import Added

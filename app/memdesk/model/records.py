@@ -98,8 +98,11 @@ class Record:
     @property
     def label(self) -> str:
         """A few words that name the record in a sentence."""
+        return self.label_within(48)
+
+    def label_within(self, length: int) -> str:
         named = self.title and (self.part in (Part.WHOLE, Part.READING) or self.kind not in _NAMED_BY_TEXT)
-        return clip(self.title if named else self.text or self.title or self.kind, 48)
+        return clip(self.title if named else self.text or self.title or self.kind, length)
 
 
 _NAMED_BY_TEXT = (Kind.MESSAGE, Kind.NOTE, Kind.INSIGHT, Kind.CONTEXT, Kind.FACT)

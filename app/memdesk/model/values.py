@@ -7,6 +7,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from memdesk.model.errors import InvalidEditError
@@ -111,6 +112,13 @@ def object_in(text: Any) -> Fields | None:
     except (TypeError, ValueError, RecursionError):
         return None
     return parsed if isinstance(parsed, dict) else None
+
+
+def container_in(text: str) -> Any:
+    """The object or list that a text is, or None."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text) if text.lstrip()[:1] in ("{", "[") else None
+    return None
 
 
 def parse_object(text: str, what: str) -> Fields:

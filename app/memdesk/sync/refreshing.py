@@ -12,7 +12,8 @@ from typing import Any, cast
 
 from filelock import FileLock, Timeout
 
-from memdesk.formats.base import Document, Format
+from memdesk.formats.base import Format
+from memdesk.formats.document import Document
 from memdesk.formats.registry import all_formats, format_named
 from memdesk.history.journal import Journal
 from memdesk.history.revisions import Revisions

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from memdesk.formats.base import Document
+from memdesk.formats.document import Document
 from memdesk.formats.registry import format_named
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.history.revisions import Revisions

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from memdesk.formats.base import Document
+from memdesk.formats.document import Document
 from memdesk.model.changes import Conflict, Create, Delete, Edit, Restore, Step, Update
 from memdesk.model.errors import ConflictError, InvalidEditError, StoreMissingError
 from memdesk.model.merging import merge_values

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import Any
 
-from memdesk.formats.base import Document
+from memdesk.formats.document import Document
 from memdesk.formats.registry import format_named
 from memdesk.history.journal import Journal
 from memdesk.history.revisions import Revisions

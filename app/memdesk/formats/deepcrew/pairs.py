@@ -7,8 +7,9 @@ from collections.abc import MutableMapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
-from memdesk.formats.base import B, Document, Format
+from memdesk.formats.base import Format
 from memdesk.formats.deepcrew import logs, recall
+from memdesk.formats.document import B, Document
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.previews import Preview, Question

@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from urllib.parse import quote
 
-from memdesk.formats.base import ServerFormat
 from memdesk.formats.deepcrew.pairs import PairsDocument, PairsFormat
+from memdesk.formats.media import ServerFormat
 from memdesk.model.errors import MemdeskError
 from memdesk.storage.keyspace import PASSWORD_VARIABLE, Keyspace, accepts, open_keyspace
 from memdesk.storage.servers import Address, parse_address

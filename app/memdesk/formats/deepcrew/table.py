@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from memdesk.formats.base import DatabaseFormat, Match
+from memdesk.formats.base import Match
 from memdesk.formats.deepcrew.pairs import PairsDocument, PairsFormat
+from memdesk.formats.media import DatabaseFormat
 from memdesk.formats.probe import Probe
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.previews import Preview, Question

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from memdesk.formats.base import DatabaseFormat, Document, Match
+from memdesk.formats.base import Match
 from memdesk.formats.definable.entries import EntriesDocument, EntriesFormat, is_fact, latest_time
+from memdesk.formats.document import Document
+from memdesk.formats.media import DatabaseFormat
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.formats.rows import RecordTable

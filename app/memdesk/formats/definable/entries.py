@@ -9,8 +9,9 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from memdesk.formats import chat_messages
-from memdesk.formats.base import B, Document, Format
+from memdesk.formats.base import Format
 from memdesk.formats.definable.recall import history_of
+from memdesk.formats.document import B, Document
 from memdesk.model.changes import Create, Edit, Restore, Template
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.previews import Preview, Question

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from memdesk.formats import chat_messages
-from memdesk.formats.base import Document
 from memdesk.formats.chat_messages import Seen
+from memdesk.formats.document import Document
 from memdesk.formats.lauren import window
 from memdesk.formats.response_items import details_of, spread_text, text_paths_in
 from memdesk.formats.transcripts import Transcript

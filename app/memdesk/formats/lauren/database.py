@@ -9,9 +9,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
-from memdesk.formats.base import DatabaseFormat, Document, Match
+from memdesk.formats.base import Match
+from memdesk.formats.document import Document
 from memdesk.formats.lauren import conversations
 from memdesk.formats.lauren.conversations import Conversation
+from memdesk.formats.media import DatabaseFormat
 from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.probe import Probe
 from memdesk.formats.rows import RecordTable

@@ -8,8 +8,9 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import ClassVar
 
 from memdesk.formats import repairs
-from memdesk.formats.base import DatabaseFormat, Match
+from memdesk.formats.base import Match
 from memdesk.formats.markdown import FileDocument, Markdown, MarkdownDocument, MarkdownFormat
+from memdesk.formats.media import DatabaseFormat
 from memdesk.formats.probe import Probe
 from memdesk.formats.pydantic_deep.snapshot import MAIN, Snapshot
 from memdesk.model.changes import Create, Template

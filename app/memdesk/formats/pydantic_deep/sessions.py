@@ -8,8 +8,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import ClassVar
 
-from memdesk.formats.base import Document, Match
+from memdesk.formats.base import Match
 from memdesk.formats.chat_messages import SUMMARY_OPENING, Seen
+from memdesk.formats.document import Document
 from memdesk.formats.json_files import JsonFormat
 from memdesk.formats.probe import Probe
 from memdesk.formats.response_items import details_of, spread_text
