@@ -189,15 +189,22 @@ def test_more_hits_than_are_ranked_are_all_found(library, home):
     assert [len(library.search(query, 0)) for query in ("ing", "sample", "sample249")] == [2500, 2500, 11]
 
 
-@pytest.mark.parametrize("damage", ["garbage", "old version", "table gone"])
+DAMAGE = {
+    "garbage": lambda index: index.write_bytes(b"x" * 9000),
+    "old version": lambda index: sql(index, "PRAGMA user_version = 1"),
+    "table gone": lambda index: sql(index, "DROP TABLE vocabulary"),
+    "in a value": lambda index: sql(index, "UPDATE records SET rest = substr(rest, 2)"),
+    "in the schema": lambda index: index.write_bytes(
+        index.read_bytes().replace(b"CREATE TABLE", b"CREATE \xff\xfeBLE")
+    ),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_or_outdated_index_is_rebuilt_and_the_history_stays(library, crystalyse, tmp_path, damage):
     library.edit(one(library, "heusler"), text="Skutterudites")
     library.close()
-    index = tmp_path / "memdesk/index.db"
-    if damage == "garbage":
-        index.write_bytes(b"x" * 9000)
-    else:
-        sql(index, "PRAGMA user_version = 1" if damage == "old version" else "DROP TABLE vocabulary")
+    DAMAGE[damage](tmp_path / "memdesk/index.db")
     assert texts(library, "skutter") == ["Skutterudites"]
     library.undo()
     assert one(library, "heusler")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,11 @@ from sqlalchemy import Connection, Engine
 
 from memdesk.index import schema
 from memdesk.model.errors import CancelledError, MemdeskError
+from memdesk.model.records import Record
 from memdesk.storage.sqlite import SQLITE_ERRORS, driver, error_cause, error_name, open_own_engine, write_transaction
 
 _DAMAGE = ("CORRUPT", "NOTADB")
-_SIGNS_OF_DAMAGE = ("no such table", "Could not decode to UTF-8")
+_SIGNS_OF_DAMAGE = ("no such table", "no such column", "Could not decode to UTF-8")
 _PRAGMAS = ("cache_size=-24000", "wal_autocheckpoint=8000", "journal_size_limit=33554432")
 _MERGED_AT_ONCE = 500
 _ENVIRONMENT = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "PROTOCOL")
@@ -50,8 +51,7 @@ class IndexDatabase:
             if name == "INTERRUPT":
                 raise CancelledError("the search was stopped") from error
             if name in _DAMAGE or any(sign in str(error) for sign in _SIGNS_OF_DAMAGE) or self._inode() != identity:
-                self._discard(identity)
-                raise IndexResetError("the search index was damaged and is being rebuilt") from error
+                raise self._reset(identity) from error
             if name in _ENVIRONMENT:
                 raise MemdeskError(f"the search index {self.path} {error_cause(error)}") from error
             raise
@@ -67,6 +67,17 @@ class IndexDatabase:
     def rows(self, sql: str, *values: Any) -> list[Any]:
         with self.reading() as connection:
             return driver(connection).execute(sql, values).fetchall()
+
+    def records(self, rows: Iterable[Sequence[Any]]) -> list[Record]:
+        """From rows of `RECORD_COLUMNS`. SQLite does not notice damage inside a value."""
+        try:
+            return list(map(schema.record_from, rows))
+        except (ValueError, TypeError) as error:
+            raise self._reset(self._identity) from error
+
+    def _reset(self, identity: int | None) -> IndexResetError:
+        self._discard(identity)
+        return IndexResetError("the search index was damaged and is being rebuilt")
 
     def touch(self) -> None:
         """Tell every window to look again, at something that lies in the history."""
@@ -115,6 +126,8 @@ class IndexDatabase:
             with engine.connect() as connection:
                 if connection.exec_driver_sql("PRAGMA user_version").scalar() == schema.VERSION:
                     return engine
+        except UnicodeDecodeError:
+            pass  # SQLite's complaint quotes the damaged schema
         except SQLITE_ERRORS as error:
             if error_name(error) not in _DAMAGE:
                 engine.dispose()

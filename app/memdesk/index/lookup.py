@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from memdesk.index.database import IndexDatabase
-from memdesk.index.schema import FROM_RECORDS, RECORD_COLUMNS, TIER_BITS, record_from, tier_of
+from memdesk.index.schema import FROM_RECORDS, RECORD_COLUMNS, TIER_BITS, tier_of
 from memdesk.model.records import Kind, Record, Shape, digest
 from memdesk.model.values import printable
 
@@ -36,7 +36,7 @@ def records_by_id(database: IndexDatabase, ids: Sequence[str]) -> dict[str, Reco
     if not ids:
         return {}
     rows = database.rows(f"SELECT {RECORD_COLUMNS} FROM {FROM_RECORDS} WHERE r.id {_IN_IDS}", json.dumps(list(ids)))
-    return {row[0]: record_from(row) for row in rows}
+    return {record.id: record for record in database.records(rows)}
 
 
 def collections_by_id(database: IndexDatabase, ids: Sequence[str]) -> dict[str, CollectionSummary]:
@@ -79,7 +79,7 @@ def members(database: IndexDatabase, collection: str, *, offset: int = 0, limit:
         limit,
         offset,
     )
-    return [record_from(row) for row in rows]
+    return database.records(rows)
 
 
 def queries_and_end(database: IndexDatabase, session: str) -> list[Record]:
@@ -88,18 +88,18 @@ def queries_and_end(database: IndexDatabase, session: str) -> list[Record]:
     sql = f"""SELECT {RECORD_COLUMNS} FROM {FROM_RECORDS}
               WHERE {_IN_COLLECTION} AND (r.role = 'user' OR r.number = ({last}))
               ORDER BY r.position, r.number"""
-    return [record_from(row) for row in database.rows(sql, session, session)]
+    return database.records(database.rows(sql, session, session))
 
 
 def oldest_before(database: IndexDatabase, kind: Kind, moment: float) -> list[Record]:
     sql = f"SELECT {RECORD_COLUMNS} FROM {FROM_RECORDS} WHERE r.listed AND r.kind = ? AND r.epoch < ? ORDER BY r.epoch"
-    return [record_from(row) for row in database.rows(sql, kind, moment)]
+    return database.records(database.rows(sql, kind, moment))
 
 
 def newest_in(database: IndexDatabase, store: str, kind: Kind, limit: int) -> list[Record]:
     sql = f"""SELECT {RECORD_COLUMNS} FROM records r CROSS JOIN stores s ON s.id = r.store
               WHERE r.listed AND r.kind = ? AND s.location = ? ORDER BY r.epoch DESC LIMIT ?"""
-    return [record_from(row) for row in database.rows(sql, kind, store, limit)]
+    return database.records(database.rows(sql, kind, store, limit))
 
 
 def remembered_texts(database: IndexDatabase) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from memdesk.index.database import IndexDatabase
-from memdesk.index.schema import FROM_RECORDS, RECORD_COLUMNS, TIER_BITS, record_from
+from memdesk.index.schema import FROM_RECORDS, RECORD_COLUMNS, TIER_BITS
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Record
 
@@ -21,9 +21,8 @@ def _sweep(
     ]
     for done, start in enumerate(spans):
         report(Progress(label, done, len(spans)))
-        for row in database.rows(sql, start, start + _BATCH):
-            if wanted is None or wanted(f"{row[8]}\n{row[9]}\n{row[10]}"):
-                yield record_from(row)
+        rows = database.rows(sql, start, start + _BATCH)
+        yield from database.records(row for row in rows if wanted is None or wanted(f"{row[8]}\n{row[9]}\n{row[10]}"))
 
 
 def curated(database: IndexDatabase, report: Report) -> list[Record]:
