@@ -19,11 +19,12 @@ reader.setScaledSize(QSize(512, 512))
 if not reader.read().save(icon):
     sys.exit(f"The icon could not be drawn: {reader.errorString()}")
 
+meaning = [entry for name in ("huggingface-hub", "onnxruntime", "tokenizers") for entry in copy_metadata(name, True)]
 analysis = Analysis(
     [str(here / "launch.py")],
     hiddenimports=[*collect_submodules("memdesk"), *collect_submodules("detect_secrets.plugins")],
-    datas=[*collect_data_files("memdesk.resources"), *copy_metadata("memdesk", recursive=True)],
-    excludes=["PIL", "tkinter", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "PySide6.QtTest"],
+    datas=[*collect_data_files("memdesk.resources"), *copy_metadata("memdesk", recursive=True), *meaning],
+    excludes=["PIL", "readline", "tkinter", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "PySide6.QtTest"],
 )
 code = PYZ(analysis.pure)
 
@@ -38,7 +39,11 @@ programs = [program("memdesk", console=True)]
 if sys.platform != "linux":
     programs.insert(0, program("memdesk-window", console=False))
 folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="memdesk", upx=False)
-shutil.copy(here.parent / "LICENSE", folder.name)
+for notice in (here.parent / "LICENSE", here / "NOTICE.txt"):
+    shutil.copy(notice, folder.name)
+for licence in Path("/usr/share/common-licenses").glob("*GPL-[23]*"):
+    Path(folder.name, "licences").mkdir(exist_ok=True)
+    shutil.copy(licence, Path(folder.name, "licences"))
 
 if sys.platform == "darwin":
     about = {"CFBundleExecutable": "memdesk-window", "LSBackgroundOnly": False, "NSHighResolutionCapable": True}

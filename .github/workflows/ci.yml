@@ -46,8 +46,10 @@ jobs:
           python-version: "3.11"
       - run: python -m pip install --constraint packaging/constraints.txt ".[meaning,bundle,test]"
       - run: python -m PyInstaller --noconfirm packaging/memdesk.spec
-      # What needs neither a server, Xvfb nor POSIX permissions.
-      - run: python -m pytest tests/model tests/storage/test_splices.py tests/gui/test_demo.py tests/shipping/test_commands.py
+      # What needs neither a server, Xvfb nor POSIX permissions. Offscreen Qt may warn of missing fonts there.
+      - run: >-
+          python -m pytest -o qt_log_level_fail=CRITICAL
+          tests/model tests/storage/test_splices.py tests/gui/test_demo.py tests/shipping/test_commands.py
       - run: tar -C dist -czf memdesk.tar.gz ${{ matrix.bundle }}
       - uses: actions/upload-artifact@v4
         with:

@@ -1,6 +1,7 @@
 import csv
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -144,3 +145,18 @@ def test_forgetting_twice_in_a_row_and_a_snapshots_name(library, home):
     snapshots.take(library._workspace, "Before Redfin", unreported)
     assert [forgetting.forget(library._workspace, text) for text in ("Bluefin", "Redfin")] == [[], []]
     assert (stored(), snapshots.listed(library._workspace)[0].name) == (["On [forgotten]"] * 2, "Before [forgotten]")
+
+
+def test_forgetting_clears_the_history_also_where_an_open_index_cannot_be_deleted(library, home, monkeypatch):
+    def as_on_windows(path, missing_ok=False):
+        if path.name == "index.db":
+            raise PermissionError(13, "In use")
+        unlink(path, missing_ok)
+
+    (home / "n.md").write_text("- one\n")
+    library.add(home / "n.md")
+    library.edit(one(library, "one"), text="pw swordfish")
+    unlink = Path.unlink
+    monkeypatch.setattr(Path, "unlink", as_on_windows)
+    (left,) = forgetting.forget(library._workspace, "swordfish")
+    assert ("delete index.db" in left, library.history()) == (True, [])

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -188,3 +189,61 @@ def test_a_pinned_session_whose_file_starts_anew_is_kept_once_and_can_be_forgott
     )
     assert forgetting.forget(library._workspace, "swordfish") == []
     assert not [path for path, (data, _) in files_in(tmp_path / "memdesk").items() if b"swordfish" in data]
+
+
+@pytest.mark.parametrize("other", ["outside the source", "shorter", "damaged"])
+def test_a_file_of_the_same_name_is_no_reason_to_let_a_pinned_session_go(library, codex, other):
+    (archive := codex.parents[4] / "archived_sessions").mkdir()
+    library.remove(library.sources()[0].location)
+    library.add(codex.parents[3 if other == "outside the source" else 4])
+    library.pin(record := one(library, "Arrhenius"))
+    data = codex.read_bytes()
+    path, data = {
+        "outside the source": (archive / codex.name, data),
+        "shorter": (archive / codex.name, b"".join(data.splitlines(True)[:4])),
+        "damaged": (codex.with_suffix(".jsonl.zst"), zstandard.packed(data)[:200]),
+    }[other]
+    path.write_bytes(data)
+    codex.unlink()
+    assert "Kept sessions" in one(library, "Arrhenius tag:pinned").store
+    assert record.id in [entry.step.before.id for entry in library.activity(100) if entry.step.before]
+
+
+def test_a_rollout_that_comes_back_from_the_archive_has_its_latest_tags(library, codex):
+    (archived := codex.parents[4] / "archived_sessions" / codex.name).parent.mkdir()
+    library._workspace.annotate([one(library, "Arrhenius").id], ["wrong", "pinned"], [], "First")
+    codex.rename(archived)
+    library._workspace.annotate([one(library, "Arrhenius").id], ["right"], ["wrong", "pinned"], "Second")
+    archived.rename(codex)
+    assert list(library._workspace.tags.annotations([one(library, "Arrhenius").id]).values()) == [
+        (("right",), "Second")
+    ]
+
+
+def test_forgetting_keeps_the_only_copy_of_a_subagent_and_the_pin_of_a_changed_line(library, claude, codex):
+    library.pin(one(library, "role:user stall"), one(library, "Arrhenius"))
+    append(
+        subagent := next(claude.with_suffix("").rglob("*.jsonl")), '{"type":"user","message":{"content":"Arrhenius"}}\n'
+    )
+    library.stores()
+    subagent.unlink(), codex.unlink()
+    assert forgetting.forget(library._workspace, "Arrhenius") == []
+    claude.unlink()
+    assert "Kept sessions" in one(library, "Eleven").store
+    assert one(library, "forgotten tag:pinned")
+
+
+def test_a_copy_waits_for_an_unplugged_disk_without_the_index_and_a_removed_source_is_not_read(
+    library, codex, tmp_path
+):
+    library.pin(one(library, "Arrhenius"))
+    (source,) = (Path(source.location) for source in library.sources())
+    source.rename(tmp_path / "away")
+    library._workspace.index.discard()
+    assert library.search("Arrhenius") == []
+    (tmp_path / "away").rename(source)
+    assert one(library, "Arrhenius") == one(library, "tag:pinned")
+    library.remove(source)
+    append(codex, '{"type":"private"}\n')
+    library.stores()
+    assert [b"private" in path.read_bytes() for path in (tmp_path / "memdesk").rglob("*.jsonl")] == [False]

@@ -41,6 +41,7 @@ ITEM_COLUMNS = ("prefix", "key", "value", "created_at", "updated_at")
 _TABLE, _VECTORS = "store", "store_vectors"
 # Where LangMem, the templates and the tutorials keep an item's text.
 _TEXT_PATHS: tuple[FieldPath, ...] = (("content", "content"), ("content",), ("text",), ("memory",), ("data",))
+_MOST_QUERIES = 200  # for more namespaces, one scan is quicker
 _NO_VECTOR = (
     "LangGraph's search by meaning will not find the new text until an agent puts the item again: "
     "only the agent has the model that makes its vectors"
@@ -147,7 +148,10 @@ class ItemsDocument(Document[T]):
     def preview(self, question: Question) -> Preview:
         namespace, limit = (question.collection or "").removeprefix(self._lead), question.number("limit", "Items", 10)
         below = [name for name in self.backing.distinct(_TABLE, "prefix") if f"{name}.".startswith(f"{namespace}.")]
-        items = [item for name in below for item in self._items(prefix=name)]
+        if len(below) > _MOST_QUERIES:
+            items = [item for item in self._items() if f"{item.extra['prefix']}.".startswith(f"{namespace}.")]
+        else:
+            items = [item for name in below for item in self._items(prefix=name)]
         items.sort(key=lambda item: -item.time.timestamp() if item.time else 0)
         marks = [mark(item, Fate.GIVEN) for item in items[:limit]]
         marks += [mark(item, Fate.LEFT_OUT, f"{limit} others were put later") for item in items[limit:]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from memdesk.gui.window import MainWindow
 
 _Key = QKeySequence.StandardKey
+_REPLACE_KEY = "Ctrl+Alt+F" if sys.platform == "darwin" else "Ctrl+H"  # Cmd+H hides the program
 
 
 class Menus:
@@ -102,7 +104,7 @@ class Menus:
             self._add(menu, "Ta&gs and comment…", curating.annotate, "Ctrl+G"),
         ]
         self._window.details.more_menu.insertActions(self._window.details.similar_action, in_more)
-        self._add(menu, "Find and &replace…", curating.replace, "Ctrl+H")
+        self._add(menu, "Find and &replace…", curating.replace, _REPLACE_KEY)
         self._add(menu, "&Plot discoveries", self._window.plot_discoveries)
         self._add(menu, "Bring back &dismissed findings", curating.review_dismissed)
         menu.addSeparator()

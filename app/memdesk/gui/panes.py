@@ -16,7 +16,7 @@ class Panes(QSplitter):
     def __init__(self, settings: QSettings, sidebar: QWidget, rows: QWidget, review: QWidget, details: QWidget) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._settings, self._look = settings, "cards"
-        self._sidebar, self._rows, self._review, self._details = sidebar, rows, review, details
+        self._rows, self._review, self._details = rows, review, details
         for number, pane in enumerate((sidebar, rows, review, details)):
             self.addWidget(pane)
             self.setStretchFactor(number, int(pane is not sidebar))

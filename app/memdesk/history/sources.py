@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from memdesk.history.database import HistoryDatabase
 from memdesk.model.stores import Source
 
@@ -22,3 +24,7 @@ class Sources:
 
     def remove(self, location: str) -> bool:
         return bool(self._database.run("DELETE FROM sources WHERE location = ?", location))
+
+    def around(self, path: Path) -> list[Path]:
+        """The folders and files among them that hold this path, or would if it were there."""
+        return [Path(source.location) for source in self.all() if path.is_relative_to(source.location)]

@@ -49,6 +49,13 @@ class Tags:
                           FROM json_each(?) JOIN {table} ON record = json_extract(value, '$[0]')"""
                 connection.exec_driver_sql(sql, (json.dumps(pairs),))
 
+    def move(self, pairs: Sequence[tuple[str, str]]) -> None:
+        """What stayed with the first record would come back, outdated, if that ever did."""
+        self.copy(pairs)
+        left = json.dumps(list({old for old, _ in pairs} - {new for _, new in pairs}))
+        for table in ("tags", "comments"):
+            self._database.run(f"DELETE FROM {table} WHERE record IN (SELECT value FROM json_each(?))", left)
+
     def dismiss(self, key: str) -> None:
         self._database.run("INSERT OR IGNORE INTO dismissals VALUES (?)", key)
 

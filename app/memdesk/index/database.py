@@ -157,4 +157,8 @@ class IndexDatabase:
 
     def _remove_files(self) -> None:
         for suffix in ("", "-wal", "-shm"):
-            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+            try:
+                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+            except OSError as error:
+                cause = f"cannot be renewed: {error.strerror}. Close every Memdesk and delete it"
+                raise MemdeskError(f"the search index {self.path} {cause}") from error

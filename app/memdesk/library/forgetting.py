@@ -61,7 +61,7 @@ def forget(workspace: Workspace, text: str, report: Report = unreported) -> list
             log.write_bytes(b"")
     for copies in workspace.home.glob("copies-*"):
         shutil.rmtree(copies, ignore_errors=True)
-    workspace.purge(spellings(text), text, FORGOTTEN)
+    left += workspace.purge(spellings(text), text, FORGOTTEN)
     if (log := workspace.home / "history.db-wal").exists() and _holds(log, text):
         left.append(
             "the history's log still holds it, because another Memdesk is using that; close it and forget again"

@@ -19,7 +19,6 @@ from memdesk.model.values import printable
 from memdesk.storage import passwords
 from memdesk.storage.servers import Address, parse_address
 from memdesk.storage.settled import require_file, unreadable
-from memdesk.storage.versions import MISSING
 
 if TYPE_CHECKING:
     from memdesk.library.workspace import Workspace
@@ -132,7 +131,7 @@ def _forget_vanished(workspace: Workspace, location: str) -> None:
     store = workspace.catalog.state(location)
     if store is None:
         raise NotFoundError(f"{location} is not a source")
-    if format_named(store.format).version(location) != MISSING:
+    if is_url(location) or os.path.exists(location):  # noqa: PTH110
         raise MemdeskError(f"{location} was found in a folder that you added; remove that folder instead")
     workspace.refresher.retire(store)
 

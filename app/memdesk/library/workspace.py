@@ -87,12 +87,22 @@ class Workspace:
                 self._vectors[model] = Vectors(self.home, self.index, Embedder(Path(model)))
         return self._vectors[model]
 
-    def purge(self, spellings: Iterable[bytes], text: str, stand_in: str) -> None:
-        """The index and the vectors go whole, since their words and free pages cannot be vouched for."""
-        self.index.discard()
-        for path in self.home.glob("vectors-*"):
-            path.unlink(missing_ok=True)
+    def purge(self, spellings: Iterable[bytes], text: str, stand_in: str) -> list[str]:
+        """The index and the vectors go whole, since their words and free pages cannot be vouched for.
+
+        Returns what stays: Windows does not let an open file go.
+        """
+        left = []
+        try:
+            self.index.discard()
+            for path in self.home.glob("vectors-*"):
+                path.unlink(missing_ok=True)
+        except (MemdeskError, OSError):
+            left.append(
+                f"the caches may still hold it; close Memdesk, and delete index.db and vectors-* in {self.home}"
+            )
         purge(self._history, spellings, text, stand_in)
+        return left
 
     def annotate(self, ids: Sequence[str], add: Iterable[str], remove: Iterable[str], comment: str | None) -> None:
         for tags, wanted in ((add, True), (remove, False)):

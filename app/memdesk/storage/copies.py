@@ -15,7 +15,7 @@ from memdesk.storage import zstandard
 from memdesk.storage.database import open_database, quoted
 from memdesk.storage.encoding import Encoding, decode
 from memdesk.storage.postgres import Postgres
-from memdesk.storage.sqlite import error_cause
+from memdesk.storage.sqlite import error_cause, file_uri
 from memdesk.storage.tables import ROWID
 
 Changer = Callable[[str], str]
@@ -66,7 +66,7 @@ def _changed(value: Any, change: Changer) -> Any:
 def compact(location: str) -> None:
     """Drop the free pages and the log. Raises StoreError."""
     try:
-        with closing(sqlite3.connect(Path(location).as_uri() + "?mode=rw", uri=True, timeout=5)) as database:
+        with closing(sqlite3.connect(file_uri(Path(location)) + "?mode=rw", uri=True, timeout=5)) as database:
             database.execute("VACUUM")
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     except sqlite3.Error as error:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, NullPool, QueuePool, create_engine, event
@@ -17,12 +18,16 @@ from memdesk.model.limits import LONGEST_LINE, too_large
 SQLITE_ERRORS = (DBAPIError, sqlite3.Error)
 
 
+def file_uri(path: PurePath) -> str:
+    """So that "?", "#" and "%" cannot open some other file. SQLite takes a Windows share's host only in the path."""
+    return re.sub("^file://(?!/)", "file:////", path.as_uri())
+
+
 def open_engine(
     path: Path, *, options: dict[str, str], timeout: float, pragmas: Sequence[str] = (), pooled: bool = False
 ) -> Engine:
     """An engine that opens no transaction by itself: use `write_transaction`."""
-    # As a URI, so that "?", "#" and "%" in a path cannot open some other file.
-    url = URL.create("sqlite", database=path.absolute().as_uri(), query={**options, "uri": "true"})
+    url = URL.create("sqlite", database=file_uri(path.absolute()), query={**options, "uri": "true"})
     engine = create_engine(
         url,
         poolclass=QueuePool if pooled else NullPool,

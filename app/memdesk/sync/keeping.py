@@ -31,7 +31,7 @@ from memdesk.model.values import Fields
 from memdesk.storage.bundles import written_whole
 from memdesk.storage.copies import Changer, change_file
 from memdesk.storage.settled import read_settled
-from memdesk.sync.moves import carry_tags
+from memdesk.sync.moves import follow_move, ids_in
 from memdesk.sync.refreshing import stays_away
 
 KEPT = "Kept sessions"
@@ -67,14 +67,24 @@ class Keeper:
     def forget(self, holds: Callable[[Path], bool], change: Changer) -> list[Path]:
         """Take a text out of our copies. Returns those that still hold it, as their originals do."""
         for about in (self._home / _SPARES).glob(f"*/{_ABOUT}"):
-            origin_is_there = Path(settings_in(about)["store"]).exists()
+            top = _top_of(Path(settings_in(about)["store"]))
             for path in filter(holds, [path for path in about.parent.rglob("*") if path != about]):
-                path.unlink() if origin_is_there else change_file(path, change)
+                origin = top / path.relative_to(about.parent)
+                path.unlink() if origin.exists() else self._change(path, change)
         self.sweep()
         for path in filter(holds, (self._home / KEPT).rglob("*")):
-            with suppress(StoreError):
-                change_file(path, change)
+            self._change(path, change)
         return [path for name in (_SPARES, KEPT) for path in (self._home / name).rglob("*") if holds(path)]
+
+    def _change(self, path: Path, change: Changer) -> None:
+        """A line without an id of its own gets a new one, and its tags follow."""
+        state = self._catalog.state(str(path))
+        store_format = all_formats().get(state.format) if state else None
+        before = ids_in(store_format, path, path) if store_format else []
+        with suppress(StoreError):
+            change_file(path, change)
+        if store_format and len(after := ids_in(store_format, path, path)) == len(before):
+            self._tags.move(list(zip(before, after, strict=True)))
 
     def _pinned_sessions(self, pins: set[str]) -> dict[str, Fields]:
         """By their store. A pinned message pins its session."""
@@ -99,21 +109,21 @@ class Keeper:
         if about.get("format") not in all_formats():
             return False
         origin, store_format = Path(about["store"]), all_formats()[about["format"]]
-        top = origin.parents[min(_FOLDERS, len(origin.parents) - 1)]
+        top = _top_of(origin)
+        spare, is_indexed = folder / origin.relative_to(top), self._catalog.state(str(origin)) is not None
         try:
             if pins.isdisjoint(about["pins"]):
                 shutil.rmtree(folder)
-            elif origin.exists() and not (
-                store_format.read_only and _is_another(origin, folder / origin.relative_to(top))
-            ):
-                for path in (origin, *store_format.companions(str(origin))):
+            elif origin.exists() and not (store_format.read_only and _is_another(origin, spare)):
+                for path in (origin, *store_format.companions(str(origin))) if is_indexed else ():
                     _follow(path, folder / path.relative_to(top))
-            elif not origin.exists() and (moved := store_format.moved_to(str(origin))):
-                carry_tags(self._tags, store_format, moved, origin, moved)
+            elif origin.parent.is_dir() or (not is_indexed and all(map(Path.exists, self._sources.around(origin)))):
+                # Otherwise its disk may be unplugged.
+                known = ids_in(store_format, spare, origin)
+                if origin.exists() or not follow_move(self._tags, self._sources, store_format, origin, known):
+                    return self._promote(folder, top, origin, store_format)
                 shutil.rmtree(folder)
                 return True
-            elif origin.parent.is_dir() or not self._catalog.state(str(origin)):  # else its disk may be unplugged
-                return self._promote(folder, top, origin, store_format)
         except (OSError, StoreError):
             log.exception("Keeping %s failed", origin)
         return False
@@ -126,12 +136,17 @@ class Keeper:
         target = kept / f"{folder.name}-{spare.stat().st_mtime_ns}"
         for path in (spare, *store_format.companions(str(spare))):
             if path.name.endswith(store_format.suffixes):
-                carry_tags(self._tags, store_format, path, *(root / path.relative_to(folder) for root in (top, target)))
+                old, new = (ids_in(store_format, path, root / path.relative_to(folder)) for root in (top, target))
+                self._tags.copy(list(zip(old, new, strict=False)))
         self._sources.add(Source(str(kept)))
         folder.rename(target)
         self._tags.set(settings_in(target / _ABOUT)["pins"], PINNED, False)  # they are on the kept one now
         (target / _ABOUT).unlink()
         return True
+
+
+def _top_of(origin: Path) -> Path:
+    return origin.parents[min(_FOLDERS, len(origin.parents) - 1)]
 
 
 def _is_another(origin: Path, spare: Path) -> bool:

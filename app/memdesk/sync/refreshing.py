@@ -32,7 +32,7 @@ from memdesk.model.records import digest
 from memdesk.model.stores import Source
 from memdesk.storage.memory import without_collecting
 from memdesk.storage.versions import UNSURE, unchanged
-from memdesk.sync.moves import carry_tags
+from memdesk.sync.moves import follow_move
 from memdesk.sync.scanning import Scan
 
 _REPLACING_TAKES = 0.03
@@ -137,11 +137,10 @@ class Refresher:
             self._retire(store)
 
     def _retire(self, store: StoreState) -> None:
-        store_format = format_named(store.format)
-        if moved := store_format.moved_to(store.location):
-            carry_tags(self._tags, store_format, moved, Path(store.location), moved)
-        else:
-            self._keep_replaced(store, comparing.emptied(self._index, store), 0)
+        emptied, store_format = comparing.emptied(self._index, store), all_formats().get(store.format)
+        known = (record.id for record in emptied.removed)
+        if not (store_format and follow_move(self._tags, self._sources, store_format, Path(store.location), known)):
+            self._keep_replaced(store, emptied, 0)
         self._catalog.unsee(store.location)
         updating.drop_store(self._index, store)
 
