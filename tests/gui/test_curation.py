@@ -82,6 +82,7 @@ def test_two_thousand_facts_are_cleaned_by_keyboard(start, library, home):
     review.tabs.setCurrentIndex(1)
     user.wait()
     decide("E")
+    user.press("Esc")
     assert user.details.isVisible()
     assert "ZnO" in user.details.page.record.text
     decide("Del")
@@ -116,7 +117,7 @@ def test_a_papers_memory_is_archived(user, library, crystalyse, home):
     dialog = choose(user, "Snapshots…")
     user.type(dialog.name, "As submitted")
     user.click(dialog.take_button)
-    assert "Nothing in its stores" in dialog.places.count.text()
+    assert "Nothing in its stores" in dialog.places.listed.when_empty
     dialog.reject()
     run(deepcrew_file(crew).store("later", "not in the paper"))
     dialog = choose(user, "Snapshots…")

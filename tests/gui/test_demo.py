@@ -27,3 +27,30 @@ def test_every_view_and_queue_has_something_and_an_overwritten_edit_is_rescued(s
     user.dialog().reject()
     user.click(user.details.form.echoes.links[0])
     assert user.details.title.text() != "LiCoO2"
+
+
+def test_the_demo_takes_no_real_source_and_its_review_is_safe_by_keyboard(start, sample, qtbot):
+    user = start()
+    window, review = user.window, user.window.review
+    window.resize(1100, 700)
+    window.start_demo()
+    user.wait(lambda: window.list.place.key == "discoveries" and review.queue)
+    window.operations.add_sources([real := str(sample("crystalyse") / ".crystalyse")])
+    with qtbot.waitSignal(window.operations.own_window_requested) as asked:
+        user.click(user.dialog().confirm)
+    assert (asked.args, real in [source.location for source in window.desk.overview.sources]) == ([[real]], False)
+
+    user.press("Ctrl+7")
+    user.press("Del")
+    user.press("D")
+    assert (review.queue, window.top_bar.undo_button.text()) == ([], "Undo dismiss")
+    user.press("Ctrl+Z")
+    assert (len(review.current().records), window.top_bar.undo_button.text()) == (2, "Undo delete")
+
+    user.press("Right"), user.press("Right"), user.press("F")
+    assert {"-", "+"} <= {line.sign for line in user.dialog().places.current().diff}
+    user.dialog().reject()
+    user.press("Right", review.findings), user.press("Right"), user.press("E")
+    assert user.details.isAncestorOf(window.focusWidget())
+    first, second = (review.findings.visualItemRect(review.findings.item(n)) for n in range(2))
+    assert (first.intersects(second), review.tabs.isVisible()) == (False, False)

@@ -1,13 +1,16 @@
 import os
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QDesktopServices, QKeySequence
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from memdesk.gui.dialogs.fault import report_fault
+from memdesk.gui.frame import Frame
 from memdesk.gui.lists.canvas import ticks
+from tests.support.helpers import change_json
 
 
 def test_settings_are_checked_and_saved(user, library):
@@ -86,3 +89,55 @@ def test_a_plots_points_are_picked_by_keyboard(user):
 def test_the_ticks_are_few_and_enclose_the_values(low, high):
     found = ticks(low, high)
     assert (len(found) < 10, found[0] <= low, found[-1] >= high) == (True, True, True)
+
+
+def test_no_key_has_two_meanings(user):
+    menus = user.window.menuBar().actions()
+    keys = [QKeySequence.mnemonic(menu.text()) for menu in menus]
+    keys += [key for action in user.window.menus.actions.values() for key in action.shortcuts()]
+    assert [key for key, count in Counter(key.toString() for key in keys).items() if count > 1] == []
+    for menu in menus:
+        letters = [QKeySequence.mnemonic(action.text()).toString() for action in menu.menu().actions()]
+        assert [letter for letter, count in Counter(letters).items() if letter and count > 1] == [], menu.text()
+
+
+def test_the_first_start_fits_the_screen_and_takes_one_key(sample, start, qtbot, tmp_path):
+    qtbot.addWidget(frame := Frame(tmp_path, "Memdesk"))
+    assert frame.screen().availableGeometry().contains(frame.rect())
+    sample("crystalyse")
+    user = start()
+    user.press("Return")
+    user.wait(lambda: user.window.desk.overview.stores)
+
+
+def test_the_caret_stays_when_an_agent_changes_the_value_and_enter_on_cancel_cancels(user, crystalyse):
+    user.go("discoveries", "LiCoO2")
+    (box := user.details.form.inputs["formation_energy"]).setFocus()
+    user.press("End")
+    change_json(
+        crystalyse / "discoveries.json", lambda cache: cache["LiCoO2"]["properties"].update(formation_energy=12.9)
+    )
+    user.wait(lambda: box.text() == "12.9")
+    user.type(box, "5", replace=False)
+    assert box.text() == "12.95"
+
+    user.table.selectAll()
+    user.window.delete_selected()
+    user.press("Return", next(each for each in user.dialog().findChildren(QPushButton) if each.text() == "Cancel"))
+    assert len(user.rows()) == 8
+
+
+def test_the_heading_names_the_source_of_one_of_two_copies(user, sample, home):
+    user.window.operations.add_sources([str(sample("crystalyse", home / "restored"))])
+    user.wait(lambda: user.window.list.place.key == str(home / "restored") and len(user.rows()) > 8)
+    user.pick("BaZrS3")
+    assert user.details.subtitle.text().startswith("In restored · ")
+
+
+def test_new_rows_do_not_push_the_open_one_out_of_view(user, crystalyse):
+    user.go("discoveries", "LiCoO2")
+    new = {f"X{n}": {"formula": f"X{n}", "properties": {}, "timestamp": "2099-01-01T00:00:00"} for n in range(60)}
+    change_json(crystalyse / "discoveries.json", lambda cache: cache.update(new))
+    user.wait(lambda: len(user.window.list.rows.ids) == 68)
+    assert user.table.currentIndex().row() >= 60
+    assert user.table.viewport().rect().contains(user.table.visualRect(user.table.currentIndex()).center())

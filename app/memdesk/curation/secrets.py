@@ -116,9 +116,9 @@ def secrets_of(value: Any, name: str = "") -> Iterator[Secret]:
             yield from secrets_in(unescaped(value))
 
 
-def masked(text: str, known: Iterable[Secret] = ()) -> str:
+def masked(text: str, known: Iterable[Secret] = (), mask: str = MASK) -> str:
     for secret in sorted({*known, *secrets_in(text)}, key=lambda secret: -len(secret.text)):
-        text = text.replace(secret.text, MASK).replace(json.dumps(secret.text)[1:-1], MASK)
+        text = text.replace(secret.text, mask).replace(json.dumps(secret.text)[1:-1], mask)
     return text
 
 
@@ -127,13 +127,13 @@ def secrets_of_record(record: Record) -> list[Secret]:
     return list(secrets_of([record.fields, {record.title: record.text}]))
 
 
-def masked_fields(fields: Fields, known: Sequence[Secret]) -> Fields:
+def masked_fields(fields: Fields, known: Sequence[Secret], mask: str = MASK) -> Fields:
     texts = {secret.text for secret in known}
 
-    def mask(_: object, value: Any) -> Any:
-        return masked(value, known) if isinstance(value, str) else MASK if str(value) in texts else value
+    def hide(_: object, value: Any) -> Any:
+        return masked(value, known, mask) if isinstance(value, str) else mask if str(value) in texts else value
 
-    result: Fields = rewritten(fields, mask, everywhere=True)
+    result: Fields = rewritten(fields, hide, everywhere=True)
     return result
 
 

@@ -6,19 +6,22 @@ import json
 import threading
 import uuid
 from datetime import datetime
-from itertools import cycle
+from itertools import product
 from pathlib import Path
 
 from memdesk.demo import crystalyse
 from memdesk.demo.story import Turn, read_story
 
-# Long enough for an overwritten edit to be applied again in between.
-_PAUSE = 5.0
+# Longer than Memdesk ever waits before it applies an overwritten edit again.
+_PAUSE = 9.0
+_DOPANTS = ("", ":Mg", ":Al", ":Zn", ":Cu", ":Zr", ":Nb", ":Ca")
 
 
 def screen_until(folder: Path, stop: threading.Event) -> None:
     cache = json.loads((folder / "discoveries.json").read_text(encoding="utf-8"))
-    for formula, energy, gap in cycle(read_story()["to_come"]):
+    for dopant, (host, energy, gap) in product(_DOPANTS, read_story()["to_come"]):
+        if (formula := host + dopant) in cache:
+            continue
         now, call = datetime.now().astimezone(), f"call_{uuid.uuid4().hex[:8]}"
         cache[formula] = crystalyse.discovery(
             formula, now, formation_energy=energy, band_gap=gap, application="Sodium-ion cathode"

@@ -35,6 +35,7 @@ class Windows:
     def __init__(self, cleanup: ExitStack) -> None:
         self._cleanup = cleanup
         self._frames: list[Frame] = []
+        self._instance: SingleInstance | None = None
 
     def open(self, home: Path, then: Callable[[MainWindow], object], title: str = "Memdesk") -> None:
         """One that is already open on that home comes to the front."""
@@ -50,15 +51,29 @@ class Windows:
             frame.show()
         frame.when_filled(then)
 
-    def open_own(self, home: Path, instance: SingleInstance, paths: Sequence[str]) -> None:
+    def open_own(self, paths: Sequence[str]) -> bool:
+        """Returns False if another process has that window, and has taken the paths."""
+
         def start(window: MainWindow) -> None:
             instance.listen()
             window.operations.add_sources(paths)
 
+        home = own_home(None)
+        instance = self._instance or SingleInstance(home)
+        if self._instance is None:
+            if instance.hand_over(paths):
+                return False
+            self._instance = instance
+            self._cleanup.callback(instance.release)
+            instance.started_again.connect(self.open_own)
+        if not self._frames:
+            start_log(home, "window")
         self.open(home, start)
+        return True
 
     def open_demo(self, paths: Sequence[str] = ()) -> None:
         def start(window: MainWindow) -> None:
+            window.operations.own_window_requested.connect(self.open_own)
             window.start_demo()
             window.operations.add_sources(paths)
 
@@ -86,18 +101,11 @@ def run_window(paths: Sequence[str], *, demo: bool) -> int:
     theme.prepare(application)
     with ExitStack() as cleanup:
         windows = Windows(cleanup)
+        _close_on_signals(application, cleanup)
         if demo:
-            _close_on_signals(application, cleanup)
             windows.open_demo(paths)
-        else:
-            instance = SingleInstance(home := own_home(None))
-            cleanup.callback(instance.release)
-            if instance.hand_over(paths):
-                return 0
-            start_log(home, "window")
-            _close_on_signals(application, cleanup)
-            instance.started_again.connect(lambda more: windows.open_own(home, instance, more))
-            windows.open_own(home, instance, paths)
+        elif not windows.open_own(paths):
+            return 0
         sys.excepthook = windows.on_fault
         log.info("Started on %s, with Python %s and Qt %s", sys.platform, sys.version.split()[0], qVersion())
         return application.exec()

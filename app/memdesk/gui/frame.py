@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QSettings, Qt, QTimer
+from PySide6.QtCore import QObject, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QPaintEvent
 from PySide6.QtWidgets import QLabel, QMainWindow
 
@@ -14,6 +14,8 @@ from memdesk.gui import theme
 
 if TYPE_CHECKING:
     from memdesk.gui.window import MainWindow
+
+_SIZE, _TITLE_BAR = QSize(1440, 860), QSize(0, 30)
 
 
 def layout_settings(home: Path, parent: QObject) -> QSettings:
@@ -31,7 +33,7 @@ class Frame(QMainWindow):
         settings = layout_settings(home, self)
         theme.apply(str(settings.value("theme", "System")))
         self.setCentralWidget(QLabel("Opening Memdesk…", alignment=Qt.AlignmentFlag.AlignCenter))
-        self.resize(1440, 860)
+        self.resize(_SIZE.boundedTo(self.screen().availableSize() - _TITLE_BAR))
         if geometry := settings.value("geometry"):
             self.restoreGeometry(geometry)
         QTimer.singleShot(1000, self, self._fill)  # in case it is never painted, as on a locked screen

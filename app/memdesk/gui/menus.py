@@ -32,7 +32,7 @@ class Menus:
     def __init__(self, window: MainWindow) -> None:
         self._window = window
         self.actions: dict[str, QAction] = {}
-        fillers = {"&File": self._file, "&Edit": self._edit, "&View": self._view, "&Curate": self._curate}
+        fillers = {"&File": self._file, "&Edit": self._edit, "&View": self._view, "Cu&rate": self._curate}
         fillers |= {"&Upkeep": self._upkeep, "&Help": self._help}
         self._menus = [window.menuBar().addMenu(title) for title in fillers]
         for menu, fill in zip(self._menus, fillers.values(), strict=True):
@@ -66,7 +66,7 @@ class Menus:
     def _edit(self, menu: QMenu) -> None:
         window = self._window
         # A text box that has the focus takes these keys for its own undo.
-        self._add(menu, "&Undo", window.operations.undo, _Key.Undo)
+        self._add(menu, "&Undo", window.operations.undo_latest, _Key.Undo)
         self._add(menu, "&Redo", window.operations.redo, _Key.Redo)
         menu.addSeparator()
         self._add(menu, "&Delete selected", window.delete_selected)
@@ -88,7 +88,7 @@ class Menus:
 
     def _view(self, menu: QMenu) -> None:
         window = self._window
-        for number, place in enumerate((*SECTIONS, ACTIVITY, REVIEW), 1):
+        for number, place in enumerate((*SECTIONS, REVIEW, ACTIVITY), 1):
             self._add(menu, place.title, partial(window.go_to, place.key), f"Ctrl+{number}")
         menu.addSeparator()
         sort_menu = window.list.sort_button.menu()
@@ -151,6 +151,6 @@ class Menus:
             tell(window, "There is no file to show", ["Open a record, or choose a source, that lies in a file"])
 
     def show_overview(self, overview: Overview) -> None:
-        for name, summary in (("Undo", overview.undo), ("Redo", overview.redo)):
+        for name, summary in (("Undo", self._window.operations.to_undo), ("Redo", overview.redo)):
             self.actions[name].setEnabled(summary is not None)
             self.actions[name].setText(f"&{name}: {wording.menu_text(summary)}" if summary else f"&{name}")

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QWidget
 
+from memdesk.gui import theme
 from memdesk.gui.rich_text import RichText, diff_html
 from memdesk.gui.widgets import button, column, label, panel, row
 from memdesk.library.pages import Offer
@@ -47,13 +49,25 @@ class _Model(QAbstractListModel):
         return True
 
 
+class _List(QListView):
+    when_empty = ""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.model().rowCount():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(theme.colours().muted))
+                box = self.viewport().rect().adjusted(16, 0, -16, 0)
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.when_empty)
+
+
 class OfferList(QWidget):
     changed = Signal()
 
     def __init__(self, name: str, *, tickable: bool = True) -> None:
         super().__init__()
         self._model = _Model(tickable, self)
-        self.listed, self.diff, self.count = QListView(), RichText("The current one"), label(tone="small")
+        self.listed, self.diff, self.count = _List(), RichText("The current one"), label(tone="small")
         self.listed.setAccessibleName(name)
         self.listed.setObjectName("offers")
         self.listed.setUniformItemSizes(True)
@@ -76,7 +90,8 @@ class OfferList(QWidget):
 
     def show_offers(self, offers: Sequence[Offer], when_empty: str = "Nothing found") -> None:
         self._model.beginResetModel()
-        self._model.offers, self._when_empty = offers, when_empty
+        self._model.offers, self.listed.when_empty = offers, when_empty
+        self.listed.setAccessibleDescription("" if offers else when_empty)
         self._model.ticked = {n for n, offer in enumerate(offers) if offer.choice.ticked and self._model.can_tick(n)}
         self._model.endResetModel()
         self._has_ticks = any(map(self._model.can_tick, range(len(offers))))
@@ -103,5 +118,5 @@ class OfferList(QWidget):
 
     def _count(self, *_: object) -> None:
         ticked = f"{len(self._model.ticked):,} ticked of" if self._has_ticks else "Listed:"
-        self.count.setText(f"{ticked} {len(self.offers):,}" if self.offers else self._when_empty)
+        self.count.setText(f"{ticked} {len(self.offers):,}" if self.offers else "")
         self.changed.emit()

@@ -12,7 +12,7 @@ from memdesk.gui import wording
 from memdesk.gui.desk import Desk
 from memdesk.gui.dialogs.add_source import AddSourceDialog
 from memdesk.gui.dialogs.conflict import ConflictDialog
-from memdesk.gui.dialogs.messages import DeletePreview, tell
+from memdesk.gui.dialogs.messages import DeletePreview, MessageDialog, tell
 from memdesk.gui.dialogs.new_record import NO_PLACE_FOR_FACTS, NewRecordDialog, likeliest_first, places_for_facts
 from memdesk.gui.dialogs.overwritten import OverwrittenDialog
 from memdesk.gui.dialogs.rename import RenameDialog
@@ -31,6 +31,8 @@ class Operations(QObject):
     source_added = Signal(str)
     similar_requested = Signal(object)  # a Record
     trace_requested = Signal()
+    own_window_requested = Signal(list)  # from the demo, with the paths to add there
+    dismissed = Signal(bool)  # a finding has been dismissed, or brought back
     evidence_requested = Signal(str)  # the handle of a statement whose records the user wants to see
 
     def __init__(self, desk: Desk, window: QWidget) -> None:
@@ -38,23 +40,36 @@ class Operations(QObject):
         self.desk = desk
         self._window = window
         self._saving: set[str] = set()
+        self.is_demo = False
+        # The keys of dismissed findings, among Nones for the changes, so that Undo takes both back in order.
+        self._done: list[str | None] = []
         desk.failed.connect(self.report)
 
     def report(self, error: MemdeskError) -> None:
         tell(self._window, "That did not work", [str(error)])
 
     def choose_folder(self) -> None:
-        ask_path(self._window, "Add a folder", "folder", self._add_source)
+        ask_path(self._window, "Add a folder", "folder", lambda place: self.add_sources([place]))
 
     def choose_files(self) -> None:
-        ask_path(self._window, "Add a file", "open several", self._add_source)
+        ask_path(self._window, "Add a file", "open several", lambda place: self.add_sources([place]))
 
     def show_in_folder(self, location: str) -> None:
         reveal_in_folder(self._window, location)
 
     def add_sources(self, places: Sequence[str]) -> None:
+        if places and self.is_demo:
+            self._offer_own_window(places)
+            return
         for place in places:
             self._add_source(place)
+
+    def _offer_own_window(self, places: Sequence[str]) -> None:
+        """The demo's history is thrown away, so a real store that was changed there could not be brought back."""
+        text = "Your own memory goes into your own Memdesk window, where changes are real and can be undone later."
+        dialog = MessageDialog(self._window, "The demo holds only its invented lab", text, "Open my window")
+        dialog.accepted.connect(lambda: self.own_window_requested.emit(list(places)))
+        dialog.open()
 
     def _add_source(self, place: str) -> None:
         self.desk.writes.ask(lambda writes: writes.add_source(place), self._on_added)
@@ -65,7 +80,7 @@ class Operations(QObject):
             dialog.added.connect(self._on_added)
             dialog.open()
 
-        self.desk.reads.ask(lambda reads: reads.choices(), offer)
+        self._offer_own_window(()) if self.is_demo else self.desk.reads.ask(lambda reads: reads.choices(), offer)
 
     def _on_added(self, added: Added) -> None:
         self.source_added.emit(added.location)
@@ -155,6 +170,23 @@ class Operations(QObject):
             lambda writes: writes.delete_file(heading.store.location, heading.collection), self.announce
         )
 
+    def dismiss_finding(self, key: str) -> None:
+        self._done.append(key)
+        self.desk.writes.ask(lambda writes: writes.dismiss_finding(key), lambda _: self.dismissed.emit(True))
+
+    @property
+    def to_undo(self) -> str | None:
+        """The summary of what Undo would take back."""
+        if self._done and self._done[-1]:
+            return "Dismiss a finding"
+        return self.desk.overview.undo if self.desk.overview else None
+
+    def undo_latest(self) -> None:
+        if key := self._done.pop() if self._done else None:
+            self.desk.writes.ask(lambda writes: writes.forget_dismissals(key), lambda _: self.dismissed.emit(False))
+        else:
+            self.undo()
+
     def undo(self, change: int | None = None, settled: dict[str, list[Edit]] | None = None) -> None:
         chosen = settled or {}
 
@@ -165,6 +197,7 @@ class Operations(QObject):
         self.desk.writes.ask(lambda writes: writes.undo(change, chosen), self.announce, refused)
 
     def redo(self) -> None:
+        self._done.append(None)
         self.desk.writes.ask(lambda writes: writes.redo(), self.announce)
 
     def revert(self, revisions: Sequence[int], with_the_rest: bool = False) -> None:
@@ -220,6 +253,8 @@ class Operations(QObject):
 
     def announce(self, change: Change | None) -> None:
         if change:
+            if self._done and not change.undoes:
+                self._done.append(None)
             self.changed.emit(change)
             if change.warnings:
                 tell(self._window, "Saved, but there is more to know", change.warnings)

@@ -15,12 +15,12 @@ from memdesk.gui.dialogs.choosing import FixDialog, MergeDialog
 from memdesk.gui.dialogs.job import JobDialog
 from memdesk.gui.offers import OfferList
 from memdesk.gui.operations import Operations
-from memdesk.gui.widgets import ProgressLine, ShortLabel, button, column, label, remarked_list, row
+from memdesk.gui.widgets import ProgressLine, ShortLabel, button, choice_box, column, label, remarked_list, row
 from memdesk.library.pages import Offer
 from memdesk.model.changes import Change
 from memdesk.model.errors import MemdeskError
 from memdesk.model.progress import Progress
-from memdesk.model.records import Record
+from memdesk.model.records import Record, clip
 from memdesk.model.review import Check, Finding
 from memdesk.model.stores import short_name
 
@@ -47,6 +47,9 @@ class ReviewPane(QFrame):
         self.tabs.setAccessibleName("Checks")
         for name in _NAMES:
             self.tabs.addTab(name)
+        self._menu = choice_box("Check", _NAMES)  # in place of the tabs, where they have no room
+        self._menu.activated.connect(self.tabs.setCurrentIndex)
+        self.tabs.currentChanged.connect(self._menu.setCurrentIndex)
         self.findings, self.members = remarked_list("Findings"), OfferList("Records of this finding", tickable=False)
         self.buttons = {
             "Keep": self._key("Keep", "K", "Keep the selected record and delete the others", self._keep),
@@ -62,7 +65,11 @@ class ReviewPane(QFrame):
         body.setStretch(0, 1)
         body.setStretch(1, 1)
         layout = column(
-            heading, self.tabs, body, row(None, *self.buttons.values(), spacing=4), margins=(18, 14, 18, 14)
+            heading,
+            column(self.tabs, self._menu),
+            body,
+            row(None, *self.buttons.values(), spacing=4),
+            margins=(18, 14, 18, 14),
         )
         layout.setStretch(2, 1)
         self.setLayout(layout)
@@ -86,6 +93,9 @@ class ReviewPane(QFrame):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        has_room = self.width() > self.tabs.sizeHint().width() + 36
+        self.tabs.setVisible(has_room)
+        self._menu.setHidden(has_room)
         for name, key in self.keys[: len(self.buttons)]:
             self.buttons[name].setText(f"{name} ({key})" if self.width() > _ROOM_FOR_KEYS else name)
 
@@ -137,6 +147,7 @@ class ReviewPane(QFrame):
     def _fill(self, current: int) -> None:
         for number, (name, queue) in enumerate(zip(_NAMES, self._queues.values(), strict=True)):
             self.tabs.setTabText(number, f"{name}  {len(queue):,}")
+            self._menu.setItemText(number, self.tabs.tabText(number))
         self.counted.emit(sum(map(len, self._queues.values())))
         self.findings.blockSignals(True)
         self.findings.clear()
@@ -155,7 +166,8 @@ class ReviewPane(QFrame):
             )
 
     def _offer(self, finding: Finding | None, members: list[Offer]) -> None:
-        self.members.show_offers(members, "" if finding else "Nothing to review here")
+        others = " Left and Right go to the other checks." if any(self._queues.values()) else ""
+        self.members.show_offers(members, "" if finding else f"Nothing to review here.{others}")
         several = len(members) > 1 and finding is not None and finding.check in (Check.DUPLICATE, Check.CONFLICT)
         is_plain = all(offer.is_plain for offer in members)
         usable = {"Keep": several, "Merge": several and is_plain, "Dismiss": finding, "Fix": finding and finding.fix}
@@ -187,7 +199,9 @@ class ReviewPane(QFrame):
         self._decide(finding, FixDialog(self, self._operations, finding.fix, finding, None))
 
     def _keep(self, finding: Finding) -> None:
-        title = "Keep the selected record, and change these"
+        title = (
+            f"Keep “{clip(self.members.offers[self.members.listed.currentIndex().row()].title, 40)}” in place of these"
+        )
         self._decide(finding, FixDialog(self, self._operations, title, finding, self._record().id))
 
     def _merge(self, finding: Finding) -> None:
@@ -206,7 +220,7 @@ class ReviewPane(QFrame):
         self._desk.writes.ask(lambda writes: writes.delete([record]), deleted)
 
     def _dismiss(self, finding: Finding) -> None:
-        self._desk.writes.ask(lambda writes: writes.dismiss_finding(finding.key))
+        self._operations.dismiss_finding(finding.key)
         self._settle(finding)
 
 

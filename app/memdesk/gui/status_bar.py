@@ -97,7 +97,10 @@ class StatusBar(QStatusBar):
         ]
 
     def announce(self, change: Change) -> None:
-        self.latest.setText(f"Saved · {change.summary}")
+        self.say(f"Saved · {change.summary}")
+
+    def say(self, text: str) -> None:
+        self.latest.setText(text)
         self._message.start()
 
     def update_all(self) -> None:

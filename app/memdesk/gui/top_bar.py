@@ -58,7 +58,7 @@ class TopBar(QFrame):
         brand = label("Memdesk", "brand")
         brand.setMinimumWidth(204)
         self.search = SearchBox()
-        self.undo_button = button("Undo", operations.undo)
+        self.undo_button = button("Undo", operations.undo_latest)
         self.add_button = button("Add source")
         self.add_menu = QMenu(self)
         self._operations = operations
@@ -71,9 +71,10 @@ class TopBar(QFrame):
 
     def show_overview(self, overview: Overview) -> None:
         self.search.setEnabled(bool(overview.sources))
-        self.undo_button.setEnabled(overview.undo is not None)
-        self.undo_button.setText(f"Undo {overview.undo.split()[0].lower()}" if overview.undo else "Undo")
-        self.undo_button.setToolTip(wording.tooltip(overview.undo or ""))
+        undo = self._operations.to_undo
+        self.undo_button.setEnabled(undo is not None)
+        self.undo_button.setText(f"Undo {undo.split()[0].lower()}" if undo else "Undo")
+        self.undo_button.setToolTip(wording.tooltip(undo or ""))
 
     def _fill_add_menu(self) -> None:
         operations, overview = self._operations, self._operations.desk.overview

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from memdesk.gui import theme, wording
 from memdesk.gui.operations import Operations
@@ -28,13 +29,14 @@ class Welcome(QFrame):
         self._found = column(spacing=8)
         self.folder_button = button("Add folder…", operations.choose_folder, "primary")
         self.demo_button = button("Try the demo", self.demo_requested.emit)
+        self._other_ways = [self.folder_button, button("Add file…", operations.choose_files), self.demo_button]
         content = panel(
             column(
                 logo,
                 label("Welcome to Memdesk", "hero"),
                 label(promise + "and writes nothing until you save.", "muted", wrap=True),
                 column(self._found, margins=(0, 12, 0, 10)),
-                row(self.folder_button, button("Add file…", operations.choose_files), self.demo_button, None),
+                row(*self._other_ways, None),
                 label("Or drop a folder anywhere on this window.", "small"),
                 spacing=10,
             )
@@ -56,3 +58,8 @@ class Welcome(QFrame):
             add.setAccessibleName(f"Add {framework}")
             names = column(label(framework, "strong"), ShortLabel(wording.tilde(location), "small"), spacing=1)
             self._found.addWidget(panel(row(names, None, add, margins=(14, 6, 12, 6)), "card"))
+        for first, second in pairwise([add_all, *self.add_buttons.values(), *self._other_ways]):
+            QWidget.setTabOrder(first, second)
+        self.setFocusProxy(
+            add_all if len(suggestions) > 1 else next(iter(self.add_buttons.values()), self.folder_button)
+        )

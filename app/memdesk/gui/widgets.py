@@ -7,7 +7,7 @@ from functools import partial
 from typing import cast
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QRegularExpressionValidator
+from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QRegularExpressionValidator
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -46,8 +46,17 @@ def label(text: str = "", tone: str = "", *, wrap: bool = False) -> QLabel:
     return made
 
 
+class _Button(QPushButton):
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Qt would pass Enter on, in a dialog to its default button, though Cancel has the focus."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
 def button(text: str, on_click: Callable[[], object] | None = None, tone: str = "") -> QPushButton:
-    made = QPushButton(wording.menu_text(text))
+    made = _Button(wording.menu_text(text))
     made.setProperty("tone", tone)
     made.setAutoDefault(False)
     made.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -104,6 +113,7 @@ class TwoLines(QStyledItemDelegate):
 def remarked_list(name: str) -> QListWidget:
     made = item_list(name)
     made.setUniformItemSizes(False)
+    made.setWordWrap(True)  # or a change of width does not lay the rows out again
     made.setResizeMode(QListWidget.ResizeMode.Adjust)
     made.setLayoutMode(QListWidget.LayoutMode.Batched)
     made.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from memdesk.gui import theme, wording
@@ -93,6 +93,8 @@ class MainWindow(QMainWindow):
         search.left_downwards.connect(self.list.table.setFocus)
         self.list.current_changed.connect(self._open)
         self.review.edit_requested.connect(self.reveal)
+        self.review.edit_requested.connect(self.details.enter_when_open)
+        self.operations.dismissed.connect(self._on_dismissal)
         self.list.new_requested.connect(self.new_record)
         self.list.table.delete_pressed.connect(self.delete_selected)
         self.list.table.enter_pressed.connect(self.details.enter)
@@ -116,13 +118,25 @@ class MainWindow(QMainWindow):
             self._on_meaning(False)
         self._had_meaning = bool(overview.meaning.model)
         self.welcome.show_suggestions(overview.suggestions)
-        self._body.setCurrentWidget(self._panes if overview.sources else self._without_sources)
+        page = self._panes if overview.sources else self._without_sources
+        if page is not self._body.currentWidget():
+            self._body.setCurrentWidget(page)
+            if page is self.welcome:
+                page.setFocus(Qt.FocusReason.TabFocusReason)
         if self._arriving and self.sidebar.choose(self._arriving):
             self._arriving = None
         elif overview.sources and self._browsing is None:
             self.sidebar.choose(str(self._settings.value("place"))) or self.sidebar.choose(SECTIONS[0].key)
             self.list.select(str(self._settings.value("row")))
             self.top_bar.search.setFocus()
+
+    def _on_dismissal(self, is_dismissed: bool) -> None:
+        self.status.say("Dismissed · Undo brings it back" if is_dismissed else "The finding is back")
+        if self.desk.overview:
+            for part in (self.top_bar, self.menus):
+                part.show_overview(self.desk.overview)
+        if not is_dismissed:
+            self.review.check()
 
     def _show_failure(self, state: WatchState) -> None:
         """For when Memdesk's own data does not open, and there is nothing else to show."""
@@ -138,6 +152,7 @@ class MainWindow(QMainWindow):
             self.desk.refresh()
             self.review.check()
 
+        self.operations.is_demo = True
         self.trouble.say("", "Making the demo…")
         self._without_sources = self.trouble
         self.desk.writes.ask(lambda writes: writes.add_demo(), ready)
@@ -276,6 +291,12 @@ class MainWindow(QMainWindow):
         super().changeEvent(event)
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
             self.look_now()  # a network folder sends no events
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.details.isAncestorOf(self.focusWidget() or self):
+            self._middle().setFocus()
+        else:
+            super().keyPressEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))

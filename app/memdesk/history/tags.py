@@ -59,8 +59,9 @@ class Tags:
     def dismiss(self, key: str) -> None:
         self._database.run("INSERT OR IGNORE INTO dismissals VALUES (?)", key)
 
-    def forget_dismissals(self) -> None:
-        self._database.run("DELETE FROM dismissals")
+    def forget_dismissals(self, key: str | None = None) -> None:
+        """All of them, without a key."""
+        self._database.run("DELETE FROM dismissals WHERE ?1 IS NULL OR key = ?1", key)
 
     def dismissed(self) -> frozenset[str]:
         return frozenset(key for (key,) in self._database.rows("SELECT key FROM dismissals"))

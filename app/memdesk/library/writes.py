@@ -165,8 +165,8 @@ class Writes:
             choices.append(fixing.choice_for(kept, format_named(kept.format).with_text(kept, text), ""))
         return self.apply_choices(choices, f"Merge {len(finding.records):,} records")
 
-    def forget_dismissals(self) -> None:
-        self._workspace.tags.forget_dismissals()
+    def forget_dismissals(self, key: str | None = None) -> None:
+        self._workspace.tags.forget_dismissals(key)
 
     def dismiss_finding(self, key: str) -> None:
         self._workspace.tags.dismiss(key)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
@@ -49,4 +50,6 @@ class Echoes(QWidget):
             link.setAccessibleName(f"Open {place.where}")
             where = ShortLabel(" · ".join(filter(None, [place.where, wording.day(place.time)])), "small")
             self._places.addLayout(column(row(where, None, link), ShortLabel(place.text), spacing=0))
+        for first, second in pairwise([self.fix_button, *self.links]):
+            QWidget.setTabOrder(first, second)
         self.setVisible(bool(places))

@@ -84,8 +84,10 @@ class FormView(Editor):
                 widget.follow(text)
                 widget.highlight(self._query)
             elif widget.text() != text:
+                from_end = len(widget.text()) - widget.cursorPosition()
+                is_in_use = widget is self.window().focusWidget()
                 widget.setText(text)
-                widget.setCursorPosition(0)
+                widget.setCursorPosition(max(0, len(text) - from_end) if is_in_use else 0)
 
     def _rebase(self) -> None:
         """If another process changed only fields that the user has not touched, the draft simply follows."""
@@ -129,6 +131,8 @@ class FormView(Editor):
             self.revert_button,
             self.add_button,
             self.delete_button,
+            self.echoes.fix_button,
+            *self.echoes.links,
         ]
         for first, second in pairwise(chain):
             QWidget.setTabOrder(first, second)

@@ -22,7 +22,7 @@ from memdesk.gui.widgets import Banner, EmptyState, ShortLabel, button, column, 
 from memdesk.library.highlights import Query
 from memdesk.library.pages import ConversationPage, GonePage, Heading, Page, RecordPage, RevisionPage, TextPage
 from memdesk.model.records import PINNED, Record
-from memdesk.model.stores import is_url, short_name
+from memdesk.model.stores import Store, is_url, short_name
 
 
 class DetailPane(QFrame):
@@ -36,6 +36,7 @@ class DetailPane(QFrame):
         self._offset: int | None = None
         self._query = Query()
         self._seek = False  # the next page is the answer to the user going somewhere, not to an update
+        self._entering = False
         self.page: Page | None = None
         self._focus: Record | None = None
         self.title, self.subtitle, self.banner = ShortLabel(tone="title"), ShortLabel(tone="muted"), Banner()
@@ -133,6 +134,7 @@ class DetailPane(QFrame):
 
     def open(self, identifier: str | None, query: Query) -> None:
         self._identifier, self._query, self._offset, self._seek = identifier, query, None, True
+        self._entering = False
         self.reload()
 
     def reload(self) -> None:
@@ -166,6 +168,10 @@ class DetailPane(QFrame):
 
     def enter(self) -> None:
         self.tabs.currentWidget().setFocus()
+
+    def enter_when_open(self) -> None:
+        self._entering = True
+        self.setFocus()  # meanwhile, no key may act on the pane that the user has left
 
     def _turn_to(self, offset: int) -> None:
         self._offset, self._seek = offset, True
@@ -202,6 +208,9 @@ class DetailPane(QFrame):
         if seek:
             self.history.show_entries(None)
         self._load_tab()
+        if self._entering:
+            self._entering = False
+            self.enter()
 
     def _follow_draft(self, page: RecordPage) -> None:
         """A record that was rewritten has a new id. Stay with it, and so does what was typed over it."""
@@ -229,8 +238,19 @@ class DetailPane(QFrame):
         self._desk.drafts.drop(identifier)
         self.reload()
 
+    def _source_if_doubtful(self, store: Store) -> list[str]:
+        """Where another source has a store of the same name, as a restored bundle does."""
+        name = short_name(store.location)
+        holders = [
+            source
+            for source in (self._desk.overview.sources if self._desk.overview else ())
+            if any(other.format == store.format and other.location.endswith(name) for other in source.stores)
+        ]
+        own = [source.label for source in holders if source.location in store.sources]
+        return [f"In {own[0]}"] if 0 < len(own) < len(holders) else []
+
     def _describe(self, heading: Heading, notice: str) -> None:
-        store, facts = heading.store, [heading.framework]
+        store, facts = heading.store, [*self._source_if_doubtful(heading.store), heading.framework]
         facts += [heading.user] if heading.user else []
         if not heading.title.endswith(short_name(store.location)):
             facts.append(short_name(store.location))

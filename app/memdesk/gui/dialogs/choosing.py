@@ -33,7 +33,7 @@ class ChoiceDialog(JobDialog):
     def outdate(self) -> None:
         """What is listed no longer answers what is typed."""
         self.cancel()
-        self.places.show_offers([], "")
+        self.places.show_offers([], "Press Enter to list the places")
 
     def _apply(self) -> None:
         chosen, summary = self.places.chosen(), self.summary()

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QLineEdit, QWidget
 
 from memdesk.gui import wording
 from memdesk.gui.dialogs.job import JobDialog
-from memdesk.gui.files import Purpose, ask_path
+from memdesk.gui.files import Purpose, ask_path, reveal_in_folder
 from memdesk.gui.operations import Operations
 from memdesk.gui.widgets import button, choice_box, label, line_edit, row
 
@@ -48,7 +48,10 @@ class ExportDialog(JobDialog):
         form.addRow("File", _with_chooser(self, self.path, "save"))
         about = label("A bundle holds each store whole. Redacting changes the copy only.", "small", wrap=True)
         body = [self.over, self.redact, self.words, about, self.progress, self.outcome]
-        self.lay_out([form, *body], [None, button("Close", self.reject), self.confirm], 560)
+        self._written = ""
+        self.reveal = button("Reveal in folder", lambda: reveal_in_folder(self, self._written))
+        self.reveal.setEnabled(False)
+        self.lay_out([form, *body], [self.reveal, None, button("Close", self.reject), self.confirm], 560)
         self.progress.hide()
 
     def _change_ending(self, form: str) -> None:
@@ -56,6 +59,11 @@ class ExportDialog(JobDialog):
             self.path.setText(str(path.with_suffix(_FORMS[form][1])))
 
     def _export(self) -> None:
+        def exported(sentence: str) -> None:
+            self._written = str(Path(path).expanduser().absolute())
+            self.outcome.setText(wording.sentence(sentence))
+            self.reveal.setEnabled(True)
+
         path, ids, form = self.path.text(), self._scopes[self.scope.currentText()], _FORMS[self.form.currentText()][0]
         words = [word.strip() for word in self.words.text().split(",") if word.strip()]
         self.outcome.clear()
@@ -64,7 +72,7 @@ class ExportDialog(JobDialog):
             lambda jobs: jobs.export(
                 path, ids, form, words if self.redact.isChecked() else None, self.over.isChecked()
             ),
-            lambda done: self.outcome.setText(wording.sentence(done)),
+            exported,
         )
 
 

@@ -37,7 +37,9 @@ class FaultDialog(Dialog):
         self.copy_button = button("Copy my text", lambda: QApplication.clipboard().setText(self.unsaved.text()))
         self.copy_button.setEnabled(bool(self.unsaved.text()))
         self.confirm = button("Go on", self.accept, "primary")
-        buttons = [button("Show the log", lambda: reveal_in_folder(self, str(log_path(home)))), self.copy_button, None]
+        show_log = button("Show the log", lambda: reveal_in_folder(self, str(log_path(home))))
+        copy_details = button("Copy the details", lambda: QApplication.clipboard().setText(self.details.text()))
+        buttons = [show_log, copy_details, self.copy_button, None]
         self.lay_out([*body, label("For a bug report:", "small"), self.details], [*buttons, self.confirm], 640)
 
 

@@ -14,7 +14,7 @@ from memdesk.gui.widgets import button, column, label, row
 
 # Keys that belong to one widget, and so are in no menu.
 _ELSEWHERE = {
-    "Lists": [("Open the row", "Return"), ("Delete the selected rows", "Del"), ("Clear the search", "Esc")],
+    "Lists": [("Open the row", "Return"), ("Delete the selected rows", "Del"), ("Back to the list", "Esc")],
     "Plot": [("Previous point or bar", "Left"), ("Next point or bar", "Right"), ("Filter by the bar", "Return")],
     "Dialogs": [("Tick a row", "Space"), ("Apply what is ticked", "Ctrl+Return")],
 }

@@ -129,8 +129,11 @@ class Table(QTableView):
             self.setAutoScroll(True)
         self.updateGeometries()
         top, (across, down) = number_of(position.top), position.scroll
-        if top is not None and down:  # at the very top, new rows are meant to come into view
-            down = top * self.verticalHeader().defaultSectionSize() + position.top_offset
+        height, room = self.verticalHeader().defaultSectionSize(), self.viewport().height()
+        if top is not None and down:
+            down = top * height + position.top_offset
+        elif not down and current is not None and position.current and (position.current_row + 1) * height <= room:
+            down = max(0, (current + 1) * height - room)  # at the very top new rows come in, until they would hide it
         self.horizontalScrollBar().setValue(across)
         self.verticalScrollBar().setValue(down)
 
