@@ -37,7 +37,7 @@ def test_the_demo_takes_no_real_source_and_its_review_is_safe_by_keyboard(start,
     user.wait(lambda: window.list.place.key == "discoveries" and review.queue)
     window.operations.add_sources([real := str(sample("crystalyse") / ".crystalyse")])
     with qtbot.waitSignal(window.operations.own_window_requested) as asked:
-        user.click(user.dialog().confirm)
+        user.press("Return", user.dialog().focusWidget())
     assert (asked.args, real in [source.location for source in window.desk.overview.sources]) == ([[real]], False)
 
     user.press("Ctrl+7")

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from memdesk.curation.secrets import MASK, Secret, masked, masked_fields, secrets_of_record
+from memdesk.curation.secrets import Secret, masked, masked_fields, secrets_of_record
 from memdesk.library.pages import DiffLine, Offer, Spans
 from memdesk.model.changes import Step
 from memdesk.model.merging import hunks
 from memdesk.model.records import Kind, Record
 from memdesk.model.review import Choice
-from memdesk.model.values import as_lines, printable, same
+from memdesk.model.values import as_lines, printable
 
 _CONTEXT = 1
-_DOTS = "••••••••"
+_DOTS = "••••••••"  # not the word that a fix leaves, or a secret would look fixed already
 _MOST_LINES = 200
 _LONGEST_LINE = 1000
 _TOKEN = re.compile(r"[\w.+-]+|\W")
@@ -49,20 +49,17 @@ def _unchanged(record: Record) -> list[DiffLine]:
 
 
 def offers(choices: Sequence[Choice]) -> list[Offer]:
-    def hidden(record: Record | None, known: list[Secret], mask: str) -> Record | None:
+    def hidden(record: Record | None, known: list[Secret]) -> Record | None:
         if record is None:
             return None
-        title, text = (masked(each, known, mask) for each in (record.title, record.text))
-        return replace(record, title=title, text=text, fields=masked_fields(record.fields, known, mask))
+        title, text = (masked(each, known, _DOTS) for each in (record.title, record.text))
+        return replace(record, title=title, text=text, fields=masked_fields(record.fields, known, _DOTS))
 
     found = []
     for choice in choices:
         record = choice.step.before or choice.step.record
         known = secrets_of_record(record)
-        # One that goes would otherwise look the same before and after.
-        after = choice.step.after
-        goes = bool(known and after and same(masked_fields(after.fields, known), after.fields))
-        step = Step(hidden(choice.step.before, known, _DOTS if goes else MASK), hidden(after, known, MASK))
+        step = Step(hidden(choice.step.before, known), hidden(choice.step.after, known))
         lines = diff_of(step) if choice.edit else []
         is_plain = not known and record.kind is not Kind.DISCOVERY
         found.append(

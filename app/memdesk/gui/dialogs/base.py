@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QLayout, QPushButton, QWidget
 
 from memdesk.gui import wording
@@ -22,6 +23,15 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.problem = label(tone="error", wrap=True)
         self.problem.hide()
+        self._default: QPushButton | None = None
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Enter presses the focused button, so the first one, which may be Cancel, must not start with the focus."""
+        super().showEvent(event)
+        if self.focusWidget() is None:
+            self.focusNextChild()
+        if self._default and isinstance(self.focusWidget(), QPushButton):
+            self._default.setFocus()
 
     def refuse(self, error: Exception) -> None:
         """Say why it did not work, and stay open with what was typed."""
@@ -34,6 +44,7 @@ class Dialog(QDialog):
         self.setLayout(column(heading, *body, self.problem, row(*buttons), spacing=12, margins=(22, 20, 22, 18)))
         if default := buttons[-1]:
             default.setDefault(True)
+            self._default = default
         self.setMinimumWidth(width)
         if not self.testAttribute(Qt.WidgetAttribute.WA_Resized):  # Qt would wrap the text for a narrower dialog
             self.resize(width, min(_TALLEST, max(self.heightForWidth(width), self.minimumSizeHint().height())))
