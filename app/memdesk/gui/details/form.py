@@ -122,6 +122,7 @@ class FormView(Editor):
                 widget.returnPressed.connect(self.save)
                 self._grid.addWidget(caption, number, 0, Qt.AlignmentFlag.AlignVCenter)
                 self._grid.addWidget(widget, number, 1)
+            widget.show()  # Qt would do it a moment later, and until then it cannot take the focus
             self.inputs[title] = widget
             self._widgets.append(widget)
         chain: list[QWidget] = [
@@ -139,7 +140,6 @@ class FormView(Editor):
         self.setFocusProxy(self._widgets[0] if self._widgets else self.delete_button)
         self._fill_inputs(fields)
         if focused in self.inputs:
-            self.inputs[focused].show()
             self.inputs[focused].setFocus()
             _put_cursor(self.inputs[focused], cursor)
 
