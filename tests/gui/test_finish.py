@@ -141,3 +141,16 @@ def test_new_rows_do_not_push_the_open_one_out_of_view(user, crystalyse):
     user.wait(lambda: len(user.window.list.rows.ids) == 68)
     assert user.table.currentIndex().row() >= 60
     assert user.table.viewport().rect().contains(user.table.visualRect(user.table.currentIndex()).center())
+
+
+def test_the_files_that_are_chosen_together_are_added_together(user, home):
+    for name in ("a.md", "b.md"):
+        (home / name).write_text("- A note\n")
+    user.window.operations.is_demo = True
+    user.window.operations.choose_files()
+    chooser = user.dialog()
+    chooser.reject()
+    chooser.filesSelected.emit([str(home / "a.md"), str(home / "b.md")])
+    with user.qtbot.waitSignal(user.window.operations.own_window_requested) as asked:
+        user.click(user.dialog().confirm)
+    assert asked.args == [[str(home / "a.md"), str(home / "b.md")]]

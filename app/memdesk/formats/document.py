@@ -119,8 +119,8 @@ class Document(ABC, Generic[B]):
         more = len(self._warnings) - _MOST_WARNINGS
         return list(self._warnings)[:_MOST_WARNINGS] + ([f"and {more:,} more"] if more > 0 else [])
 
-    def time(self, value: Any, where: str, *, utc: bool = False, zone: tzinfo | None = None) -> datetime | None:
-        moment = parse_time(value, utc=utc, zone=zone)
+    def time(self, value: Any, where: str, *, zone: tzinfo | None = None) -> datetime | None:
+        moment = parse_time(value, zone=zone)
         if moment is None and value not in (None, ""):
             self.warn(f"{where} has the time “{value}”, which is ambiguous or no time; write it as YYYY-MM-DDThh:mm:ss")
         return moment

@@ -147,9 +147,9 @@ class ItemsDocument(Document[T]):
 
     def preview(self, question: Question) -> Preview:
         namespace, limit = (question.collection or "").removeprefix(self._lead), question.number("limit", "Items", 10)
-        below = [name for name in self.backing.distinct(_TABLE, "prefix") if f"{name}.".startswith(f"{namespace}.")]
+        below = [name for name in self.backing.distinct(_TABLE, "prefix") if _is_within(name, namespace)]
         if len(below) > _MOST_QUERIES:
-            items = [item for item in self._items() if f"{item.extra['prefix']}.".startswith(f"{namespace}.")]
+            items = [item for item in self._items() if _is_within(item.extra["prefix"], namespace)]
         else:
             items = [item for name in below for item in self._items(prefix=name)]
         items.sort(key=lambda item: -item.time.timestamp() if item.time else 0)
@@ -175,8 +175,8 @@ class ItemsDocument(Document[T]):
         row = self._row(current.extra)
         assert row is not None
         text = json_splice.rewrite(_as_text(row["value"]), current.fields, fields, escape=False)
-        own = self._vectors_of(row)
-        if self.drop_vectors(row, lambda name: _is_untouched(name, current.fields, fields)) or own == []:
+        dropped = self.drop_vectors(row, lambda name: _is_untouched(name, current.fields, fields))
+        if dropped or self._vectors_of(row) == []:
             self.advice = [_NO_VECTOR]
         value = text.encode() if isinstance(row["value"], bytes) else text
         return [Step(current, self._record(self.backing.update(_TABLE, row[ROWID], {"value": value})))]
@@ -225,6 +225,10 @@ class ItemsDocument(Document[T]):
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         stored = text.encode() if isinstance(self.backing, Database) else text
         return [Step(None, self._record(self.backing.insert(_TABLE, {**columns, "value": stored})))]
+
+
+def _is_within(prefix: str, namespace: str) -> bool:
+    return f"{prefix}.".startswith(f"{namespace}.")
 
 
 def _is_untouched(field_name: str, old: Fields, new: Fields) -> bool:

@@ -6,6 +6,7 @@ import io
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from datetime import UTC
 from functools import cached_property
 from itertools import islice
 from pathlib import Path, PureWindowsPath
@@ -103,7 +104,7 @@ class LogDocument(Document[TextFile]):
                     self._name,
                     f"{identity} {place}",
                     **seen._asdict(),
-                    time=self.time(line.get("timestamp"), f"line {number + 1}", utc=True),
+                    time=self.time(line.get("timestamp"), f"line {number + 1}", zone=UTC),
                     fields=fields,
                     position=number * _MOST_PARTS + min(place, _MOST_PARTS - 1),
                 )

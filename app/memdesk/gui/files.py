@@ -25,11 +25,15 @@ _MODES = {
 
 
 def ask_path(parent: QWidget, title: str, purpose: Purpose, use: Callable[[str], object]) -> None:
+    ask_paths(parent, title, purpose, lambda paths: use(paths[0]))
+
+
+def ask_paths(parent: QWidget, title: str, purpose: Purpose, use: Callable[[list[str]], object]) -> None:
     dialog = QFileDialog(parent, title)
     dialog.setFileMode(_MODES[purpose])
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave if purpose == "save" else QFileDialog.AcceptMode.AcceptOpen)
     dialog.setFilter(dialog.filter() | QDir.Filter.Hidden)  # most agents keep their memory in a dot folder
-    dialog.filesSelected.connect(lambda paths: list(map(use, paths)))
+    dialog.filesSelected.connect(use)
     dialog.finished.connect(dialog.deleteLater)
     dialog.open()
 

@@ -16,7 +16,7 @@ from memdesk.gui.dialogs.messages import DeletePreview, MessageDialog, tell
 from memdesk.gui.dialogs.new_record import NO_PLACE_FOR_FACTS, NewRecordDialog, likeliest_first, places_for_facts
 from memdesk.gui.dialogs.overwritten import OverwrittenDialog
 from memdesk.gui.dialogs.rename import RenameDialog
-from memdesk.gui.files import ask_path, reveal_in_folder
+from memdesk.gui.files import ask_paths, reveal_in_folder
 from memdesk.gui.places import SAVED
 from memdesk.library.pages import Added, Choices, Heading, Saved, Target
 from memdesk.model.changes import Change, Draft, Edit
@@ -49,10 +49,10 @@ class Operations(QObject):
         tell(self._window, "That did not work", [str(error)])
 
     def choose_folder(self) -> None:
-        ask_path(self._window, "Add a folder", "folder", lambda place: self.add_sources([place]))
+        ask_paths(self._window, "Add a folder", "folder", self.add_sources)
 
     def choose_files(self) -> None:
-        ask_path(self._window, "Add a file", "open several", lambda place: self.add_sources([place]))
+        ask_paths(self._window, "Add a file", "open several", self.add_sources)
 
     def show_in_folder(self, location: str) -> None:
         reveal_in_folder(self._window, location)

@@ -174,8 +174,11 @@ class ReviewPane(QFrame):
         for name, each in self.buttons.items():
             each.setEnabled(bool(usable.get(name, members)))
 
+    def _selected(self) -> Offer:
+        return self.members.offers[self.members.listed.currentIndex().row()]
+
     def _record(self) -> Record:
-        return self.members.offers[self.members.listed.currentIndex().row()].choice.step.record
+        return self._selected().choice.step.record
 
     def _settle(self, finding: Finding, gone: frozenset[str] | None = None) -> None:
         """Take it off its queue, unless records other than those that are `gone` still need a decision."""
@@ -199,9 +202,7 @@ class ReviewPane(QFrame):
         self._decide(finding, FixDialog(self, self._operations, finding.fix, finding, None))
 
     def _keep(self, finding: Finding) -> None:
-        title = (
-            f"Keep “{clip(self.members.offers[self.members.listed.currentIndex().row()].title, 40)}” in place of these"
-        )
+        title = f"Keep “{clip(self._selected().title, 40)}” in place of these"
         self._decide(finding, FixDialog(self, self._operations, title, finding, self._record().id))
 
     def _merge(self, finding: Finding) -> None:

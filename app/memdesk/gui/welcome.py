@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from functools import partial
-from itertools import pairwise
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton
 
 from memdesk.gui import theme, wording
 from memdesk.gui.operations import Operations
-from memdesk.gui.widgets import ShortLabel, button, column, empty, label, panel, row, scrolling
+from memdesk.gui.widgets import ShortLabel, button, column, empty, label, panel, row, scrolling, tab_through
 
 
 class Welcome(QFrame):
@@ -58,8 +57,7 @@ class Welcome(QFrame):
             add.setAccessibleName(f"Add {framework}")
             names = column(label(framework, "strong"), ShortLabel(wording.tilde(location), "small"), spacing=1)
             self._found.addWidget(panel(row(names, None, add, margins=(14, 6, 12, 6)), "card"))
-        for first, second in pairwise([add_all, *self.add_buttons.values(), *self._other_ways]):
-            QWidget.setTabOrder(first, second)
+        tab_through(add_all, *self.add_buttons.values(), *self._other_ways)
         self.setFocusProxy(
             add_all if len(suggestions) > 1 else next(iter(self.add_buttons.values()), self.folder_button)
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import cast
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
@@ -176,6 +177,11 @@ def scrolling(layout: QLayout) -> QScrollArea:
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setWidget(panel(layout))
     return area
+
+
+def tab_through(*widgets: QWidget) -> None:
+    for first, second in pairwise(widgets):
+        QWidget.setTabOrder(first, second)
 
 
 def release_focus(widget: QWidget) -> None:

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 
 from memdesk.index.folding import LETTER, fold, is_spaced_letter, origin_of, origins
@@ -84,7 +84,7 @@ class Filter:
     def time(self) -> datetime | None:
         partial = _PARTIAL_DATE.fullmatch(self.value)
         text = (self.value + "-01-01")[:10] if partial else self.value
-        return parse_time(text) or parse_time(text, utc=True)  # the system has no local time for the earliest years
+        return parse_time(text) or parse_time(text, zone=UTC)  # the system has no local time for the earliest years
 
 
 Clause = Term | Filter

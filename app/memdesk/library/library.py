@@ -283,7 +283,7 @@ class Library:
     def pin(self, *records: Record | str, pinned: bool = True) -> None:
         """A pinned discovery never expires. A pinned message's session is kept when its agent deletes the file."""
         ids = [self._expected(record).id for record in records]
-        self._workspace.annotate(ids, [PINNED] if pinned else [], [] if pinned else [PINNED], None)
+        self._workspace.set_tag(ids, PINNED, pinned)
 
     def summary(
         self,

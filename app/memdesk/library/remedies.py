@@ -23,11 +23,10 @@ from memdesk.writing.attempt import bytes_step
 
 def fix_of(workspace: Workspace, finding: Finding, keep: str | None = None) -> list[Choice]:
     """`keep` is the record that stays of a duplicate or a conflict; by default the first."""
-    for found, flaw in flaws_of(finding.store, format_of(workspace, finding.store)):
-        if found.key == finding.key:
-            return [_choice_of(edit) for edit in flaw.edits]
     if finding.key.startswith(FLAW):
-        return []
+        flaws = flaws_of(finding.store, format_of(workspace, finding.store))
+        edits = next((flaw.edits for found, flaw in flaws if found.key == finding.key), ())
+        return list(map(_choice_of, edits))
     if not finding.records:
         _, repair, old = repair_of(finding.store, format_of(workspace, finding.store))
         return [Choice(short_name(finding.store), finding.reason, bytes_step(repair, old), repair)] if repair else []

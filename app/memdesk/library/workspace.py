@@ -113,6 +113,9 @@ class Workspace:
         self.keeper.sweep()
         self.index.touch()
 
+    def set_tag(self, ids: Sequence[str], tag: str, on: bool) -> None:
+        self.annotate(ids, [tag] if on else [], [] if on else [tag], None)
+
     def troubles(self) -> list[str]:
         return (
             [trouble for store in self.catalog.stores() for trouble in store.troubles]

@@ -141,7 +141,7 @@ class Writes:
         upkeep.schedule_expiry(self._workspace, store, on, first_in=upkeep.DAY)
 
     def set_tag(self, ids: Sequence[str], tag: str, on: bool) -> None:
-        self._workspace.annotate(ids, [tag] if on else [], [] if on else [tag], None)
+        self._workspace.set_tag(ids, tag, on)
 
     def summarise(self, summary: Summary) -> Change | None:
         return self._shown(upkeep.summarise(self._workspace, summary))

@@ -13,13 +13,13 @@ _DAYS = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f")
 
 
-def parse_time(value: Any, *, utc: bool = False, zone: tzinfo | None = None) -> datetime | None:
-    """A time with an offset. One without a zone is local, or in UTC or `zone` where the framework writes it so."""
+def parse_time(value: Any, *, zone: tzinfo | None = None) -> datetime | None:
+    """A time with an offset. One without a zone is local, or in `zone` where the framework writes it so."""
     try:
         moment = datetime.fromtimestamp(value, UTC) if is_number(value) else _from_text(value)
         if moment is None or moment.tzinfo:
             return moment
-        return moment.replace(tzinfo=zone or UTC) if utc or zone else moment.astimezone()
+        return moment.replace(tzinfo=zone) if zone else moment.astimezone()
     except (ValueError, OverflowError, OSError):
         return None
 

@@ -141,11 +141,9 @@ class Postgres(Tables):
             sql = f"""SELECT {_MARK}, {layout.values} FROM {layout.name} AS parent WHERE {" AND ".join(tests)}
                       ORDER BY {layout.keys} LIMIT {BATCH_OF_ROWS} {"FOR UPDATE" if is_locking else ""}"""
             found = self._query(sql, *values)
-            batch, count, marks = (
-                [layout.row_of(each[1:]) for each in found],
-                count + len(found),
-                marks + sum(each[0] for each in found),
-            )
+            batch = [layout.row_of(each[1:]) for each in found]
+            count += len(found)
+            marks += sum(each[0] for each in found)
             self._locked |= {(table, row[ROWID]): row for row in batch if is_locking}
             yield from batch
             if len(batch) < BATCH_OF_ROWS:

@@ -96,9 +96,8 @@ class Keeper:
             if not group or group.shape is not Shape.CONVERSATION or Path(group.store).is_relative_to(self._home):
                 continue
             if group.format in all_formats() and all_formats()[group.format].comes_and_goes:
-                found.setdefault(group.store, {"store": group.store, "format": group.format, "pins": []})["pins"] += [
-                    pin
-                ]
+                about = found.setdefault(group.store, {"store": group.store, "format": group.format, "pins": []})
+                about["pins"].append(pin)
         kept_along = {
             str(p) for store, about in found.items() for p in all_formats()[about["format"]].companions(store)
         }

@@ -103,7 +103,7 @@ class PairsDocument(Document[B]):
             identity,
             title=shown(fields.get("query", "")),
             text=shown(fields.get(_TEXT_FIELD[kind], "")),
-            time=self.time(fields.get("timestamp"), f"“{key}”", utc=True),
+            time=self.time(fields.get("timestamp"), f"“{key}”", zone=UTC),
             fields=fields,
             key=key,
             position=(number - meta.next) % meta.size if number < meta.size else number,

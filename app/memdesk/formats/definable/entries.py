@@ -6,6 +6,7 @@ import time
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import UTC
 from typing import Any, ClassVar
 
 from memdesk.formats import chat_messages
@@ -101,7 +102,7 @@ class EntriesDocument(Document[B]):
             self.warn(
                 f"the entry “{identity}” has a created_at that is no number, so Definable cannot read its session"
             )
-        moment = self.time(fields.get("created_at"), f"the entry “{identity}”", utc=True)
+        moment = self.time(fields.get("created_at"), f"the entry “{identity}”", zone=UTC)
         position = round(moment.timestamp() * 1e6) if moment else 0
         common: dict[str, Any] = {"time": moment, "user": user, "fields": fields, "position": position}
         content, about = shown(fields.get("content") or ""), _about(fields)

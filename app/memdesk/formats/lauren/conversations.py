@@ -98,7 +98,7 @@ class Conversation:
         messages = self._stored.get("messages") if isinstance(self._stored, dict) else self._stored
         if not isinstance(messages, list):
             raise ValueError("has no list of messages")
-        self.saved = document.time(row["updated_at"], f"the conversation “{name}”", utc=True)
+        self.saved = document.time(row["updated_at"], f"the conversation “{name}”", zone=UTC)
         self._messages = _Messages(document, name, messages)
 
     @staticmethod

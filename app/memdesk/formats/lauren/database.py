@@ -157,7 +157,7 @@ class LaurenDocument(Document[Database]):
             shown(fields["memory_id"]),
             title=", ".join(map(shown, fields["topics_json"] or ())),
             text=shown(fields["content"]),
-            time=self.time(fields["last_seen_at"], f"the fact “{fields['memory_id']}”", utc=True),
+            time=self.time(fields["last_seen_at"], f"the fact “{fields['memory_id']}”", zone=UTC),
             user=user,
             fields=fields,
         )
@@ -169,7 +169,7 @@ class LaurenDocument(Document[Database]):
             shown(fields["document_id"]),
             title=shown(fields["document_id"]),
             text=shown(fields["content"]),
-            time=self.time(fields["created_at"], f"the document “{fields['document_id']}”", utc=True),
+            time=self.time(fields["created_at"], f"the document “{fields['document_id']}”", zone=UTC),
             fields=fields,
             keywords=as_lines(fields["metadata_json"] or {}),
         )

@@ -74,7 +74,7 @@ class _Messages(Transcript):
         return Seen(None, Part.OTHER, title, text if paths else details_of(part))
 
     def time_of(self, message: Fields, part: Fields) -> datetime | None:
-        return self._document.time(part.get("timestamp") or message.get("timestamp"), "a message", utc=True)
+        return self._document.time(part.get("timestamp") or message.get("timestamp"), "a message", zone=UTC)
 
     def shell_of(self, message: Fields) -> Fields:
         # Every request repeats the whole prompt, which the agent builds anew at each run.

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from functools import partial
-from itertools import pairwise
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from memdesk.gui import wording
 from memdesk.gui.operations import Operations
-from memdesk.gui.widgets import ShortLabel, button, column, empty, row
+from memdesk.gui.widgets import ShortLabel, button, column, empty, row, tab_through
 from memdesk.library.pages import RecordPage, Row
 
 _MOST_SHOWN = 3
@@ -50,6 +49,5 @@ class Echoes(QWidget):
             link.setAccessibleName(f"Open {place.where}")
             where = ShortLabel(" · ".join(filter(None, [place.where, wording.day(place.time)])), "small")
             self._places.addLayout(column(row(where, None, link), ShortLabel(place.text), spacing=0))
-        for first, second in pairwise([self.fix_button, *self.links]):
-            QWidget.setTabOrder(first, second)
+        tab_through(self.fix_button, *self.links)
         self.setVisible(bool(places))

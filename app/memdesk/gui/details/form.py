@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from functools import partial
-from itertools import pairwise
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit
 
 from memdesk.gui import wording
 from memdesk.gui.details.echoes import Echoes
 from memdesk.gui.details.editor import Editor
 from memdesk.gui.operations import Operations
 from memdesk.gui.text_area import TextArea
-from memdesk.gui.widgets import ShortLabel, button, column, empty, line_edit, row, scrolling
+from memdesk.gui.widgets import ShortLabel, button, column, empty, line_edit, row, scrolling, tab_through
 from memdesk.library.highlights import Query
 from memdesk.library.pages import RecordPage
 from memdesk.model.changes import NEW, RAW, Draft
@@ -125,18 +124,8 @@ class FormView(Editor):
             widget.show()  # Qt would do it a moment later, and until then it cannot take the focus
             self.inputs[title] = widget
             self._widgets.append(widget)
-        chain: list[QWidget] = [
-            *self._widgets,
-            self.new_name,
-            self.save_button,
-            self.revert_button,
-            self.add_button,
-            self.delete_button,
-            self.echoes.fix_button,
-            *self.echoes.links,
-        ]
-        for first, second in pairwise(chain):
-            QWidget.setTabOrder(first, second)
+        buttons = (self.save_button, self.revert_button, self.add_button, self.delete_button)
+        tab_through(*self._widgets, self.new_name, *buttons, self.echoes.fix_button, *self.echoes.links)
         self.setFocusProxy(self._widgets[0] if self._widgets else self.delete_button)
         self._fill_inputs(fields)
         if focused in self.inputs:

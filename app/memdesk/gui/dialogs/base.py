@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QDialog, QLayout, QPushButton, QWidget
 
 from memdesk.gui import wording
@@ -32,6 +32,9 @@ class Dialog(QDialog):
             self.focusNextChild()
         if self._default and isinstance(self.focusWidget(), QPushButton):
             self._default.setFocus()
+
+    def apply_by_key(self, confirm: QPushButton) -> None:
+        QShortcut(QKeySequence("Ctrl+Return"), self, confirm.click)
 
     def refuse(self, error: Exception) -> None:
         """Say why it did not work, and stay open with what was typed."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from memdesk.gui import wording
@@ -24,7 +23,7 @@ class ChoiceDialog(JobDialog):
         self.confirm = button(verb, self._apply, "primary")
         self.confirm.setEnabled(False)
         self.places.changed.connect(lambda: self.confirm.setEnabled(bool(self.places.chosen())))
-        QShortcut(QKeySequence("Ctrl+Return"), self, self.confirm.click)
+        self.apply_by_key(self.confirm)
         self.resize(780, 640)
 
     def summary(self) -> str:
@@ -139,4 +138,4 @@ class MergeDialog(JobDialog):
             [None, button("Cancel", self.reject), self.confirm],
             600,
         )
-        QShortcut(QKeySequence("Ctrl+Return"), self, self.confirm.click)
+        self.apply_by_key(self.confirm)

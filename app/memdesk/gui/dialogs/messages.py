@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from memdesk.gui import wording
@@ -43,7 +42,7 @@ class DeletePreview(Dialog):
         if len(records) > _PREVIEWED:
             self.listed.addItem(f"and {len(records) - _PREVIEWED:,} more")
         self.confirm = button("Delete", self.accept, "primary")
-        QShortcut(QKeySequence("Ctrl+Return"), self, self.confirm.click)
+        self.apply_by_key(self.confirm)
         hint = label("This is one change, and Undo brings them all back.", "muted")
         self.lay_out([hint, self.listed], [None, button("Cancel", self.reject), self.confirm], 600)
 
