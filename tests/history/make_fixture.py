@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 
 from memdesk import Library
-from memdesk.history.database import MIGRATIONS
+from memdesk.history.migrations import MIGRATIONS
 from memdesk.history.schedules import Chore, Task
 from memdesk.library import snapshots
 from memdesk.model.changes import Draft

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog
 
 from memdesk import Library
 from memdesk.gui.window import MainWindow
-from memdesk.history.database import MIGRATIONS
+from memdesk.history.migrations import MIGRATIONS
 from memdesk.library import fixing, snapshots
 from memdesk.model.progress import unreported
 from memdesk.model.stores import Source

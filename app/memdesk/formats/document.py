@@ -103,6 +103,14 @@ class Document(ABC, Generic[B]):
     def restore(self, record: Record) -> list[Step]:
         """Put a record back, as near to its old place as the store now allows."""
 
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        """They come last first, so that one which grows moves none still to come. Override it to take one pass."""
+        return [step for current, fields in updates for step in self.replace(current, fields)]
+
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        """They come in their old order. Override this where one `restore` takes longer in a larger store."""
+        return [step for record in records for step in self.restore(record)]
+
     @abstractmethod
     def create(self, request: Create) -> list[Step]: ...
 

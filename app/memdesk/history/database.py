@@ -10,65 +10,9 @@ from typing import Any
 from filelock import FileLock
 from sqlalchemy import Connection
 
+from memdesk.history.migrations import MIGRATIONS
 from memdesk.model.errors import MemdeskError
 from memdesk.storage.sqlite import SQLITE_ERRORS, error_cause, error_name, open_own_engine, write_transaction
-
-# Step n takes the file from version n to n + 1. A released step is never edited: add another.
-MIGRATIONS: tuple[tuple[str, ...], ...] = (
-    (
-        "CREATE TABLE sources (location TEXT PRIMARY KEY, format TEXT)",
-        """CREATE TABLE changes (
-            id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, origin TEXT NOT NULL, summary TEXT NOT NULL,
-            open INTEGER NOT NULL, undone INTEGER NOT NULL DEFAULT 0, undoes INTEGER,
-            warnings TEXT NOT NULL DEFAULT '[]', reapplies TEXT NOT NULL
-        )""",
-        "CREATE INDEX changes_open ON changes (id) WHERE open",
-        """CREATE TABLE parts (
-            change INTEGER NOT NULL, store TEXT NOT NULL, format TEXT NOT NULL, patch BLOB NOT NULL,
-            neighbours TEXT NOT NULL, PRIMARY KEY (change, store)
-        )""",
-        """CREATE TABLE revisions (
-            id INTEGER PRIMARY KEY AUTOINCREMENT, change INTEGER, time REAL NOT NULL, store TEXT NOT NULL,
-            collection TEXT NOT NULL, whole INTEGER NOT NULL, derived INTEGER NOT NULL,
-            before_id TEXT, after_id TEXT, before_content TEXT, after_content TEXT, records BLOB NOT NULL
-        )""",
-        "CREATE INDEX revisions_of_change ON revisions (change)",
-        "CREATE INDEX revisions_of_collection ON revisions (collection)",
-        "CREATE INDEX revisions_removed ON revisions (time) WHERE after_id IS NULL",
-        "CREATE INDEX revisions_from ON revisions (before_id)",
-        "CREATE INDEX revisions_to ON revisions (after_id)",
-        "CREATE TABLE renumberings (old TEXT PRIMARY KEY, new TEXT NOT NULL) WITHOUT ROWID",
-        "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-        """CREATE TABLE watches (
-            id TEXT PRIMARY KEY, store TEXT NOT NULL, change INTEGER NOT NULL, time REAL NOT NULL,
-            status TEXT NOT NULL, reason TEXT NOT NULL, reapplied_in INTEGER, versions BLOB NOT NULL
-        )""",
-        "CREATE INDEX watches_of_store ON watches (store, change, status)",
-        "CREATE INDEX watches_by_age ON watches (time)",
-        "CREATE INDEX watches_noteworthy ON watches (status) WHERE status != 'intact'",
-        "CREATE TABLE kept (bytes INTEGER NOT NULL)",
-        "INSERT INTO kept VALUES (0)",
-        # A revision's other columns and its index entries take about 250 bytes.
-        """CREATE TRIGGER kept_grows AFTER INSERT ON revisions WHEN new.change IS NULL
-           BEGIN UPDATE kept SET bytes = bytes + length(new.records) + 250; END""",
-        """CREATE TRIGGER kept_shrinks AFTER DELETE ON revisions WHEN old.change IS NULL
-           BEGIN UPDATE kept SET bytes = bytes - length(old.records) - 250; END""",
-        "CREATE TABLE drafts (id TEXT PRIMARY KEY, time REAL NOT NULL, draft BLOB NOT NULL)",
-        "CREATE TABLE uses (record TEXT PRIMARY KEY, time REAL NOT NULL) WITHOUT ROWID",
-        "CREATE TABLE lookups (store TEXT PRIMARY KEY, hits INTEGER NOT NULL, total INTEGER NOT NULL)",
-        """CREATE TABLE schedules (
-            task TEXT, place TEXT, user TEXT, due REAL NOT NULL, failure TEXT NOT NULL, PRIMARY KEY (task, place, user)
-        )""",
-        "CREATE TABLE evidence (handle TEXT PRIMARY KEY, value BLOB NOT NULL)",
-        "CREATE TABLE tags (record TEXT, tag TEXT, PRIMARY KEY (record, tag)) WITHOUT ROWID",
-        "CREATE TABLE comments (record TEXT PRIMARY KEY, text TEXT NOT NULL) WITHOUT ROWID",
-        "CREATE TABLE dismissals (key TEXT PRIMARY KEY) WITHOUT ROWID",
-        "CREATE INDEX tags_by_name ON tags (tag)",
-        """CREATE TRIGGER tags_follow AFTER INSERT ON revisions WHEN new.before_id != new.after_id
-           BEGIN INSERT OR IGNORE INTO tags SELECT new.after_id, tag FROM tags WHERE record = new.before_id;
-           INSERT OR IGNORE INTO comments SELECT new.after_id, text FROM comments WHERE record = new.before_id; END""",
-    ),
-)
 
 
 class HistoryDatabase:

@@ -26,10 +26,9 @@ def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Succe
     updates = [edit for edit in edits if isinstance(edit, Update)]
     found = zip(updates, _locate(document, updates, successor), strict=True)
     merged = [_merge(document, edit, current) for edit, current in found]
-    # From the end, so that a record which grows does not move those still to come.
-    for current, fields in sorted(merged, key=lambda pair: -pair[0].position):
-        if json.dumps(fields) != json.dumps(current.fields):
-            steps += document.replace(current, fields)
+    changed = [(current, fields) for current, fields in merged if json.dumps(fields) != json.dumps(current.fields)]
+    if changed:
+        steps += document.replace_all(sorted(changed, key=lambda pair: -pair[0].position))
 
     deletes = [edit for edit in edits if isinstance(edit, Delete)]
     doomed = {}
@@ -45,9 +44,10 @@ def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Succe
             raise ConflictError(f"“{later[0].label}” has been added since and would go too; nothing was written")
 
     restores = sorted((edit for edit in edits if isinstance(edit, Restore)), key=lambda edit: edit.expected.position)
+    gone = []
     for restore, present in zip(restores, _find(document, [edit.expected for edit in restores]), strict=True):
         if present is None or present.id != restore.expected.id:
-            steps += document.restore(restore.expected)
+            gone.append(restore.expected)
         elif present.part is Part.WHOLE and not undoing:
             raise InvalidEditError(f"“{present.label}” already exists")
         elif not same(present.fields, restore.expected.fields):
@@ -55,6 +55,8 @@ def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Succe
                 f"“{present.label}” has been saved again in {present.store} since it was deleted; nothing was written",
                 Conflict(Update(restore.expected, restore.expected.fields), present),
             )
+    if gone:
+        steps += document.restore_all(gone)
 
     for create in edits:
         if isinstance(create, Create):
