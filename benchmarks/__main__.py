@@ -1,10 +1,16 @@
-"""`make bench`. An argument is a number of records, `sync` or `checks`."""
+"""`make bench`. An argument is a number of records, `sync`, `checks` or `growth`, which takes all that follows it."""
 
 import sys
 
-from benchmarks import checks, scale, sync
+from benchmarks import checks, growth, scale, sync
 
 NAMED = {"sync": sync, "checks": checks}
 
-for argument in sys.argv[1:] or [*NAMED, "10000", "100000", "1000000"]:
-    NAMED[argument].main() if argument in NAMED else scale.main(int(argument))
+arguments = iter(sys.argv[1:] or [*NAMED, "10000", "100000", "1000000", "growth"])
+for argument in arguments:
+    if argument == "growth":
+        growth.main(*arguments)
+    elif argument in NAMED:
+        NAMED[argument].main()
+    else:
+        scale.main(int(argument))
