@@ -15,6 +15,16 @@ from memdesk.model.upkeep import Endpoint
 _DEFAULT_KEPT_MB = 256
 
 
+def check_kept_mb(size: float) -> None:
+    if not 0 <= size <= 1e9:
+        raise MemdeskError("the size to keep is a number of megabytes, 0 or more")
+
+
+def check_expiry_days(days: int) -> None:
+    if not 1 <= days <= 36500:
+        raise MemdeskError("the number of days is from 1 to 36500")
+
+
 class Settings:
     def __init__(self, database: HistoryDatabase) -> None:
         self._database = database
@@ -24,6 +34,7 @@ class Settings:
         return float(self._get("kept_mb", _DEFAULT_KEPT_MB))
 
     def set_kept_mb(self, size: float) -> None:
+        check_kept_mb(size)
         self._set("kept_mb", size)
 
     def never_reapplied(self) -> list[str]:
@@ -44,8 +55,7 @@ class Settings:
         return int(self._get("expiry_days", 30))
 
     def set_expiry_days(self, days: int) -> None:
-        if not 1 <= days <= 36500:
-            raise MemdeskError("the number of days is from 1 to 36500")
+        check_expiry_days(days)
         self._set("expiry_days", days)
 
     def endpoint(self) -> Endpoint:

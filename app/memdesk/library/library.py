@@ -18,6 +18,7 @@ from memdesk.index.lookup import records_by_id
 from memdesk.index.search import search, why_nothing
 from memdesk.library import checks, collections, exporting, insights, overwrites, previews, sourcing, upkeep
 from memdesk.library import meaning as by_meaning
+from memdesk.library.settings import change_settings
 from memdesk.library.sourcing import Place
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Change, Create, Delete, Edit, Revision, Update
@@ -27,7 +28,7 @@ from memdesk.model.progress import Report, unreported
 from memdesk.model.records import PINNED, Kind, Record
 from memdesk.model.review import Finding
 from memdesk.model.stores import Source, Store
-from memdesk.model.upkeep import Endpoint, Insights, Proposal, Summary
+from memdesk.model.upkeep import Insights, Proposal, Summary
 from memdesk.model.values import FieldPath, Fields, parse_path, printable, with_value
 from memdesk.model.watches import Watch
 from memdesk.storage.bundles import unpack
@@ -341,25 +342,26 @@ class Library:
         model: tuple[str, str] | None = None,
         model_timeout: float | None = None,
     ) -> dict[str, Any]:
-        """Change the settings that are given, and return them all.
+        """Change the settings that are given, and return them all. If one is refused, none changes.
 
         `reapply` and `expire` are by store, `weekly_insights` by folder and user, and `model` is a URL and a name.
         """
         workspace = self._workspace
-        if keep_mb is not None:
-            workspace.set_kept_mb(keep_mb)
-        for store, wanted in (reapply or {}).items():
-            self._fresh(partial(workspace.set_reapplying, sourcing.location_of(store), wanted))
-        if expiry_days is not None:
-            workspace.settings.set_expiry_days(expiry_days)
-        for store, wanted in (expire or {}).items():
-            self._fresh(partial(upkeep.schedule_expiry, workspace, sourcing.location_of(store), wanted))
-        for (folder, user), wanted in (weekly_insights or {}).items():
-            upkeep.schedule_insights(workspace, sourcing.location_of(folder), user, wanted)
-        if model is not None or model_timeout is not None:
-            old = workspace.settings.endpoint()
-            timeout = old.timeout if model_timeout is None else model_timeout
-            upkeep.set_endpoint(workspace, Endpoint(*(model or (old.url, old.model)), timeout))
+        change = partial(
+            change_settings,
+            workspace,
+            keep_mb=keep_mb,
+            reapply=reapply,
+            expiry_days=expiry_days,
+            expire=expire,
+            weekly_insights=weekly_insights,
+            model=model,
+            model_timeout=model_timeout,
+        )
+        if reapply or expire:  # their stores are looked up in the index
+            self._fresh(change)
+        else:
+            change()
         chores = workspace.schedules.all()
         return {
             "keep_mb": workspace.settings.kept_mb(),

@@ -92,17 +92,22 @@ def set_endpoint(workspace: Workspace, endpoint: Endpoint) -> None:
     workspace.index.touch()
 
 
-def schedule_expiry(workspace: Workspace, store: str, on: bool, *, first_in: float = 0) -> None:
+def check_expiry(workspace: Workspace, store: str, on: bool) -> None:
     if on and all(group.kind is not Kind.DISCOVERY for group in collections_of(workspace.index, store)):
         raise NotFoundError(f"{store} is not a discovery cache of any source")
+
+
+def schedule_expiry(workspace: Workspace, store: str, on: bool, *, first_in: float = 0) -> None:
+    check_expiry(workspace, store, on)
     workspace.schedules.turn(Chore(Task.EXPIRY, store), on, first_in=first_in)
     workspace.index.touch()
 
 
 def schedule_insights(workspace: Workspace, folder: str, user: str, on: bool, *, first_in: float = 0) -> None:
+    chore = Chore(Task.INSIGHTS, folder, insights.check_user(user))
     if on:
         insights.cover(workspace, insights.check_folder(folder))
-    workspace.schedules.turn(Chore(Task.INSIGHTS, folder, insights.check_user(user)), on, first_in=first_in)
+    workspace.schedules.turn(chore, on, first_in=first_in)
     workspace.index.touch()
 
 

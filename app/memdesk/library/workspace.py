@@ -124,15 +124,16 @@ class Workspace:
         )
 
     def set_kept_mb(self, size: float) -> None:
-        if not 0 <= size <= 1e9:
-            raise MemdeskError("the size to keep is a number of megabytes, 0 or more")
         self.settings.set_kept_mb(size)
         self.revisions.prune()
         self.index.touch()
 
-    def set_reapplying(self, store: str, wanted: bool) -> None:
+    def check_reapplying(self, store: str, wanted: bool) -> None:
         if self.catalog.state(store) is None and not wanted:
             raise NotFoundError(f"{store} is not a store of any source")
+
+    def set_reapplying(self, store: str, wanted: bool) -> None:
+        self.check_reapplying(store, wanted)
         self.settings.set_reapplying(store, wanted)
         self.index.touch()
 
