@@ -13,6 +13,7 @@ from memdesk.agents.traces import Traces
 from memdesk.formats.crystalyse.discoveries import new_entry
 from memdesk.model.errors import StoreMissingError
 from memdesk.model.values import Fields, pretty
+from memdesk.storage.permissions import make_folders
 
 Place = str | os.PathLike[str]
 
@@ -22,7 +23,7 @@ class DiscoveryCache:
 
     def __init__(self, cache_dir: Place | None = None) -> None:
         self.cache_dir = Path(cache_dir or "~/.crystalyse").expanduser().absolute()
-        self.cache_dir.mkdir(parents=True, exist_ok=True)
+        make_folders(self.cache_dir)
         self.cache_file = self.cache_dir / "discoveries.json"
         self._file = SharedJson(self.cache_file, escape=False)
         self._traces = Traces(self.cache_file, "discoveries")

@@ -18,6 +18,7 @@ from memdesk.model.errors import InvalidEditError, NotFoundError, StoreError
 from memdesk.model.records import Kind, clip
 from memdesk.model.values import printable
 from memdesk.storage.lines import with_plain_breaks
+from memdesk.storage.permissions import make_folders
 
 _FORMAT = "pydantic-deep-notebook"
 _MOST_HITS = 10
@@ -51,7 +52,7 @@ class NotebookTools(Toolset):
             return text.replace(old, printable(content))
 
         try:
-            self._notebook.mkdir(parents=True, exist_ok=True)  # first, so that there is a folder to lock
+            make_folders(self._notebook)  # first, so that there is a folder to lock
         except OSError as error:
             raise StoreError(str(path), f"cannot be written: {error.strerror}") from error
         rewrite_text(self._workspace, path, _FORMAT, rewritten, Origin.TOOL)

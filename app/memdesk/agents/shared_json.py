@@ -15,6 +15,7 @@ from memdesk.storage.backing import StoreMovedError
 from memdesk.storage.home import find_home, keep_file
 from memdesk.storage.json_file import JsonFile, by_value
 from memdesk.storage.locks import lock_folders
+from memdesk.storage.permissions import Permissions, make_folders
 from memdesk.storage.textfile import TextFile
 from memdesk.storage.versions import UNSURE, file_version, unchanged
 
@@ -44,7 +45,7 @@ class SharedJson:
     def change(self, edit: Callable[[Fields], object]) -> None:
         """Apply `edit` to the object as it is on disk, under the lock that Memdesk takes too."""
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
+            make_folders(self.path.parent)
         except OSError as error:
             raise StoreError(str(self.path), f"cannot be written: {error.strerror}") from error
         with lock_folders([self.path.resolve().parent]):
@@ -65,5 +66,7 @@ class SharedJson:
     def _open(self, *, write: bool) -> tuple[TextFile, JsonFile]:
         file = TextFile(str(self.path), self._merging, write=write)
         if not (file.text.strip() or file.unsettled):
-            file.text, file.exists, file.mode = "{}", True, file.mode or 0o600
+            if not file.exists:
+                file.permissions = Permissions(mode=0o600)
+            file.text, file.exists = "{}", True
         return file, JsonFile(file, dict, escape=self._escape)

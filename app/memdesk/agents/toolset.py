@@ -19,6 +19,7 @@ from memdesk.model.errors import InvalidEditError, MemdeskError, StoreMissingErr
 from memdesk.model.records import Kind, Part, Record, clip, digest
 from memdesk.model.stores import is_url
 from memdesk.model.values import printable
+from memdesk.storage.permissions import make_folders
 
 _LONGEST_NOTED = 4000
 
@@ -31,7 +32,7 @@ class Toolset:
         if is_url(self._folder) or Path(self._folder).is_file():
             raise MemdeskError(f"{self._folder} is not a folder")
         try:
-            Path(self._folder).mkdir(parents=True, exist_ok=True)
+            make_folders(Path(self._folder))
         except OSError as error:
             raise MemdeskError(f"{self._folder} cannot be made: {error.strerror}") from error
         self._workspace = Workspace(home)

@@ -17,6 +17,7 @@ from memdesk.model.records import FormField, Kind, Record
 from memdesk.model.values import FieldPath, Fields, leaves, path_name
 from memdesk.storage.copies import Changer, change_file
 from memdesk.storage.settled import read_settled
+from memdesk.storage.swap import why_not_replaceable
 from memdesk.storage.versions import file_version, why_read_only
 
 
@@ -164,7 +165,8 @@ class Format(ABC, Generic[B]):
         return file_version(location)
 
     def why_read_only(self, location: str) -> str | None:
-        return self.read_only or why_read_only(Path(location))
+        cause = self.read_only or why_read_only(Path(location))
+        return cause or (why_not_replaceable(Path(location)) if self.medium is Medium.FILE else None)
 
     def refusal(self, location: str) -> StoreError:
         """For a format that is `read_only`."""

@@ -27,9 +27,11 @@ from memdesk.model.times import parse_time
 from memdesk.model.values import Fields
 from memdesk.storage.encoding import Encoding
 from memdesk.storage.lines import rewrite_lines, with_plain_breaks
+from memdesk.storage.permissions import Permissions
 from memdesk.storage.textfile import TextFile
 
 _DATE_SUFFIX = re.compile(r"\((\d{4}-\d\d-\d\d)\)$")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class MarkdownFormat(Format[B]):
@@ -42,7 +44,10 @@ class MarkdownFormat(Format[B]):
         return {**record.fields, "text": with_plain_breaks(text)}
 
     def faults(self, kind: Kind, fields: Fields) -> list[str]:
-        return [] if list(fields) == ["text"] and isinstance(fields["text"], str) else ["its only field is text"]
+        if list(fields) != ["text"] or not isinstance(fields["text"], str):
+            return ["its only field is text"]
+        # Written as a stray byte, it would make the file invalid UTF-8.
+        return [f"{half!a} is half a character" for half in sorted(set(_SURROGATE.findall(fields["text"])))]
 
     def path_of(self, store: str, collection: str) -> PurePath:
         return Path(store)
@@ -142,6 +147,7 @@ class MarkdownDocument(Document[B]):
         return self._texts[record.collection].restore(record)
 
     def create(self, request: Create) -> list[Step]:
+        self.format.check(self.format.kind, {"text": f"{request.key or ''} {request.text}"})
         name = self.text_for(request)
         if name in self._texts and not request.is_file:
             return self._texts[name].create(request)
@@ -202,7 +208,7 @@ class FileDocument(MarkdownDocument[TextFile]):
         super().__init__(owner, file)
         if file.exists:
             text = self.load(file.path.name, file.text)
-            text.form |= {"codec": file.encoding.codec, "bom": file.encoding.bom.hex(), "mode": file.mode}
+            text.form |= {"codec": file.encoding.codec, "bom": file.encoding.bom.hex(), **file.permissions.as_json()}
 
     def text_for(self, request: Create) -> str:
         if not self._texts and not request.is_file:
@@ -212,8 +218,10 @@ class FileDocument(MarkdownDocument[TextFile]):
     def restore(self, record: Record) -> list[Step]:
         if record.part is Part.WHOLE and "codec" in record.extra:
             self.backing.encoding = Encoding(record.extra["codec"], bytes.fromhex(record.extra["bom"]))
-            self.backing.mode = record.extra["mode"]
+            self.backing.permissions = Permissions.from_json(record.extra)
         return super().restore(record)
 
     def store(self, name: str, text: str | None) -> None:
         self.backing.text, self.backing.exists = text or "", text is not None
+        if len(self.backing.staged() or b"") > LARGEST_MARKDOWN:
+            raise InvalidEditError(too_large(LARGEST_MARKDOWN, f"{self.location} would be Markdown of"))

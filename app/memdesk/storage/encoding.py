@@ -63,6 +63,28 @@ def decode(data: bytes) -> tuple[str, Encoding]:
     return text, encoding or Encoding()
 
 
+def encode_readably(text: str, encoding: Encoding) -> bytes:
+    """Bytes that `decode` reads as this text again. Raises ValueError, naming the cause."""
+    try:
+        data = encoding.encode(text)
+    except UnicodeEncodeError as error:
+        letter = ascii(text[error.start]) if error.encoding == "utf-8" else text[error.start]
+        raise ValueError(
+            f"is saved as {encoding.label}, which has no “{letter}”. "
+            "Leave that character out, or save the file as UTF-8 first"
+        ) from error
+    try:
+        read, read_as = decode(data)
+    except ValueError as error:
+        raise ValueError("would no longer read as a text file. Leave out the control characters") from error
+    if read == text:
+        return data
+    if read_as.bom and not encoding.bom:
+        raise ValueError(f"would start with {text[0]!a}, which reads as a byte order mark. Leave that character out")
+    advice = "Leave out the unusual characters, or save the file as valid UTF-8 first"
+    raise ValueError(f"would read back as other text, in {read_as.label}. {advice}")
+
+
 def _marked(data: bytes) -> Encoding | None:
     for bom, codec in _BOMS:
         if data.startswith(bom):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +11,8 @@ from pathlib import Path
 
 from memdesk.model.errors import StoreError
 from memdesk.storage.backing import Keep, StoreMovedError
-from memdesk.storage.encoding import decode
+from memdesk.storage.encoding import decode, encode_readably
+from memdesk.storage.permissions import Permissions, is_own, make_folders
 from memdesk.storage.settled import read_settled, reread
 from memdesk.storage.swap import put_in_place, swap_in, sync_folder, temporary_beside, write_beside
 
@@ -38,10 +40,13 @@ class Replacement:
         self._displaced: list[tuple[Path, bytes]] = []  # each with what it should hold
         self._warnings: list[str] = []
 
-    def run(self, expected: bytes | None, data: bytes | None, mode: int | None) -> list[str]:
-        """None stands for no file. Returns warnings. Raises StoreMovedError if the file is not as expected."""
+    def run(self, expected: bytes | None, data: bytes | None, permissions: Permissions) -> list[str]:
+        """None stands for no file, and `permissions` are for a new one. Returns warnings.
+
+        Raises StoreMovedError if the file is not as expected.
+        """
         if expected is None:
-            self._create(data or b"", mode)
+            self._create(data or b"", permissions)
         elif data is None:
             self._remove(expected)
         else:
@@ -56,14 +61,31 @@ class Replacement:
                     f"and is still at {displaced}"
                 )
         sync_folder(self._path.parent)
-        return self._warnings
+        return list(dict.fromkeys(self._warnings))
 
-    def _create(self, data: bytes, mode: int | None) -> None:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        temporary = write_beside(self._path, data)
+    def _write_beside(self, data: bytes, wanted: Permissions, *, may_refuse: bool) -> Path:
+        """Only root can give a file away. That is said, or refused if it could shut the agent out."""
+        temporary = write_beside(self._path, data, wanted)
+        given = Permissions.of(temporary)
+        if may_refuse and (loser := wanted.shut_out_by(given)):
+            temporary.unlink()
+            raise PermissionError(
+                errno.EPERM,
+                f"you cannot keep its {loser}, who would lose access. Edit it as its owner or as root",
+            )
+        if lost := wanted.lost_in(given):
+            self._warnings.append(f"{self._path} was written, but these could not be kept: its {', '.join(lost)}")
+        return temporary
+
+    def _create(self, data: bytes, known: Permissions) -> None:
+        folder = self._path.parent
+        make_folders(folder)
+        if known.owner is None:
+            temporary = write_beside(self._path, data, known.for_file_in(folder))
+        else:
+            # In the user's own folder, an old owner may be from another machine, and must not block an undo.
+            temporary = self._write_beside(data, known, may_refuse=not is_own(folder))
         try:
-            if mode is not None:
-                temporary.chmod(mode)
             put_in_place(temporary, self._path)
         except FileExistsError as error:
             raise StoreMovedError from error
@@ -85,7 +107,11 @@ class Replacement:
     def _swap(self, expected: bytes, data: bytes) -> None:
         """Planning the edit anew at each write of a busy agent would never end, so such a write is merged here."""
         for _ in range(_MERGES_BEFORE_SWAP):
-            temporary = write_beside(self._path, data)
+            try:
+                permissions = Permissions.of(self._path)
+            except FileNotFoundError as error:
+                raise StoreMovedError from error
+            temporary = self._write_beside(data, permissions, may_refuse=True)
             try:
                 live = self._live(expected)
                 tail = b"" if live == expected else self._appended(expected, live, data)
@@ -114,7 +140,7 @@ class Replacement:
     def _merged(self, original: bytes, other: bytes, live: bytes) -> bytes:
         """`live` with what `other` changed in `original`. Raises ValueError."""
         text, encoding = decode(live)
-        return encoding.encode(self._merging.merge(decode(original)[0], decode(other)[0], text))
+        return encode_readably(self._merging.merge(decode(original)[0], decode(other)[0], text), encoding)
 
     def _appended(self, old: bytes, new: bytes, ours: bytes) -> bytes | None:
         """The whole lines that `new` has added to `old`, if that is all it did and they can follow `ours`."""

@@ -5,13 +5,14 @@ from __future__ import annotations
 import ctypes
 import errno
 import os
-import shutil
 import sys
 import time
 import uuid
 import zlib
 from contextlib import suppress
 from pathlib import Path
+
+from memdesk.storage.permissions import Permissions
 
 # pydantic-deep skips files with this prefix, and crashes on other stray names.
 TEMPORARY_PREFIX = ".memory-tmp-"
@@ -32,31 +33,33 @@ def _prefix_for(path: Path) -> str:
     return f"{TEMPORARY_PREFIX}{zlib.crc32(os.fsencode(path.name)):08x}-"
 
 
-def write_beside(path: Path, data: bytes) -> Path:
-    """A durable temporary file with the mode and owner of `path`, if that exists."""
+def why_not_replaceable(path: Path) -> str | None:
+    """A new file in its place would leave the other names of a hard link with the old text.
+
+    Writing in place would reach them, but a crash would leave half a file, and backups made of links would change.
+    """
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_nlink > 1:
+            ours = [name for name in leftovers_beside(path.resolve()) if name.samefile(path)]
+            if path.stat().st_nlink > 1 + len(ours):
+                return "has a hard link that would not see an edit (a symbolic link would)"
+    return None
+
+
+def write_beside(path: Path, data: bytes, permissions: Permissions) -> Path:
+    """A durable temporary file, with as much of these permissions as it can be given."""
     temporary = temporary_beside(path)
-    exists = path.exists()
+    first_mode = 0o666 if permissions.mode is None else 0o600
     try:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if exists else 0o666)) as file:
-            if exists:
-                _copy_permissions(path, temporary)
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, first_mode)) as file:
             file.write(data)
             file.flush()
+            permissions.give_to(file.fileno())
             os.fsync(file.fileno())
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
     return temporary
-
-
-def _copy_permissions(source: Path, target: Path) -> None:
-    if sys.platform != "win32":
-        status = source.stat()
-        for owner in (-1, status.st_uid):
-            with suppress(PermissionError):
-                os.chown(target, owner, status.st_gid)
-    with suppress(PermissionError):
-        shutil.copystat(source, target)
 
 
 def swap_in(temporary: Path, path: Path) -> Path | None:

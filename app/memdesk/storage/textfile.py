@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import stat
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,12 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.model.errors import InvalidEditError, StoreBusyError, StoreError, StoreMissingError
+from memdesk.model.limits import LARGEST_FILE, too_large
 from memdesk.model.values import printable
 from memdesk.storage.backing import Backing, Cell, Keep, Patch
-from memdesk.storage.encoding import Encoding, decode
+from memdesk.storage.encoding import Encoding, decode, encode_readably
+from memdesk.storage.permissions import Permissions
 from memdesk.storage.replacing import WRITE_PATIENCE, Merging, Replacement
 from memdesk.storage.settled import read_settled, require_file
-from memdesk.storage.swap import leftovers_beside
+from memdesk.storage.swap import leftovers_beside, why_not_replaceable
 from memdesk.storage.versions import why_read_only
 
 _END = 1 << 16
@@ -36,15 +37,15 @@ class TextFile(Backing):
         self.path = Path(location)
         self._merging = merging
         self._data: bytes | None = None
-        self.mode: int | None = None
+        # Those that it has, or is to have if it is made.
+        self.permissions = Permissions()
         held_open, age = False, 0.0
         with suppress(StoreMissingError, FileNotFoundError):
             self._data, held_open = read_settled(
                 self.path, WRITE_PATIENCE if write else 0 if is_log else _READ_PATIENCE, grows=merging.grows
             )
-            status = self.path.stat()
-            self.mode, age = stat.S_IMODE(status.st_mode), time.time() - status.st_mtime
-        if write and (cause := why_read_only(self.path)):
+            self.permissions, age = Permissions.of(self.path), time.time() - self.path.stat().st_mtime
+        if write and (cause := why_read_only(self.path) or why_not_replaceable(self.path)):
             raise StoreError(location, cause)
         if write and held_open:
             raise StoreBusyError(location, "is held open by a program that writes to it; close that and try again")
@@ -54,6 +55,7 @@ class TextFile(Backing):
     def load(self, data: bytes | None) -> None:
         self.exists = data is not None
         self._loaded = data or b""
+        self._encoded: tuple[str, Encoding, bytes] | None = None
         for name in ("_decoded", "text", "encoding"):
             self.__dict__.pop(name, None)
 
@@ -106,27 +108,30 @@ class TextFile(Backing):
         return "starts with a byte order mark" if self.encoding.bom else None
 
     def staged(self) -> bytes | None:
+        """Raises InvalidEditError for a text that would not be read back as it is."""
+        if not self.exists:
+            return None
         if "text" not in self.__dict__:  # nothing has decoded it, so nothing has changed it as text
-            return self._loaded if self.exists else None
-        try:
-            return self.encoding.encode(self.text) if self.exists else None
-        except UnicodeEncodeError as error:
-            letter = ascii(self.text[error.start]) if error.encoding == "utf-8" else self.text[error.start]
-            raise InvalidEditError(
-                f"{self.location} is saved as {self.encoding.label}, which has no “{letter}”. "
-                "Leave that character out, or save the file as UTF-8 first"
-            ) from error
+            return self._loaded
+        if self._encoded is None or self._encoded[:2] != (self.text, self.encoding):
+            try:
+                self._encoded = self.text, self.encoding, encode_readably(self.text, self.encoding)
+            except ValueError as error:
+                raise InvalidEditError(f"{self.location} {error}") from error
+        return self._encoded[2]
 
     def patch(self) -> Patch:
         old, new = self._data, self.staged()
         if old == new:
             return []
+        if new and len(new) > LARGEST_FILE:
+            raise InvalidEditError(too_large(LARGEST_FILE, f"{self.location} would be"))
         head, tail = _common_ends(old or b"", new or b"")
         return [Cell(head, self._excerpt(old, head, tail), self._excerpt(new, head, tail))]
 
     def _excerpt(self, data: bytes | None, head: int, tail: int) -> dict[str, Any]:
         middle = data[head : len(data) - tail] if data else b""
-        return {"sha256": _sha256(data), "bytes": base64.b64encode(middle).decode(), "mode": self.mode}
+        return {"sha256": _sha256(data), "bytes": base64.b64encode(middle).decode(), **self.permissions.as_json()}
 
     def precedes(self, patch: Patch) -> bool:
         return bool(patch[0].before["sha256"] == _sha256(self._data))
@@ -138,12 +143,13 @@ class TextFile(Backing):
         old, new = (base64.b64decode(side["bytes"]) for side in (before, after))
         data = self._data or b""
         self.load(data[:head] + new + data[head + len(old) :] if after["sha256"] else None)
-        self.mode = self.mode or after["mode"]
+        if self._data is None:
+            self.permissions = Permissions.from_json(after)
         return True
 
     def commit(self, keep: Keep) -> list[str]:
         try:
-            return Replacement(self.path, self._merging, keep).run(self._data, self.staged(), self.mode)
+            return Replacement(self.path, self._merging, keep).run(self._data, self.staged(), self.permissions)
         except OSError as error:
             raise StoreError(self.location, f"cannot be written: {error.strerror or error}") from error
 

@@ -9,6 +9,7 @@ from typing import Any
 from memdesk.formats.document import Document
 from memdesk.model.changes import Conflict, Create, Delete, Edit, Restore, Step, Update
 from memdesk.model.errors import ConflictError, InvalidEditError, StoreMissingError
+from memdesk.model.limits import DEEPEST_NESTING, is_too_deep
 from memdesk.model.merging import merge_values
 from memdesk.model.records import Kind, Part, Record, clip
 from memdesk.model.values import ABSENT, Fields, path_name, same, shown
@@ -61,6 +62,10 @@ def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Succe
     for create in edits:
         if isinstance(create, Create):
             steps += _create(document, create)
+    if any(step.after and is_too_deep(step.after.fields) for step in steps):
+        raise InvalidEditError(
+            f"the record is nested more than {DEEPEST_NESTING} levels deep, the most that Memdesk reads"
+        )
     document.flush()
     return steps
 

@@ -12,6 +12,7 @@ from memdesk.formats.probe import Probe
 from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Record
 from memdesk.storage.json_file import JsonFile
+from memdesk.storage.permissions import Permissions
 from memdesk.storage.textfile import TextFile
 
 _OWN_KEY = re.compile(r'"(?:(?:episodic|procedural):[^"\n]*:(?:\d+|__meta__)|tool:[^"\n:]+:[^"\n]+)"\s*:\s*"')
@@ -42,6 +43,10 @@ class DeepcrewFile(PairsFormat[TextFile], JsonFormat):
 
     def keeps_stale_copy(self, record: Record) -> bool:
         return True
+
+    def start_anew(self, backing: TextFile) -> None:
+        super().start_anew(backing)
+        backing.permissions = Permissions(mode=0o600)  # as deepcrew makes it
 
     def parse(self, backing: TextFile) -> FileDocument:
         return FileDocument(self, backing)
