@@ -28,21 +28,49 @@ class User:
     def wait(self, condition=lambda: True):
         self.qtbot.waitUntil(lambda: not self.window.busy and bool(condition()), timeout=30_000)
 
+    def find(self, lookup):
+        """What the lookup gives, as soon as that is anything."""
+        found = None
+
+        def has_found():
+            nonlocal found
+            found = lookup()
+            return found
+
+        self.wait(has_found)
+        return found
+
+    def ready(self, target):
+        """A widget or an action, once it can be used: Qt drops input for any other without a word.
+
+        One that may still be made or replaced is given as a function that looks it up.
+        """
+
+        def usable():
+            found = target() if callable(target) else target
+            return found and found.isVisible() and found.isEnabled() and found
+
+        return self.find(usable)
+
     def click(self, widget):
-        self.wait(widget.isVisible)
-        assert widget.isEnabled()
-        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
+        self.qtbot.mouseClick(self.ready(widget), Qt.MouseButton.LeftButton)
+        self.wait()
+
+    def trigger(self, action):
+        """An action, or its name in the menus."""
+        self.ready(self.window.menus.actions[action] if isinstance(action, str) else action).trigger()
         self.wait()
 
     def press(self, key, widget=None):
+        self.wait()
         if not self.dialogs():
             self.window.activateWindow()  # there is no window manager to do it after a dialog
             self.wait(self.window.isActiveWindow)
-        self.qtbot.keySequence(widget or self.window.focusWidget() or self.window, key)
+        self.qtbot.keySequence(self.ready(widget) if widget else self.window.focusWidget() or self.window, key)
         self.wait()
 
     def type(self, widget, text, *, replace=True):
-        widget.setFocus()
+        self.ready(widget).setFocus()
         if replace:
             widget.selectAll()
         self.qtbot.keyClicks(widget, text)
@@ -64,8 +92,14 @@ class User:
         return [model.row(number) for number in range(len(model.ids))]
 
     def pick(self, words):
-        number = next(n for n, row in enumerate(self.rows()) if words in f"{row.title} {row.where} {row.text}")
-        index = self.window.list.rows.index(number, 0)
+        model = self.window.list.rows
+
+        def matches():
+            rows = [model.row(number) for number in range(len(model.ids))]
+            return all(rows) and [n for n, row in enumerate(rows) if words in f"{row.title} {row.where} {row.text}"]
+
+        self.ready(self.table)
+        index = model.index(self.find(matches)[0], 0)
         self.table.scrollTo(index)
         self.qtbot.mouseClick(
             self.table.viewport(), Qt.MouseButton.LeftButton, pos=self.table.visualRect(index).center()
@@ -73,7 +107,8 @@ class User:
         self.wait()
 
     def tab(self, view):
-        bar = self.details.tabs.tabBar()
+        bar = self.ready(self.details.tabs.tabBar())
+        self.wait(lambda: bar.isTabVisible(self.details.tabs.indexOf(view)))
         self.qtbot.mouseClick(bar, Qt.MouseButton.LeftButton, pos=bar.tabRect(self.details.tabs.indexOf(view)).center())
         self.wait()
 
@@ -81,8 +116,7 @@ class User:
         return [dialog for dialog in self.window.findChildren(QDialog) if dialog.isVisible()]
 
     def dialog(self):
-        self.wait(self.dialogs)
-        (dialog,) = self.dialogs()
+        (dialog,) = self.find(self.dialogs)
         return dialog
 
 

@@ -35,8 +35,7 @@ def test_a_wrong_value_is_fixed_everywhere_and_one_undo_takes_it_back(start, lib
     assert "−2140 meV" in memory.search_memory("LiCoO₂")[0]
     assert "-2.45" in agents_session(folder / "talk.db", "s")[0]["content"]
     assert "a typing error" in user.window.desk.overview.undo
-    user.window.menus.actions["Undo"].trigger()
-    user.wait()
+    user.trigger("Undo")
     assert [(folder / name).read_bytes() for name in ("discoveries.json", "memory_default.md")] == before
 
     dialog = choose(user, "Find and replace…")
@@ -102,7 +101,7 @@ def test_two_thousand_facts_are_cleaned_by_keyboard(start, library, home):
     user.wait(lambda: user.window.desk.overview.counts)
     user.go("review")
     assert user.window.review.queue == []
-    user.window.menus.actions["Bring back dismissed findings"].trigger()
+    user.trigger("Bring back dismissed findings")
     user.wait(lambda: user.window.review.queue)
 
 
@@ -166,7 +165,7 @@ def test_discoveries_are_plotted_filtered_and_tagged_in_bulk(start, library, hom
         memory.save_discovery(formula, {"formation_energy": energy})
     library.add(home / ".crystalyse")
     user = start()
-    user.window.menus.actions["Plot discoveries"].trigger()
+    user.trigger("Plot discoveries")
     plot = user.window.list.plot
     user.wait(lambda: plot.canvas.plot.bins)
     assert [count for _, _, count in plot.canvas.plot.bins] == [1, 2, 1]

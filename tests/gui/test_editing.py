@@ -19,7 +19,8 @@ def agent_sets(folder, **properties):
 
 
 def named_button(parent, text):
-    return next(each for each in parent.findChildren(QPushButton) if each.text() == text and each.isVisible())
+    """A lookup for `user.click`, which repeats it until the button is there."""
+    return lambda: next((b for b in parent.findChildren(QPushButton) if b.text() == text and b.isVisible()), None)
 
 
 @pytest.fixture
@@ -98,7 +99,7 @@ def test_history_says_who_changed_what_and_restores_it(user, form, crystalyse):
     agent_sets(crystalyse, formation_energy=-3.0)
     user.wait(lambda: form.inputs["formation_energy"].text() == "-3.0")
     user.tab(user.details.history)
-    (entry,) = user.details.history.entries
+    (entry,) = user.find(lambda: user.details.history.entries)
     assert entry.who == "Another process"
     assert [(line.sign, line.text) for line in entry.diff[:2]] == [
         ("-", "formation_energy: -2.45"),

@@ -52,5 +52,5 @@ def test_a_dropped_folder_is_added_and_can_be_removed(start, sample):
         )
     )
     user.wait(lambda: len(user.window.list.rows.ids) == 19)
-    user.window.menus.actions["Remove source"].trigger()
+    user.trigger("Remove source")
     user.wait(user.window.welcome.isVisible)

@@ -37,12 +37,12 @@ def test_a_topic_note_is_made_renamed_and_deleted_and_the_notebook_is_not(user, 
     user.type(dialog.text, "100 MHz")
     user.click(dialog.confirm)
     user.wait(lambda: user.details.title.text() == "ravi / main / radar.md")
-    user.details.rename_action.trigger()
+    user.trigger(user.details.rename_action)
     user.type(user.dialog().name, "survey.md")
     user.click(user.dialog().confirm)
     user.wait(lambda: user.details.title.text() == "ravi / main / survey.md")
     assert (folder / "survey.md").read_text() == "100 MHz\n"
-    user.details.delete_action.trigger()
+    user.trigger(user.details.delete_action)
     user.wait(lambda: user.details.title.text() == "No longer there")
     assert [path.name for path in folder.iterdir()] == ["MEMORY.md"]
 
@@ -64,14 +64,14 @@ def test_a_facts_form_edits_every_copy_and_its_collection_can_be_cleared(user, l
     user.press("Ctrl+S")
     assert library.search("collar") == []
     user.pick("alert above 4")
-    user.details.clear_action.trigger()
+    user.trigger(user.details.clear_action)
     user.click(user.dialog().confirm)
     assert (texts(library, "kind:fact user:moana"), len(texts(library, "kind:fact user:tomas"))) == ([], 2)
 
 
 def test_a_server_is_added_edited_followed_and_shown_offline(user, redis_server):
     redis_server.client.set("deepcrew:lab:furnace", "1100 °C")
-    user.window.menus.actions["Add server…"].trigger()
+    user.trigger("Add server…")
     dialog = user.dialog()
     user.type(dialog.place, redis_server.url + "/x")
     user.click(dialog.confirm)

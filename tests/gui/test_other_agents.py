@@ -52,7 +52,7 @@ def test_a_transcript_says_why_it_is_read_only_and_can_be_seen_raw_remembered_an
     assert Path(one(library, "overcast kind:note").store).name == "MEMORY.md"
 
     user.go("sessions", "perovskites · Why")
-    user.details.pin_action.trigger()
+    user.trigger(user.details.pin_action)
     user.wait()
     Path(record.store).unlink()
     user.wait(lambda: "Kept sessions" in [source.label for source in user.window.desk.overview.sources])

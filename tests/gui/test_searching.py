@@ -13,7 +13,7 @@ def test_a_search_is_saved_and_forgotten(user):
     user.start()
     user.go("?CoO2 kind:note")
     assert user.rows() == hits
-    user.window.menus.actions["Remove source"].trigger()
+    user.trigger("Remove source")
     user.wait(lambda: user.window.desk.overview.searches == [])
 
 
@@ -39,7 +39,7 @@ def test_the_switch_asks_for_a_model_and_then_finds_by_meaning(start, library, h
     user.click(user.dialog().confirm)
     user.wait(lambda: NOTES[0] in [row.text for row in user.rows()])
     user.search("furnace")
-    user.details.similar_action.trigger()
+    user.trigger(user.details.similar_action)
     user.wait(lambda: [row.text for row in user.rows()] == [NOTES[2]])
 
 

@@ -12,7 +12,7 @@ from tests.support.tool_users import agent_calls, mcp_calls
 
 
 def choose(user, name):
-    user.window.menus.actions[name].trigger()
+    user.trigger(name)
     return user.dialog()
 
 
@@ -135,11 +135,11 @@ def test_a_long_session_suggests_a_summary_and_a_slow_model_can_be_cancelled(sta
     user.type(dialog.model, "tiny")
     user.click(dialog.confirm)
     model_server.replies += [None, completion("Yields rose.")]
-    user.details.summarise_action.trigger()
+    user.ready(user.details.summarise_action).trigger()
     user.qtbot.waitUntil(lambda: bool(model_server.requests), timeout=30_000)
     user.dialogs()[0].reject()
     user.wait()
-    user.details.summarise_action.trigger()
+    user.ready(user.details.summarise_action).trigger()
     dialog = user.dialog()
     assert (dialog.text.text(), dialog.listed.count(), len(agents_session(home / "s.db", "s"))) == (
         "Yields rose.",
@@ -157,7 +157,7 @@ def test_a_message_or_a_proposal_becomes_a_fact(start, library, home):
     library.add(home)
     user = start()
     user.wait(lambda: user.details.conversation.cards)
-    user.details.propose_action.trigger()
+    user.trigger(user.details.propose_action)
     dialog = user.dialog()
     user.click(dialog.skip)
     user.click(dialog.confirm)
