@@ -34,7 +34,7 @@ def fill(library):
     notes.write_bytes(notes.read_bytes().replace(b"Avoid Pb and Cd", b"Avoid Pb"))
     workspace.annotate([one("kind:discovery LiCoO2").id], ["paper 2", "pinned"], [], "Checked against “Ångström”")
     workspace.drafts.save(Draft(one("kind:note Anneal"), {"text": "Not saved yet"}))
-    workspace.tags.dismiss(next(finding.key for finding in library.check() if finding.check == "unseen"))
+    workspace.tagging.dismiss_finding(next(finding.key for finding in library.check() if finding.check == "unseen"))
     workspace.settings.set_search(SavedSearch("CoO2", match_case=True), True)
     workspace.schedules.turn(Chore(Task.INSIGHTS, "stores", "default"), True, first_in=10**9)
     library.settings(keep_mb=12.5, expiry_days=36500, model=("http://localhost:11434/v1", "small"))

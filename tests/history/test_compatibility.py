@@ -30,7 +30,7 @@ def test_it_opens_whole(folder):
             ("paper 2", "pinned"),
             "Checked against “Ångström”",
         )
-        assert [(str(c.origin), c.undone) for c in library.history()] == [
+        assert [(str(c.origin), c.undone) for c in library.history() if c.steps] == [
             ("user", False),
             ("undo", False),
             ("user", True),
@@ -52,7 +52,9 @@ def test_it_opens_whole(folder):
 
 def test_its_changes_can_be_undone_and_its_snapshot_restored(folder):
     with Library(folder) as library:
-        library.undo(), library.undo()
+        for change in library.history():
+            if change.origin == "user" and not change.undone:
+                library.undo(change)
         fixing.apply(
             library._workspace,
             [
@@ -65,6 +67,15 @@ def test_its_changes_can_be_undone_and_its_snapshot_restored(folder):
         assert len(library.restore(snapshots.path_of(library._workspace, "As submitted"), "copy")) == 7
     for name in ("discoveries.json", "memory_default.md"):
         assert Path("stores/.crystalyse", name).read_bytes() == (SAMPLES / "crystalyse/.crystalyse" / name).read_bytes()
+
+
+@pytest.mark.parametrize("folder", range(2, len(MIGRATIONS) + 1), indirect=True)
+def test_its_tags_and_dismissals_can_be_undone(folder):
+    with Library(folder) as library:
+        found = len(library.check())
+        assert library.undo().summary == "Undo: Dismiss a finding"
+        library.undo()
+        assert (len(library.check()), library.search('tag:"paper 2"')) == (found + 1, [])
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from memdesk.gui.dialogs.forget import ForgetDialog
 from memdesk.gui.dialogs.snapshots import SnapshotsDialog
 from memdesk.gui.places import REVIEW
 from memdesk.library.pages import Mode
+from memdesk.model.changes import Change
 
 if TYPE_CHECKING:
     from memdesk.gui.window import MainWindow
@@ -45,10 +46,14 @@ class Curating:
             )
 
     def review_dismissed(self) -> None:
-        def show(_: None) -> None:
-            self._window.review.check() if self._window.review.isVisible() else self._window.go_to(REVIEW.key)
+        def show(change: Change | None) -> None:
+            self._operations.announce(change)
+            if self._window.review.isVisible():
+                self._window.review.check()
+            else:
+                self._window.go_to(REVIEW.key)
 
-        self._desk.writes.ask(lambda writes: writes.forget_dismissals(), show)
+        self._desk.writes.ask(lambda writes: writes.restore_dismissed(), show)
 
     def snapshots(self) -> None:
         SnapshotsDialog(self._window, self._operations).open()

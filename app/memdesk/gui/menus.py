@@ -66,7 +66,7 @@ class Menus:
     def _edit(self, menu: QMenu) -> None:
         window = self._window
         # A text box that has the focus takes these keys for its own undo.
-        self._add(menu, "&Undo", window.operations.undo_latest, _Key.Undo)
+        self._add(menu, "&Undo", lambda: window.operations.undo(), _Key.Undo)
         self._add(menu, "&Redo", window.operations.redo, _Key.Redo)
         menu.addSeparator()
         self._add(menu, "&Delete selected", window.delete_selected)
@@ -151,6 +151,6 @@ class Menus:
             tell(window, "There is no file to show", ["Open a record, or choose a source, that lies in a file"])
 
     def show_overview(self, overview: Overview) -> None:
-        for name, summary in (("Undo", self._window.operations.to_undo), ("Redo", overview.redo)):
+        for name, summary in (("Undo", overview.undo), ("Redo", overview.redo)):
             self.actions[name].setEnabled(summary is not None)
             self.actions[name].setText(f"&{name}: {wording.menu_text(summary)}" if summary else f"&{name}")

@@ -32,7 +32,6 @@ class Operations(QObject):
     similar_requested = Signal(object)  # a Record
     trace_requested = Signal()
     own_window_requested = Signal(list)  # from the demo, with the paths to add there
-    dismissed = Signal(bool)  # a finding has been dismissed, or brought back
     evidence_requested = Signal(str)  # the handle of a statement whose records the user wants to see
 
     def __init__(self, desk: Desk, window: QWidget) -> None:
@@ -41,8 +40,6 @@ class Operations(QObject):
         self._window = window
         self._saving: set[str] = set()
         self.is_demo = False
-        # The keys of dismissed findings, among Nones for the changes, so that Undo takes both back in order.
-        self._done: list[str | None] = []
         desk.failed.connect(self.report)
 
     def report(self, error: MemdeskError) -> None:
@@ -171,21 +168,7 @@ class Operations(QObject):
         )
 
     def dismiss_finding(self, key: str) -> None:
-        self._done.append(key)
-        self.desk.writes.ask(lambda writes: writes.dismiss_finding(key), lambda _: self.dismissed.emit(True))
-
-    @property
-    def to_undo(self) -> str | None:
-        """The summary of what Undo would take back."""
-        if self._done and self._done[-1]:
-            return "Dismiss a finding"
-        return self.desk.overview.undo if self.desk.overview else None
-
-    def undo_latest(self) -> None:
-        if key := self._done.pop() if self._done else None:
-            self.desk.writes.ask(lambda writes: writes.forget_dismissals(key), lambda _: self.dismissed.emit(False))
-        else:
-            self.undo()
+        self.desk.writes.ask(lambda writes: writes.dismiss_finding(key), self.announce)
 
     def undo(self, change: int | None = None, settled: dict[str, list[Edit]] | None = None) -> None:
         chosen = settled or {}
@@ -197,7 +180,6 @@ class Operations(QObject):
         self.desk.writes.ask(lambda writes: writes.undo(change, chosen), self.announce, refused)
 
     def redo(self) -> None:
-        self._done.append(None)
         self.desk.writes.ask(lambda writes: writes.redo(), self.announce)
 
     def revert(self, revisions: Sequence[int], with_the_rest: bool = False) -> None:
@@ -253,8 +235,6 @@ class Operations(QObject):
 
     def announce(self, change: Change | None) -> None:
         if change:
-            if self._done and not change.undoes:
-                self._done.append(None)
             self.changed.emit(change)
             if change.warnings:
                 tell(self._window, "Saved, but there is more to know", change.warnings)

@@ -58,7 +58,7 @@ class TopBar(QFrame):
         brand = label("Memdesk", "brand")
         brand.setMinimumWidth(204)
         self.search = SearchBox()
-        self.undo_button = button("Undo", operations.undo_latest)
+        self.undo_button = button("Undo", lambda: operations.undo())
         self.add_button = button("Add source")
         self.add_menu = QMenu(self)
         self._operations = operations
@@ -71,7 +71,7 @@ class TopBar(QFrame):
 
     def show_overview(self, overview: Overview) -> None:
         self.search.setEnabled(bool(overview.sources))
-        undo = self._operations.to_undo
+        undo = overview.undo
         self.undo_button.setEnabled(undo is not None)
         self.undo_button.setText(f"Undo {undo.split()[0].lower()}" if undo else "Undo")
         self.undo_button.setToolTip(wording.tooltip(undo or ""))

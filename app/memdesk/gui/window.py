@@ -94,7 +94,6 @@ class MainWindow(QMainWindow):
         self.list.current_changed.connect(self._open)
         self.review.edit_requested.connect(self.reveal)
         self.review.edit_requested.connect(self.details.enter_when_open)
-        self.operations.dismissed.connect(self._on_dismissal)
         self.list.new_requested.connect(self.new_record)
         self.list.table.delete_pressed.connect(self.delete_selected)
         self.list.table.enter_pressed.connect(self.details.enter)
@@ -129,14 +128,6 @@ class MainWindow(QMainWindow):
             self.sidebar.choose(str(self._settings.value("place"))) or self.sidebar.choose(SECTIONS[0].key)
             self.list.select(str(self._settings.value("row")))
             self.top_bar.search.setFocus()
-
-    def _on_dismissal(self, is_dismissed: bool) -> None:
-        self.status.say("Dismissed · Undo brings it back" if is_dismissed else "The finding is back")
-        if self.desk.overview:
-            for part in (self.top_bar, self.menus):
-                part.show_overview(self.desk.overview)
-        if not is_dismissed:
-            self.review.check()
 
     def _show_failure(self, state: WatchState) -> None:
         """For when Memdesk's own data does not open, and there is nothing else to show."""

@@ -11,7 +11,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from memdesk.history import watches
+from memdesk.history import annotation_steps, watches
+from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, unpack
 from memdesk.history.revisions import insert_steps, step_of
@@ -45,6 +46,7 @@ class Journal:
         undoes: int | None,
         parts: Sequence[ChangePart],
         reapplies: Sequence[str] = (),
+        annotations: Sequence[AnnotationStep] = (),
     ) -> int:
         """`reapplies` are the watches whose edits it makes again."""
         with self._database.writing() as connection:
@@ -52,6 +54,9 @@ class Journal:
                 "INSERT INTO changes (time, origin, summary, open, undoes, reapplies) VALUES (?, ?, ?, 1, ?, ?)",
                 (time.time(), str(origin), printable(summary), undoes, json.dumps(list(reapplies))),
             ).lastrowid
+            annotation_steps.write_down(connection, change, annotations)
+            if undoes:
+                annotation_steps.write_down_undo(connection, change, undoes)
             for part in parts:
                 _insert_part(connection, change, part)
         return change
@@ -70,8 +75,9 @@ class Journal:
 
     def finish(self, change: int, warnings: Sequence[str]) -> None:
         with self._database.writing() as connection:
+            warnings = [*warnings, *annotation_steps.carry_out(connection, change)]
             connection.exec_driver_sql(
-                "UPDATE changes SET open = 0, warnings = ? WHERE id = ?", (json.dumps(list(warnings)), change)
+                "UPDATE changes SET open = 0, warnings = ? WHERE id = ?", (json.dumps(warnings), change)
             )
             self._update_watches(connection, change)
             # Undoing an undo brings back the change that it undid, and so on down the chain.

@@ -55,4 +55,15 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
            BEGIN INSERT OR IGNORE INTO tags SELECT new.after_id, tag FROM tags WHERE record = new.before_id;
            INSERT OR IGNORE INTO comments SELECT new.after_id, text FROM comments WHERE record = new.before_id; END""",
     ),
+    (
+        # `since` is the newest revision at the time of the step.
+        """CREATE TABLE annotation_steps (
+            change INTEGER NOT NULL, since INTEGER NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL,
+            old TEXT NOT NULL, new TEXT NOT NULL
+        )""",
+        "CREATE INDEX annotation_steps_of_change ON annotation_steps (change)",
+        "CREATE INDEX annotation_steps_of_subject ON annotation_steps (subject)",
+        """CREATE TRIGGER annotation_steps_go AFTER DELETE ON changes
+           BEGIN DELETE FROM annotation_steps WHERE change = old.id; END""",
+    ),
 )

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from memdesk.history.database import HistoryDatabase
 from memdesk.model.review import Annotation
-from memdesk.model.values import printable
 
 
 class Tags:
@@ -16,6 +15,7 @@ class Tags:
         self._database = database
 
     def set(self, records: Sequence[str], tag: str, wanted: bool) -> None:
+        """Outside the history, so Undo does not take it back."""
         sql = (
             "INSERT OR IGNORE INTO tags SELECT value, ?2 FROM json_each(?1)"
             if wanted
@@ -25,12 +25,6 @@ class Tags:
 
     def holders(self, tag: str) -> list[str]:
         return [record for (record,) in self._database.rows("SELECT record FROM tags WHERE tag = ?", tag)]
-
-    def comment(self, records: Sequence[str], text: str) -> None:
-        """An empty one removes it."""
-        ids = json.dumps(list(records))
-        self._database.run("INSERT OR REPLACE INTO comments SELECT value, ? FROM json_each(?)", printable(text), ids)
-        self._database.run("DELETE FROM comments WHERE text = ''")
 
     def annotations(self, records: Sequence[str]) -> dict[str, Annotation]:
         """Of those that have any."""
@@ -48,6 +42,10 @@ class Tags:
                 sql = f"""INSERT OR IGNORE INTO {table} SELECT json_extract(value, '$[1]'), {value}
                           FROM json_each(?) JOIN {table} ON record = json_extract(value, '$[0]')"""
                 connection.exec_driver_sql(sql, (json.dumps(pairs),))
+            # An undo of the tagging must reach the copies too.
+            sql = """INSERT INTO annotation_steps SELECT change, since, kind, json_extract(value, '$[1]'), old, new
+                     FROM json_each(?) JOIN annotation_steps ON subject = json_extract(value, '$[0]')"""
+            connection.exec_driver_sql(sql, (json.dumps([pair for pair in pairs if pair[0] != pair[1]]),))
 
     def move(self, pairs: Sequence[tuple[str, str]]) -> None:
         """What stayed with the first record would come back, outdated, if that ever did."""
@@ -55,13 +53,6 @@ class Tags:
         left = json.dumps(list({old for old, _ in pairs} - {new for _, new in pairs}))
         for table in ("tags", "comments"):
             self._database.run(f"DELETE FROM {table} WHERE record IN (SELECT value FROM json_each(?))", left)
-
-    def dismiss(self, key: str) -> None:
-        self._database.run("INSERT OR IGNORE INTO dismissals VALUES (?)", key)
-
-    def forget_dismissals(self, key: str | None = None) -> None:
-        """All of them, without a key."""
-        self._database.run("DELETE FROM dismissals WHERE ?1 IS NULL OR key = ?1", key)
 
     def dismissed(self) -> frozenset[str]:
         return frozenset(key for (key,) in self._database.rows("SELECT key FROM dismissals"))

@@ -33,13 +33,12 @@ from memdesk.model.changes import Change
 from memdesk.model.errors import MemdeskError, NotFoundError, StoreError
 from memdesk.model.events import Event
 from memdesk.model.progress import Progress, Report, unreported
-from memdesk.model.records import clip
 from memdesk.model.stores import Source
-from memdesk.model.values import printable
 from memdesk.sync.guard import Guard
 from memdesk.sync.keeping import Keeper
 from memdesk.sync.refreshing import IndexingElsewhereError, Refresher
 from memdesk.sync.watcher import Watcher
+from memdesk.writing.tagging import Tagging
 from memdesk.writing.writer import Writer
 
 T = TypeVar("T")
@@ -66,6 +65,7 @@ class Workspace:
         self._vectors: dict[str, Vectors] = {}
         self._loading = threading.Lock()
         self.writer = Writer(self.journal, self.revisions, self.watches)
+        self.tagging = Tagging(self.tags, self.writer)
         self.guard = Guard(self.index, self.watches, self.revisions, self.settings, self.writer, self.catch_up)
 
     def watcher(self, tell: Callable[[Event], None], chores: Callable[[], None] = lambda: None) -> Watcher:
@@ -104,17 +104,21 @@ class Workspace:
         purge(self._history, spellings, text, stand_in)
         return left
 
-    def annotate(self, ids: Sequence[str], add: Iterable[str], remove: Iterable[str], comment: str | None) -> None:
-        for tags, wanted in ((add, True), (remove, False)):
-            for tag in filter(None, (clip(printable(tag), 60).lower() for tag in tags)):
-                self.tags.set(ids, tag, wanted)
-        if comment is not None:
-            self.tags.comment(ids, comment.strip())
-        self.keeper.sweep()
-        self.index.touch()
+    def annotate(
+        self, ids: Sequence[str], add: Iterable[str], remove: Iterable[str], comment: str | None
+    ) -> Change | None:
+        change = self.tagging.annotate(ids, add, remove, comment)
+        self.catch_up(change)
+        return change
 
     def set_tag(self, ids: Sequence[str], tag: str, on: bool) -> None:
-        self.annotate(ids, [tag] if on else [], [] if on else [tag], None)
+        """Outside the history: a program that pins and then calls undo expects its last edit to be taken back."""
+        self.tags.set(ids, tag, on)
+        self._show_tags()
+
+    def _show_tags(self) -> None:
+        self.keeper.sweep()
+        self.index.touch()
 
     def troubles(self) -> list[str]:
         return (
@@ -174,6 +178,9 @@ class Workspace:
 
     def catch_up(self, change: Change | None) -> None:
         """Show our own write at once. It has been made, so nothing here may fail it: the next refresh will do."""
+        if change and not change.steps:
+            with suppress(MemdeskError):
+                self._show_tags()
         for store, format_name in (
             {step.record.store: step.record.format for step in change.steps}.items() if change else ()
         ):

@@ -140,8 +140,8 @@ class Writes:
         """From tomorrow, so that the user can still pin what is listed today."""
         upkeep.schedule_expiry(self._workspace, store, on, first_in=upkeep.DAY)
 
-    def set_tag(self, ids: Sequence[str], tag: str, on: bool) -> None:
-        self._workspace.set_tag(ids, tag, on)
+    def set_tag(self, ids: Sequence[str], tag: str, on: bool) -> Change | None:
+        return self.annotate(ids, [tag] if on else [], [] if on else [tag], None)
 
     def summarise(self, summary: Summary) -> Change | None:
         return self._shown(upkeep.summarise(self._workspace, summary))
@@ -165,14 +165,16 @@ class Writes:
             choices.append(fixing.choice_for(kept, format_named(kept.format).with_text(kept, text), ""))
         return self.apply_choices(choices, f"Merge {len(finding.records):,} records")
 
-    def forget_dismissals(self, key: str | None = None) -> None:
-        self._workspace.tags.forget_dismissals(key)
+    def restore_dismissed(self) -> Change | None:
+        return self._workspace.tagging.restore_dismissed()
 
-    def dismiss_finding(self, key: str) -> None:
-        self._workspace.tags.dismiss(key)
+    def dismiss_finding(self, key: str) -> Change | None:
+        return self._workspace.tagging.dismiss_finding(key)
 
-    def annotate(self, ids: Sequence[str], add: Sequence[str], remove: Sequence[str], comment: str | None) -> None:
-        self._workspace.annotate(ids, add, remove, comment)
+    def annotate(
+        self, ids: Sequence[str], add: Sequence[str], remove: Sequence[str], comment: str | None
+    ) -> Change | None:
+        return self._workspace.annotate(ids, add, remove, comment)
 
     def set_redacted_words(self, words: Sequence[str]) -> None:
         self._workspace.settings.set_redacted_words(words)

@@ -13,6 +13,7 @@ from typing import Any
 
 from memdesk.formats.document import Document
 from memdesk.formats.registry import format_named
+from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.history.revisions import Revisions
 from memdesk.model.changes import Change, Edit, Origin, Restore, Step
@@ -66,6 +67,7 @@ class Attempt:
         self._warnings: list[str] = []
         self._advice: dict[str, list[str]] = {}
         self.reapplies: list[str] = []
+        self.annotations: list[AnnotationStep] = []
 
     def run(self, jobs: list[Job]) -> Change | None:
         if len(jobs) > 1:
@@ -78,7 +80,7 @@ class Attempt:
         except MemdeskError:
             self._take_back(written)
             raise
-        if not written and self._undoes is None:
+        if not written and not self.annotations and self._undoes is None:
             if self._change is not None:
                 self._journal.abandon(self._change)
             return None
@@ -155,7 +157,7 @@ class Attempt:
             summary = "Undo: " + self._undoes.summary.removeprefix("Redo: ")
         self._intended = {part.store: part for part in parts}
         self._change = self._journal.begin(
-            self._origin, summary, self._undoes.id if self._undoes else None, parts, self.reapplies
+            self._origin, summary, self._undoes.id if self._undoes else None, parts, self.reapplies, self.annotations
         )
         return self._change
 

@@ -17,9 +17,10 @@ from memdesk.storage.locks import lock_folders
 def lock_stores(journal: Journal, stores: Iterable[tuple[str, str]]) -> AbstractContextManager[None]:
     """Each store is given with the name of its format.
 
-    A server guards its own keys. Its lock here only tells recovery that the writer of an open change is alive.
+    A server guards its own keys. Its lock here only tells recovery that the writer of an open change is alive. So does
+    the lock for a change to no store, such as a tag.
     """
-    return lock_folders(format_named(name).folder(store) or journal.home for store, name in stores)
+    return lock_folders([format_named(name).folder(store) or journal.home for store, name in stores] or [journal.home])
 
 
 def recover(journal: Journal, *, may_write: bool) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from memdesk.formats.document import Document
 from memdesk.formats.registry import format_named
+from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.journal import Journal
 from memdesk.history.revisions import Revisions
 from memdesk.history.watches import Watches
@@ -26,7 +27,14 @@ class Writer:
         self._watches = watches
         self._revisions = revisions
 
-    def apply(self, edits: Sequence[Edit | Repair], origin: Origin = Origin.USER, summary: str = "") -> Change | None:
+    def apply(
+        self,
+        edits: Sequence[Edit | Repair],
+        origin: Origin = Origin.USER,
+        summary: str = "",
+        *,
+        annotations: Sequence[AnnotationStep] = (),
+    ) -> Change | None:
         """None if the stores already were as wanted. Raises MemdeskError, and then no store has changed."""
         jobs: dict[str, Job] = {}
         for edit in edits:
@@ -37,9 +45,11 @@ class Writer:
             if isinstance(edit, Update):
                 format_named(place.format).check(edit.expected.kind, edit.fields, edit.expected.fields)
             jobs.setdefault(place.store, Job(place.store, place.format)).edits.append(edit)
+        attempt = Attempt(self._journal, self._revisions, origin, None, summary)
+        attempt.annotations = list(annotations)
         self.recover()
         with self._locked(jobs.values()):
-            change = Attempt(self._journal, self._revisions, origin, None, summary).run(list(jobs.values()))
+            change = attempt.run(list(jobs.values()))
         return change and self._confirmed(change)
 
     def apply_planned(
