@@ -77,7 +77,7 @@ def test_an_edit_that_makes_a_file_too_large_to_be_read_is_refused(library, home
 
 
 @given(
-    st.text(st.sampled_from([*ODD, *"ab\nÃ©ÿþï»¿\udce9\udcc3"]), max_size=8),
+    st.text(st.sampled_from([*ODD, *"ab\nÃ©ÿþï»¿"]), max_size=8),
     st.sampled_from([Encoding(), Encoding("cp1252"), Encoding("utf-16-le"), Encoding("utf-8", codecs.BOM_UTF8)]),
 )
 def test_whatever_encodes_decodes_to_the_same_text(text, encoding):

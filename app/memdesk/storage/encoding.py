@@ -77,7 +77,8 @@ def encode_readably(text: str, encoding: Encoding) -> bytes:
         read, read_as = decode(data)
     except ValueError as error:
         raise ValueError("would no longer read as a text file. Leave out the control characters") from error
-    if read == text:
+    # A stray byte that the file already had stood for no letter, so it may read as one now.
+    if read == text or read == _STRAY_BYTE.sub(lambda stray: read[stray.start() : stray.end()], text):
         return data
     if read_as.bom and not encoding.bom:
         raise ValueError(f"would start with {text[0]!a}, which reads as a byte order mark. Leave that character out")
