@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from memdesk.model.errors import StoreBusyError, StoreError
+from memdesk.model.errors import InvalidEditError, StoreBusyError, StoreError
+from memdesk.model.values import printable
 from memdesk.storage import passwords
 from memdesk.storage.backing import Backing, Cell, Keep, Patch, StoreMovedError
 from memdesk.storage.servers import Address
@@ -20,6 +21,29 @@ PASSWORD_VARIABLE = "MEMDESK_REDIS_PASSWORD"
 _CONNECT_TIMEOUT = 2.0
 _ANSWER_TIMEOUT = 4.0
 _BATCH = 1000
+# WATCH takes the server quadratic time, in which it answers no agent: 3 s for 20,000 keys.
+_MOST_WATCHED = 1000
+# Each key has three arguments: its old value, its new value and its lifetime. A value follows "=", or is "".
+_COMPARE_AND_SET = """
+for i, key in ipairs(KEYS) do
+    local found = redis.call('GET', key)
+    if (found and '=' .. found or '') ~= ARGV[3 * i - 2] then return 0 end
+end
+-- This SET changes nothing. With it and the deletions first, a command that is forbidden fails before any write.
+redis.call('SET', KEYS[1], '', ARGV[1] == '' and 'XX' or 'NX')
+for i, key in ipairs(KEYS) do
+    if ARGV[3 * i - 1] == '' then redis.call('DEL', key) end
+end
+for i, key in ipairs(KEYS) do
+    local new, lifetime = ARGV[3 * i - 1], ARGV[3 * i]
+    if new ~= '' and lifetime ~= '' then
+        redis.call('SET', key, string.sub(new, 2), 'PX', lifetime)
+    elseif new ~= '' then
+        redis.call('SET', key, string.sub(new, 2), 'KEEPTTL')
+    end
+end
+return 1
+"""
 
 
 @contextmanager
@@ -128,6 +152,9 @@ class Keyspace(Backing):
     def patch(self) -> Patch:
         """A deleted key's remaining lifetime is noted, so that undo does not make it permanent."""
         changed = self._changed()
+        for text in (*changed, *(self.pairs.get(key, "") for key in changed)):
+            if printable(text) != text:
+                raise InvalidEditError(f"{self.location} holds UTF-8, which has no half characters (lone surrogates)")
         deleted = [key for key in changed if key not in self.pairs]
         with self._client.pipeline(transaction=False) as pipe:
             for key in deleted:
@@ -151,17 +178,38 @@ class Keyspace(Backing):
         return True
 
     def commit(self, keep: Keep) -> list[str]:
-        from redis import WatchError
+        from redis import ResponseError
 
         changed = self._changed()
+        if len(changed) > _MOST_WATCHED:
+            with suppress(ResponseError):  # the server forbids scripts, or has a cause that the transaction will name
+                self._commit_by_script(changed)
+                return []
+        self._commit_by_transaction(changed)
+        return []
+
+    def _commit_by_script(self, changed: list[str]) -> None:
+        arguments: list[str | int] = []
+        for key in changed:
+            arguments += ["=" + side[key] if key in side else "" for side in (self._stored, self.pairs)]
+            arguments.append("" if key in self._stored else self._lifetimes.get(key, ""))
+        if not self._client.eval(_COMPARE_AND_SET, len(changed), *map(self._name, changed), *arguments):
+            raise StoreMovedError
+
+    def _commit_by_transaction(self, changed: list[str]) -> None:
+        from redis import WatchError
+
         names = list(map(self._name, changed))
         with self._client.pipeline() as pipe:
             pipe.watch(*names)
             expected = [self._stored[key].encode() if key in self._stored else None for key in changed]
             if pipe.mget(names) != expected:
                 raise StoreMovedError
-            if taken := [key for key in changed if key not in self._stored and pipe.exists(self._name(key))]:
-                raise StoreError(self.location, f"already has the key “{taken[0]}”, which is not a string")
+            new = [key for key in changed if key not in self._stored]
+            if new and pipe.exists(*map(self._name, new)):
+                if taken := next((key for key in new if pipe.type(self._name(key)) not in (b"none", b"string")), None):
+                    raise StoreError(self.location, f"already has the key “{taken}”, which is not a string")
+                raise StoreMovedError
             pipe.multi()
             for key, name in zip(changed, names, strict=True):
                 if key not in self.pairs:
@@ -174,4 +222,3 @@ class Keyspace(Backing):
                 pipe.execute()
             except WatchError as error:
                 raise StoreMovedError from error
-        return []
