@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from memdesk.formats import repairs
 from memdesk.formats.base import Format
 from memdesk.formats.document import Document
+from memdesk.formats.member_places import links, move_to_old_places, places_of, with_places
 from memdesk.formats.pieces import Piece, UnsplittableError, digest_of, runs
 from memdesk.model.changes import Step
 from memdesk.model.errors import InvalidEditError
@@ -63,7 +65,7 @@ class MembersDocument(Document[TextFile]):
     def member(self, key: str, fields: Fields) -> Record: ...
 
     def records(self) -> Iterator[Record]:
-        return self._members((key, self._json.member(key)) for key in list(self._json.value))
+        return self._members({key: self._json.member(key) for key in list(self._json.value)})
 
     def pieces(self) -> list[Piece] | None:
         try:
@@ -73,20 +75,23 @@ class MembersDocument(Document[TextFile]):
 
         def records(run: slice) -> Iterator[Record]:
             try:
-                return self._members(members.parse(run).items())
+                previous = list(members.parse(slice(run.start - 1, run.start)))[-1] if run.start else None
+                return self._members(members.parse(run), previous)
             except (ValueError, RecursionError) as error:
                 raise UnsplittableError from error
 
-        # Nothing shows until every changed piece has parsed, for the file may be damaged further on.
-        return [
-            Piece(partial(digest_of, members.marks[run].tobytes()), partial(records, run), stands_alone=False)
-            for run in runs(members.marks)
-        ]
+        def spelled(run: slice) -> str:
+            return digest_of(members.marks[max(run.start - 1, 0) : run.stop].tobytes())
 
-    def _members(self, members: Iterable[tuple[str, Any]]) -> Iterator[Record]:
-        for key, value in members:
-            if isinstance(value, dict):
-                yield self.member(key, value)
+        # Nothing shows until every changed piece has parsed, for the file may be damaged further on.
+        return [Piece(partial(spelled, run), partial(records, run), stands_alone=False) for run in runs(members.marks)]
+
+    def _members(self, members: Fields, previous: str | None = None) -> Iterator[Record]:
+        for key, follows in links(members, previous).items():
+            if isinstance(members[key], dict):
+                record = self.member(key, members[key])
+                record.extra["follows"] = follows
+                yield record
             else:
                 self.warn(f"the entry “{key}” is not an object and was skipped")
 
@@ -95,35 +100,50 @@ class MembersDocument(Document[TextFile]):
         return [self.member(key, value) if isinstance(value, dict) else None for key, value in values]
 
     def replace(self, current: Record, fields: Fields) -> list[Step]:
-        key = current.key
-        name = fields.get(self.key_field)
-        if current.fields.get(self.key_field) == key and isinstance(name, str) and name != key:
-            self._require_free(name)
-            self._json.value = {name if old == key else old: value for old, value in self._json.value.items()}
-            key = name
-        self._json.value[key] = fields
-        return [Step(current, self.member(key, fields))]
+        return self.replace_all([(current, fields)])
+
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        steps, renamed = [], {}
+        for current, fields in updates:
+            key, name = current.key, fields.get(self.key_field)
+            self._json.value[key] = fields
+            if current.fields.get(self.key_field) == key and isinstance(name, str) and name != key:
+                renamed[key] = name
+            steps.append(Step(current, self.member(renamed.get(key, key), fields)))
+        if renamed:
+            taken = self._json.value.keys() - renamed.keys()
+            for name in renamed.values():
+                self._require_free(name, taken)
+                taken.add(name)
+            self._json.value = {renamed.get(key, key): value for key, value in self._json.value.items()}
+        return steps
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
+        places = places_of(self._json, records)
         for record in records:
             del self._json.value[record.key]
-        return [Step(record, None) for record in records]
+        return with_places([Step(record, None) for record in records], places)
 
     def restore(self, record: Record) -> list[Step]:
-        return self.add(record.key, record.fields)
+        return self.restore_all([record])
+
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        added = [self.add(record.key, record.fields)[0].record for record in records]
+        move_to_old_places(self._json, {record.key: (record.key, record.extra) for record in records})
+        return [Step(None, replace(new, extra=old.extra)) for old, new in zip(records, added, strict=True)]
 
     def add(self, key: str, fields: Fields) -> list[Step]:
-        self._require_free(key)
+        self._require_free(key, self._json.value)
         self._json.value[key] = fields
         return [Step(None, self.member(key, fields))]
 
     def flush(self) -> None:
         self._json.flush()
 
-    def _require_free(self, key: str) -> None:
+    def _require_free(self, key: str, taken: Container[str]) -> None:
         if not key.strip():
             raise InvalidEditError(f"the {self.key_field} cannot be empty; give it as the key")
-        if key in self._json.value:
+        if key in taken:
             raise InvalidEditError(f"{self.location} already has “{key}”; edit that record instead")
 
 

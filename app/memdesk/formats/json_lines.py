@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from memdesk.formats.base import Format
@@ -12,7 +12,8 @@ from memdesk.formats.document import Document
 from memdesk.formats.line_files import BY_LINE
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError
-from memdesk.model.records import Collection, Kind, Record, Shape, content_keys
+from memdesk.model.ordering import START, Returning
+from memdesk.model.records import Collection, Kind, Record, Shape, content_keys, digest
 from memdesk.model.values import Fields, canonical, shown
 from memdesk.storage.json_lines import JsonLines
 from memdesk.storage.textfile import TextFile
@@ -71,13 +72,19 @@ class JsonLinesDocument(Document[TextFile]):
         for number in self._lines.unreadable():
             self.warn(f"line {number + 1} is not a JSON object, and was skipped")
 
+    def _items(self) -> list[Item | None]:
+        return [self.format.describe(line) if line else None for line in self._lines.objects]
+
+    def _marks(self, items: Sequence[Item | None]) -> list[str]:
+        """For every row, by which a record finds its old neighbours."""
+        rows = zip(self._lines.rows, self._lines.objects, items, strict=True)
+        return [digest(_identity(line, item) if line and item else row) for row, line, item in rows]
+
     def records(self) -> list[Record]:
-        lines = [
-            (n, line, item)
-            for n, line in enumerate(self._lines.objects)
-            if line and (item := self.format.describe(line))
-        ]
-        keys = content_keys([f"{item.collection}\0{item.key or canonical(line)}" for _, line, item in lines])
+        items = self._items()
+        lines = [(n, line, item) for n, line in enumerate(self._lines.objects) if line and (item := items[n])]
+        keys = content_keys([_identity(line, item) for _, line, item in lines])
+        follows = [START, *self._marks(items)]
         return [
             self.record(
                 self.format.kind,
@@ -90,6 +97,7 @@ class JsonLinesDocument(Document[TextFile]):
                 role=item.role and shown(item.role),
                 fields=line,
                 position=number,
+                extra={"follows": follows[number]},
             )
             for (number, line, item), key in zip(lines, keys, strict=True)
         ]
@@ -98,28 +106,45 @@ class JsonLinesDocument(Document[TextFile]):
         kind = self.format.kind
         return Collection(name, kind, name, Shape.CONVERSATION if kind is Kind.MESSAGE else Shape.RECORDS)
 
-    def _at(self, number: int) -> Record:
-        found = next((record for record in self.records() if record.position == number), None)
-        if found is None:
+    def _at(self, numbers: Sequence[int]) -> list[Record]:
+        present = {record.position: record for record in self.records()}
+        if not all(number in present for number in numbers):
             raise InvalidEditError(f"{self.format.framework} would no longer take that line for a record")
-        return found
+        return [present[number] for number in numbers]
 
     def replace(self, current: Record, fields: Fields) -> list[Step]:
-        self._lines.replace(current.position, fields)
-        return [Step(current, self._at(current.position))]
+        return self.replace_all([(current, fields)])
+
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        for current, fields in updates:
+            self._lines.replace(current.position, fields)
+        before = [current for current, _ in updates]
+        return list(map(Step, before, self._at([record.position for record in before])))
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
-        for number in sorted((record.position for record in records), reverse=True):
-            self._lines.remove(number)
-        return [Step(record, None) for record in records]
+        extras = self._lines.take_out([record.position for record in records], self._marks(self._items()))
+        return [Step(replace(record, extra=extras[record.position]), None) for record in records]
 
     def restore(self, record: Record) -> list[Step]:
-        place = record.position if record.position < len(self._lines.objects) else None
-        return [Step(None, self._at(self._lines.insert(place, record.fields)))]
+        return self.restore_all([record])
+
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        lines = []
+        for earlier, record in enumerate(records):
+            mark = digest(_identity(record.fields, self.format.describe(record.fields) or Item()))
+            lines.append((record.fields, Returning(mark, record.extra, record.position - earlier)))
+        restored = self._at(self._lines.put_back(lines, self._marks(self._items())))
+        return [
+            Step(None, replace(new, extra=old.extra | new.extra)) for old, new in zip(records, restored, strict=True)
+        ]
 
     def create(self, request: Create) -> list[Step]:
         line = self.format.new_line(request.text, request.collection)
-        return [Step(None, self._at(self._lines.insert(None, line)))]
+        return [Step(None, self._at([self._lines.insert(None, line)])[0])]
 
     def flush(self) -> None:
         self._lines.flush()
+
+
+def _identity(line: Fields, item: Item) -> str:
+    return f"{item.collection}\0{item.key or canonical(line)}"

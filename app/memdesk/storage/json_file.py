@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Container
 from functools import partial
 from typing import Any
 
@@ -28,14 +29,19 @@ class JsonFile:
         if type(self._stored) is not top:
             raise StoreError(file.location, f"must hold {'a list' if top is list else 'an object'} at its top level")
         self.value: Any = copy.copy(self._stored)
+        # For members that come back: the text that they are to have.
+        self.spellings: dict[str, str] = {}
 
     def member(self, key: str) -> Any:
         return self.value.get(key)
 
+    def spellings_of(self, keys: Container[str]) -> dict[str, str]:
+        return json_splice.spellings_of(self._file.text, keys)
+
     def flush(self) -> None:
         text = json_splice.rewrite(self._file.text, self._stored, self.value, escape=self._escape)
-        self._file.text = json_splice.escape_lacking(text, self._file.encoding)
-        self._stored = self.value.copy()
+        self._file.text = json_splice.escape_lacking(json_splice.respelled(text, self.spellings), self._file.encoding)
+        self._stored, self.spellings = self.value.copy(), {}
 
 
 def by_value(*, escape: bool) -> Merging:

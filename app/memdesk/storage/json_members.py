@@ -7,7 +7,7 @@ import operator
 import re
 import zlib
 from array import array
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import cached_property
 from itertools import compress, count
 from typing import Any
@@ -51,9 +51,12 @@ class Members:
         members: Fields = json.loads(self.text(run))
         return members
 
+    def spelling(self, number: int) -> str:
+        return '"' + self._parts[number].decode()
+
     def with_text(self, run: slice, text: str) -> bytes:
         """The whole file, with some members replaced by those of `text`, which is laid out like theirs."""
-        inner = text.encode()[len(self._opening) : -len(self._closing)]
+        inner = text.encode("utf-8", "surrogateescape")[len(self._opening) : -len(self._closing)]
         parts = [*self._parts[: run.start], inner, *self._parts[run.stop :]]
         parts[0] = self._opening + parts[0]
         parts[-1] += self._closing
@@ -73,11 +76,15 @@ class SparseObject:
         if len(self._stored) != len(self._members):
             raise ValueError("a name is given twice, or a line has several")
         self.value = self._stored.copy()
+        self.spellings: dict[str, str] = {}
 
     def member(self, key: str) -> Any:
         if isinstance(run := self.value.get(key), slice):
             self._load(run)
         return self.value.get(key)
+
+    def spellings_of(self, keys: Container[str]) -> dict[str, str]:
+        return {key: self._members.spelling(number) for number, key in enumerate(self._stored) if key in keys}
 
     def _load(self, run: slice) -> None:
         for key, value in self._members.parse(run).items():
@@ -101,4 +108,5 @@ class SparseObject:
         before = {key: self._stored[key] for key in old[run]}
         after = {key: self.value[key] for key in new[start : len(new) - spared]}
         text = json_splice.rewrite(self._members.text(run), before, after, escape=self._escape)
+        text = json_splice.respelled(text, self.spellings)
         self._file.load(self._members.with_text(run, text) if after else text.encode())

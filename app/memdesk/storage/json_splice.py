@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import re
+from collections import defaultdict
+from collections.abc import Container, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -59,6 +61,27 @@ def rewrite(text: str, old: Any, new: Any, *, escape: bool = True) -> str:
     """
     start, end = _skip(_SPACE, text, 0), _content_end(text)
     return text[:start] + _Splicer(text, escape).value(start, end, old, new, "") + text[end:]
+
+
+def spellings_of(text: str, keys: Container[str]) -> dict[str, str]:
+    """Some members of an object as its text has them, each from its name to the end of its value."""
+    return {item.key: text[item.start : item.end] for item in _members(text) if item.key in keys}
+
+
+def respelled(text: str, spellings: Mapping[str, str]) -> str:
+    """An object's text, with some members as `spellings_of` gave them."""
+    if not spellings:
+        return text
+    pieces, done = [], 0
+    for item in _members(text):
+        if item.key in spellings:
+            pieces += [text[done : item.start], spellings[item.key]]
+            done = item.end
+    return "".join([*pieces, text[done:]])
+
+
+def _members(text: str) -> list[_Item]:
+    return _items(text, _skip(_SPACE, text, 0), named=True)
 
 
 def _content_end(text: str) -> int:
@@ -121,7 +144,7 @@ class _Splicer:
 
     def _container(self, start: int, end: int, old: Any, new: Any, margin: str) -> str:
         text = self._text
-        items = self._items(start, isinstance(old, dict))
+        items = _items(text, start, named=isinstance(old, dict))
         slots = _member_slots(items, old, new) if isinstance(old, dict) else _element_slots(items, old, new)
         opening = text[start + 1 : items[0].start]
         multiline = "\n" in opening or "\r" in opening
@@ -142,24 +165,24 @@ class _Splicer:
                 pieces += [name, self._render(after, margin, self._indent if multiline else None)]
         return "".join([*pieces, text[items[-1].end : end]])
 
-    def _items(self, start: int, named: bool) -> list[_Item]:
-        text = self._text
-        items: list[_Item] = []
-        gap, position = start + 1, _skip(_SPACE, text, start + 1)
-        while text[position] not in "}]":
-            key, value = len(items), position
-            if named:
-                key, value = _decode_at(text, position)
-                value = _skip(_COLON, text, value)
-            end = _decode_at(text, value)[1]
-            items.append(_Item(key, gap, position, value, end))
-            gap, position = end, _skip(_COMMA, text, end)
-        return items
-
     def _render(self, value: Any, margin: str, indent: str | None) -> str:
         separators = (self._comma if indent is None else ",", self._colon)
         text = json.dumps(value, indent=indent, separators=separators, ensure_ascii=self._escape)
         return escape_surrogates(text).replace("\n", self._newline + margin)
+
+
+def _items(text: str, start: int, *, named: bool) -> list[_Item]:
+    items: list[_Item] = []
+    gap, position = start + 1, _skip(_SPACE, text, start + 1)
+    while text[position] not in "}]":
+        key, value = len(items), position
+        if named:
+            key, value = _decode_at(text, position)
+            value = _skip(_COLON, text, value)
+        end = _decode_at(text, value)[1]
+        items.append(_Item(key, gap, position, value, end))
+        gap, position = end, _skip(_COMMA, text, end)
+    return items
 
 
 def _member_slots(items: list[_Item], old: dict[str, Any], new: dict[str, Any]) -> list[_Slot]:
@@ -171,14 +194,29 @@ def _member_slots(items: list[_Item], old: dict[str, Any], new: dict[str, Any]) 
     if list(old) == list(new):
         current = {slot.item: slot for slot in slots}
         return [current.get(item) or _Slot(item, item.key, None, None) for item in items]
-    spelled_out = []
-    for slot in slots:
-        shadowed = [item for item in items if item.key == slot.key and item is not slot.item]
-        spelled_out += [*(_Slot(item, item.key, None, None) for item in shadowed), slot]
-    return spelled_out
+    shadowed = defaultdict(list)
+    for item in items:
+        if item is not last[item.key]:
+            shadowed[item.key].append(_Slot(item, item.key, None, None))
+    return [each for slot in slots for each in (*shadowed[slot.key], slot)]
 
 
 def _element_slots(items: list[_Item], old: list[Any], new: list[Any]) -> list[_Slot]:
+    """Only what lies between shared elements is compared, since a diff of many scattered changes is quadratic."""
+    places = {id(value): place for place, value in enumerate(old) if isinstance(value, dict | list)}
+    slots: list[_Slot] = []
+    done = new_done = 0
+    for new_place, value in enumerate(new):
+        if (place := places.get(id(value), -1)) >= done:
+            slots += _compared_slots(items[done:place], old[done:place], new[new_done:new_place])
+            slots.append(_Slot(items[place], None, None, None))
+            done, new_done = place + 1, new_place + 1
+    return slots + _compared_slots(items[done:], old[done:], new[new_done:])
+
+
+def _compared_slots(items: list[_Item], old: list[Any], new: list[Any]) -> list[_Slot]:
+    if not (old and new):
+        return [_Slot(None, None, None, value) for value in new]
     slots: list[_Slot] = []
     done = 0
     for start, end, new_start, new_end in hunks([json.dumps(v) for v in old], [json.dumps(v) for v in new]):

@@ -38,6 +38,12 @@ class Lines:
         """If they were last and had no final line end, the row before them keeps its own."""
         self.replace(start, end, [""] if end == len(self.rows) else [])
 
+    def rearrange(self, rows: Sequence[int | str]) -> None:
+        """Make these the rows, in one pass. A number stands for that row, with its line end."""
+        if not self._is_plain:
+            self._ends = [self._ends[row] if isinstance(row, int) else self._usual for row in rows]
+        self.rows = [self.rows[row] if isinstance(row, int) else row for row in rows]
+
     def text(self) -> str:
         if self._is_plain:
             return "\n".join(self.rows)

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from memdesk.formats.base import Match
 from memdesk.formats.deepcrew.pairs import PairsDocument, PairsFormat
 from memdesk.formats.json_files import JsonFormat
+from memdesk.formats.member_places import links, move_to_old_places, places_of, with_places
 from memdesk.formats.probe import Probe
+from memdesk.model.changes import Step
 from memdesk.model.previews import Preview, Question
-from memdesk.model.records import Record
+from memdesk.model.records import Record, digest
 from memdesk.storage.json_file import JsonFile
 from memdesk.storage.permissions import Permissions
 from memdesk.storage.textfile import TextFile
@@ -56,6 +59,27 @@ class FileDocument(PairsDocument[TextFile]):
     def __init__(self, owner: DeepcrewFile, file: TextFile) -> None:
         self._json = JsonFile(file, dict, escape=owner.escapes)
         super().__init__(owner, file, self._json.value)
+
+    def records(self) -> list[Record]:
+        records, follows = super().records(), links(self._pairs)
+        for record in records:
+            record.extra["follows"] = follows[record.key]
+        return records
+
+    def remove(self, records: Sequence[Record]) -> list[Step]:
+        places = places_of(self._json, records)
+        return with_places(super().remove(records), places)
+
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        present = set(self._pairs)
+        steps = super().restore_all(records)
+        moved = zip(records, steps, strict=False)
+        returned = {step.record.key: (old.key, old.extra) for old, step in moved if step.record.key not in present}
+        # deepcrew first writes a log's meta key just after its first slot.
+        for meta_key in [key for key in self._pairs if key not in present and key not in returned]:
+            returned[meta_key] = meta_key, {"follows": digest(meta_key.rpartition(":")[0] + ":0")}
+        move_to_old_places(self._json, returned)
+        return steps
 
     def preview(self, question: Question) -> Preview:
         if fault := self.backing.why_not_plain():

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import MutableMapping, Sequence
+from collections.abc import Iterable, MutableMapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
@@ -14,7 +15,7 @@ from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Collection, FormField, Kind, Record, content_keys
-from memdesk.model.values import Fields, canonical, object_in, parse_object, shown, unescaped
+from memdesk.model.values import Fields, canonical, object_in, parse_object, same, shown, unescaped
 from memdesk.storage import json_splice
 
 _ENTRIES = "entries"
@@ -55,6 +56,9 @@ class PairsDocument(Document[B]):
         self._pairs = pairs
 
     def records(self) -> list[Record]:
+        return self._read()
+
+    def _read(self) -> list[Record]:
         entries = []
         slots: dict[tuple[str, Kind], dict[int, Fields]] = {}
         for key, value in self._pairs.items():
@@ -120,37 +124,74 @@ class PairsDocument(Document[B]):
     def preview(self, question: Question) -> Preview:
         return recall.preview(self._pairs, self.records(), question)
 
-    def _at(self, key: str) -> Record | None:
-        if key not in self._pairs:
-            return None
-        if logs.slot_of(key) is None:
-            return self._entry(key, self._pairs[key])
-        return next((record for record in self.records() if record.key == key), None)
+    def _at(self, keys: Iterable[str]) -> dict[str, Record]:
+        """The records of those keys that have one. A slot's id depends on its whole log, so ask once for many."""
+        present = [key for key in keys if key in self._pairs]
+        if not any(map(logs.slot_of, present)):
+            return {key: self._entry(key, self._pairs[key]) for key in present}
+        records = {record.key: record for record in self._read()}
+        return {key: records[key] for key in present if key in records}
 
     def replace(self, current: Record, fields: Fields) -> list[Step]:
-        stored = self._pairs[current.key]
-        is_entry = current.kind is Kind.ENTRY
-        self._pairs[current.key] = fields["value"] if is_entry else json_splice.rewrite(stored, current.fields, fields)
-        return [Step(current, self._at(current.key))]
+        return self.replace_all([(current, fields)])
+
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        for current, fields in updates:
+            if current.kind is Kind.ENTRY:
+                self._pairs[current.key] = fields["value"]
+            else:
+                self._pairs[current.key] = json_splice.rewrite(self._pairs[current.key], current.fields, fields)
+        after = self._at(current.key for current, _ in updates)
+        return [Step(current, after.get(current.key)) for current, _ in updates]
+
+    def _filled_logs(self) -> set[str]:
+        return {slot.log for slot in map(logs.slot_of, self._pairs) if slot and slot.number is not None}
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         """deepcrew skips gaps, so the meta key stays right as it is, and goes only with a log's last record."""
-        for record in records:
-            del self._pairs[record.key]
-        filled = {slot.log for slot in map(logs.slot_of, self._pairs) if slot and slot.number is not None}
-        for log in {record.collection for record in records if record.kind is not Kind.ENTRY} - filled:
-            self._pairs.pop(f"{log}:{logs.META}", None)
-        return [Step(record, None) for record in records]
+        stored = [self._pairs.pop(record.key) for record in records]
+        emptied = {record.collection for record in records if record.kind is not Kind.ENTRY} - self._filled_logs()
+        metas = {log: self._pairs.pop(f"{log}:{logs.META}", None) for log in emptied}
+        steps = []
+        for record, value in zip(records, stored, strict=True):
+            extra = {} if record.kind is Kind.ENTRY else {"stored": value, "meta": metas.get(record.collection)}
+            steps.append(Step(replace(record, extra=record.extra | extra), None))
+        return steps
 
     def restore(self, record: Record) -> list[Step]:
+        return self.restore_all([record])
+
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        """The first steps are those of these records, in this order. Any that they displace follow."""
+        slots = [record for record in records if record.kind is not Kind.ENTRY]
+        before = {record.key: record for record in self._read()} if slots else {}
+        filled = self._filled_logs()
+        for record in slots:
+            if record.extra.get("meta") and record.collection not in filled:
+                self._pairs.setdefault(f"{record.collection}:{logs.META}", record.extra["meta"])
+        # A ring that these records fill may have more room, and they must not push each other out.
+        full = {r.collection for r in slots if logs.read_meta(self._pairs, r.collection, r.kind).full}
+        keys = [self._put_back(record, record.collection in full) for record in records]
+        if len(set(keys)) < len(keys):
+            raise InvalidEditError(f"a log of {self.location} has no room for all these episodes; bring back fewer")
+        after = self._at(keys)
+        steps = [Step(None, replace(after[key], extra=old.extra)) for key, old in zip(keys, records, strict=True)]
+        return steps + [Step(before[key], None) for key in keys if key in before]
+
+    def _put_back(self, record: Record, is_full: bool) -> str:
+        """Returns the key that it now has."""
         if record.kind is Kind.ENTRY:
-            return self._add_entry(record.key, record.fields["value"])
-        number = int(record.key.rpartition(":")[2])
-        is_live = number < logs.read_meta(self._pairs, record.collection, record.kind).size
-        if record.key in self._pairs or not (is_live or record.notice):
-            return self._append(record.collection, record.kind, record.fields)
-        self._pairs[record.key] = json.dumps(record.fields)
-        return [Step(None, self._at(record.key))]
+            self._add_entry(record.key, record.fields["value"])
+            return record.key
+        meta, key = logs.read_meta(self._pairs, record.collection, record.kind), record.key
+        is_live = int(key.rpartition(":")[2]) < meta.size
+        is_leftover = bool(record.notice) and logs.is_loadable(record.kind, record.fields)
+        stored = record.extra.get("stored")
+        value = stored if stored and same(object_in(stored), record.fields) else json.dumps(record.fields)
+        if key in self._pairs or not (is_live or is_leftover):
+            return self._append(record.collection, record.kind, value, meta._replace(full=is_full))
+        self._pairs[key] = value
+        return key
 
     def create(self, request: Create) -> list[Step]:
         named = request.collection or ""
@@ -166,7 +207,9 @@ class PairsDocument(Document[B]):
             raise InvalidEditError("name the playbook: usually the agent's name")
         fields = _new_fields(kind, request)
         self.format.check(kind, fields)
-        return self._append(logs.PREFIXES[kind] + name, kind, fields)
+        log, before = logs.PREFIXES[kind] + name, {record.key: record for record in self._read()}
+        key = self._append(log, kind, json.dumps(fields), logs.read_meta(self._pairs, log, kind))
+        return [Step(None, self._at([key])[key]), *([Step(before[key], None)] if key in before else [])]
 
     def _add_entry(self, key: str, value: Any) -> list[Step]:
         if key in self._pairs:
@@ -174,13 +217,12 @@ class PairsDocument(Document[B]):
         self._pairs[key] = value
         return [Step(None, self._entry(key, value))]
 
-    def _append(self, log: str, kind: Kind, fields: Fields) -> list[Step]:
-        number, meta = logs.meta_after_adding(logs.read_meta(self._pairs, log, kind), kind)
-        key = f"{log}:{number}"
-        displaced = self._at(key)
-        self._pairs[key] = json.dumps(fields)
-        self._pairs[f"{log}:{logs.META}"] = json.dumps(meta)
-        return [Step(None, self._at(key)), *([Step(displaced, None)] if displaced else [])]
+    def _append(self, log: str, kind: Kind, value: str, meta: logs.Meta) -> str:
+        """Returns the key of the slot."""
+        number, new_meta = logs.meta_after_adding(meta, kind)
+        self._pairs[f"{log}:{number}"] = value
+        self._pairs[f"{log}:{logs.META}"] = json.dumps(new_meta)
+        return f"{log}:{number}"
 
 
 def _new_fields(kind: Kind, request: Create) -> Fields:

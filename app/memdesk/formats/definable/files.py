@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
-import json
 import re
+import zlib
+from array import array
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import accumulate
 
 from memdesk.formats import repairs
 from memdesk.formats.base import Match
 from memdesk.formats.definable.entries import EntriesDocument, EntriesFormat, is_fact, latest_time
 from memdesk.formats.line_files import BY_LINE
-from memdesk.formats.pieces import NEWEST, Piece, line_pieces
+from memdesk.formats.pieces import NEWEST, Piece, digest_of, runs
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step
 from memdesk.model.companions import with_companions
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.limits import LONGEST_LINE, too_large
+from memdesk.model.ordering import START, Returning
 from memdesk.model.records import Record, digest
-from memdesk.model.values import Fields, escape_surrogates, object_in
-from memdesk.storage import json_splice
-from memdesk.storage.lines import Lines
+from memdesk.model.values import Fields, object_in, shown
+from memdesk.storage.json_lines import JsonLines, object_of
 from memdesk.storage.textfile import FileEnd, TextFile
 
 _KEYS = ("memory_id", "session_id", "user_id", "role", "content")
@@ -68,37 +71,56 @@ class LinesDocument(EntriesDocument[TextFile]):
         self._line_of: dict[str, int] = {}
 
     @cached_property
-    def _lines(self) -> Lines:
-        return Lines(self.backing.text)
+    def _lines(self) -> JsonLines:
+        return JsonLines(self.backing, compact=False)
 
     def records(self) -> list[Record]:
-        return [record for _, record in self._numbered(range(len(self._lines.rows)))]
+        return [record for _, record in self._all()]
 
     def pieces(self) -> list[Piece] | None:
-        return None if self.backing.unsettled else line_pieces(self.backing, self._read)
+        """A record notes the line before it, so a piece depends on that too."""
+        if self.backing.unsettled:
+            return None
+        lines, decode = self.backing.line_bytes(), self.backing.decode_line
+        sums = array("I", map(zlib.crc32, lines))
+
+        def records(run: slice) -> Iterator[Record]:
+            follows = _mark_of(decode(lines[run.start - 1])) if run.start else START
+            return (record for _, record in self._linked(enumerate(map(decode, lines[run]), run.start), follows))
+
+        def spelled(run: slice) -> str:
+            return digest_of(sums[max(run.start - 1, 0) : run.stop].tobytes())
+
+        return [Piece(partial(spelled, run), partial(records, run)) for run in runs(sums)]
 
     def newest(self) -> Iterable[Record]:
         return self.records()[-NEWEST:]
 
-    def _read(self, number: int, row: str) -> list[Record]:
+    def _read(self, number: int, row: str) -> Record | None:
         if len(row) > LONGEST_LINE:
             self.warn(too_large(LONGEST_LINE, f"line {number + 1} was skipped: it is"))
-            return []
+            return None
         fields = object_in(row)
         if fields and "memory_id" in fields:
-            return [self.entry(fields)]
+            return self.entry(fields)
         if row.strip() and not (self.backing.unsettled and number == len(self._lines.rows) - 1):
             self.warn(f"line {number + 1} is not a JSON object with a memory_id, and was skipped")
-        return []
+        return None
 
-    def _numbered(self, numbers: Iterable[int]) -> Iterator[tuple[int, Record]]:
-        """A record does not keep its line number, since a deletion would change all later ones."""
-        copies: Counter[str] = Counter()
-        for number in numbers:
-            for record in self._read(number, self._lines.rows[number]):
-                copies[record.id] += 1
-                nth = copies[record.id]
-                yield number, record if nth == 1 else replace(record, id=digest(record.id, str(nth)))
+    def _linked(self, rows: Iterable[tuple[int, str]], follows: str) -> Iterator[tuple[int, Record]]:
+        """A record notes the line that it follows, and not its own number, since a deletion would change all later."""
+        for number, row in rows:
+            if record := self._read(number, row):
+                record.extra["follows"] = follows
+                yield number, record
+            follows = _mark(record.fields) if record else digest(row)
+
+    def _all(self) -> list[tuple[int, Record]]:
+        return list(_told_apart(self._linked(enumerate(self._lines.rows), START)))
+
+    def _marks(self, numbered: Iterable[tuple[int, Record]]) -> list[str]:
+        marks = {number: _mark(record.fields) for number, record in numbered}
+        return [marks.get(number) or digest(row) for number, row in enumerate(self._lines.rows)]
 
     def _located(self, wanted: Sequence[Record]) -> dict[str, tuple[int, Record]]:
         """For a few records, only the lines that name them are parsed."""
@@ -106,10 +128,8 @@ class LinesDocument(EntriesDocument[TextFile]):
         numbers: Iterable[int] = range(len(rows))
         if len(names) <= _FEW and all(map(_PLAIN_ID.fullmatch, names)):
             numbers = sorted({number for name in names for number, row in enumerate(rows) if name in row})
-        return {record.id: (number, record) for number, record in self._numbered(numbers)}
-
-    def _numbers(self) -> dict[str, int]:
-        return {record.id: number for number, record in self._numbered(range(len(self._lines.rows)))}
+        found = ((number, record) for number in numbers if (record := self._read(number, rows[number])))
+        return {record.id: (number, record) for number, record in _told_apart(found)}
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         found = self._located(wanted)
@@ -119,24 +139,33 @@ class LinesDocument(EntriesDocument[TextFile]):
     def replace(self, current: Record, fields: Fields) -> list[Step]:
         if any(fields.get(key) != current.fields.get(key) for key in _KEYS[:3]):
             raise InvalidEditError("memory_id, session_id and user_id say where the entry lives, and are fixed")
-        number = self._line_of[current.id]  # edits are applied before any line comes or goes
-        row = json_splice.rewrite(self._lines.rows[number], current.fields, fields, escape=False)
-        self._lines.replace(number, number + 1, [row])
+        self._lines.replace(self._line_of[current.id], fields)  # edits are applied before any line comes or goes
         return [Step(current, replace(self.entry(fields), id=current.id))]
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
-        numbers = self._numbers()
-        doomed = with_companions(sorted(self.records(), key=lambda r: r.position), {record.id for record in records})
-        for number in sorted((numbers[record.id] for record in doomed), reverse=True):
-            self._lines.remove(number, number + 1)
-        return [Step(record, None) for record in doomed]
+        numbered = self._all()
+        numbers = {record.id: number for number, record in numbered}
+        session = sorted((record for _, record in numbered), key=lambda record: record.position)
+        doomed = with_companions(session, {record.id for record in records})
+        extras = self._lines.take_out([numbers[record.id] for record in doomed], self._marks(numbered))
+        return [Step(replace(record, extra=extras[numbers[record.id]]), None) for record in doomed]
 
     def restore(self, record: Record) -> list[Step]:
+        return self.restore_all([record])
+
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        """One whose neighbours are gone goes before the first line with a later time."""
         self.backing.exists = True
-        numbers = self._numbers()
-        after = record.position - (record.fields.get("role") == "summary")  # a summary leads those of its own time
-        later = (numbers[other.id] for other in self.records() if other.position > after)
-        return self._insert(min(later, default=None), record.fields)
+        numbered = self._all()
+        latest_so_far = list(accumulate((record.position for _, record in numbered), max))
+        gaps = [*(number for number, _ in numbered), len(self._lines.rows)]
+        lines = []
+        for record in records:
+            time = record.position - (record.fields.get("role") == "summary")  # a summary leads those of its own time
+            gap = gaps[bisect_right(latest_so_far, time)]
+            lines.append((record.fields, Returning(_mark(record.fields), record.extra, gap)))
+        self._lines.put_back(lines, self._marks(numbered))
+        return [Step(None, replace(self.entry(record.fields), extra=record.extra)) for record in records]
 
     def create(self, request: Create) -> list[Step]:
         path = self.backing.path
@@ -148,16 +177,26 @@ class LinesDocument(EntriesDocument[TextFile]):
             raise InvalidEditError(f"{self.location} holds only {'/'.join(owner[0])}")
         if is_fact(request):
             fields |= {"entry_type": "atom", "lossless_content": request.text}
-        return self._insert(None, fields)
-
-    def _insert(self, number: int | None, fields: Fields) -> list[Step]:
-        """At the end by default. Without a final line end, the agent's next entry would join ours and both be lost."""
-        rows = self._lines.rows
-        if rows[-1]:
-            self._lines.replace(len(rows), len(rows), [""])
-        number = len(rows) - 1 if number is None else number
-        self._lines.replace(number, number, [escape_surrogates(json.dumps(fields, ensure_ascii=False))])
+        self._lines.insert(None, fields)
         return [Step(None, self.entry(fields))]
 
     def flush(self) -> None:
-        self.backing.text = json_splice.escape_lacking(self._lines.text(), self.backing.encoding)
+        self._lines.flush()
+
+
+def _mark(entry: Fields) -> str:
+    return digest(shown(entry["memory_id"]))
+
+
+def _mark_of(row: str) -> str:
+    fields = object_of(row)
+    return _mark(fields) if fields and "memory_id" in fields else digest(row)
+
+
+def _told_apart(numbered: Iterable[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:
+    """A line that repeats an id is a record of its own."""
+    copies: Counter[str] = Counter()
+    for number, record in numbered:
+        copies[record.id] += 1
+        nth = copies[record.id]
+        yield number, record if nth == 1 else replace(record, id=digest(record.id, str(nth)))
