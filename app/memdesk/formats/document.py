@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 B = TypeVar("B", bound=Backing)
 
 _MOST_WARNINGS = 20
+_MOST_REMEMBERED = 100_000  # so that a file of nothing but bad lines cannot fill the memory
 _NEIGHBOURS = 3
 
 
@@ -33,6 +34,7 @@ class Document(ABC, Generic[B]):
         self.backing = backing
         self.location = backing.location
         self._warnings: dict[str, None] = {}
+        self._only_counted = 0
         self.warned = 0
         # What the user should know about the changes that are staged.
         self.advice: list[str] = []
@@ -119,12 +121,15 @@ class Document(ABC, Generic[B]):
 
     def warn(self, warning: str) -> None:
         """Name a part of the store that was skipped."""
-        self._warnings[printable(warning)] = None
+        if len(self._warnings) < _MOST_REMEMBERED:
+            self._warnings[printable(warning)] = None
+        else:
+            self._only_counted += 1
         self.warned += 1
 
     @property
     def warnings(self) -> list[str]:
-        more = len(self._warnings) - _MOST_WARNINGS
+        more = len(self._warnings) + self._only_counted - _MOST_WARNINGS
         return list(self._warnings)[:_MOST_WARNINGS] + ([f"and {more:,} more"] if more > 0 else [])
 
     def time(self, value: Any, where: str, *, zone: tzinfo | None = None) -> datetime | None:

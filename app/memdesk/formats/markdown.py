@@ -21,7 +21,7 @@ from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError, StoreError, StoreMissingError
-from memdesk.model.limits import LARGEST_MARKDOWN, too_large
+from memdesk.model.limits import LARGEST_MARKDOWN, check_lines, too_large
 from memdesk.model.records import Collection, Kind, Part, Record, Shape, collection_id
 from memdesk.model.times import parse_time
 from memdesk.model.values import Fields
@@ -194,7 +194,9 @@ class Markdown(MarkdownFormat[TextFile]):
         with suppress(OSError):
             if Path(location).stat().st_size > LARGEST_MARKDOWN:
                 raise StoreError(location, too_large(LARGEST_MARKDOWN, "is Markdown of"))
-        return nullcontext(TextFile(location, BY_LINE, write=write))
+        file = TextFile(location, BY_LINE, write=write)
+        check_lines(location, file.data)
+        return nullcontext(file)
 
     def start_anew(self, backing: TextFile) -> None:
         backing.exists = True

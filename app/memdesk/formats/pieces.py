@@ -11,6 +11,7 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
+from memdesk.model.limits import check_lines
 from memdesk.model.records import Record
 from memdesk.storage.tables import Row, Tables
 from memdesk.storage.textfile import TextFile
@@ -41,13 +42,15 @@ def runs(marks: array[int]) -> list[slice]:
 
 
 def line_pieces(file: TextFile, read: Callable[[int, str], Iterable[Record]], *, numbered: bool = False) -> list[Piece]:
-    """`read` is given each line's number and text. Its records may depend on the number only if `numbered`."""
+    """`read` is given each filled line's number and text. Its records may depend on the number only if `numbered`."""
+    check_lines(file.location, file.data)
     lines = file.line_bytes()
     marks = array("I", map(zlib.crc32, lines))
 
     def records(run: slice) -> Iterator[Record]:
         for number, line in enumerate(lines[run], run.start):
-            yield from read(number, file.decode_line(line))
+            if line:
+                yield from read(number, file.decode_line(line))
 
     def spelled(run: slice) -> str:
         return digest_of(marks[run].tobytes() + (b"%d" % run.start if numbered else b""))

@@ -19,6 +19,8 @@ from memdesk.model.pairing import pair_up
 from memdesk.model.progress import Progress, Report
 from memdesk.model.review import Choice, Repair, Snapshot
 from memdesk.model.stores import short_name
+from memdesk.model.times import parse_time
+from memdesk.model.values import shown
 from memdesk.storage.bundles import manifest_of, unpack
 from memdesk.storage.settled import read_settled
 from memdesk.writing.attempt import bytes_step
@@ -33,12 +35,21 @@ def listed(workspace: Workspace) -> list[Snapshot]:
     """Newest first."""
     found = []
     for path in paths(workspace):
-        with suppress(StoreError):
-            manifest = manifest_of(path)
-            found.append(
-                Snapshot(path.stem, manifest["name"], datetime.fromisoformat(manifest["time"]), len(manifest["files"]))
-            )
+        with suppress(FileNotFoundError):  # deleted just now
+            found.append(_described(path))
     return found
+
+
+def _described(path: Path) -> Snapshot:
+    """One that cannot be read is listed too, so that the user can ask why, and delete it."""
+    saved = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    try:
+        manifest = manifest_of(path)
+    except StoreError:
+        return Snapshot(path.stem, f"{path.name} (cannot be read)", saved, 0)
+    # A bundle that the user put into the folder has no name.
+    name = shown(manifest.get("name") or path.name)
+    return Snapshot(path.stem, name, parse_time(manifest.get("time")) or saved, len(manifest["files"]))
 
 
 def take(workspace: Workspace, name: str, report: Report) -> list[str]:
