@@ -22,9 +22,14 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 @contextmanager
 def opened_library(*, warn: bool = False) -> Iterator[Library]:
     with output.progress_bar() as report, memdesk.Library(_report=report) as library:
-        yield library
-        for problem in library.problems() if warn else ():
-            output.complain(problem)
+        try:
+            yield library
+            for problem in library.problems() if warn else ():
+                if problem not in library._history_notices():
+                    output.complain(problem)
+        finally:  # also when the command fails, since this may be why
+            for notice in library._history_notices():
+                output.complain(notice)
 
 
 def print_change(change: Change | None, as_json: bool) -> None:

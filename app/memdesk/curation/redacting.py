@@ -2,40 +2,39 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Callable, Iterable
+from bisect import bisect_left
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
+from memdesk.curation.literals import Literals, spliced
 from memdesk.curation.secrets import readings_of, secrets_of
-from memdesk.model.values import container_in, same, unescaped
-from memdesk.storage import json_splice
+from memdesk.storage.encoding import decode
+from memdesk.storage.json_texts import changed_texts
+from memdesk.storage.spellings import written_forms
 
 _EMAIL = re.compile(r"(?<![\w.+-])(?<!\\)[\w.+-]{1,64}(?:@|%40)[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}")
-_WORD_START = r"(?:(?<![^\W_])|(?<=\\[nrt]))"
+_WORD_START, _WORD_END = re.compile(r"(?<![^\W_])|(?<=\\[nrt])"), re.compile(r"(?![^\W_])")
+_SPACE, _LONG_SPACE = re.compile(r"\s+"), re.compile(r"\s{2,}")
 _HOME = re.compile(r"(?<![\w.])(?:/home|/Users|[A-Z]:\\+Users)[/\\]+[\w.-]*\w")
 
 
 class Redactor:
     """First `learn` all that is to be shared, so that a password is also replaced where nothing gives it away."""
 
-    def __init__(self, words: Iterable[str] = (), *, exactly: str = "", home: str = "") -> None:
-        """With `exactly`, it replaces that text and nothing else."""
-        self._is_exact = bool(exactly)
+    def __init__(self, words: Iterable[str] = (), *, home: str = "") -> None:
         # Numbered, so that two users or keys stay two.
-        self.found: dict[str, str] = {exactly: FORGOTTEN} if exactly else {home: "~"} if len(home) > 1 else {}
-        listed = sorted({" ".join(word.split()) for word in words} - {""}, key=len, reverse=True)
-        self._words = [
-            re.compile(_WORD_START + r"\s+".join(map(re.escape, word.split())) + r"(?![^\W_])", re.IGNORECASE)
-            for word in listed
-        ]
+        self.found: dict[str, str] = {home: "~"} if len(home) > 1 else {}
+        self._words = _Words(words)
 
     def learn(self, value: Any) -> None:
-        if self._is_exact:
-            return
         for secret in secrets_of(value):
             self.found.setdefault(secret.text, f"redacted-secret-{len(self.found)}")
-        self._walk(value, self._learn_text)
+        changed_texts(value, self._learn_text)
+        for outdated in ("_replacements", "_literals"):
+            self.__dict__.pop(outdated, None)
 
     def _learn_text(self, text: str) -> str:
         for reading in readings_of(text):
@@ -44,44 +43,67 @@ class Redactor:
             self.found.update(dict.fromkeys(_HOME.findall(reading), "~"))
         return text
 
+    @cached_property
+    def _replacements(self) -> dict[str, str]:
+        return {form: new for old, new in self.found.items() for form in written_forms(old)}
+
+    @cached_property
+    def _literals(self) -> Literals:
+        return Literals(self._replacements)
+
     def redacted(self, value: Any) -> Any:
-        literals = sorted(self.found, key=len, reverse=True)
+        return changed_texts(value, self._redact_text, self.found)
 
-        def redact(text: str) -> str:
-            for literal in literals:
-                text = text.replace(literal, self.found[literal]).replace(
-                    json.dumps(literal)[1:-1], self.found[literal]
-                )
-            for number, word in enumerate(self._words, 1):
-                text = word.sub(f"redacted-word-{number}", text)
-            return text
-
-        return self._walk(value, redact)
-
-    def _walk(self, value: Any, change: Callable[[str], str]) -> Any:
-        if isinstance(value, dict):
-            return {change(key): self._walk(item, change) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._walk(item, change) for item in value]
-        if not isinstance(value, str):
-            return change(str(value)) if type(value) is int and str(value) in self.found else value
-        if (inner := container_in(value)) is not None:
-            return value if same(new := self._walk(inner, change), inner) else json_splice.rewrite(value, inner, new)
-        plain = unescaped(value)
-        return value if (text := change(plain)) == plain else text
+    def _redact_text(self, text: str) -> str:
+        text = self._literals.replace(text, self._replacements)
+        return self._words.replace(text)
 
     def left_in(self, data: bytes) -> int:
         """How many of the texts found are still in these bytes, bare or escaped."""
-        text = data.decode("utf-8", "replace") if self._words else ""
+        try:
+            readings = [decode(data)[0]]
+        except ValueError:  # a database, whose texts may start at any byte
+            readings = [data.decode("utf-8", "replace"), *(data[n:].decode("utf-16-le", "replace") for n in (0, 1))]
+        literals = {literal for text in readings for literal in self._literals.found_in(text)}
         # A database's own bytes spell a short word by chance.
-        words = sum(any(len(found[0]) > 4 for found in word.finditer(text)) for word in self._words)
-        return words + sum(any(spelling in data for spelling in spellings(literal)) for literal in self.found)
+        words = {number for start, end, number in self._words.find(readings[0]) if end - start > 4}
+        return len(literals) + len(words)
 
 
-FORGOTTEN = "[forgotten]"
+class _Words:
+    """The user's own list. Each matches whole, in any case, and with any space between its parts."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        listed = sorted({" ".join(word.split()) for word in words} - {""}, key=lambda word: (-len(word), word))
+        self._numbers: dict[str, int] = {}
+        for number, word in enumerate(listed, 1):
+            self._numbers.setdefault(_lower(word), number)
+        self._literals = Literals(self._numbers)
+
+    def find(self, text: str) -> list[tuple[int, int, int]]:
+        """The start, the end and the number of each match, leftmost and then longest first."""
+        if not self._numbers:
+            return []
+        # Space is folded for the search, so a place there is shifted by what was folded away before it.
+        gaps = [gap.span() for gap in _LONG_SPACE.finditer(text)]
+        shifts = [0, *accumulate(end - start - 1 for start, end in gaps)]
+        places = [start - shift for (start, _), shift in zip(gaps, shifts, strict=False)]
+        found = []
+        for place, word in self._literals.matches(_SPACE.sub(" ", _lower(text))):
+            start, end = (each + shifts[bisect_left(places, each)] for each in (place, place + len(word)))
+            if _WORD_START.match(text, start) and _WORD_END.match(text, end):
+                found.append((start, end, self._numbers[word]))
+        return sorted(found, key=lambda match: (match[0], -match[1]))
+
+    def replace(self, text: str) -> str:
+        return spliced(text, ((start, end, f"redacted-word-{number}") for start, end, number in self.find(text)))
 
 
-def spellings(text: str) -> set[bytes]:
-    once = {json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]}
-    written = {text, *once, *(json.dumps(each)[1:-1] for each in once)}
-    return {each.encode("utf-8", "replace") for each in written} | {text.encode("utf-16-le", "replace")}
+def _lower(text: str) -> str:
+    """Without case, and of the same length."""
+    return text.lower() if text.isascii() else text.translate({ord(each): _lower_letter(each) for each in set(text)})
+
+
+def _lower_letter(letter: str) -> str:
+    capital = letter.upper()
+    return (capital if len(capital) == 1 else letter).lower()[0]

@@ -9,6 +9,7 @@ from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
+from memdesk.curation.literals import Literals
 from memdesk.curation.rewriting import rewritten
 from memdesk.model.records import Record
 from memdesk.model.values import Fields, container_in, unescaped
@@ -85,9 +86,11 @@ def secrets_in(text: str) -> list[Secret]:
                     else None
                 )
                 secret = (match[0] + (rest[0] if rest else "")).strip(" \t\n\"'=:")
-            if secret and not any(secret in other for other in found):
-                found = {other: named for other, named in found.items() if other not in secret} | {secret: kind}
-    return [Secret(kind, secret) for secret, kind in found.items()]
+            if secret:
+                found.setdefault(secret, kind)
+    literals = Literals(found)
+    inside_others = {part for secret in found for part in literals.found_in(secret) if part != secret}
+    return [Secret(kind, secret) for secret, kind in found.items() if secret not in inside_others]
 
 
 def is_stand_in(text: str) -> bool:
@@ -117,9 +120,9 @@ def secrets_of(value: Any, name: str = "") -> Iterator[Secret]:
 
 
 def masked(text: str, known: Iterable[Secret] = (), mask: str = MASK) -> str:
-    for secret in sorted({*known, *secrets_in(text)}, key=lambda secret: -len(secret.text)):
-        text = text.replace(secret.text, mask).replace(json.dumps(secret.text)[1:-1], mask)
-    return text
+    texts = [secret.text for secret in (*known, *secrets_in(text))]
+    masks = dict.fromkeys([*texts, *(json.dumps(each)[1:-1] for each in texts)], mask)
+    return Literals(masks).replace(text, masks) if masks else text
 
 
 def secrets_of_record(record: Record) -> list[Secret]:

@@ -11,6 +11,7 @@ from memdesk.history.database import HistoryDatabase
 from memdesk.model.errors import MemdeskError
 from memdesk.model.searches import Meaning, SavedSearch
 from memdesk.model.upkeep import Endpoint
+from memdesk.model.values import is_number
 
 _DEFAULT_KEPT_MB = 256
 
@@ -23,6 +24,27 @@ def check_kept_mb(size: float) -> None:
 def check_expiry_days(days: int) -> None:
     if not 1 <= days <= 36500:
         raise MemdeskError("the number of days is from 1 to 36500")
+
+
+def read_setting(name: str, stored: str) -> Any:
+    """Raises ValueError or TypeError for one that is damaged."""
+    value = json.loads(stored)
+    if name in ("kept_mb", "expiry_days"):
+        is_sound = is_number(value) and (0 if name == "kept_mb" else 1) <= value <= 1e9
+    elif name in ("never_reapplied", "redacted_words"):
+        is_sound = isinstance(value, list) and all(isinstance(each, str) for each in value)
+    elif name == "endpoint":
+        endpoint = Endpoint(**value)
+        is_sound = isinstance(endpoint.url, str) and isinstance(endpoint.model, str) and is_number(endpoint.timeout)
+    elif name == "searches":
+        is_sound = all(isinstance(each, list) and isinstance(SavedSearch(*each).query, str) for each in value)
+    elif name == "meaning":
+        is_sound = isinstance(value, list) and isinstance(Meaning(*value).model, str)
+    else:
+        is_sound = isinstance(value, dict) or not name.startswith("preview ")
+    if not is_sound:
+        raise ValueError(f"the setting {name} cannot be {stored}")
+    return value
 
 
 class Settings:
@@ -85,7 +107,7 @@ class Settings:
 
     def _get(self, name: str, default: Any) -> Any:
         rows = self._database.rows("SELECT value FROM settings WHERE name = ?", name)
-        return json.loads(rows[0][0]) if rows else default
+        return read_setting(name, rows[0][0]) if rows else default
 
     def _set(self, name: str, value: Any) -> None:
         self._database.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from memdesk.index.database import IndexDatabase
 from memdesk.index.schema import FROM_RECORDS, RECORD_COLUMNS, TIER_BITS
@@ -13,7 +14,7 @@ _BATCH = 5000
 
 
 def _sweep(
-    database: IndexDatabase, condition: str, wanted: Callable[[str], object] | None, report: Report, label: str
+    database: IndexDatabase, condition: str, wanted: Callable[[Any], object] | None, report: Report, label: str
 ) -> Iterator[Record]:
     sql = f"SELECT {RECORD_COLUMNS} FROM {FROM_RECORDS} WHERE r.number > ? AND r.number <= ? AND ({condition})"
     spans = [
@@ -22,7 +23,7 @@ def _sweep(
     for done, start in enumerate(spans):
         report(Progress(label, done, len(spans)))
         rows = database.rows(sql, start, start + _BATCH)
-        yield from database.records(row for row in rows if wanted is None or wanted(f"{row[8]}\n{row[9]}\n{row[10]}"))
+        yield from database.records(row for row in rows if wanted is None or wanted(row))
 
 
 def curated(database: IndexDatabase, report: Report) -> list[Record]:
@@ -36,4 +37,11 @@ def tool_messages(database: IndexDatabase, report: Report) -> Iterator[Record]:
 def whose_text(
     database: IndexDatabase, wanted: Callable[[str], object], report: Report, label: str
 ) -> Iterator[Record]:
-    return _sweep(database, "1", wanted, report, label)
+    return _sweep(database, "1", lambda row: wanted(f"{row[8]}\n{row[9]}\n{row[10]}"), report, label)
+
+
+def whose_json(
+    database: IndexDatabase, wanted: Callable[[str], object], report: Report, label: str
+) -> Iterator[Record]:
+    """`wanted` is also given the stored JSON of each record, which holds the fields that are not shown."""
+    return _sweep(database, "1", lambda row: wanted(row[9]) or wanted(row[11]), report, label)

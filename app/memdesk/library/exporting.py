@@ -117,7 +117,7 @@ def bundle(
             format_named(store.format).copy_to(store.location, copy)
             files.append({"path": name, "store": store.location, "format": store.format})
         manifest = {**about, "time": datetime.now(UTC).isoformat(), "files": files}
-        pack(Path(folder), redact_copies(Path(folder), manifest, redactor, report) if redactor else manifest, target)
+        pack(Path(folder), _redact_copies(Path(folder), manifest, redactor, report) if redactor else manifest, target)
     return len(stores)
 
 
@@ -137,11 +137,11 @@ def _names(stores: Sequence[Store]) -> Iterator[str]:
         yield f"{tops[key]}/{inside}"
 
 
-def _reader_of(entry: Fields) -> Format[Any]:
+def reader_of(entry: Fields) -> Format[Any]:
     return format_named(format_named(entry["format"]).copy_format)
 
 
-def redact_copies(folder: Path, manifest: Fields, redactor: Redactor, report: Report) -> Fields:
+def _redact_copies(folder: Path, manifest: Fields, redactor: Redactor, report: Report) -> Fields:
     """Returns the manifest, redacted too. Then it looks at the result, and raises if anything is left."""
 
     def learn(text: str) -> str:
@@ -152,7 +152,7 @@ def redact_copies(folder: Path, manifest: Fields, redactor: Redactor, report: Re
     for label, change in (("Looking for secrets", learn), ("Redacting", redactor.redacted)):
         for done, entry in enumerate(manifest["files"]):
             report(Progress(label, done, len(manifest["files"])))
-            _reader_of(entry).change_copy(folder / entry["path"], change)
+            reader_of(entry).change_copy(folder / entry["path"], change)
     files = [
         {**entry, **{name: redactor.redacted(entry[name]) for name in ("path", "store")}} for entry in manifest["files"]
     ]

@@ -81,6 +81,10 @@ class Library:
         behind = [f"{location} is still being indexed by another Memdesk process" for location in self._behind]
         return self._workspace.despite_damage(self._workspace.troubles) + behind + self._notices
 
+    def _history_notices(self) -> list[str]:
+        """The part of `problems` that every command prints."""
+        return self._workspace.notices()
+
     def search(
         self, query: str = "", limit: int | None = 50, *, match_case: bool = False, meaning: bool = False
     ) -> list[Record]:

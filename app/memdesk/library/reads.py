@@ -69,7 +69,7 @@ class Reads:
             searches=workspace.settings.searches(),
             meaning=workspace.settings.meaning(),
             lookups=(sum(hits for hits, _ in lookups), sum(total for _, total in lookups)),
-            troubles=workspace.catalog.locked() + workspace.schedules.failures(),
+            troubles=workspace.own_troubles(),
             undo=undo.summary if undo else None,
             redo=redo.summary.removeprefix("Undo: ") if redo else None,
             suggestions=[(place, framework) for place, framework in usual.items() if place not in locations],

@@ -10,11 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from memdesk.history.damage import mending
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.drafts import Drafts
 from memdesk.history.evidence import Evidence
 from memdesk.history.journal import Journal
-from memdesk.history.purging import purge
+from memdesk.history.notices import notices
+from memdesk.history.purging import count_holders, purge
 from memdesk.history.revisions import Revisions
 from memdesk.history.schedules import Schedules
 from memdesk.history.settings import Settings
@@ -50,23 +52,26 @@ class Workspace:
     def __init__(self, home: str | os.PathLike[str] | None) -> None:
         self.home = own_home(home)
         self._history = HistoryDatabase(self.home)
-        self.sources = Sources(self._history)
-        self.journal = Journal(self._history)
-        self.revisions = Revisions(self._history)
-        self.drafts = Drafts(self._history)
-        self.tags, self.uses = Tags(self._history), Uses(self._history)
+        self.sources = self._open(Sources)
+        self.journal = self._open(Journal)
+        self.revisions = self._open(Revisions)
+        self.drafts = self._open(Drafts)
+        self.tags, self.uses = self._open(Tags), self._open(Uses)
         self.index = IndexDatabase(self.home)
         self.catalog = Catalog(self.index)
         self.refresher = Refresher(self.home, self.index, self.sources, self.journal, self.revisions, self.tags)
-        self.watches = Watches(self._history)
-        self.settings = Settings(self._history)
-        self.evidence, self.schedules = Evidence(self._history), Schedules(self._history)
+        self.watches = self._open(Watches)
+        self.settings = self._open(Settings)
+        self.evidence, self.schedules = self._open(Evidence), self._open(Schedules)
         self.keeper = Keeper(self.home, self.index, self.sources, self.tags)
         self._vectors: dict[str, Vectors] = {}
         self._loading = threading.Lock()
         self.writer = Writer(self.journal, self.revisions, self.watches)
         self.tagging = Tagging(self.tags, self.writer)
         self.guard = Guard(self.index, self.watches, self.revisions, self.settings, self.writer, self.catch_up)
+
+    def _open(self, part: Callable[[HistoryDatabase], T]) -> T:
+        return mending(part(self._history), self._history)
 
     def watcher(self, tell: Callable[[Event], None], chores: Callable[[], None] = lambda: None) -> Watcher:
         return Watcher(self.index, self.sources, self.refresher, self.guard, tell, chores)
@@ -87,7 +92,7 @@ class Workspace:
                 self._vectors[model] = Vectors(self.home, self.index, Embedder(Path(model)))
         return self._vectors[model]
 
-    def purge(self, spellings: Iterable[bytes], text: str, stand_in: str) -> list[str]:
+    def purge(self, text: str, own_changes: Sequence[Change]) -> list[str]:
         """The index and the vectors go whole, since their words and free pages cannot be vouched for.
 
         Returns what stays: Windows does not let an open file go.
@@ -101,8 +106,11 @@ class Workspace:
             left.append(
                 f"the caches may still hold it; close Memdesk, and delete index.db and vectors-* in {self.home}"
             )
-        purge(self._history, spellings, text, stand_in)
-        return left
+        return left + purge(self._history, text, own_changes)
+
+    def history_holding(self, text: str) -> int:
+        """How many entries of the history `purge` would change or drop."""
+        return count_holders(self._history, text)
 
     def annotate(
         self, ids: Sequence[str], add: Iterable[str], remove: Iterable[str], comment: str | None
@@ -121,11 +129,15 @@ class Workspace:
         self.index.touch()
 
     def troubles(self) -> list[str]:
-        return (
-            [trouble for store in self.catalog.stores() for trouble in store.troubles]
-            + self.catalog.locked()
-            + self.schedules.failures()
-        )
+        return [trouble for store in self.catalog.stores() for trouble in store.troubles] + self.own_troubles()
+
+    def own_troubles(self) -> list[str]:
+        """Those that belong to no store."""
+        return self.catalog.locked() + self.schedules.failures() + self.notices()
+
+    def notices(self) -> list[str]:
+        """Of a history that was lost or damaged."""
+        return notices(self.home)
 
     def set_kept_mb(self, size: float) -> None:
         self.settings.set_kept_mb(size)

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from memdesk.model.errors import StoreError
+from memdesk.model.limits import check_lines
 from memdesk.model.values import object_in
 from memdesk.storage import zstandard
 from memdesk.storage.database import open_database, quoted
-from memdesk.storage.encoding import Encoding, decode
+from memdesk.storage.encoding import decode
+from memdesk.storage.json_splice import escape_lacking
 from memdesk.storage.postgres import Postgres
 from memdesk.storage.sqlite import error_cause, file_uri
 from memdesk.storage.tables import ROWID
 
 Changer = Callable[[str], str]
+_BLOCK = 16 << 20
 
 
 def copy_database(location: str, target: Path) -> None:
@@ -56,6 +59,19 @@ def change_database(path: Path, change: Changer) -> None:
     compact(str(path))
 
 
+def database_values(path: Path) -> Iterator[bytes]:
+    """Every text and blob of a copy of our own. A long one lies in pieces in the file. Raises StoreError."""
+    try:
+        with closing(sqlite3.connect(path)) as database:
+            database.text_factory = bytes
+            sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND sql NOT LIKE 'CREATE VIRTUAL%'"
+            for (table,) in database.execute(sql).fetchall():
+                for row in database.execute(f"SELECT * FROM {quoted(table.decode())}"):
+                    yield from (value for value in row if isinstance(value, bytes))
+    except sqlite3.Error as error:
+        raise StoreError(str(path), error_cause(error)) from error
+
+
 def _changed(value: Any, change: Changer) -> Any:
     """Some frameworks store their JSON as bytes."""
     if isinstance(value, bytes) and object_in(value) is not None:
@@ -74,20 +90,38 @@ def compact(location: str) -> None:
 
 
 def plain_bytes(path: Path) -> bytes:
-    """Unpacked, if the file is packed. Raises OSError."""
+    """Unpacked, if the file is packed. Raises OSError and StoreError."""
     data = path.read_bytes()
-    with suppress(StoreError):
-        return zstandard.unpacked(str(path), data) if path.suffix == zstandard.SUFFIX else data
-    return data
+    return zstandard.unpacked(str(path), data) if zstandard.is_packed(data) else data
+
+
+def plain_blocks(path: Path, overlap: int) -> Iterator[bytes]:
+    """Like `plain_bytes`, for a file of any size. Each block starts with the last `overlap` bytes before it."""
+    with path.open("rb") as file:
+        block = file.read(_BLOCK)
+        if zstandard.is_packed(block):
+            yield plain_bytes(path)
+            return
+        yield block
+        while more := file.read(_BLOCK):
+            block = block[-overlap:] + more
+            yield block
+
+
+def changed_bytes(path: Path, data: bytes, change: Changer) -> bytes:
+    """In the same encoding. JSON lines are given to `change` one by one, and any other text whole."""
+    is_by_line = ".jsonl" in path.suffixes
+    if is_by_line:
+        check_lines(str(path), data)
+    try:
+        text, encoding = decode(data)
+    except ValueError as error:
+        raise StoreError(path.name, str(error)) from error
+    new = "\n".join(map(change, text.split("\n"))) if is_by_line else change(text)
+    return data if new == text else encoding.encode(escape_lacking(new, encoding))
 
 
 def change_file(path: Path, change: Changer) -> None:
-    """JSON lines are given to `change` one by one, and any other text whole."""
-    try:
-        text, encoding = decode(plain_bytes(path))
-    except ValueError as error:
-        raise StoreError(path.name, str(error)) from error
-    new = "\n".join(map(change, text.split("\n"))) if ".jsonl" in path.suffixes else change(text)
-    if new != text:
-        data = (Encoding() if encoding.codec == "cp1252" else encoding).encode(new)
-        path.write_bytes(zstandard.packed(data) if path.suffix == zstandard.SUFFIX else data)
+    old = plain_bytes(path)
+    if (new := changed_bytes(path, old, change)) != old:
+        path.write_bytes(zstandard.packed(new) if path.suffix == zstandard.SUFFIX else new)

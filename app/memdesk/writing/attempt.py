@@ -99,7 +99,8 @@ class Attempt:
 
     def _stage(self, job: Job, backing: Backing) -> ChangePart | None:
         neighbours: dict[str, list[str]] = {}
-        if job.undoes and backing.replay(reverse(job.undoes.patch)):
+        # The history empties a patch that held a forgotten text, or was damaged.
+        if job.undoes and job.undoes.patch and backing.replay(reverse(job.undoes.patch)):
             steps = [step.reversed() for step in job.undoes.steps]
         elif job.repair:
             steps = _replace_bytes(backing, job.repair)

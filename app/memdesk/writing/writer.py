@@ -9,6 +9,7 @@ from typing import Any
 from memdesk.formats.document import Document
 from memdesk.formats.registry import format_named
 from memdesk.history.annotation_steps import AnnotationStep
+from memdesk.history.damage import INCOMPLETE
 from memdesk.history.journal import Journal
 from memdesk.history.revisions import Revisions
 from memdesk.history.watches import Watches
@@ -129,6 +130,11 @@ class Writer:
             target = self._journal.change(change_id)
             if target.undone:
                 raise NotFoundError(f"change {change_id} is already undone")
+            if INCOMPLETE in target.warnings:
+                raise MemdeskError(
+                    f"change {change_id} cannot be undone, because a part of it was damaged in the history. Revert its "
+                    "other entries from the activity, or undo an earlier change by its number"
+                )
             try:
                 change = Attempt(self._journal, self._revisions, Origin.UNDO, target).run(jobs)
             except ConflictError as error:

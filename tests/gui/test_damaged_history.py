@@ -1,0 +1,17 @@
+from memdesk import Library
+from memdesk.model.changes import Draft
+from tests.support.helpers import one, sql
+
+
+def test_the_window_opens_and_names_the_damage(start, home, tmp_path):
+    (home / "notes.md").write_text("- one\n")
+    with Library() as library:
+        library.add(home / "notes.md")
+        library.edit(one(library, "one"), text="uno")
+        library._workspace.drafts.save(Draft(one(library, "uno"), {"text": "typed"}))
+    for change in ("changes SET origin = '?'", "drafts SET draft = x'00'", "watches SET versions = x'00'"):
+        sql(tmp_path / "memdesk/history.db", f"UPDATE {change}")
+    user = start()
+    user.wait(user.window.status.problems.isVisible)
+    user.search("uno")
+    assert (len(user.rows()), "the history was damaged in" in user.window.desk.overview.troubles[0]) == (1, True)
