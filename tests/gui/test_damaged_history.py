@@ -14,4 +14,5 @@ def test_the_window_opens_and_names_the_damage(start, home, tmp_path):
     user = start()
     user.wait(user.window.status.problems.isVisible)
     user.search("uno")
-    assert (len(user.rows()), "the history was damaged in" in user.window.desk.overview.troubles[0]) == (1, True)
+    what, *_, advice = user.window.desk.overview.troubles
+    assert (len(user.rows()), "was damaged in" in what, advice.startswith("To end this")) == (1, True, True)

@@ -69,7 +69,8 @@ class Reads:
             searches=workspace.settings.searches(),
             meaning=workspace.settings.meaning(),
             lookups=(sum(hits for hits, _ in lookups), sum(total for _, total in lookups)),
-            troubles=workspace.own_troubles(),
+            # The window's menu cuts a long line short, and the advice comes last.
+            troubles=[sentence for trouble in workspace.own_troubles() for sentence in trouble.split(". ")],
             undo=undo.summary if undo else None,
             redo=redo.summary.removeprefix("Undo: ") if redo else None,
             suggestions=[(place, framework) for place, framework in usual.items() if place not in locations],
