@@ -1,10 +1,12 @@
 """The real pydantic-deep writes, Memdesk edits, and pydantic-deep reads the edit back and writes again."""
 
+import json
+
 import pytest
 
 from memdesk import InvalidEditError, MemdeskError
 from tests.support.frameworks import harness_store, pydantic_checkpoints, pydantic_deep_run, pydantic_messages, run
-from tests.support.helpers import files_in, one, sql, texts
+from tests.support.helpers import change_json, files_in, one, sql, texts
 
 
 def write(content, file="MEMORY.md"):
@@ -211,3 +213,16 @@ def test_a_root_with_only_a_topic_note_and_a_deep_namespace_are_found(library, h
     (deep / "MEMORY.md").write_text("- deep\n")
     library.add(home)
     assert {(record.text, record.user) for record in library.search("")} == {("topic", None), ("deep", "a/b/c/d/e/f")}
+
+
+def test_parts_that_come_back_together_join_the_rest_of_their_message(library, home):
+    def request(*contents):
+        return {"parts": [{"content": text, "part_kind": "user-prompt"} for text in contents], "kind": "request"}
+
+    messages = [request("ok"), request("first", "second", "third"), request("ok"), request("last")]
+    (path := home / "messages.json").write_text(json.dumps(messages))
+    library.add(path)
+    library.delete(*(record for record in library.search("") if record.text not in ("third", "last")))
+    change_json(path, lambda stored: stored.append(request("later")))
+    library.undo()
+    assert json.loads(path.read_text()) == [*messages, request("later")]

@@ -81,6 +81,9 @@ class RecordTable:
                 values[column] = json_splice.rewrite(row[column], current.fields[column], changed[column])
         return [Step(current, self._record(self._database.update(self.name, row[ROWID], values)))]
 
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        return [step for current, fields in updates for step in self.replace(current, fields)]
+
     def remove(self, records: Sequence[Record]) -> list[Step]:
         for record in records:
             self._database.delete(self.name, record.extra["row"])
@@ -89,6 +92,9 @@ class RecordTable:
     def restore(self, record: Record) -> list[Step]:
         is_free = self._database.row(self.name, record.extra["row"]) is None
         return self.insert({**record.fields, **({ROWID: record.extra["row"]} if is_free else {})})
+
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        return [step for record in records for step in self.restore(record)]
 
     def insert(self, fields: Fields) -> list[Step]:
         if any(self._database.rows(self.name, **{self._key: fields[self._key]})):

@@ -12,11 +12,12 @@ from typing import Any, ClassVar
 
 from memdesk.formats.chat_messages import Seen
 from memdesk.formats.document import Document
+from memdesk.formats.transcript_places import Places
 from memdesk.model.changes import Step
 from memdesk.model.companions import with_companions
 from memdesk.model.errors import InvalidEditError
-from memdesk.model.records import Kind, Part, Record, content_keys, digest
-from memdesk.model.values import ABSENT, FieldPath, Fields, canonical, value_at, with_value
+from memdesk.model.records import Kind, Record, content_keys, digest
+from memdesk.model.values import ABSENT, FieldPath, Fields, canonical, with_value
 
 
 class Transcript(ABC):
@@ -60,7 +61,7 @@ class Transcript(ABC):
                 if isinstance(part, dict) and (seen := self.describe(message, part)):
                     found.append((path, message, part, seen))
         self._paths = [path for path, *_ in found]
-        self._marks = [digest(seen.role or "", canonical(part)) for _, _, part, seen in found]
+        self._marks = [_mark(seen.role, part) for _, _, part, seen in found]
         self.records = [
             self._document.record(
                 Kind.MESSAGE,
@@ -91,14 +92,19 @@ class Transcript(ABC):
             "joins_next": index + 1 < len(paths) and paths[index + 1][0] == paths[index][0],
         }
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        path = self._paths[current.position]
-        self.messages = with_value(self.messages, path, fields)
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        paths = [self._paths[current.position] for current, _ in updates]
+        self.messages = list(self.messages)
+        for (number, *inside), (_, fields) in zip(paths, updates, strict=True):
+            assert isinstance(number, int)
+            self.messages[number] = with_value(self.messages[number], tuple(inside), fields) if inside else fields
         self._read()
-        after = self.records[self._paths.index(path)] if path in self._paths else None
-        if after is None or (after.call, after.part) != (current.call, current.part):
-            raise InvalidEditError("a message's type and the id that ties a call to its result cannot be changed")
-        return [Step(current, after)]
+        by_path = dict(zip(self._paths, self.records, strict=True))
+        steps = [Step(current, by_path.get(path)) for (current, _), path in zip(updates, paths, strict=True)]
+        for (current, _), step in zip(updates, steps, strict=True):
+            if step.after is None or (step.after.call, step.after.part) != (current.call, current.part):
+                raise InvalidEditError("a message's type and the id that ties a call to its result cannot be changed")
+        return steps
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         doomed = with_companions(self.records, {record.id for record in records})
@@ -113,62 +119,24 @@ class Transcript(ABC):
         self._read()
         return [Step(record, None) for record in doomed]
 
-    def restore(self, record: Record) -> list[Step]:
-        previous, following = self._old_neighbours(record)
-        for index, side, offset in ((previous, "joins_previous", 1), (following, "joins_next", 0)):
-            if index is not None and record.extra[side] and self._can_share_message(record, index):
-                number, name, place = self._paths[index]
-                return self._insert((number, name, int(place) + offset), record.fields)
-        number = 0 if previous is None else int(self._paths[previous][0]) + 1
-        if record.part is not Part.RESULT:
-            number = self._past_results(number)
-        shell = record.extra["shell"]
-        return self._insert((number,), {**shell, self.parts_name: [record.fields]} if shell else record.fields)
-
-    def _old_neighbours(self, record: Record) -> tuple[int | None, int | None]:
-        """By their content, or by their place if they have been edited since. A result always follows its call."""
-        previous, following = (self._nearest(record.extra[side], record.position) for side in ("previous", "next"))
-        if previous is None and record.extra["previous"]:
-            place = following if following is not None else min(record.position, len(self.records))
-            previous = place - 1 if place else None
-        calls = [
-            other.position
-            for other in self.records
-            if other.part is not Part.RESULT and record.call in other.call.split("\n")
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        present = [
+            (record, int(path[0]), mark)
+            for record, path, mark in zip(self.records, self._paths, self._marks, strict=True)
         ]
-        if record.part is not Part.RESULT or not record.call or not calls:
-            return previous, following
-        after_call = int(self._paths[calls[-1]][0]) + 1
-        results = [
-            i for i, path in enumerate(self._paths) if after_call <= int(path[0]) < self._past_results(after_call)
-        ]
-        if previous in results:
-            return previous, None
-        return (results[-1] if results and record.extra["joins_previous"] else calls[-1]), next(iter(results), None)
-
-    def _can_share_message(self, record: Record, index: int) -> bool:
-        is_reply = [other.role == "assistant" for other in (record, self.records[index])]
-        return len(self._paths[index]) > 1 and is_reply[0] == is_reply[1]
-
-    def _past_results(self, number: int) -> int:
-        """The first place from `number` on where a new message would not part a call from its results."""
-        answering = {
-            path[0] for path, record in zip(self._paths, self.records, strict=True) if record.part is Part.RESULT
-        }
-        while number in answering:
-            number += 1
-        return number
+        places = Places(self.messages, self.parts_name, present)
+        places.put_back(records, [_mark(record.role, record.fields) for record in records])
+        self.messages = places.messages()
+        self._read()
+        returned = {id(record.fields) for record in records}
+        return [Step(None, record) for record in self.records if id(record.fields) in returned]
 
     def append(self, message: Fields) -> list[Step]:
-        return self._insert((len(self.messages),), message)
-
-    def _nearest(self, mark: str | None, position: int) -> int | None:
-        places = [index for index, other in enumerate(self._marks) if other == mark]
-        return min(places, key=lambda index: abs(index - position + 1), default=None)
-
-    def _insert(self, path: FieldPath, value: Fields) -> list[Step]:
-        items = list(value_at(self.messages, path[:-1]))
-        items.insert(int(path[-1]), value)
-        self.messages = with_value(self.messages, path[:-1], items)
+        count = len(self.records)
+        self.messages = [*self.messages, message]
         self._read()
-        return [Step(None, self.records[i]) for i, other in enumerate(self._paths) if other[: len(path)] == path]
+        return [Step(None, record) for record in self.records[count:]]
+
+
+def _mark(role: str | None, part: Fields) -> str:
+    return digest(role or "", canonical(part))

@@ -129,21 +129,23 @@ class Conversation:
             raise InvalidEditError("a summary is text that is not empty; to remove it, delete it")
         return [Step(before, self._summary())]
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        if current.part is Part.SUMMARY:
-            return self.set_summary(fields.get("summary") or "")
-        return self._messages.replace(current, fields)
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        steps = self._messages.replace_all([update for update in updates if update[0].part is not Part.SUMMARY])
+        for current, fields in updates:
+            if current.part is Part.SUMMARY:
+                steps += self.set_summary(fields.get("summary") or "")
+        return steps
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         steps = self.set_summary(None) if any(record.part is Part.SUMMARY for record in records) else []
         return steps + self._messages.remove(records)
 
-    def restore(self, record: Record) -> list[Step]:
-        return (
-            self.set_summary(record.fields["summary"])
-            if record.part is Part.SUMMARY
-            else self._messages.restore(record)
-        )
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        steps = []
+        for record in records:
+            if record.part is Part.SUMMARY:
+                steps += self.set_summary(record.fields["summary"])
+        return steps + self._messages.restore_all([record for record in records if record.part is not Part.SUMMARY])
 
     def append(self, role: str, text: str) -> list[Step]:
         if role == "summary":

@@ -238,16 +238,28 @@ class LaurenDocument(Document[Database]):
         return [self._tables[r.key].find(r) if r.key in self._tables else messages.get(r.id) for r in wanted]
 
     def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self._holder(current).replace(current, fields)
+        return self.replace_all([(current, fields)])
+
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        groups: dict[Conversation | RecordTable, list[tuple[Record, Fields]]] = defaultdict(list)
+        for current, fields in updates:
+            groups[self._holder(current)].append((current, fields))
+        return [step for holder, own in groups.items() for step in holder.replace_all(own)]
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
-        groups: dict[Conversation | RecordTable, list[Record]] = defaultdict(list)
-        for record in records:
-            groups[self._holder(record)].append(record)
-        return [step for holder, members in groups.items() for step in holder.remove(members)]
+        return [step for holder, members in self._by_holder(records).items() for step in holder.remove(members)]
 
     def restore(self, record: Record) -> list[Step]:
-        return self._holder(record).restore(record)
+        return self.restore_all([record])
+
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        return [step for holder, members in self._by_holder(records).items() for step in holder.restore_all(members)]
+
+    def _by_holder(self, records: Sequence[Record]) -> dict[Conversation | RecordTable, list[Record]]:
+        groups = defaultdict(list)
+        for record in records:
+            groups[self._holder(record)].append(record)
+        return groups
 
     def _holder(self, record: Record) -> Conversation | RecordTable:
         if record.kind is Kind.MESSAGE:

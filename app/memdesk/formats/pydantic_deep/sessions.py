@@ -178,13 +178,19 @@ class MessagesDocument(Document[TextFile]):
         return Collection(name, Kind.MESSAGE, title, Shape.CONVERSATION)
 
     def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self._messages.replace(current, fields)
+        return self.replace_all([(current, fields)])
+
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        return self._messages.replace_all(updates)
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         return self._messages.remove(records)
 
     def restore(self, record: Record) -> list[Step]:
-        return self._messages.restore(record)
+        return self.restore_all([record])
+
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        return self._messages.restore_all(records)
 
     def create(self, request: Create) -> list[Step]:
         role, now = request.role or "user", _stamp(None)
