@@ -24,16 +24,31 @@ def members_now(workspace: Workspace, store: str, collection: str | None, user: 
     with format_named(format_of(workspace, store)).open(store) as document:
         records = list(document.records())
         names = list(dict.fromkeys([*document.standing_collections(), *(record.collection for record in records)]))
-    if collection or not user:
+        owners = {(name, document.collection(name).user) for name in document.standing_collections()}
+    owners |= {(record.collection, record.user) for record in records}
+    if collection is not None or user is None:
         collection = _one_of(names, collection, store)
+    if user is not None:
+        _require_user(owners, user, collection, store)
     return [record for record in records if collection in (None, record.collection) and user in (None, record.user)]
+
+
+def _require_user(owners: set[tuple[str, str | None]], user: str, collection: str | None, store: str) -> None:
+    """`owners` are the store's pairs of collection and user."""
+    users = sorted({owner for name, owner in owners if owner and collection in (None, name)})
+    if user in users:
+        return
+    place = store if collection is None else f"the collection “{collection}” of {store}"
+    if not users:
+        raise NotFoundError(f"{place} has no users, so it cannot be cleared by user; name only a collection")
+    raise NotFoundError(f"{place} has no user “{user}”; it has: {', '.join(users[:20])}")
 
 
 def _one_of(names: list[str], wanted: str | None, store: str) -> str | None:
     if wanted in names or (wanted is None and len(names) <= 1):
         return wanted or next(iter(names), None)
     listed = ", ".join(names[:20]) or "none"
-    problem = f"{store} has no collection “{wanted}”" if wanted else f"name a collection of {store}"
+    problem = f"{store} has no collection “{wanted}”" if wanted is not None else f"name a collection of {store}"
     raise NotFoundError(f"{problem}; it has: {listed}")
 
 
