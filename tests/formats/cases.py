@@ -305,6 +305,15 @@ CASES = [
         target="kind:message second reply",
         new={"text": TEXT, "collection": "one"},
     ),
+    Case(
+        "agents-session",
+        "agents-advanced-session",
+        "branches.db",
+        "role:user s3",
+        new={"text": TEXT, "collection": "chat (branch side)"},
+        unknown=('"role"', '"planted": 1e2, "role"'),
+        column=("agent_messages", "message_data"),
+    ),
     Case(target="kind:entry furnace", new={"text": TEXT, "key": "k"}, unknown=("{", '{"planted": 7,'), **_DEEPCREW),
     Case(
         target="kind:episode indefinitely",

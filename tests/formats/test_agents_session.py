@@ -99,3 +99,32 @@ def test_an_id_from_before_the_database_was_made_anew_lands_on_nothing(library, 
     with pytest.raises(ConflictError):
         library.delete(record)
     assert agents_session(path, "chat") == [QUESTION]
+
+
+def test_undoing_the_first_message_keeps_the_session_of_one_added_since(library, path):
+    library.new(path, "Hello", collection="fresh")
+    (row,) = sql(path, "SELECT updated_at FROM agent_sessions WHERE session_id = 'fresh'")
+    agents_session(path, "fresh", [QUESTION])
+    sql(path, "UPDATE agent_sessions SET updated_at = ? WHERE session_id = 'fresh'", *row)  # the same second
+    library.undo()
+    assert agents_session(path, "fresh") == [QUESTION]
+    assert sql(path, "PRAGMA foreign_key_check") == []
+
+
+def test_a_message_that_comes_back_after_its_session_was_cleared_brings_the_session_along(library, path):
+    library.delete(one(library, "compare"))
+    sql(path, "DELETE FROM agent_messages WHERE session_id = 'chat'")
+    sql(path, "DELETE FROM agent_sessions WHERE session_id = 'chat'")
+    library.undo()
+    assert agents_session(path, "chat") == [QUESTION]
+    assert sql(path, "PRAGMA foreign_key_check") == []
+
+
+def test_redo_does_not_take_a_call_from_the_result_that_came_since(library, path):
+    agents_session(path, "chat", [call("gamma")])
+    library.delete(in_chat(library, "gamma"))
+    library.undo()
+    agents_session(path, "chat", [result("gamma")])
+    with pytest.raises(ConflictError, match="added since"):
+        library.redo()
+    assert agents_session(path, "chat")[-2:] == [call("gamma"), result("gamma")]

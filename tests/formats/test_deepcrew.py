@@ -5,7 +5,15 @@ import json
 import pytest
 
 from memdesk import ConflictError, InvalidEditError
-from tests.support.frameworks import curate_playbook, deepcrew_file, load_episodes, load_playbook, record_episode, run
+from tests.support.frameworks import (
+    curate_playbook,
+    deepcrew_file,
+    deepcrew_redis,
+    load_episodes,
+    load_playbook,
+    record_episode,
+    run,
+)
 from tests.support.helpers import one, sql
 
 
@@ -127,3 +135,19 @@ def test_episodes_in_a_table_are_read_back_and_start_anew_once_cleared(library, 
     run(record_episode(provider, "three"))
     library.undo()
     assert sorted(episode.query for episode in run(load_episodes(provider))) == ["one", "three", "two"]
+
+
+@pytest.mark.parametrize("medium", ["table", "redis"])
+def test_an_episode_that_comes_back_after_its_meta_key_went_is_recalled(request, library, home, medium):
+    place = request.getfixturevalue("redis_server").url if medium == "redis" else home / "agent.db"
+
+    def with_provider(work):
+        return deepcrew_redis(place, work) if medium == "redis" else run(work(DocumentedProvider(place)))
+
+    with_provider(lambda provider: record_episode(provider, "one"))
+    with_provider(lambda provider: record_episode(provider, "two"))
+    library.add(place)
+    first = library.delete(one(library, "one"))
+    library.delete(one(library, "two"))
+    library.undo(first)
+    assert [episode.query for episode in with_provider(load_episodes)] == ["one"]

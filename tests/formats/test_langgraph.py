@@ -1,10 +1,13 @@
 """The real LangGraph's SqliteStore."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from memdesk.model.errors import InvalidEditError
 from tests.support.frameworks import fill_langgraph, langgraph_store
 from tests.support.helpers import one, rows_of, sql
+from tests.support.postgres_server import query
 
 
 @pytest.fixture
@@ -67,3 +70,25 @@ def test_a_redacted_bundle_has_neither_the_word_nor_its_vector(library, path, tm
     with langgraph_store(copy) as store:
         assert "redacted-word" in store.get(("memories", "ana"), "furnace").value["text"]
     assert vectors(copy) == [("cathode", "text")]
+
+
+@pytest.mark.parametrize("way", ["undo", "revert"])
+@pytest.mark.parametrize("medium", ["sqlite", "postgresql"])
+def test_an_item_that_comes_back_after_its_lifetime_gets_that_lifetime_anew(request, library, medium, way):
+    place, execute = (
+        (request.getfixturevalue("path"), sql) if medium == "sqlite" else (request.getfixturevalue("lab"), query)
+    )
+    execute(place, "UPDATE store SET expires_at = '2020-01-01 00:00:00+00:00', ttl_minutes = 90 WHERE key = 'cathode'")
+    library.add(place)
+    with langgraph_store(place) as store:
+        if way == "undo":
+            library.delete(one(library, "reference"))
+            change = library.undo()
+        else:
+            assert store.sweep_ttl() == 1
+            change = library.revert(library.activity()[0].id)
+        assert store.sweep_ttl() == 0
+        ((expiry,),) = execute(place, "SELECT expires_at FROM store WHERE key = 'cathode'")
+        assert store.get(("memories", "ana"), "cathode").value == {"text": "LiCoO2 is the reference"}
+    assert timedelta(minutes=80) < datetime.fromisoformat(str(expiry)) - datetime.now(UTC) <= timedelta(minutes=90)
+    assert any("lifetime" in warning for warning in change.warnings)

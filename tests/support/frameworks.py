@@ -83,6 +83,44 @@ def agents_session(path, name, add=(), **options):
         session.close()
 
 
+def advanced_session(path, work, name="chat", branch="main"):
+    """Run `work` with a real AdvancedSQLiteSession that is on this branch."""
+    kind = load("agents.extensions.memory").AdvancedSQLiteSession
+    session = kind(session_id=name, db_path=path, create_tables=True)
+
+    async def use():
+        if branch != "main":
+            await session.switch_to_branch(branch)
+        return await work(session)
+
+    try:
+        return run(use())
+    finally:
+        session.close()
+
+
+async def take_turn(session, name, tokens=0):
+    """A question, its answer and their usage, as a run leaves them."""
+    await session.add_items(
+        [{"role": "user", "content": f"ask {name}"}, {"role": "assistant", "content": f"say {name}"}]
+    )
+    usage = load("agents.usage").Usage(requests=1, total_tokens=tokens)
+    await session.store_run_usage(types.SimpleNamespace(context_wrapper=types.SimpleNamespace(usage=usage)))
+
+
+async def fill_branches(session):
+    """Six turns on main, and a branch that shares the first two and has one of its own."""
+    for number in range(1, 7):
+        await take_turn(session, f"m{number}", number)
+    await session.create_branch_from_turn(3, "side")
+    await take_turn(session, "s3", 30)
+
+
+def encrypted(session):
+    kind = load("agents.extensions.memory").EncryptedSession
+    return kind(session_id=session.session_id, underlying_session=session, encryption_key="a key for tests")
+
+
 def deepcrew_redis(url, work, **options):
     """Run `work` with a real provider, which lives no longer than its event loop."""
 

@@ -11,10 +11,11 @@ from typing import ClassVar, Generic
 
 from memdesk.formats.document import B, Document
 from memdesk.formats.probe import Probe
-from memdesk.model.changes import Edit, Template
+from memdesk.model.changes import Edit, Step, Template
 from memdesk.model.errors import InvalidEditError, StoreError, StoreMissingError
 from memdesk.model.records import FormField, Kind, Record
 from memdesk.model.values import FieldPath, Fields, leaves, path_name
+from memdesk.storage.backing import Patch
 from memdesk.storage.copies import Changer, change_file
 from memdesk.storage.settled import read_settled
 from memdesk.storage.swap import why_not_replaceable
@@ -100,6 +101,10 @@ class Format(ABC, Generic[B]):
     def summary_edit(self, earlier: Sequence[Record], middle: Sequence[Record], text: str) -> Edit:
         """The edit that puts a summary where `middle` was. `earlier` is one that is kept outside the messages."""
         raise InvalidEditError(f"{self.framework} has no form for a summary here")
+
+    def replay(self, backing: B, patch: Patch, steps: Sequence[Step]) -> bool:
+        """Stage an undo's patch, which makes these steps. False if the records must be changed back one by one."""
+        return backing.replay(patch)
 
     def keeps_stale_copy(self, record: Record) -> bool:
         """Whether a running agent holds this record in RAM, and writes that copy back over an edit."""

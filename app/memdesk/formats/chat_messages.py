@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from memdesk.model.changes import Step
 from memdesk.model.records import Part
 from memdesk.model.values import FieldPath, Fields, shown, unescaped, value_at
 
@@ -40,6 +42,11 @@ def arguments_path(text: Any, message: Fields) -> FieldPath | None:
     """Where the shown text lies, if the message is nothing but one call."""
     path: FieldPath = ("tool_calls", 0, "function", "arguments")
     return path if not text and len(_calls(message)) == 1 and isinstance(value_at(message, path), str) else None
+
+
+def removes_a_call(steps: Sequence[Step]) -> bool:
+    """Its result may have come since, in a row that a patch of the call's row knows nothing of."""
+    return any(step.before and step.before.call and not step.after for step in steps)
 
 
 def _calls(message: Fields) -> list[Fields]:

@@ -6,6 +6,7 @@ import json
 import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -18,6 +19,7 @@ from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.previews import Fate, Preview, Question, mark
 from memdesk.model.records import Collection, Kind, Record
+from memdesk.model.times import parse_time
 from memdesk.model.values import (
     ABSENT,
     FieldPath,
@@ -32,6 +34,7 @@ from memdesk.model.values import (
     with_value,
 )
 from memdesk.storage import json_splice
+from memdesk.storage.backing import Patch
 from memdesk.storage.copies import Changer
 from memdesk.storage.database import Database
 from memdesk.storage.tables import ROWID, Row, Tables, pack_row, unpack_row
@@ -46,6 +49,7 @@ _NO_VECTOR = (
     "LangGraph's search by meaning will not find the new text until an agent puts the item again: "
     "only the agent has the model that makes its vectors"
 )
+_RENEWED = "An item whose lifetime had run out was given that lifetime anew, or LangGraph would have swept it at once"
 
 
 def has_items(tables: Mapping[str, Sequence[str]]) -> bool:
@@ -56,6 +60,28 @@ def _text_path(value: Fields) -> FieldPath | None:
     only = [path for path, _ in leaves(value)]
     candidates = (*_TEXT_PATHS, *(only if len(only) == 1 else ()))
     return next((path for path in candidates if isinstance(value_at(value, path), str)), None)
+
+
+def _with_time_to_live(item: Row) -> Row:
+    """An item that has expired gets its whole lifetime again, as when LangGraph reads it, and at least a minute."""
+    now, expiry = datetime.now(UTC), parse_time(item.get("expires_at"), zone=UTC)
+    if expiry is None or expiry > now:
+        return item
+    minutes = max(1.0, float(item.get("ttl_minutes") or 0))
+    return {**item, "expires_at": (now + timedelta(minutes=minutes)).isoformat(" ", "seconds")}
+
+
+def replay_items(backing: Tables, patch: Patch, is_sound: Callable[[], bool] = lambda: True) -> bool:
+    """As `Tables.replay`, but an item that comes back is not left for the next sweep."""
+    renewed = [
+        cell._replace(after=_with_time_to_live(cell.after)) if cell.place[0] == _TABLE and cell.before is None else cell
+        for cell in patch
+    ]
+    if not backing.replay(renewed, is_sound):
+        return False
+    if renewed != patch:
+        backing.advice.append(_RENEWED)
+    return True
 
 
 class ItemRules:
@@ -90,6 +116,9 @@ class LangGraphSqlite(ItemRules, DatabaseFormat):
 
     def parse(self, backing: Database) -> ItemsDocument[Database]:
         return ItemsDocument(self, backing)
+
+    def replay(self, backing: Database, patch: Patch, steps: Sequence[Step]) -> bool:
+        return replay_items(backing, patch)
 
     def change_copy(self, path: Path, change: Changer) -> None:
         """A vector gives away much of its text, so an item that changes loses them."""
@@ -177,7 +206,7 @@ class ItemsDocument(Document[T]):
         text = json_splice.rewrite(_as_text(row["value"]), current.fields, fields, escape=False)
         dropped = self.drop_vectors(row, lambda name: _is_untouched(name, current.fields, fields))
         if dropped or self._vectors_of(row) == []:
-            self.advice = [_NO_VECTOR]
+            self._advise(_NO_VECTOR)
         value = text.encode() if isinstance(row["value"], bytes) else text
         return [Step(current, self._record(self.backing.update(_TABLE, row[ROWID], {"value": value})))]
 
@@ -202,7 +231,14 @@ class ItemsDocument(Document[T]):
 
     def restore(self, record: Record) -> list[Step]:
         columns = {name: value for name, value in record.extra.items() if name in self.backing.tables[_TABLE]}
-        return self._insert(unpack_row(columns), record.fields)
+        renewed = _with_time_to_live(columns)
+        if renewed != columns:
+            self._advise(_RENEWED)
+        return self._insert(unpack_row(renewed), record.fields)
+
+    def _advise(self, sentence: str) -> None:
+        if sentence not in self.advice:
+            self.advice.append(sentence)
 
     def create(self, request: Create) -> list[Step]:
         namespace = (request.collection or "").removeprefix(self._lead)
@@ -221,7 +257,8 @@ class ItemsDocument(Document[T]):
         if self._row(columns):
             raise InvalidEditError(f"{self.location} already has “{columns['key']}” there; edit that record instead")
         self.drop_vectors(columns)  # in SQLite, LangGraph's own delete leaves them behind
-        self.advice = [_NO_VECTOR] if _VECTORS in self.backing.tables else []
+        if _VECTORS in self.backing.tables:
+            self._advise(_NO_VECTOR)
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         stored = text.encode() if isinstance(self.backing, Database) else text
         return [Step(None, self._record(self.backing.insert(_TABLE, {**columns, "value": stored})))]

@@ -10,8 +10,9 @@ from typing import ClassVar
 from memdesk.formats.base import Format, Match, Medium
 from memdesk.formats.document import B, Document
 from memdesk.formats.probe import Probe
+from memdesk.storage import remote_database
 from memdesk.storage.copies import Changer, change_database, copy_database
-from memdesk.storage.database import Database, open_database
+from memdesk.storage.database import Database, open_database, why_database_read_only
 from memdesk.storage.servers import Address
 from memdesk.storage.versions import UNSURE, database_version
 
@@ -27,7 +28,11 @@ class DatabaseFormat(Format[Database]):
         return open_database(location, write=write, renewed=self.renewed)
 
     def peek(self, location: str) -> AbstractContextManager[Document[Database] | None]:
-        return self.open(location) if self.grows_by_rows else nullcontext()
+        opens_at_once = self.grows_by_rows and not remote_database.needs_copy(Path(location))
+        return self.open(location) if opens_at_once else nullcontext()
+
+    def why_read_only(self, location: str) -> str | None:
+        return self.read_only or why_database_read_only(Path(location))
 
     def copy_to(self, location: str, target: Path) -> None:
         copy_database(location, target)

@@ -8,19 +8,22 @@ from pathlib import Path
 from typing import ClassVar, TypeVar
 from urllib.parse import quote, urlencode
 
-from memdesk.formats.agents_session import SESSION_COLUMNS, SessionDocument, SessionRules
+from memdesk.formats.agents_session import SessionDocument, SessionRules
 from memdesk.formats.base import Format, Match
+from memdesk.formats.chat_messages import removes_a_call
 from memdesk.formats.document import Document
-from memdesk.formats.langgraph import ItemRules, ItemsDocument, LangGraphSqlite, has_items
+from memdesk.formats.langgraph import ItemRules, ItemsDocument, LangGraphSqlite, has_items, replay_items
 from memdesk.formats.media import DatabaseFormat, ServerFormat
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
+from memdesk.formats.session_table import SESSION_COLUMNS
 from memdesk.model.changes import Create, Edit, Step, Template
 from memdesk.model.errors import InvalidEditError, MemdeskError, StoreError
 from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Collection, Kind, Record
 from memdesk.model.values import FieldPath, Fields
 from memdesk.storage import postgres_connection
+from memdesk.storage.backing import Patch
 from memdesk.storage.copies import Changer, copy_tables
 from memdesk.storage.database import Database
 from memdesk.storage.postgres import Postgres, open_postgres
@@ -80,6 +83,9 @@ class PostgresServer(_Rules, ServerFormat[Postgres]):
     def parse(self, backing: Postgres) -> SharedDocument[Postgres]:
         return SharedDocument(self, backing)
 
+    def replay(self, backing: Postgres, patch: Patch, steps: Sequence[Step]) -> bool:
+        return not removes_a_call(steps) and replay_items(backing, patch)
+
     def copy_to(self, location: str, target: Path) -> None:
         """Only the memory, whatever else the database holds."""
         with self.connect(location, write=False) as server:
@@ -102,6 +108,12 @@ class SharedFile(_Rules, DatabaseFormat):
 
     def parse(self, backing: Database) -> SharedDocument[Database]:
         return SharedDocument(self, backing)
+
+    def replay(self, backing: Database, patch: Patch, steps: Sequence[Step]) -> bool:
+        def is_sound() -> bool:
+            return not backing.tables_with(*SESSION_COLUMNS) or SessionDocument(self, backing).is_sound(patch, steps)
+
+        return not removes_a_call(steps) and replay_items(backing, patch, is_sound)
 
     def change_copy(self, path: Path, change: Changer) -> None:
         LangGraphSqlite().change_copy(path, change)
@@ -146,6 +158,9 @@ class SharedDocument(Document[T]):
     def collection(self, name: str) -> Collection:
         return self._part(self._kind_in(name)).collection(name)
 
+    def standing_collections(self) -> list[str]:
+        return [name for part in self._parts.values() for name in part.standing_collections()]
+
     def preview(self, question: Question) -> Preview:
         return self._part(self._kind_in(question.collection)).preview(question)
 
@@ -159,11 +174,23 @@ class SharedDocument(Document[T]):
     def replace(self, current: Record, fields: Fields) -> list[Step]:
         return self._part(current.kind).replace(current, fields)
 
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        steps = []
+        for kind, part in self._parts.items():
+            steps += part.replace_all([(current, fields) for current, fields in updates if current.kind is kind])
+        return steps
+
     def remove(self, records: Sequence[Record]) -> list[Step]:
         return [step for part, own in self._by_part(records) for step in part.remove(own)]
 
     def restore(self, record: Record) -> list[Step]:
         return self._part(record.kind).restore(record)
+
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        steps = []
+        for kind in dict.fromkeys(record.kind for record in records):
+            steps += self._part(kind).restore_all([record for record in records if record.kind is kind])
+        return steps
 
     def create(self, request: Create) -> list[Step]:
         return self._part(request.kind or self._kind_in(request.collection)).create(request)

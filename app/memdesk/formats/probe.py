@@ -46,7 +46,7 @@ class Probe:
             size = self.path.stat().st_size
             if size and (size % _SQLITE_PAGE == 0 or self.suffix in (".db", ".sqlite", ".sqlite3")):
                 try:
-                    with open_database(str(self.path), write=False, patience=0.2) as database:
+                    with open_database(str(self.path), write=False, patience=0.2, tables_only=True) as database:
                         return database.tables
                 except StoreError as error:
                     self.problem = error

@@ -1,11 +1,13 @@
-"""Telling folders whose changes may come from another machine, and so send no events."""
+"""Telling folders whose changes may come from another machine, and so send no events and may share no locks."""
 
 from __future__ import annotations
 
 import re
 from pathlib import Path
 
-_REMOTE = re.compile(r"nfs\d?|cifs|smb\w*|9p|afs|ceph|lustre|gpfs|beegfs|virtiofs|vboxsf|davfs|fuse(?!blk).*")
+_REMOTE = re.compile(
+    r"nfs\d?|cifs|smb\w*|9p|afs|ceph|lustre|gpfs|beegfs|virtiofs|vboxsf|davfs|fuse(?!blk|\.fuse-overlayfs).*"
+)
 MOUNTS = Path("/proc/mounts")
 
 

@@ -10,11 +10,11 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memdesk.model.errors import StoreError
-from memdesk.storage.backing import Keep
+from memdesk.storage.backing import Keep, Patch
 from memdesk.storage.database import quoted
 from memdesk.storage.postgres_connection import connected
 from memdesk.storage.servers import Address
-from memdesk.storage.tables import ALL_ROWS, BATCH_OF_ROWS, ROWID, Row, RowId, Tables
+from memdesk.storage.tables import ALL_ROWS, BATCH_OF_ROWS, ROWID, Row, RowId, Tables, UnfitPatchError
 
 if TYPE_CHECKING:
     from psycopg import Connection
@@ -233,13 +233,16 @@ class Postgres(Tables):
         self._query("SAVEPOINT replay")
         try:
             yield
-        except (IntegrityError, _InUseError):
+        except (IntegrityError, _InUseError, UnfitPatchError):
             self._query("ROLLBACK TO replay")
             self._locked.clear()
 
+    def _leaves_orphans(self, patch: Patch) -> bool:
+        return False  # the server has refused a row without its parent, and `delete` a parent with children
+
     def commit(self, keep: Keep) -> list[str]:
         self._query("COMMIT")
-        return []
+        return self.advice
 
     def _query(self, sql: str, *values: Any) -> list[Any]:
         if not self._write:

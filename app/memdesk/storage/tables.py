@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, tzinfo
 from functools import cached_property
@@ -22,6 +22,10 @@ ALL_ROWS = range(-(2**63), 2**63)
 BATCH_OF_ROWS = 1000
 
 
+class UnfitPatchError(Exception):
+    """A patch would break something that has been written since."""
+
+
 class Tables(Backing):
     """Reads hold no transaction, which could make an agent's write fail. Writes log each row that they touch."""
 
@@ -33,6 +37,8 @@ class Tables(Backing):
     def __init__(self, location: str) -> None:
         self.location = location
         self._cells: dict[tuple[str, RowId], Cell] = {}
+        # What `commit` tells the user.
+        self.advice: list[str] = []
 
     @cached_property
     def tables(self) -> dict[str, list[str]]:
@@ -81,7 +87,11 @@ class Tables(Backing):
 
     @abstractmethod
     def _unless_refused(self) -> AbstractContextManager[None]:
-        """Takes back what was done inside it, without raising, if a key or a reference stands in the way."""
+        """Takes back what was done inside it, without raising, at UnfitPatchError or if a key stands in the way."""
+
+    @abstractmethod
+    def _leaves_orphans(self, patch: Patch) -> bool:
+        """Once the patch is staged: whether a row that it added or left behind refers to one that is gone."""
 
     def patch(self) -> Patch:
         return [cell for cell in self._cells.values() if not same(cell.before, cell.after)]
@@ -95,7 +105,8 @@ class Tables(Backing):
             for (table, rowid), before, _ in patch
         )
 
-    def replay(self, patch: Patch) -> bool:
+    def replay(self, patch: Patch, is_sound: Callable[[], bool] = lambda: True) -> bool:
+        """`is_sound` is asked once the patch is staged, about ties between rows that no foreign key declares."""
         if not self.precedes(patch):
             return False
         with self._unless_refused():
@@ -107,6 +118,8 @@ class Tables(Backing):
                 else:
                     changed = {name: value for name, value in after.items() if not same(value, before[name])}
                     self.update(table, rowid, unpack_row(changed))
+            if self._leaves_orphans(patch) or not is_sound():
+                raise UnfitPatchError
             return True
         self._cells.clear()
         return False

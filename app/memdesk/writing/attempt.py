@@ -99,9 +99,11 @@ class Attempt:
 
     def _stage(self, job: Job, backing: Backing) -> ChangePart | None:
         neighbours: dict[str, list[str]] = {}
+        steps_back = [step.reversed() for step in job.undoes.steps] if job.undoes else []
         # The history empties a patch that held a forgotten text, or was damaged.
-        if job.undoes and job.undoes.patch and backing.replay(reverse(job.undoes.patch)):
-            steps = [step.reversed() for step in job.undoes.steps]
+        patch_back = reverse(job.undoes.patch) if job.undoes else []
+        if patch_back and format_named(job.format).replay(backing, patch_back, steps_back):
+            steps = steps_back
         elif job.repair:
             steps = _replace_bytes(backing, job.repair)
         elif job.undoes and job.undoes.steps[0].record.collection == BYTES:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from memdesk.formats import response_items
 from memdesk.formats.agents_session import AgentsSession, SessionDocument
 from memdesk.formats.base import Match
 from memdesk.formats.crystalyse import context
@@ -30,6 +31,8 @@ class Sessions(AgentsSession):
 class ChatDocument(SessionDocument[Database]):
     def preview(self, question: Question) -> Preview:
         session = self.session(question.collection)
+        if any(record.notice or response_items.is_encrypted(record.fields) for record in session):
+            return super().preview(question)
         held = question.number("max_interactions", "Interactions held in RAM", context.INTERACTIONS, least=1)
         latest = {r.id for query, rest in context.exchanges_in(session)[-held:] for r in (query, *rest)}
         notes = (

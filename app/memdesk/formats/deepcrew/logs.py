@@ -57,6 +57,13 @@ def read_meta(pairs: Mapping[str, Any], log: str, kind: Kind) -> Meta:
     return Meta(size, following, 0 <= following < size and not grown_by_us)
 
 
+def unread_slots(pairs: Mapping[str, Any]) -> set[str]:
+    """The keys of the slots that their log's meta key does not count, and that deepcrew therefore never recalls."""
+    slots = {key: slot for key in pairs if (slot := slot_of(key))}
+    sizes = {slot.log: read_meta(pairs, slot.log, slot.kind).size for slot in slots.values() if slot.number is None}
+    return {key for key, slot in slots.items() if slot.number is not None and slot.number >= sizes.get(slot.log, 0)}
+
+
 def meta_after_adding(meta: Meta, kind: Kind) -> tuple[int, Fields]:
     """The slot for a new record, and the meta value that makes it visible."""
     if kind is Kind.STRATEGY:

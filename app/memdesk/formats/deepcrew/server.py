@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from urllib.parse import quote
 
+from memdesk.formats.deepcrew.logs import unread_slots
 from memdesk.formats.deepcrew.pairs import PairsDocument, PairsFormat
 from memdesk.formats.media import ServerFormat
+from memdesk.model.changes import Step
 from memdesk.model.errors import MemdeskError
+from memdesk.storage.backing import Patch
 from memdesk.storage.keyspace import PASSWORD_VARIABLE, Keyspace, accepts, open_keyspace
 from memdesk.storage.servers import Address, parse_address
 
@@ -37,6 +41,13 @@ class DeepcrewRedis(PairsFormat[Keyspace], ServerFormat[Keyspace]):
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[Keyspace]:
         address = parse_address(location, self.default_port)
         return open_keyspace(location, address, address.options.get("prefix", _DEFAULT_PREFIX))
+
+    def replay(self, backing: Keyspace, patch: Patch, steps: Sequence[Step]) -> bool:
+        before = dict(backing.pairs)
+        if backing.replay(patch) and unread_slots(backing.pairs) <= unread_slots(before):
+            return True
+        backing.pairs = before
+        return False
 
     def copy_to(self, location: str, target: Path) -> None:
         with self.connect(location, write=False) as keyspace:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from memdesk.formats.base import Match
+from memdesk.formats.chat_messages import removes_a_call
 from memdesk.formats.definable.entries import EntriesDocument, EntriesFormat, is_fact, latest_time
 from memdesk.formats.document import Document
 from memdesk.formats.media import DatabaseFormat
@@ -16,6 +17,7 @@ from memdesk.model.companions import with_companions
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.records import Record
 from memdesk.model.values import Fields
+from memdesk.storage.backing import Patch
 from memdesk.storage.database import Database
 
 _TABLE = "session_entries"
@@ -43,6 +45,9 @@ class DefinableDatabase(EntriesFormat[Database], DatabaseFormat):
 
     def parse(self, backing: Database) -> DatabaseDocument:
         return DatabaseDocument(self, backing)
+
+    def replay(self, backing: Database, patch: Patch, steps: Sequence[Step]) -> bool:
+        return not removes_a_call(steps) and backing.replay(patch)
 
 
 class DatabaseDocument(EntriesDocument[Database]):
