@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from memdesk.index.folding import fold
+from memdesk.model.emphasis import without_emphasis
 from memdesk.model.records import Kind, Record
 
 # Dropping any of these changes no fact. Negations, comparisons and words of time are not among them.
@@ -34,7 +35,7 @@ _SAME = {
 }
 _SAVED_ON = re.compile(r"\s*\(\d{4}-\d\d-\d\d\)$")
 _TOKEN = re.compile(
-    r"(?<!\w)(?:[-+] ?)?\.?\d+(?:[.,:/-]\d+)*|\w+(?:'t)?(?:[+#]+|-(?=\s))?|!=|<-|[^\w\s.,;:!'\"`*()\[\]—…-]"
+    r"(?<!\w)(?:[-+] ?)?\.?\d+(?:[.,:/-]\d+)*|\w+(?:'t)?(?:[+#]+|-(?=\s))?|!=|<-|[^\w\s.,;:!'\"`()\[\]—…-]"
 )
 _OWNED = (
     re.compile(r"(?:[Tt]he )?(?P<owner>[^,;]{1,40}?) has an? (?P<what>[^,;]{1,40}?) of (?P<value>.+)"),
@@ -62,7 +63,7 @@ def _levelled(word: str) -> str:
 
 def signature(text: str) -> str:
     """Equal for near copies. Order, numbers, signs, units and the capitals of mM or CO all count."""
-    text = in_one_order(fold(text, keep_case=True)).replace("ser's ", "ser ")
+    text = in_one_order(fold(without_emphasis(text), keep_case=True)).replace("ser's ", "ser ")
     tokens = _TOKEN.findall(text.lower() if text.isupper() and " " in text else text)
     kept = []
     for previous, token in pairwise(["", *tokens]):

@@ -6,6 +6,7 @@ import re
 import unicodedata
 
 from memdesk.index.folding import LETTER, fold, is_spaced_letter
+from memdesk.model.emphasis import without_emphasis
 
 # Words that say nothing of a subject: function words, and those in which requests are phrased.
 _COMMON = frozenset(
@@ -38,9 +39,8 @@ _LIST_MARK = re.compile(r"^(?:[-*+>#]+|\d+[.)])\s+")
 
 
 def sentences(text: str) -> list[str]:
-    return list(
-        filter(None, (_LIST_MARK.sub("", piece.strip()).replace("**", "") for piece in _SENTENCE_END.split(text)))
-    )
+    pieces = _SENTENCE_END.split(without_emphasis(text))
+    return list(filter(None, (_LIST_MARK.sub("", piece.strip()) for piece in pieces)))
 
 
 def _stem(word: str) -> str:

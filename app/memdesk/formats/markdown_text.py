@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from memdesk.formats.markdown_blocks import Block, Heading, block_rows, front_matter_end, scan
 from memdesk.formats.pieces import Piece, runs
 from memdesk.model.changes import Create, Step
+from memdesk.model.emphasis import without_emphasis
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.pairing import pair_up
 from memdesk.model.records import Part, Record, clip, collection_id, content_keys, digest
@@ -95,7 +96,7 @@ class MarkdownText:
             self._format.kind,
             self._name,
             identity,
-            title=clip(block.parent.replace("**", ""), 80) or section,
+            title=clip(without_emphasis(block.parent), 80) or section,
             text=block.text,
             time=self._format.time_of(block, rows),
             user=self._user,

@@ -20,6 +20,7 @@ from memdesk.library import meaning
 from memdesk.library.pages import REVISION, Listing, Mode, Plot, Row, Scope, Spans
 from memdesk.library.workspace import Workspace
 from memdesk.model.changes import Origin, Revision
+from memdesk.model.emphasis import without_emphasis
 from memdesk.model.id_list import IdList
 from memdesk.model.records import Kind, Part, Record, Shape, clip, collection_id, is_collection_id
 from memdesk.model.stores import short_name
@@ -29,6 +30,7 @@ _FIRST_ROWS = 50
 _MOST_POINTS, _BINS = 1000, 20
 _SNIPPET = 160
 _BEFORE_HIT = 36
+_VERBATIM = (Part.CALL, Part.RESULT, Part.OTHER)  # their text is no Markdown
 _PARTS = {Part.CALL: "tool call", Part.RESULT: "tool result", Part.REASONING: "reasoning", Part.SUMMARY: "summary"}
 
 
@@ -207,11 +209,11 @@ def _record_row(record: Record, group_title: str, query: Query, cells: dict[str,
         title = record.title or group_title
         where = [record.kind.capitalize(), record.user or "", short_name(record.store)]
     title = clip(title, 120)
-    body = (
-        without_links(record.text)
-        .replace("**", "")
-        .replace("\n", " · " if record.kind in (Kind.DISCOVERY, Kind.PROFILE) else " ")
-    )
+    line_break = " · " if record.kind in (Kind.DISCOVERY, Kind.PROFILE) else " "
+    body = without_links(record.text)
+    if record.part not in _VERBATIM and record.kind not in (Kind.DISCOVERY, Kind.PROFILE):
+        body = without_emphasis(body)
+    body = body.replace("\n", line_break)
     text, spans = _snippet(body, query)
     title_spans = query.spans(title) if title != group_title else []
     if not spans and not title_spans and query.spans(record.keywords):
@@ -245,7 +247,7 @@ def _collection_row(group: CollectionSummary, query: Query, flag: str) -> Row:
     noun = "message" if group.shape is Shape.CONVERSATION else "item"
     size = f"{group.size:,} {noun}{'' if group.size == 1 else 's'}"
     where = " · ".join(filter(None, [framework_of(group.format), group.user, size]))
-    text = without_links(group.preview).replace("**", "").strip("*")
+    text = without_emphasis(without_links(group.preview))
     return Row(group.id, group.kind, group.title, where, text, group.time, query.spans(group.title), flag=flag)
 
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 import html
 import re
 from functools import cache
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
 from markdown import Markdown
+from markdown.inlinepatterns import InlineProcessor
 from markdown.treeprocessors import Treeprocessor
 
 from memdesk.formats.markdown_blocks import front_matter_end, scan
 from memdesk.library.pages import Rendering
+from memdesk.model.emphasis import EMPHASIS
 from memdesk.model.values import printable
 from memdesk.storage.lines import with_plain_breaks
 
@@ -29,6 +31,20 @@ class _ImagesAsText(Treeprocessor):
         for image in root.iter("img"):
             image.tag, image.text = "em", f"[image: {image.get('alt') or image.get('src')}]"
             image.attrib.clear()
+
+
+class _Emphasis(InlineProcessor):
+    """In place of the converter's own, which shows `a*b*c` as abc and `__init__` as init."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self.compiled_re = EMPHASIS
+
+    def handleMatch(self, m: re.Match[str], data: str) -> tuple[Element, int, int]:  # type: ignore[override]
+        outer = Element("em" if len(m["mark"]) == 1 else "strong")
+        inner = SubElement(outer, "em") if len(m["mark"]) == 3 else outer
+        inner.text = m["text"]
+        return outer, m.start(), m.end()
 
 
 def as_plain_html(text: str) -> str:
@@ -62,6 +78,9 @@ def _converter() -> Markdown:
     converter = Markdown(extensions=["fenced_code", "tables", "nl2br", "sane_lists"])
     converter.preprocessors.deregister("html_block")
     converter.inlinePatterns.deregister("html")
+    # What a pattern has matched goes only to later patterns, so emphasis inside emphasis takes a second one.
+    converter.inlinePatterns.register(_Emphasis(), "em_strong", 60)
+    converter.inlinePatterns.register(_Emphasis(), "inner_em_strong", 59)
     converter.treeprocessors.register(_ImagesAsText(converter), "images_as_text", 1)
     return converter
 
