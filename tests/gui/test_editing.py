@@ -112,7 +112,7 @@ def test_history_says_who_changed_what_and_restores_it(user, form, crystalyse):
 
 def test_the_markdown_editor_keeps_every_byte_that_was_not_typed(user, crystalyse):
     path = crystalyse / "memory_default.md"
-    path.write_bytes("\ufeff# T\r\n- a\xa0b\u2028c\u2029d\n- last".encode())
+    path.write_bytes("\ufeff# T\r\n- a\xa0b\u2028c\u2029d\n- \u2029\ufeff\x1b last".encode())
     user.go("memory", "memory_default")
     view = user.details.document
     user.wait(lambda: "last" in view.area.text())
@@ -123,7 +123,10 @@ def test_the_markdown_editor_keeps_every_byte_that_was_not_typed(user, crystalys
     user.wait(lambda: "theirs" in view.area.text())
     user.type(view.area, "!", replace=False)
     user.press("Ctrl+S")
-    assert path.read_bytes() == "\ufeff# T\r\n- theirs\r\n- a\xa0b\u2028c\u2029d\n- last **word**!".encode()
+    assert (
+        path.read_bytes()
+        == "\ufeff# T\r\n- theirs\r\n- a\xa0b\u2028c\u2029d\n- \u2029\ufeff\x1b last **word**!".encode()
+    )
     assert not view.save_button.isEnabled()
 
 

@@ -1,22 +1,21 @@
-"""A plain text editor that gives back exactly what it was given, for every line that the user left alone."""
+"""A plain text editor that gives back exactly what it was given, for every character that the user left alone."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QColor, QResizeEvent, QShowEvent, QTextCursor, QTextFormat
+from PySide6.QtCore import QMimeData, QTimer, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QResizeEvent, QShowEvent, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from memdesk.gui import theme
+from memdesk.gui.exact_text import ExactText
 from memdesk.gui.text_marks import in_qt_units, mark_format, marks
-from memdesk.gui.text_parts import Pager, TextPart, offset_of_line, part_at, part_before
+from memdesk.gui.text_parts import Pager, TextPart, offset_of_line, part_after, part_at, part_before
 from memdesk.library.highlights import Query
 from memdesk.model.merging import hunks
+from memdesk.model.values import printable
 
-# Qt would turn these into line breaks, or could not hold them.
-_UNSHOWABLE = re.compile("[\r\u2029\ufdd0\ufdd1\ufeff\ud800-\udfff]")
 _SOUGHT_AT_ONCE = 20_000
 
 
@@ -35,7 +34,7 @@ class TextArea(QPlainTextEdit):
         self._whole: str | None = None  # until it is edited
         self.pager: Pager | None = None
         self.shaded: Sequence[tuple[int, int]] = ()
-        self._originals: dict[str, str] = {}
+        self._exact = ExactText()
         self._setting = self._centring = False
         self._query = Query()
         # Not textChanged, which a syntax highlighter also sends.
@@ -50,8 +49,7 @@ class TextArea(QPlainTextEdit):
 
     def _body(self) -> str:
         # Not toPlainText(), which turns no-break spaces into spaces.
-        lines = self.document().toRawText().split("\u2029")
-        return "\n".join(self._originals.get(line, line) for line in lines) if self._originals else "\n".join(lines)
+        return self._exact.text_of(self.document().toRawText().split("\u2029"))
 
     def load(self, text: str) -> None:
         """Start afresh with this text."""
@@ -61,7 +59,7 @@ class TextArea(QPlainTextEdit):
 
     def _show(self, part: TextPart) -> None:
         self._setting, self._part = True, part
-        self.setPlainText("\n".join(self._showable(part.body)))
+        self.setPlainText("\n".join(self._exact.load(part.body)))
         self._setting = False
         self._mark()
         self._show_pager()
@@ -78,9 +76,7 @@ class TextArea(QPlainTextEdit):
     def turn(self, direction: int) -> None:
         """To the next part or the one before. What was typed stays, but can no longer be undone by key."""
         text = self.text()
-        self._show(
-            part_at(text, len(text) - len(self._part.tail) + 1) if direction > 0 else part_before(text, self._part)
-        )
+        self._show(part_after(text, self._part) if direction > 0 else part_before(text, self._part))
 
     def follow(self, text: str) -> None:
         """Change only the lines that differ, so that the cursor and the scroll position stay."""
@@ -89,7 +85,7 @@ class TextArea(QPlainTextEdit):
         self._whole, self._part = text, part_at(text, len(self._part.head))
         text = self._part.body
         self._show_pager()
-        old, new = self.document().toRawText().split("\u2029"), self._showable(text)
+        old, new = self.document().toRawText().split("\u2029"), self._exact.load(text)
         self._setting = True
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
@@ -114,15 +110,24 @@ class TextArea(QPlainTextEdit):
         cursor.setPosition(last, QTextCursor.MoveMode.KeepAnchor)
         cursor.insertText(text)
 
-    def _showable(self, text: str) -> list[str]:
-        lines = text.split("\n")
-        self._originals = {}
-        if not _UNSHOWABLE.search(text):
-            return lines
-        shown = [_UNSHOWABLE.sub("\ufffd", line.removesuffix("\r")) for line in lines]
-        untouched = {line for line, original in zip(shown, lines, strict=True) if line == original}
-        self._originals = {line: original for line, original in zip(shown, lines, strict=True) if line not in untouched}
-        return shown
+    def createMimeDataFromSelection(self) -> QMimeData:
+        data = super().createMimeDataFromSelection()
+        data.text()  # Qt fills it at the first reading, which would overwrite our text
+        data.clear()
+        data.setText(printable(self._exact.original(self.textCursor().selectedText().replace("\u2029", "\n"))))
+        return data
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if source.hasText() and not self.isReadOnly():
+            self.insertPlainText(self._exact.showable(source.text()))
+            self.ensureCursorVisible()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.InsertLineSeparator) and not self.isReadOnly():
+            self.insertPlainText("\n")  # Qt's own would put U+2028 into the store
+            self.ensureCursorVisible()
+        else:
+            super().keyPressEvent(event)
 
     def highlight(self, query: Query) -> None:
         self._query = query

@@ -31,7 +31,14 @@ def part_at(text: str, offset: int) -> TextPart:
     start = text.rfind("\n", max(0, offset - _PART // 2), offset) + 1 or (offset if offset > _PART // 2 else 0)
     end = text.find("\n", start + _PART, start + _PART * 3 // 2)
     end = start + _PART if end < 0 else end
+    if text[end - 1 : end + 1] == "\r\n":
+        end -= 1
     return TextPart(text[:start], text[start:end], text[end:], text.count("\n", 0, start))
+
+
+def part_after(text: str, part: TextPart) -> TextPart:
+    line_end = 2 if part.tail.startswith("\r\n") else 1
+    return part_at(text, len(text) - len(part.tail) + line_end)
 
 
 def part_before(text: str, part: TextPart) -> TextPart:

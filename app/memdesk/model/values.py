@@ -66,6 +66,13 @@ def shown(value: Any) -> str:
     return printable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
+def editable(value: Any) -> str:
+    """Like `shown`, but `parse_like` reads it back as the same value, lone surrogates included."""
+    if value is ABSENT:
+        return ""
+    return value if isinstance(value, str) else escape_surrogates(json.dumps(value, ensure_ascii=False))
+
+
 def pretty(value: Any) -> str:
     """Indented JSON that parses back to the same value."""
     return escape_surrogates(json.dumps(value, indent=2, ensure_ascii=False))

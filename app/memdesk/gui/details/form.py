@@ -17,7 +17,7 @@ from memdesk.library.highlights import Query
 from memdesk.library.pages import RecordPage
 from memdesk.model.changes import NEW, RAW, Draft
 from memdesk.model.records import FormField
-from memdesk.model.values import same, shown, value_at
+from memdesk.model.values import editable, same, value_at
 
 _MOST_FIELDS = 200
 _LONGEST_LINE = 2000
@@ -58,7 +58,7 @@ class FormView(Editor):
         """Each input's name in the draft, its label, the stored text, and whether it is prose."""
         fields: list[tuple[str, str, str | None, bool]] = []
         for field in self._form:
-            text = field.value if isinstance(field.value, str) else "" if field.value is None else shown(field.value)
+            text = "" if field.value is None else editable(field.value)
             needs_room = len(text) > _LONGEST_LINE or not text.replace("\xa0", " ").isprintable()
             fields.append((field.input, field.label, text, field.prose or needs_room))
         known = {name for name, *_ in fields}

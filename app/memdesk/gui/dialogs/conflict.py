@@ -18,7 +18,7 @@ from memdesk.model.changes import Conflict, Delete, Edit, Restore, Update
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.merging import Clash, hunks
 from memdesk.model.stores import short_name
-from memdesk.model.values import ABSENT, as_lines, parse_like, path_name, shown, with_value
+from memdesk.model.values import ABSENT, as_lines, editable, parse_like, path_name, shown, with_value
 
 
 class ConflictDialog(Dialog):
@@ -104,7 +104,7 @@ class ConflictDialog(Dialog):
             self._choose(
                 [
                     clash.yours
-                    if editor.text() == _text(clash.yours)
+                    if editor.text() == editable(clash.yours)
                     else parse_like(editor.text(), clash.yours, path_name(clash.path))
                     for clash, editor in zip(self._conflict.clashes, self.merges, strict=True)
                 ]
@@ -125,16 +125,12 @@ class ConflictDialog(Dialog):
         self.accept()
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else shown(value)
-
-
 def _show_against(area: TextArea, value: Any, other: Any, *, removed: bool) -> None:
     """Mark the lines that differ from `other`, and go to the first."""
-    area.load(_text(value))
+    area.load(editable(value))
     raw = area.document().toRawText()
     starts = list(accumulate((len(line) + 1 for line in raw.split("\u2029")), initial=0))
-    found = hunks(_text(other).split("\n"), _text(value).split("\n"))
+    found = hunks(editable(other).split("\n"), editable(value).split("\n"))
     spans = [(starts[hunk.new_start], starts[hunk.new_end] - 1) for hunk in found if hunk.new_end > hunk.new_start]
     colours = theme.colours()
     area.setExtraSelections(marks(area.document(), raw, spans, colours.removed_mark if removed else colours.added_mark))
