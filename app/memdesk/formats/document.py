@@ -75,6 +75,10 @@ class Document(ABC, Generic[B]):
         """For Review, if the format `has_flaws`."""
         return ()
 
+    def parts_to_move(self, copies: Sequence[Record], kept: Record) -> dict[str, list[Record]]:
+        """By the id of each copy that is to go: what it holds and `kept` lacks, as records to restore in `kept`."""
+        return {}
+
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         """Each record as it is now, or None if it is gone. Never a neighbour."""
         present = {record.id: record for record in self.records()}

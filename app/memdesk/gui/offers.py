@@ -94,6 +94,7 @@ class OfferList(QWidget):
         self.listed.setAccessibleDescription("" if offers else when_empty)
         self._model.ticked = {n for n, offer in enumerate(offers) if offer.choice.ticked and self._model.can_tick(n)}
         self._model.endResetModel()
+        self._side_effect_count = len(self.side_effects())
         self._has_ticks = any(map(self._model.can_tick, range(len(offers))))
         for each in (self.all_button, self.none_button):
             each.setHidden(not self._has_ticks)
@@ -108,6 +109,9 @@ class OfferList(QWidget):
     def chosen(self) -> list[Choice]:
         return [self.offers[number].choice for number in sorted(self._model.ticked)]
 
+    def side_effects(self) -> list[Choice]:
+        return [offer.choice for offer in self.offers if offer.choice.is_side_effect]
+
     def _tick_all(self, wanted: bool) -> None:
         self._model.ticked = set(filter(self._model.can_tick, range(len(self.offers)))) if wanted else set()
         self.listed.viewport().update()
@@ -118,5 +122,8 @@ class OfferList(QWidget):
 
     def _count(self, *_: object) -> None:
         ticked = f"{len(self._model.ticked):,} ticked of" if self._has_ticks else "Listed:"
-        self.count.setText(f"{ticked} {len(self.offers):,}" if self.offers else "")
+        text = f"{ticked} {len(self.offers) - self._side_effect_count:,}"
+        if self._side_effect_count:
+            text += f", which would affect {self._side_effect_count:,} more"
+        self.count.setText(text if self.offers else "")
         self.changed.emit()

@@ -133,9 +133,9 @@ class Operations(QObject):
             self.desk.reads.ask(lambda reads: reads.doomed(ids), self.delete)
 
     def delete(self, records: Sequence[Record]) -> None:
-        def go_ahead() -> None:
+        def go_ahead(shown_too: list[Record] | None = None) -> None:
             failed = self._on_refusal if len(records) == 1 else None
-            self.desk.writes.ask(lambda writes: writes.delete(records), self.announce, failed)
+            self.desk.writes.ask(lambda writes: writes.delete(records, shown_too), self.announce, failed)
 
         stores = self.desk.overview.stores if self.desk.overview else []
         locked = {store.location: store.read_only for store in stores if store.read_only}
@@ -145,8 +145,11 @@ class Operations(QObject):
             go_ahead()
         elif records:
             preview = DeletePreview(self._window, records)
-            preview.accepted.connect(go_ahead)
+            preview.accepted.connect(lambda: go_ahead(preview.side_effects))
             preview.open()
+            self.desk.writes.ask(
+                lambda writes: writes.side_effects(records), preview.show_side_effects, preview.refuse, owner=preview
+            )
 
     def clear(self, heading: Heading) -> None:
         self.delete_rows([collection_id(heading.store.location, heading.collection)])

@@ -70,7 +70,10 @@ def _duplicates(records: Sequence[Record]) -> Iterator[Finding]:
         group.sort(key=lambda record: (-(record.time.timestamp() if record.time else 0), record.position))
         sort = "copies" if len({record.text for record in group}) == 1 else "near copies"
         about = [group[0].collection, signature(group[0].text)]
-        yield _finding(Check.DUPLICATE, group, f"{len(group):,} {sort} of {_quoted(group[0])}", "Keep only one", about)
+        reason = f"{len(group):,} {sort} of {_quoted(group[0])}"
+        if group[0].kind is Kind.ENTRY and {record.title for record in group} == {group[0].collection}:
+            reason += f" for “{clip(masked(group[0].title), 60)}”"
+        yield _finding(Check.DUPLICATE, group, reason, "Keep only one", about)
 
 
 def _conflicts(records: Sequence[Record]) -> Iterator[Finding]:

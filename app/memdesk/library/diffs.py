@@ -60,7 +60,7 @@ def offers(choices: Sequence[Choice]) -> list[Offer]:
         record = choice.step.before or choice.step.record
         known = secrets_of_record(record)
         step = Step(hidden(choice.step.before, known), hidden(choice.step.after, known))
-        lines = diff_of(step) if choice.edit else []
+        lines = diff_of(step) if choice.edit or choice.is_side_effect else []
         is_plain = not known and record.kind is not Kind.DISCOVERY
         found.append(
             Offer(choice, (step.before or step.record).label_within(160), lines or _unchanged(step.record), is_plain)

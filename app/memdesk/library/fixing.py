@@ -15,6 +15,7 @@ from memdesk.curation.quantities import one_quantity, quantities_in
 from memdesk.curation.rewriting import replacing, rewritten
 from memdesk.curation.tracing import Trace
 from memdesk.formats.registry import is_read_only
+from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.index.lookup import collections_by_id, count_before, members, records_by_id
 from memdesk.index.query import phrase_query
 from memdesk.index.search import search
@@ -29,6 +30,7 @@ from memdesk.model.records import Kind, Record, clip, collection_id
 from memdesk.model.review import Choice
 from memdesk.model.stores import short_name
 from memdesk.model.values import Fields, same
+from memdesk.writing.rehearsal import removed_by
 
 _FOLLOWING = 4
 _MOST_PLACES = 20_000
@@ -131,8 +133,21 @@ def starting_point(workspace: Workspace, record: Record | None, query: str) -> t
     return subject, *(changed[0] if changed else (str(now[0]) if now else "", ""))
 
 
-def apply(workspace: Workspace, choices: Sequence[Choice], summary: str) -> Change | None:
-    edits = [choice.edit for choice in choices if choice.edit]
-    change = workspace.writer.apply(edits, summary=clip(summary, 300))
+def apply(
+    workspace: Workspace, choices: Sequence[Choice], summary: str, annotations: Sequence[AnnotationStep] = ()
+) -> Change | None:
+    """`choices` are the ticked lines and the side effects that were shown. A deletion takes nothing else with it."""
+    edits = [edit for choice in choices for edit in choice.edits]
+    deletes = any(isinstance(edit, Delete) for edit in edits)
+    previewed = [choice.step.before for choice in choices if choice.step.before] if deletes else None
+    change = workspace.writer.apply(edits, summary=clip(summary, 300), annotations=annotations, previewed=previewed)
+    if change and any(choice.also for choice in choices):
+        _let_tags_follow(workspace, change.steps)
     workspace.catch_up(change)
     return change
+
+
+def _let_tags_follow(workspace: Workspace, steps: Sequence[Step]) -> None:
+    """A record that moves is removed in one place and added in another."""
+    added = {step.after.content: step.after.id for step in steps if step.after and not step.before}
+    workspace.tags.copy([(old.id, added[old.content]) for old in removed_by(steps) if old.content in added])

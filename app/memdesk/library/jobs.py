@@ -17,7 +17,6 @@ from memdesk.library import (
     listings,
     meaning,
     previews,
-    remedies,
     snapshots,
     upkeep,
 )
@@ -83,9 +82,6 @@ class Jobs:
 
     def find_and_replace(self, find: str, replacement: str, regex: bool, match_case: bool) -> list[Offer]:
         return offers(fixing.find_and_replace(self._workspace, find, replacement, regex, match_case, self._report))
-
-    def fix_of(self, finding: Finding, keep: str | None) -> list[Offer]:
-        return offers(remedies.fix_of(self._workspace, finding, keep))
 
     def export(self, target: str, ids: Sequence[str] | None, form: str, words: Sequence[str] | None, over: bool) -> str:
         if not over and Path(location_of(target)).is_file():

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from memdesk.curation.conflicts import conflicts
 from memdesk.curation.quantities import Quantity
 from memdesk.curation.secrets import masked_fields, secrets_of_record
+from memdesk.formats.registry import format_named
 from memdesk.index.lookup import records_by_id
 from memdesk.library.checks import FLAW, flaws_of, repair_of
 from memdesk.library.collections import format_of
 from memdesk.library.fixing import choice_for
+from memdesk.library.side_effects import side_effects
 from memdesk.library.workspace import Workspace
-from memdesk.model.changes import Create, Delete, Step
+from memdesk.model.changes import Create, Delete, Restore, Step
 from memdesk.model.errors import ConflictError
 from memdesk.model.records import Kind, Record
 from memdesk.model.review import Check, Choice, Finding
@@ -23,7 +26,13 @@ from memdesk.writing.attempt import bytes_step
 
 def fix_of(workspace: Workspace, finding: Finding, keep: str | None = None) -> list[Choice]:
     """`keep` is the record that stays of a duplicate or a conflict; by default the first."""
-    if finding.key.startswith(FLAW):
+    choices = _edits_for(workspace, finding, keep)
+    return choices + side_effects(workspace, choices)
+
+
+def _edits_for(workspace: Workspace, finding: Finding, keep: str | None) -> list[Choice]:
+    keeps_one = finding.check in (Check.DUPLICATE, Check.CONFLICT)
+    if finding.key.startswith(FLAW) and not keeps_one:
         flaws = flaws_of(finding.store, format_of(workspace, finding.store))
         edits = next((flaw.edits for found, flaw in flaws if found.key == finding.key), ())
         return list(map(_choice_of, edits))
@@ -34,16 +43,27 @@ def fix_of(workspace: Workspace, finding: Finding, keep: str | None = None) -> l
     records = [known[identifier] for identifier in finding.records if identifier in known]
     if finding.check is Check.SECRET:
         return [choice for record in records if (choice := _without_secrets(record))]
-    if finding.check in (Check.DUPLICATE, Check.CONFLICT):
+    if keeps_one:
         if (kept := keep or finding.records[0]) not in known:
             raise ConflictError("the record to keep has changed since the check; check again")
         corrected = dict(_corrected(records, kept)) if finding.check is Check.CONFLICT else {}
-        return [
+        choices = [
             choice_for(r, corrected.get(r.id, r.fields) if r.kind is Kind.DISCOVERY else None, short_name(r.store))
             for r in records
             if r.id != kept
         ]
+        return _with_parts_moved(choices, known[kept])
     return [choice_for(record, None, short_name(record.store)) for record in records]
+
+
+def _with_parts_moved(choices: list[Choice], kept: Record) -> list[Choice]:
+    """What only a deleted copy holds, such as an entity's observations, goes to the record that stays."""
+    copies = [c.edit.expected for c in choices if isinstance(c.edit, Delete) and c.edit.expected.store == kept.store]
+    if not copies:
+        return choices
+    with format_named(kept.format).open(kept.store) as document:
+        parts = document.parts_to_move(copies, kept)
+    return [replace(choice, also=tuple(map(Restore, parts.get(choice.step.record.id, ())))) for choice in choices]
 
 
 def _choice_of(edit: Create | Delete) -> Choice:

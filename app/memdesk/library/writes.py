@@ -2,37 +2,36 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from memdesk.demo.stores import write_demo, write_latest
-from memdesk.formats.registry import format_named
 from memdesk.history.schedules import Task
-from memdesk.index.lookup import records_by_id
 from memdesk.library import (
     collections,
     fixing,
     forgetting,
     insights,
+    merging,
     overwrites,
     remedies,
     snapshots,
     sourcing,
     upkeep,
 )
+from memdesk.library.diffs import offers
 from memdesk.library.home import demo_folder
 from memdesk.library.notes import save_preferences
-from memdesk.library.pages import Added, Saved
+from memdesk.library.pages import Added, Offer, Saved
+from memdesk.library.side_effects import side_effects
+from memdesk.library.typed_text import fields_of
 from memdesk.library.workspace import Workspace
-from memdesk.model.changes import NEW, RAW, TEXT, Change, Create, Delete, Draft, Edit, Update
-from memdesk.model.errors import InvalidEditError
+from memdesk.model.changes import TEXT, Change, Create, Delete, Draft, Edit, Update
 from memdesk.model.records import Record
 from memdesk.model.review import Choice, Finding
 from memdesk.model.searches import SavedSearch
 from memdesk.model.upkeep import Endpoint, Insights, Summary
-from memdesk.model.values import ABSENT, Fields, parse_like, parse_object, path_name, value_at, with_value
 from memdesk.sync.watcher import Watcher
 
 
@@ -76,13 +75,15 @@ class Writes:
         return self._shown(self._workspace.writer.apply(edits))
 
     def save(self, draft: Draft) -> Saved:
-        fields = _fields_of(draft)
+        fields = fields_of(draft)
         change = self.apply([Update(draft.base, fields)])
         written = (change.steps[0].after if change else None) or draft.base
         return Saved(change, replace(written, fields=fields, text=draft.typed.get(TEXT, written.text)))
 
-    def delete(self, records: Sequence[Record]) -> Change | None:
-        return self.apply([Delete(record) for record in records])
+    def delete(self, records: Sequence[Record], shown_too: Sequence[Record] | None = None) -> Change | None:
+        """After a preview, `shown_too` are its side effects, and nothing else may go."""
+        previewed = None if shown_too is None else [*records, *shown_too]
+        return self._shown(self._workspace.writer.apply([Delete(record) for record in records], previewed=previewed))
 
     def create(self, request: Create) -> Change | None:
         return self.apply([collections.in_folder(request) if request.is_file else request])
@@ -156,14 +157,15 @@ class Writes:
     def apply_choices(self, choices: Sequence[Choice], summary: str) -> Change | None:
         return self._shown(fixing.apply(self._workspace, choices, summary))
 
-    def merge(self, finding: Finding, keep: str, text: str) -> Change | None:
-        choices = remedies.fix_of(self._workspace, finding, keep)
-        kept = records_by_id(self._workspace.index, [keep])[keep]
-        tags = {tag for each in self._workspace.tags.annotations(finding.records).values() for tag in each.tags}
-        self._workspace.annotate([keep], tags, (), None)
-        if text != kept.text:
-            choices.append(fixing.choice_for(kept, format_named(kept.format).with_text(kept, text), ""))
-        return self.apply_choices(choices, f"Merge {len(finding.records):,} records")
+    def fix_of(self, finding: Finding, keep: str | None) -> list[Offer]:
+        """This and `side_effects` write nothing. They are here because a job could be killed in a transaction."""
+        return offers(remedies.fix_of(self._workspace, finding, keep))
+
+    def side_effects(self, deleted: Sequence[Record]) -> list[Offer]:
+        return offers(side_effects(self._workspace, [fixing.choice_for(record, None, "") for record in deleted]))
+
+    def merge(self, finding: Finding, keep: str, text: str, previewed: Sequence[Choice]) -> Change | None:
+        return _shortened(merging.merge(self._workspace, finding, keep, text, previewed))
 
     def restore_dismissed(self) -> Change | None:
         return self._workspace.tagging.restore_dismissed()
@@ -190,23 +192,9 @@ class Writes:
 
     def _shown(self, change: Change | None) -> Change | None:
         self._workspace.catch_up(change)
-        # The window needs only the first steps, and a change can have a hundred thousand.
-        return change and replace(change, steps=change.steps[:20])
+        return _shortened(change)
 
 
-def _fields_of(draft: Draft) -> Fields:
-    record = draft.base
-    store_format = format_named(record.format)
-    if RAW in draft.typed:
-        return parse_object(draft.typed[RAW], "The raw text")
-    if TEXT in draft.typed:
-        return store_format.with_text(record, draft.typed[TEXT])
-    fields = record.fields
-    for name, typed in draft.typed.items():
-        path = store_format.new_field(record, name[1:]) if name.startswith(NEW) else tuple(json.loads(name))
-        if path is None:
-            raise InvalidEditError(f"{store_format.framework} takes no other fields in this {record.kind}")
-        old = value_at(record.fields, path)
-        value = None if old in (None, ABSENT) and not typed.strip() else parse_like(typed, old, path_name(path[-1:]))
-        fields = with_value(fields, path, value)
-    return fields
+def _shortened(change: Change | None) -> Change | None:
+    """The window needs only the first steps, and a change can have a hundred thousand."""
+    return change and replace(change, steps=change.steps[:20])

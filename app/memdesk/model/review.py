@@ -65,6 +65,12 @@ class Choice:
     step: Step  # to show
     edit: Edit | Repair | None
     ticked: bool = True
+    also: tuple[Edit, ...] = ()  # further edits that belong to the same tick
+    is_side_effect: bool = False  # it has no edit, and shows what the other lines take with them
+
+    @property
+    def edits(self) -> list[Edit | Repair]:
+        return [self.edit, *self.also] if self.edit else []
 
 
 @dataclass(frozen=True)

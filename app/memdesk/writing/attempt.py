@@ -24,6 +24,7 @@ from memdesk.model.stores import short_name
 from memdesk.storage.backing import Backing, StoreMovedError, reverse
 from memdesk.storage.textfile import TextFile
 from memdesk.writing.planning import apply_edits, inverse, not_yet_undone
+from memdesk.writing.rehearsal import require_previewed
 from memdesk.writing.summaries import summarize
 
 _PATIENCE = 10.0
@@ -68,6 +69,7 @@ class Attempt:
         self._advice: dict[str, list[str]] = {}
         self.reapplies: list[str] = []
         self.annotations: list[AnnotationStep] = []
+        self.previewed: set[str] | None = None  # the contents of all that may be removed
 
     def run(self, jobs: list[Job]) -> Change | None:
         if len(jobs) > 1:
@@ -118,6 +120,8 @@ class Attempt:
             if job.undoes:
                 edits = not_yet_undone(document, edits, job.undoes.steps)
             steps = apply_edits(document, edits, self._revisions.successor, undoing=job.undoes is not None)
+            if self.previewed is not None and not job.undoes:
+                require_previewed(steps, self.previewed)
             self._advice[job.store] = document.advice
             if added := [step.after for step in steps if step.after and not step.before]:
                 neighbours = document.neighbours(added)

@@ -15,6 +15,7 @@ from memdesk.history.revisions import Revisions
 from memdesk.history.watches import Watches
 from memdesk.model.changes import Change, Create, Edit, Origin, Update
 from memdesk.model.errors import ConflictError, MemdeskError, NotFoundError
+from memdesk.model.records import Record
 from memdesk.model.review import Repair
 from memdesk.model.watches import Watch
 from memdesk.writing.attempt import BYTES, Attempt, Job
@@ -35,8 +36,12 @@ class Writer:
         summary: str = "",
         *,
         annotations: Sequence[AnnotationStep] = (),
+        previewed: Iterable[Record] | None = None,
     ) -> Change | None:
-        """None if the stores already were as wanted. Raises MemdeskError, and then no store has changed."""
+        """None if the stores already were as wanted. Raises MemdeskError, and then no store has changed.
+
+        If the user has seen a preview, a record that is not among those `previewed` is never removed.
+        """
         jobs: dict[str, Job] = {}
         for edit in edits:
             if isinstance(edit, Repair):
@@ -48,6 +53,7 @@ class Writer:
             jobs.setdefault(place.store, Job(place.store, place.format)).edits.append(edit)
         attempt = Attempt(self._journal, self._revisions, origin, None, summary)
         attempt.annotations = list(annotations)
+        attempt.previewed = None if previewed is None else {record.content for record in previewed}
         self.recover()
         with self._locked(jobs.values()):
             change = attempt.run(list(jobs.values()))

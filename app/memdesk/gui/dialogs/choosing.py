@@ -12,8 +12,11 @@ from memdesk.gui.offers import OfferList
 from memdesk.gui.operations import Operations
 from memdesk.gui.text_area import TextArea
 from memdesk.gui.widgets import button, column, label, line_edit, row
+from memdesk.library.pages import Offer
+from memdesk.model.changes import Delete
+from memdesk.model.errors import MemdeskError
 from memdesk.model.records import Record
-from memdesk.model.review import Finding
+from memdesk.model.review import Choice, Finding
 
 
 class ChoiceDialog(JobDialog):
@@ -34,8 +37,22 @@ class ChoiceDialog(JobDialog):
         self.cancel()
         self.places.show_offers([], "Press Enter to list the places")
 
+    def show_with_side_effects(self, found: list[Offer], when_empty: str) -> None:
+        def refused(error: MemdeskError) -> None:
+            """The other stores' lines can still be applied, and applying removes nothing that is not listed."""
+            self.places.show_offers(found)
+            self.refuse(error)
+
+        deleted = [offer.choice.edit.expected for offer in found if isinstance(offer.choice.edit, Delete)]
+        if not deleted:
+            self.places.show_offers(found, when_empty)
+            return
+        self.rehearse(
+            lambda writes: writes.side_effects(deleted), lambda more: self.places.show_offers(found + more), refused
+        )
+
     def _apply(self) -> None:
-        chosen, summary = self.places.chosen(), self.summary()
+        chosen, summary = self.places.chosen() + self.places.side_effects(), self.summary()
         self.confirm.setEnabled(False)
         self.write(lambda writes: writes.apply_choices(chosen, summary), self.accept)
 
@@ -109,8 +126,8 @@ class FixDialog(ChoiceDialog):
         super().__init__(parent, title, operations, "Apply")
         body = [label(finding.reason, "muted", wrap=True), self.progress, self.places]
         self.lay_out(body, [None, button("Cancel", self.reject), self.confirm], 640)
-        self.run(
-            lambda jobs: jobs.fix_of(finding, keep),
+        self.rehearse(
+            lambda writes: writes.fix_of(finding, keep),
             lambda found: self.places.show_offers(found, "Nothing is left to do"),
         )
 
@@ -125,17 +142,35 @@ class MergeDialog(JobDialog):
         others = TextArea("The other records", lines=(2, 8))
         others.setReadOnly(True)
         others.load("\n\n".join(text for text in dict.fromkeys(texts) if text != keep.text))
-        self.confirm = button(
-            "Merge", lambda: self.write(lambda w: w.merge(finding, keep.id, self.text.text()), self.accept), "primary"
-        )
+        self._finding, self._keep = finding, keep
+        self._choices: list[Choice] = []
+        self.places = OfferList("All that goes or moves", tickable=False)
+        self.places.hide()
+        self.confirm = button("Merge", self._merge, "primary")
+        self.confirm.setEnabled(False)
         about = "The selected record gets this text and the others' tags. The others are deleted, in one change."
         self.lay_out(
             [
                 label(about, "muted", wrap=True),
                 self.text,
                 *([label("The others say", "small"), others] if others.text() else []),
+                self.progress,
+                self.places,
             ],
             [None, button("Cancel", self.reject), self.confirm],
             600,
         )
         self.apply_by_key(self.confirm)
+        self.rehearse(lambda writes: writes.fix_of(finding, keep.id), self._show)
+
+    def _show(self, found: list[Offer]) -> None:
+        self._choices = [offer.choice for offer in found]
+        self.places.show_offers(found)
+        if self.places.side_effects():
+            self.places.show()
+            self.resize(self.width(), 640)
+        self.confirm.setEnabled(True)
+
+    def _merge(self) -> None:
+        text = self.text.text()
+        self.write(lambda writes: writes.merge(self._finding, self._keep.id, text, self._choices), self.accept)

@@ -13,6 +13,7 @@ from memdesk.gui.dialogs.base import Dialog
 from memdesk.gui.operations import Operations
 from memdesk.gui.widgets import ProgressLine
 from memdesk.model.changes import Change
+from memdesk.model.errors import MemdeskError
 from memdesk.model.progress import Progress
 from memdesk.model.upkeep import Endpoint
 
@@ -41,6 +42,21 @@ class JobDialog(Dialog):
         self.show_progress(Progress("Working"))
         self._desk.jobs.ask(job, answered, self.refuse, channel="dialog", owner=self)
 
+    def rehearse(
+        self,
+        question: Callable[[Writes], T],
+        done: Callable[[T], object],
+        failed: Callable[[MemdeskError], object] | None = None,
+    ) -> None:
+        """Like `run`, for a preview that tries its edits on the stores."""
+
+        def answered(result: T) -> None:
+            self.progress.hide()
+            done(result)
+
+        self.show_progress(Progress("Working"))
+        self._desk.writes.ask(question, answered, failed or self.refuse, channel="dialog", owner=self)
+
     def write(self, change: Callable[[Writes], Change | None], then: Callable[[], object] = lambda: None) -> None:
         def written(made: Change | None) -> None:
             self._operations.announce(made)
@@ -62,6 +78,7 @@ class JobDialog(Dialog):
 
     def cancel(self) -> None:
         self.progress.hide()
+        self._desk.writes.forget("dialog")
         if self._desk.jobs.awaits("dialog"):
             self._desk.jobs.kill()
 

@@ -11,6 +11,7 @@ from memdesk.gui import wording
 from memdesk.gui.dialogs.base import Dialog
 from memdesk.gui.text_area import TextArea
 from memdesk.gui.widgets import button, item_list, label
+from memdesk.library.pages import Offer
 from memdesk.model.records import Record, clip
 from memdesk.model.stores import short_name
 from memdesk.model.values import pretty
@@ -35,16 +36,32 @@ def tell(parent: QWidget, title: str, messages: Sequence[str]) -> None:
 
 
 class DeletePreview(Dialog):
+    """It can be confirmed once `show_side_effects` has said what else goes."""
+
     def __init__(self, parent: QWidget, records: Sequence[Record]) -> None:
         super().__init__(parent, f"Delete {wording.counted(len(records), 'record')}?")
         self.listed = item_list("Records to delete")
-        self.listed.addItems([f"{clip(short_name(r.store), 32)}  ·  {r.label}" for r in records[:_PREVIEWED]])
-        if len(records) > _PREVIEWED:
-            self.listed.addItem(f"and {len(records) - _PREVIEWED:,} more")
+        self.listed.addItems(_lines(records, ""))
+        self.side_effects: list[Record] = []
         self.confirm = button("Delete", self.accept, "primary")
+        self.confirm.setEnabled(False)
         self.apply_by_key(self.confirm)
-        hint = label("This is one change, and Undo brings them all back.", "muted")
-        self.lay_out([hint, self.listed], [None, button("Cancel", self.reject), self.confirm], 600)
+        self.hint = label("Checking what goes with them…", "muted", wrap=True)
+        self.lay_out([self.hint, self.listed], [None, button("Cancel", self.reject), self.confirm], 600)
+
+    def show_side_effects(self, found: Sequence[Offer]) -> None:
+        self.side_effects = [offer.choice.step.record for offer in found]
+        self.listed.insertItems(0, _lines(self.side_effects, "Goes too  ·  "))
+        more = f"They take {wording.counted(len(found), 'other record')} with them. " if found else ""
+        self.hint.setText(f"{more}This is one change, and Undo brings them all back.")
+        self.confirm.setEnabled(True)
+
+
+def _lines(records: Sequence[Record], prefix: str) -> list[str]:
+    lines = [f"{prefix}{clip(short_name(r.store), 32)}  ·  {r.label}" for r in records[:_PREVIEWED]]
+    if len(records) > _PREVIEWED:
+        lines.append(f"{prefix}and {len(records) - _PREVIEWED:,} more")
+    return lines
 
 
 class RawDialog(Dialog):

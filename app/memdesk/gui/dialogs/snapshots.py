@@ -57,7 +57,7 @@ class SnapshotsDialog(ChoiceDialog):
         if self._snapshots:
             self.run(
                 lambda jobs: jobs.since_snapshot(self._chosen.id, self.whole.isChecked()),
-                lambda found: self.places.show_offers(found, "Nothing in its stores has changed since"),
+                lambda found: self.show_with_side_effects(found, "Nothing in its stores has changed since"),
             )
 
     def _take(self) -> None:
