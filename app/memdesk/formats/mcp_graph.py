@@ -48,6 +48,11 @@ def _new_entity(name: str, entity_type: str) -> Fields:
     return {"type": "entity", "name": name, "entityType": entity_type, "observations": []}
 
 
+def _is_next_copy(old: Record, now: Record) -> bool:
+    """When a later copy of an entity goes, the one after it gets its id. Only another type tells them apart."""
+    return bool(old.extra["nth"] > 1 and old.extra.get("entityType") != now.extra.get("entityType"))
+
+
 class GraphDocument(Document[TextFile]):
     def __init__(self, owner: Format[TextFile], file: TextFile) -> None:
         super().__init__(owner, file)
@@ -164,16 +169,12 @@ class GraphDocument(Document[TextFile]):
                         parts[copy.id].append(replace(record, id="", position=_LAST, extra=kept.extra))
         return parts
 
-    def is_back(self, gone: Record, found: Record) -> bool:
-        """When a later copy of an entity goes, the next one gets its id."""
-        is_next_copy = gone.extra["nth"] > 1 and gone.extra.get("entityType") != found.extra.get("entityType")
-        return found.id == gone.id and not is_next_copy
-
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         present = {}
         for number, record in self._numbered():
             present[record.id], self._line_of[record.id] = record, number
-        return [present.get(record.id) for record in wanted]
+        found = [present.get(record.id) for record in wanted]
+        return [None if now and _is_next_copy(old, now) else now for old, now in zip(wanted, found, strict=True)]
 
     def _line(self, number: int) -> Fields:
         return self._lines.objects[number] or {}

@@ -33,7 +33,8 @@ def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Succe
 
     deletes = [edit for edit in edits if isinstance(edit, Delete)]
     doomed = {}
-    for delete, target in zip(deletes, _locate(document, deletes, successor), strict=True):
+    targets = _with_renumbered_twins(document, deletes, _locate(document, deletes, successor), changed)
+    for delete, target in zip(deletes, targets, strict=True):
         if target is None and undoing:
             continue
         if target is None or not same(target.fields, delete.expected.fields):
@@ -121,6 +122,31 @@ def _locate(document: Document[Any], edits: Sequence[Update | Delete], successor
     heirs = {i: heir for i, edit in enumerate(edits) if found[i] is None and (heir := successor(edit.expected))}
     for index, record in zip(heirs, _find(document, list(heirs.values())), strict=True):
         found[index] = record
+    return found
+
+
+def _with_renumbered_twins(
+    document: Document[Any],
+    deletes: Sequence[Delete],
+    found: list[Record | None],
+    changed: Sequence[tuple[Record, Fields]],
+) -> list[Record | None]:
+    """Editing a record gives its twins new ids. Where all of those are to go, as in a merge, find them again."""
+    edited = {current.content for current, _ in changed}
+    lost: dict[str, list[int]] = {}
+    for index, delete in enumerate(deletes):
+        if found[index] is None and delete.expected.content in edited:
+            lost.setdefault(delete.expected.content, []).append(index)
+    if not lost:
+        return found
+    twins: dict[str, list[Record]] = {content: [] for content in lost}
+    for record in document.records():
+        if record.content in twins:
+            twins[record.content].append(record)
+    for content, indexes in lost.items():
+        if len(indexes) == len(twins[content]):
+            for index, twin in zip(indexes, twins[content], strict=True):
+                found[index] = twin
     return found
 
 
