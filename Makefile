@@ -50,6 +50,7 @@ test-packages: $(VENV)/.test bundle
 stress: $(VENV)/.test
 	@sh packaging/system-packages.sh
 	$(BIN)/python -W ignore -m benchmarks.stress $(ARGS)
+	$(if $(ARGS),,RANDOM_SESSIONS=25 $(BIN)/pytest --numprocesses auto tests/writing/test_random_sessions.py)
 
 bench: $(VENV)/.test
 	@sh packaging/system-packages.sh

@@ -98,3 +98,99 @@ def test_a_conflict_copy_is_pointed_out_beside_its_original_and_not_indexed(libr
     assert (name in warning, len(library.search("kind:discovery"))) == (True, 8)
     (crystalyse / name).unlink()
     assert store_at(library, original).warnings == ()
+
+
+@pytest.fixture
+def notes(home, library):
+    def write(text):
+        (home / "notes.md").write_bytes(text.encode())
+        library.add(home / "notes.md")
+        return home / "notes.md"
+
+    return write
+
+
+def sides(library):
+    return [
+        (
+            entry.as_json()["by"],
+            entry.step.before and entry.step.before.text,
+            entry.step.after and entry.step.after.text,
+        )
+        for entry in reversed(library.activity(0))
+    ]
+
+
+GPU, CPU = "The gpu partition allows 12 hours", "The cpu partition allows 72 hours"
+
+
+def test_an_outside_addition_is_not_taken_for_a_rewrite_of_what_the_user_edited(library, notes):
+    path = notes(f"- {GPU}\n")
+    record = one(library, "gpu")
+    path.write_text(f"- {GPU}\n- {CPU}\n")
+    library.edit(record, text="Ask the admins")
+    assert sides(library) == [("user", GPU, "Ask the admins"), ("other", None, CPU)]
+
+
+def test_a_similar_note_in_another_place_is_no_rewrite(library, notes):
+    notes(f"- {GPU}\n- one\n- two\n")
+    notes(f"- one\n- two\n- {CPU}\n")
+    assert sides(library) == [("other", GPU, None), ("other", None, CPU)]
+
+
+def test_an_outside_edit_that_the_user_merged_with_is_listed_as_it_was_made(library, crystalyse):
+    record = one(library, "kind:discovery CoO2")
+    change_json(
+        crystalyse / "discoveries.json", lambda cache: cache["LiCoO2"]["properties"].update(application="Anode")
+    )
+    library.edit(record, set={"properties.formation_energy": -2.14})
+    library.revert(next(entry.id for entry in library.activity(0) if entry.change is None))
+    assert one(library, "kind:discovery CoO2").text == record.text.replace("-2.45", "-2.14")
+
+
+def test_of_twins_the_one_that_went_is_listed(library, notes):
+    path = notes("# Prod\n- restart\n# Dev\n- restart\n")
+    notes("# Prod\n# Dev\n- restart\n")
+    (entry,) = library.activity(0)
+    library.revert(entry.id)
+    assert path.read_text() == "# Prod\n- restart\n# Dev\n- restart\n"
+
+
+FRONT = "---\nname: kiln\n---\n"
+
+
+@pytest.mark.parametrize(
+    ("theirs", "listed"),
+    [
+        (f"{FRONT}\n# Staging\n- one\n\n## Empty\n", ("# Prod", "# Staging")),
+        ("---\nname: oven\n---\n\n# Prod\n- one\n\n## Empty\n", (FRONT.strip(), "---\nname: oven\n---")),
+        (f"{FRONT}\n# Prod\n- one\n", ("## Empty", None)),
+        ("# Prod\n- one\n\n## Empty\n", (FRONT.strip(), None)),
+    ],
+)
+def test_a_heading_or_front_matter_that_was_replaced_is_listed_and_comes_back(library, notes, theirs, listed):
+    original = f"{FRONT}\n# Prod\n- one\n\n## Empty\n"
+    path = notes(original)
+    notes(theirs)
+    assert sides(library) == [("other", *listed)]
+    library.revert(library.activity()[0].id)
+    assert (path.read_text(), len(library.activity())) == (original, 2)
+    library.undo()
+    assert path.read_text() == theirs
+
+
+def test_a_deleted_file_comes_back_byte_for_byte(library, home):
+    path = home / "CLAUDE.md"
+    path.write_bytes(original := "# Café  \r\n \r\n- one\r\n\r\n## Later\r\n\r\n".encode("utf-16"))
+    path.chmod(0o600)
+    library.add(home)
+    path.unlink()
+    library.revert(last_removal(library), with_the_rest=True)
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (original, 0o600)
+
+
+def test_an_emptied_file_comes_back_with_its_last_heading(library, notes):
+    path = notes(original := f"{FRONT}\n# Prod\n\n- one\n\n---\n\n## Later\n")
+    notes("")
+    library.revert(last_removal(library), with_the_rest=True)
+    assert path.read_text() == original

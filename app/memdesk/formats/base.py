@@ -118,6 +118,10 @@ class Format(ABC, Generic[B]):
         """For ids that come from content: whether this is the earlier record, and not a new one that reads the same."""
         return all(earlier.extra.get(anchor) == now.extra.get(anchor) for anchor in ("previous", "above"))
 
+    def structure_steps(self, old: Record, new: Record | None) -> list[Step]:
+        """Between two versions of a whole text: the steps for what belongs to no record, such as its headings."""
+        return []
+
     def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
         """The folders in which the user may make a file. `stores` are those of this format."""
         return []

@@ -38,6 +38,8 @@ class Document(ABC, Generic[B]):
         self.warned = 0
         # What the user should know about the changes that are staged.
         self.advice: list[str] = []
+        # The steps that the edits take back, by the id that each left, for a format that keeps more than the fields.
+        self.taken_back: dict[str, Step] = {}
 
     @abstractmethod
     def records(self) -> Iterable[Record]:
@@ -83,6 +85,10 @@ class Document(ABC, Generic[B]):
         """Each record as it is now, or None if it is gone. Never a neighbour."""
         present = {record.id: record for record in self.records()}
         return [present.get(record.id) for record in wanted]
+
+    def is_back(self, gone: Record, found: Record) -> bool:
+        """Whether what `find` gave for a deleted record is that record again, and not another that reads the same."""
+        return found.id == gone.id
 
     def neighbours(self, added: Sequence[Record]) -> dict[str, list[str]]:
         """For each collection added to, a few of its oldest records: the first to go if it is cleared or summarised."""
@@ -144,14 +150,19 @@ class Document(ABC, Generic[B]):
 
     def record(self, kind: Kind, collection: str, identity: str, **attributes: Any) -> Record:
         """`identity` tells the record from the others of its collection, the same way at every reading."""
-        for name in ("title", "text", "keywords", "notice", "user", "role", "call"):
-            if isinstance(text := attributes.get(name), str) and not text.isascii():
-                attributes[name] = printable(text)
-        return Record(
-            id=digest(self.location, collection, identity),
-            kind=kind,
-            format=self.format.name,
-            store=self.location,
-            collection=printable(collection),
-            **attributes,
-        )
+        return new_record(self.format.name, self.location, kind, collection, identity, **attributes)
+
+
+def new_record(format_name: str, store: str, kind: Kind, collection: str, identity: str, **attributes: Any) -> Record:
+    for name in ("title", "text", "keywords", "notice", "user", "role", "call"):
+        if isinstance(text := attributes.get(name), str) and not text.isascii():
+            attributes[name] = printable(text)
+    return Record(
+        id=digest(store, collection, identity),
+        kind=kind,
+        format=format_name,
+        store=store,
+        collection=printable(collection),
+        identity=identity,
+        **attributes,
+    )

@@ -16,7 +16,9 @@ from memdesk.formats.base import Format, Match
 from memdesk.formats.document import B, Document
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.markdown_blocks import Block
-from memdesk.formats.markdown_text import MarkdownText
+from memdesk.formats.markdown_editing import MarkdownEditor
+from memdesk.formats.markdown_finding import rank_among_twins
+from memdesk.formats.markdown_text import MarkdownText, structure_steps
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
@@ -48,6 +50,10 @@ class MarkdownFormat(Format[B]):
             return ["its only field is text"]
         # Written as a stray byte, it would make the file invalid UTF-8.
         return [f"{half!a} is half a character" for half in sorted(set(_SURROGATE.findall(fields["text"])))]
+
+    def structure_steps(self, old: Record, new: Record | None) -> list[Step]:
+        texts = [whole.fields["text"] if whole else "" for whole in (old, new)]
+        return structure_steps(*(MarkdownText(self, old.store, old.collection, text) for text in texts))
 
     def path_of(self, store: str, collection: str) -> PurePath:
         return Path(store)
@@ -95,84 +101,115 @@ class MarkdownDocument(Document[B]):
 
     def __init__(self, owner: MarkdownFormat[B], backing: B) -> None:
         super().__init__(owner, backing)
-        self._texts: dict[str, MarkdownText] = {}
+        self._editors: dict[str, MarkdownEditor] = {}
         self._stored: dict[str, str] = {}
 
     def load(self, name: str, text: str) -> MarkdownText:
-        self._texts[name], self._stored[name] = MarkdownText(self, name, text), text
-        return self._texts[name]
+        self._stored[name] = text
+        return self._open(name, text)
+
+    def _open(self, name: str, content: str) -> MarkdownText:
+        text = MarkdownText(self.format, self.location, name, content)
+        self._editors[name] = MarkdownEditor(text, self.taken_back)
+        return text
 
     @abstractmethod
     def store(self, name: str, text: str | None) -> None:
         """Stage one text in the backing. None removes it."""
 
     def records(self) -> list[Record]:
-        return [record for text in self._texts.values() for record in text.records]
+        return [record for editor in self._editors.values() for record in editor.text.records]
 
     def pieces(self) -> list[Piece]:
-        return [piece for text in self._texts.values() for piece in text.pieces()]
+        return [piece for editor in self._editors.values() for piece in editor.text.pieces()]
 
     def collection(self, name: str) -> Collection:
         path = self.format.path_of(self.location, name)
         return Collection(name, self.format.kind, self.format.title_of(path), Shape.TEXT, self.format.user_of(path))
 
     def standing_collections(self) -> list[str]:
-        return list(self._texts)
+        return list(self._editors)
 
     def whole(self, collection: str) -> Record | None:
-        return self._texts[collection].whole() if collection in self._texts else None
+        return self._editors[collection].text.whole() if collection in self._editors else None
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         groups = _by_collection(wanted)
-        found = {name: iter(self._texts[name].find(groups[name])) for name in groups.keys() & self._texts.keys()}
+        found = {name: iter(self._editors[name].find(groups[name])) for name in groups.keys() & self._editors.keys()}
         return [next(found[record.collection]) if record.collection in found else None for record in wanted]
 
+    def is_back(self, gone: Record, found: Record) -> bool:
+        """The same line under another heading says something else."""
+        if gone.part is Part.WHOLE:
+            return True
+        twins_then, twins_now = (rank_among_twins(record.identity)[1] for record in (gone, found))
+        is_alike = (gone.fields, gone.extra["headings"]) == (found.fields, found.extra["headings"])
+        return is_alike and twins_now >= twins_then and (gone.id == found.id or bool(gone.identity))
+
     def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self._texts[current.collection].replace(current, fields)
+        return self.replace_all([(current, fields)])
+
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        groups = defaultdict(list)
+        for current, fields in updates:
+            groups[current.collection].append((current, fields))
+        return [step for name, group in groups.items() for step in self._editors[name].replace(group)]
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         steps = []
         for name, members in _by_collection(records).items():
             if whole := next((record for record in members if record.part is Part.WHOLE), None):
-                steps += [Step(whole, None), *(Step(r, None, derived=True) for r in self._texts.pop(name).records)]
+                parts = self._editors.pop(name).text.with_structure()
+                steps += [Step(whole, None), *(Step(record, None, derived=True) for record in parts)]
             else:
-                steps += self._texts[name].remove(members)
+                steps += self._editors[name].remove(members)
         return steps
 
     def restore(self, record: Record) -> list[Step]:
-        if record.part is Part.WHOLE:
-            return self._add_text(record.collection, rewrite_lines(record.extra.get("text", ""), record.fields["text"]))
-        if record.collection not in self._texts:
-            self._add_text(record.collection, "")
-        return self._texts[record.collection].restore(record)
+        return self.restore_all([record])
+
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        steps = []
+        for name, members in _by_collection(records).items():
+            if whole := next((record for record in members if record.part is Part.WHOLE), None):
+                steps += self._restore_whole(whole)
+                continue
+            if name not in self._editors:
+                self._add_text(name, "")
+            steps += self._editors[name].restore(members)
+        return steps
+
+    def _restore_whole(self, whole: Record) -> list[Step]:
+        return self._add_text(whole.collection, rewrite_lines(whole.extra.get("text", ""), whole.fields["text"]))
 
     def create(self, request: Create) -> list[Step]:
         self.format.check(self.format.kind, {"text": f"{request.key or ''} {request.text}"})
         name = self.text_for(request)
-        if name in self._texts and not request.is_file:
-            return self._texts[name].create(request)
+        if name in self._editors and not request.is_file:
+            return self._editors[name].create(request)
         path = self.format.path_of(self.location, name)
-        if fault := "it already exists" if name in self._texts else self.format.name_fault(path):
+        if fault := "it already exists" if name in self._editors else self.format.name_fault(path):
             raise InvalidEditError(f"{path} cannot be made: {fault}")
         return self._add_text(name, request.text.rstrip("\n") + "\n" if request.text.strip() else "")
 
     def text_for(self, request: Create) -> str:
-        if request.collection is None and len(self._texts) != 1:
-            raise InvalidEditError(f"name the note as the collection, such as: {', '.join(list(self._texts)[:10])}")
-        return request.collection or next(iter(self._texts))
+        if request.collection is None and len(self._editors) != 1:
+            raise InvalidEditError(f"name the note as the collection, such as: {', '.join(list(self._editors)[:10])}")
+        return request.collection or next(iter(self._editors))
 
     def _add_text(self, name: str, content: str) -> list[Step]:
-        text = self._texts[name] = MarkdownText(self, name, content)
-        return [Step(None, text.whole()), *(Step(None, record, derived=True) for record in text.records)]
+        text = self._open(name, content)
+        return [Step(None, text.whole()), *(Step(None, record, derived=True) for record in text.with_structure())]
 
     def flush(self) -> None:
-        for name in {**self._stored, **self._texts}:
-            old, new = self._stored.get(name), self._texts[name].text() if name in self._texts else None
+        staged = {name: editor.text.text for name, editor in self._editors.items()}
+        for name in {**self._stored, **staged}:
+            old, new = self._stored.get(name), staged.get(name)
             if new != old:
                 if fault := self.format.text_fault(old or "", new or ""):
                     raise InvalidEditError(fault)
                 self.store(name, new)
-        self._stored = {name: text.text() for name, text in self._texts.items()}
+        self._stored = staged
 
 
 def _by_collection(records: Sequence[Record]) -> dict[str, list[Record]]:
@@ -213,15 +250,15 @@ class FileDocument(MarkdownDocument[TextFile]):
             text.form |= {"codec": file.encoding.codec, "bom": file.encoding.bom.hex(), **file.permissions.as_json()}
 
     def text_for(self, request: Create) -> str:
-        if not self._texts and not request.is_file:
+        if not self._editors and not request.is_file:
             raise StoreMissingError(self.location)
         return self.backing.path.name
 
-    def restore(self, record: Record) -> list[Step]:
-        if record.part is Part.WHOLE and "codec" in record.extra:
-            self.backing.encoding = Encoding(record.extra["codec"], bytes.fromhex(record.extra["bom"]))
-            self.backing.permissions = Permissions.from_json(record.extra)
-        return super().restore(record)
+    def _restore_whole(self, whole: Record) -> list[Step]:
+        if "codec" in whole.extra:
+            self.backing.encoding = Encoding(whole.extra["codec"], bytes.fromhex(whole.extra["bom"]))
+            self.backing.permissions = Permissions.from_json(whole.extra)
+        return super()._restore_whole(whole)
 
     def store(self, name: str, text: str | None) -> None:
         self.backing.text, self.backing.exists = text or "", text is not None

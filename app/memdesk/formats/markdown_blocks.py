@@ -1,10 +1,12 @@
-"""Finding the list items and paragraphs of a Markdown text, with their lines."""
+"""Finding the notes of a Markdown text (its list items, paragraphs and code) and the structure between them."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+
+from memdesk.model.merging import hunks
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]+(.*)|$)")
 _RULE = re.compile(r" {0,3}(?:(?:-[ \t]*){3,}|(?:\*[ \t]*){3,}|(?:_[ \t]*){3,}|=+[ \t]*)$")
@@ -26,9 +28,17 @@ class Block:
     end: int
     marker: str  # a list item's indent and bullet; empty for a paragraph
     text: str
-    headings: tuple[Heading, ...]  # those it stands under, outermost first
-    parent: str  # the first line of the item that it is nested in
-    lead: str  # headings and front matter above it that would otherwise belong to no record
+    headings: tuple[Heading, ...]  # those in force where it starts, outermost first
+    parent: str = ""  # the first line of the item that it is nested in
+    lead: str = ""  # headings and front matter above it that would otherwise belong to no record
+    is_structure: bool = False  # a heading, a rule, an empty item or the front matter: no note
+    heading: Heading | None = None  # if it is one
+
+    @property
+    def headings_after(self) -> tuple[Heading, ...]:
+        if self.heading is None:
+            return self.headings
+        return (*(outer for outer in self.headings if outer.level < self.heading.level), self.heading)
 
 
 def front_matter_end(rows: Sequence[str]) -> int:
@@ -39,37 +49,58 @@ def front_matter_end(rows: Sequence[str]) -> int:
 
 
 def scan(rows: Sequence[str]) -> tuple[list[Block], list[Heading]]:
-    blocks: list[Block] = []
-    headings: list[Heading] = []
+    """The notes and the headings."""
+    blocks = list(blocks_in(rows))
+    return [block for block in blocks if not block.is_structure], [block.heading for block in blocks if block.heading]
+
+
+def blocks_in(rows: Sequence[str]) -> Iterator[Block]:
+    """Every row that is not blank is in exactly one."""
     above: tuple[Heading, ...] = ()
     open_items: list[tuple[int, str]] = []
     line = front_matter_end(rows)
     lead = list(rows[1 : line - 1]) if line else []
+    if line:
+        yield Block(0, line, "", block_text(rows[:line], ""), (), is_structure=True)
     while line < len(rows):
         row = rows[line]
-        if found := _HEADING.match(row):
-            heading = Heading(line, len(found[1]), _heading_text(found[2] or ""))
-            above = (*(outer for outer in above if outer.level < heading.level), heading)
-            headings.append(heading)
-            lead.append(heading.text)
-            open_items = []
-        if found or not row.strip() or _RULE.match(row):
+        found = _HEADING.match(row)
+        if found or _RULE.match(row):
+            heading = Heading(line, len(found[1]), _heading_text(found[2] or "")) if found else None
+            yield (block := Block(line, line + 1, "", row.rstrip(), above, is_structure=True, heading=heading))
+            if heading:
+                above, open_items = block.headings_after, []
+                lead.append(heading.text)
             line += 1
-            continue
-        item = _MARKER.match(row)
-        marker = item[0] if item else ""
-        depth = len(item[1].expandtabs(4)) if item else 0
-        end = _block_end(rows, line, marker)
-        text = block_text(rows[line:end], marker)
-        open_items = [outer for outer in open_items if outer[0] < depth]
-        parent = open_items[-1][1] if open_items else ""
-        if item:
-            open_items.append((depth, text.partition("\n")[0]))
-        if text:
-            blocks.append(Block(line, end, marker, text, above, parent, "\n".join(lead)))
-            lead = []
-        line = end
-    return blocks, headings
+        elif not row.strip():
+            line += 1
+        else:
+            item = _MARKER.match(row)
+            marker = item[0] if item else ""
+            end = _block_end(rows, line, marker)
+            text = block_text(rows[line:end], marker)
+            open_items = [outer for outer in open_items if outer[0] < depth_of(marker)]
+            parent = open_items[-1][1] if open_items else ""
+            if item:
+                open_items.append((depth_of(marker), text.partition("\n")[0]))
+            if text:
+                yield Block(line, end, marker, text, above, parent, "\n".join(lead))
+                lead = []
+            else:
+                yield Block(line, end, "", row.rstrip(), above, is_structure=True)
+            line = end
+
+
+def depth_of(row: str) -> int:
+    """How far a row, or a list item's marker, is indented."""
+    return len(row[: len(row) - len(row.lstrip(" \t"))].expandtabs(4))
+
+
+def run_together(upper: Sequence[str], lower: Sequence[str]) -> bool:
+    """Whether the first of the lower rows would be read as more of the upper block."""
+    if not (upper and lower and lower[0].strip()):
+        return False
+    return all(block.start != len(upper) for block in blocks_in([*upper, lower[0]]))
 
 
 def _heading_text(text: str) -> str:
@@ -78,31 +109,41 @@ def _heading_text(text: str) -> str:
 
 
 def _block_end(rows: Sequence[str], start: int, marker: str) -> int:
-    if not marker and _FENCE.match(rows[start]):
-        return _fence_end(rows, start)
     indent = _indent(marker)
     end = start + 1
+    if fence := _FENCE.match(rows[start], len(marker)):
+        end = _fence_end(rows, start, fence[1], indent)
+        if not marker:
+            return end
     while end < len(rows):
         line = end
         while marker and line < len(rows) - 1 and not rows[line].strip():
             line += 1
         row = rows[line]
+        # What is indented under an item is part of it, also if it looks like a heading or a rule.
         belongs = bool(marker) and row.startswith((indent, "\t"))
-        if not row.strip() or (line > end and not belongs) or _MARKER.match(row) or _HEADING.match(row):
+        if not row.strip() or _MARKER.match(row):
             break
-        if _RULE.match(row) or (_FENCE.match(row) and not belongs):
+        fence = _FENCE.match(row)
+        if not belongs and (line > end or fence or _HEADING.match(row) or _RULE.match(row)):
             break
-        end = _fence_end(rows, line) if _FENCE.match(row) else line + 1
+        end = _fence_end(rows, line, fence[1], indent) if fence else line + 1
     return end
 
 
-def _fence_end(rows: Sequence[str], start: int) -> int:
-    """A fence that is never closed is taken as one line, so that it does not swallow the notes added after it."""
-    opening = _FENCE.match(rows[start])
-    assert opening is not None
-    fence = opening[1]
-    closing = (i for i in range(start + 1, len(rows)) if rows[i].strip().startswith(fence))
-    return next((i + 1 for i in closing if not rows[i].strip().strip(fence[0])), start + 1)
+def _fence_end(rows: Sequence[str], start: int, fence: str, indent: str) -> int:
+    """A fence that is never closed is taken as one line, so that it does not swallow the notes after it.
+
+    One in a list item, which `indent` is for, must be closed before that item has plainly ended.
+    """
+    for line in range(start + 1, len(rows)):
+        row = rows[line]
+        is_outside = bool(indent and row.strip()) and not row.startswith((indent, "\t"))
+        if is_outside and (not rows[line - 1].strip() or _MARKER.match(row) or _HEADING.match(row)):
+            break
+        if row.strip().startswith(fence) and not row.strip().strip(fence[0]):
+            return line + 1
+    return start + 1
 
 
 def _indent(marker: str) -> str:
@@ -116,10 +157,24 @@ def block_text(rows: Sequence[str], marker: str) -> str:
 
 
 def block_rows(text: str, marker: str, old_rows: Sequence[str] = ()) -> list[str]:
-    """The rows for `text` under a marker. A line that reads as before keeps its exact spelling."""
-    old_lines = block_text(old_rows, marker).split("\n") if old_rows else []
-    spelling = dict(zip(old_lines[1:], old_rows[1:], strict=True))
-    first, *rest = text.split("\n")
+    """The rows for `text` under a marker, in place of `old_rows`.
+
+    A line that reads as before keeps its exact spelling. A changed one keeps the spaces at its end, which are a line
+    break in Markdown.
+    """
+    lines = text.split("\n")
     bullet = marker if not marker or marker[-1].isspace() else marker + " "
-    head = old_rows[0] if old_lines[:1] == [first] else bullet + first
-    return [head, *(spelling.get(line, _indent(bullet) + line if line else "") for line in rest)]
+    rows = [bullet + lines[0], *(_indent(bullet) + line if line else "" for line in lines[1:])]
+    if not old_rows:
+        return rows
+    old_lines = block_text(old_rows, marker).split("\n")
+    spelling = dict(zip(old_lines[1:], old_rows[1:], strict=True))
+    for number, line in enumerate(lines[1:], 1):
+        rows[number] = spelling.get(line, rows[number])
+    if lines[0] == old_lines[0]:
+        rows[0] = old_rows[0]
+    for hunk in hunks(old_lines, lines):
+        for old, new in zip(range(hunk.start, hunk.end), range(hunk.new_start, hunk.new_end), strict=False):
+            if lines[new] and old_lines[old] and rows[new] == rows[new].rstrip():
+                rows[new] += old_rows[old][len(old_rows[old].rstrip()) :]
+    return rows

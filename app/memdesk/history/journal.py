@@ -139,6 +139,9 @@ class Journal:
             raise NotFoundError(f"there is no change {change} in the history")
         return found[0]
 
+    def open_change(self, change: int) -> Change:
+        return self._select("id = ?", change, is_open=True)[0]
+
     def changes(self, limit: int | None) -> list[Change]:
         return self._select("1", limit=limit or -1)
 
@@ -163,10 +166,12 @@ class Journal:
         rows = self._database.rows("SELECT records, derived FROM revisions WHERE change = ? ORDER BY id", change)
         return [step_of(*row) for row in rows]
 
-    def _select(self, condition: str, *values: Any, limit: int = 1, steps: bool = True) -> list[Change]:
+    def _select(
+        self, condition: str, *values: Any, limit: int = 1, steps: bool = True, is_open: bool = False
+    ) -> list[Change]:
         rows = self._database.rows(
             f"""SELECT id, time, origin, summary, undone, undoes, warnings FROM changes
-                WHERE NOT open AND {condition} ORDER BY id DESC LIMIT ?""",
+                WHERE open = {is_open:d} AND {condition} ORDER BY id DESC LIMIT ?""",
             *values,
             limit,
         )

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -14,7 +15,6 @@ from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, plain, record_of, unpack
 from memdesk.history.settings import Settings
 from memdesk.model.changes import Origin, Revision, Step
-from memdesk.model.companions import with_companions
 from memdesk.model.records import Part, Record, collection_id, is_collection_id
 
 _FROM = "revisions v LEFT JOIN changes c ON c.id = v.change"
@@ -46,6 +46,13 @@ def insert_steps(connection: Connection, change: int | None, steps: Sequence[Ste
 def step_of(records: bytes, derived: int) -> Step:
     before, after = (record_of(side) if side else None for side in unpack(records))
     return Step(before, after, bool(derived))
+
+
+class OwnWork(NamedTuple):
+    replaced: Counter[str]  # the contents of the records before
+    written: Counter[str]  # and after
+    ids: set[str]
+    steps: Callable[[], list[Step]]  # of the changes that have landed, oldest first; unpacked only when needed
 
 
 class Revisions:
@@ -102,11 +109,19 @@ class Revisions:
         first_open = "SELECT min(id) FROM revisions WHERE change IN (SELECT id FROM changes WHERE open)"
         return self._select(f"v.id > ? AND NOT v.derived AND v.id < coalesce(({first_open}), 1e18)", revision)[::-1]
 
-    def own_contents(self, store: str, after_change: int) -> tuple[set[str], set[str]]:
-        """The contents that our own later changes replaced, and those that they wrote."""
-        sql = "SELECT before_content, after_content FROM revisions WHERE change > ? AND +store = ?"
+    def own_work(self, store: str, after_change: int, landed: int) -> OwnWork:
+        """What our later changes did to a store. Those up to `landed` are known to be in it."""
+        sql = "SELECT before_content, after_content, before_id, after_id FROM revisions WHERE change > ? AND +store = ?"
         rows = self._database.rows(sql, after_change, store)
-        return {row[0] for row in rows}, {row[1] for row in rows}
+
+        def steps() -> list[Step]:
+            found = self._select(
+                "v.change > ? AND v.change <= ? AND +v.store = ? AND NOT v.whole", after_change, landed, store
+            )
+            return [revision.step for revision in reversed(found)]
+
+        replaced, written = (Counter(row[side] for row in rows if row[side]) for side in (0, 1))
+        return OwnWork(replaced, written, {identifier for row in rows for identifier in row[2:]}, steps)
 
     def by_id(self, ids: Sequence[int]) -> list[Revision]:
         return self._select("v.id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
@@ -126,17 +141,19 @@ class Revisions:
         among = "IN (SELECT value FROM json_each(?1))"
         return self._select(f"(v.before_id {among} OR v.after_id {among})", json.dumps(ids), limit=limit)
 
-    def removed_with(self, revision: Revision, *, everything: bool) -> list[Record]:
-        """What went from its store in the same stroke: everything, or just what it cannot stand without."""
-        record = revision.step.record
+    def removed_with(self, revision: Revision) -> list[Record]:
+        """All that went from its store in the same stroke, in its old order."""
         found = self._select(f"{_SAME_STROKE} AND NOT v.derived", revision.id)
-        gone = sorted((other.step.record for other in found), key=lambda other: other.position)
-        return (
-            gone if everything else with_companions([r for r in gone if r.collection == record.collection], {record.id})
-        )
+        return sorted((other.step.record for other in found), key=lambda other: other.position)
+
+    def texts_removed_with(self, revision: Revision) -> list[Record]:
+        """The whole texts that another process removed in the same stroke, exactly as they were."""
+        found = self._select(f"{_SAME_STROKE} AND v.whole AND v.change IS NULL", revision.id)
+        return [other.step.record for other in found]
 
     def count_removed_with(self, revision: Revision) -> int:
-        return int(self._database.rows(f"SELECT count(*) FROM revisions v WHERE {_SAME_STROKE}", revision.id)[0][0])
+        sql = f"SELECT count(*) FROM revisions v WHERE {_SAME_STROKE} AND NOT v.derived"
+        return int(self._database.rows(sql, revision.id)[0][0])
 
     def last_step_from(self, identifier: str) -> Step | None:
         """What finally became of a record that was rewritten or removed."""

@@ -56,7 +56,7 @@ def follow(connection: Connection, change: int, steps: Sequence[Step], neighbour
     """Start or move on the watch of each record that a change of the user's touched."""
     now = time.time()
     for step in steps:
-        if step.record.part is Part.WHOLE:
+        if step.record.part in (Part.WHOLE, Part.STRUCTURE):
             continue
         ids = dict.fromkeys(side.id for side in (step.before, step.after) if side)
         if step.before:  # an agent may have put back a version whose edit is still watched under a later id

@@ -141,6 +141,9 @@ class Catalog:
     def states(self) -> list[StoreState]:
         return self._states("1")
 
+    def states_in(self, source: str) -> list[StoreState]:
+        return self._states("location IN (SELECT path FROM seen WHERE role = 'store' AND source = ?)", source)
+
     def state(self, location: str) -> StoreState | None:
         return next(iter(self._states("location = ?", printable(location))), None)
 

@@ -18,6 +18,7 @@ from memdesk.index import schema
 from memdesk.index.catalog import StoreState
 from memdesk.index.database import IndexDatabase
 from memdesk.index.lookup import records_by_id
+from memdesk.index.texts import ChangedText, changed_texts
 from memdesk.model.limits import DEEPEST_NESTING, is_too_deep
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Collection, Record
@@ -49,6 +50,7 @@ class Difference:
     collections: dict[str, Collection] = field(default_factory=dict)  # of the records that were parsed
     pieces: dict[str, list[str]] = field(default_factory=dict)  # the ids of each piece that is now in the index
     stale_pieces: list[str] = field(default_factory=list)
+    texts: list[ChangedText] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return bool(self.added or self.changed or self.removed)
@@ -108,7 +110,8 @@ class _Lookout:
 
 def emptied(database: IndexDatabase, store: StoreState) -> Difference:
     records = records_by_id(database, _all_ids(database, store)).values()
-    return Difference(last=True, removed=sorted(records, key=lambda record: record.position))
+    removed = sorted(records, key=lambda record: record.position)
+    return Difference(last=True, removed=removed, texts=changed_texts(database, store, ()))
 
 
 def _all_ids(database: IndexDatabase, store: StoreState) -> list[str]:
@@ -211,6 +214,8 @@ class _Comparison:
         last.collections |= self._early.collections
         last.changed = [(old[entry.record.id], entry) for entry in self._changed if entry.record.id in old]
         last.removed = sorted((old[key] for key in gone if key in old), key=lambda record: record.position)
-        last.collections |= {name: self._document.collection(name) for name in self._document.standing_collections()}
+        standing = self._document.standing_collections()
+        last.collections |= {name: self._document.collection(name) for name in standing}
+        last.texts = changed_texts(self._database, self._store, filter(None, map(self._document.whole, standing)))
         last.stale_pieces = stale
         return last

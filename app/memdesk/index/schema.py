@@ -50,6 +50,9 @@ TABLES = (
     "CREATE INDEX records_in_order ON records (store, collection, position, epoch)",
     "CREATE TABLE pieces (store INTEGER NOT NULL, digest TEXT NOT NULL, size INTEGER NOT NULL, ids BLOB NOT NULL)",
     "CREATE UNIQUE INDEX pieces_of_store ON pieces (store, digest, size)",
+    """CREATE TABLE texts (
+        store INTEGER, collection TEXT, digest TEXT NOT NULL, whole BLOB NOT NULL, PRIMARY KEY (store, collection)
+    )""",
     "CREATE INDEX records_listed ON records (kind, epoch, store, position, id, listed) WHERE listed",
     "CREATE TABLE cells (record INTEGER, name TEXT, place INTEGER, value, PRIMARY KEY (record, name)) WITHOUT ROWID",
     # It is fed words that are already folded and split, so SQLite and the matcher cannot disagree on what a word is.
@@ -120,7 +123,7 @@ def words_of(record: Record) -> bytes:
 def record_values(record: Record) -> tuple[Any, ...]:
     """The columns from `epoch` on."""
     time = record.time and record.time.isoformat()
-    rest = [time, record.key, record.notice, record.part, record.call, record.fields, record.extra]
+    rest = [time, record.key, record.notice, record.part, record.call, record.fields, record.extra, record.identity]
     return (
         record.time.timestamp() if record.time else None,
         str(record.kind),
@@ -138,7 +141,7 @@ def record_values(record: Record) -> tuple[Any, ...]:
 def record_from(row: Sequence[Any]) -> Record:
     """From RECORD_COLUMNS."""
     identifier, kind, format_name, store, collection, position, user, role, title, text, keywords, rest = row
-    time, key, notice, part, call, fields, extra = json.loads(rest)
+    time, key, notice, part, call, fields, extra, identity = json.loads(rest)
     return Record(
         id=identifier,
         kind=Kind(kind),
@@ -158,4 +161,5 @@ def record_from(row: Sequence[Any]) -> Record:
         part=Part(part),
         call=call,
         extra=extra,
+        identity=identity,
     )

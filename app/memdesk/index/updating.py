@@ -18,6 +18,7 @@ from memdesk.index.comparing import BATCH, Difference
 from memdesk.index.database import IndexDatabase, IndexResetError
 from memdesk.index.lookup import records_by_id
 from memdesk.index.rows import Rows
+from memdesk.index.texts import note_texts
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Shape
 from memdesk.model.stores import short_name
@@ -74,7 +75,7 @@ class Update:
         is_text = any(group.shape is Shape.TEXT for group in difference.collections.values())
         visible = visible or (is_text and reading.version != store.version)
         is_same = (reading.version, reading.explained) == (store.version, store.explained)
-        if visible or difference.pieces or difference.stale_pieces or not is_same:
+        if visible or difference.pieces or difference.stale_pieces or difference.texts or not is_same:
             self._land(reading, replace(difference, added=added[done:]), visible=visible)
         if difference.last or len(added) < BATCH:
             self._wait()
@@ -93,6 +94,7 @@ class Update:
             fresh = [*rows.move(difference.changed), *difference.added]
             rows.add(fresh, difference.collections, reading.document.format.form)
             _note_pieces(connection, store.number, difference)
+            note_texts(connection, store, difference.texts)
             describe(connection, store, difference.collections.values(), reading.modified)
             _note_state(connection, store, reading, difference)
             self._landing = self._thread.submit(_finish, rows, transaction.pop_all())
@@ -130,7 +132,8 @@ def drop_store(database: IndexDatabase, store: StoreState) -> None:
         with database.writing() as connection:
             Rows(connection, store.number).remove(list(records.values()))
     with database.writing() as connection:
-        connection.exec_driver_sql("DELETE FROM collections WHERE store = ?", (store.number,))
+        for table in ("collections", "texts"):
+            connection.exec_driver_sql(f"DELETE FROM {table} WHERE store = ?", (store.number,))
         connection.exec_driver_sql("DELETE FROM stores WHERE id = ?", (store.number,))
 
 

@@ -18,6 +18,7 @@ from memdesk.index.lookup import records_by_id
 from memdesk.index.search import search, why_nothing
 from memdesk.library import checks, collections, exporting, insights, overwrites, previews, sourcing, upkeep
 from memdesk.library import meaning as by_meaning
+from memdesk.library.reverting import reverting
 from memdesk.library.settings import change_settings
 from memdesk.library.sourcing import Place
 from memdesk.library.workspace import Workspace
@@ -220,13 +221,14 @@ class Library:
 
     def undo(self, change: Change | int | None = None) -> Change:
         """Take a change back; by default the user's latest that is not yet undone."""
-        undone = self._workspace.writer.undo(change.id if isinstance(change, Change) else change)
+        number = change.id if isinstance(change, Change) else change
+        undone = self._workspace.following_moves(lambda: self._workspace.writer.undo(number))
         self._workspace.catch_up(undone)
         return undone
 
     def redo(self) -> Change:
         """Take back the latest undo, unless the user has changed something since."""
-        redone = self._workspace.writer.redo()
+        redone = self._workspace.following_moves(self._workspace.writer.redo)
         self._workspace.catch_up(redone)
         return redone
 
@@ -237,9 +239,7 @@ class Library:
 
     def revert(self, *entries: int, with_the_rest: bool = False) -> Change | None:
         """Take back entries of the activity as one change; `with_the_rest`, all that was removed along with them."""
-        return self._apply(
-            self._fresh(lambda: overwrites.reverting(self._workspace, entries, with_the_rest=with_the_rest))
-        )
+        return self._apply(self._fresh(lambda: reverting(self._workspace, entries, with_the_rest=with_the_rest)))
 
     def overwritten(self) -> list[Watch]:
         """The user's edits that another process overwrote. Only the window and `watch` apply them again unasked."""

@@ -32,7 +32,7 @@ from memdesk.index.vectors import Vectors
 from memdesk.library.home import own_home
 from memdesk.library.live_sessions import end_abandoned
 from memdesk.model.changes import Change
-from memdesk.model.errors import MemdeskError, NotFoundError, StoreError
+from memdesk.model.errors import MemdeskError, NotFoundError, StoreError, StoreMissingError
 from memdesk.model.events import Event
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.stores import Source
@@ -59,7 +59,7 @@ class Workspace:
         self.tags, self.uses = self._open(Tags), self._open(Uses)
         self.index = IndexDatabase(self.home)
         self.catalog = Catalog(self.index)
-        self.refresher = Refresher(self.home, self.index, self.sources, self.journal, self.revisions, self.tags)
+        self.refresher = Refresher(self.index, self._history)
         self.watches = self._open(Watches)
         self.settings = self._open(Settings)
         self.evidence, self.schedules = self._open(Evidence), self._open(Schedules)
@@ -187,6 +187,14 @@ class Workspace:
             state = self.catalog.state(store)
         if state and state.problem:
             raise StoreError(store, state.problem)
+
+    def following_moves(self, take_back: Callable[[], Change]) -> Change:
+        """An undo or a redo. If its store has gone, it may only have moved with its folder since we last looked."""
+        try:
+            return take_back()
+        except StoreMissingError as error:
+            self.refresher.look_for_moved(error.store)
+            return take_back()
 
     def catch_up(self, change: Change | None) -> None:
         """Show our own write at once. It has been made, so nothing here may fail it: the next refresh will do."""

@@ -24,6 +24,7 @@ from memdesk.library.diffs import offers
 from memdesk.library.home import demo_folder
 from memdesk.library.notes import save_preferences
 from memdesk.library.pages import Added, Offer, Saved
+from memdesk.library.reverting import reverting
 from memdesk.library.side_effects import side_effects
 from memdesk.library.typed_text import fields_of
 from memdesk.library.workspace import Workspace
@@ -95,13 +96,13 @@ class Writes:
         return self.apply(collections.deleting_file(self._workspace, store, collection))
 
     def undo(self, change: int | None, settled: dict[str, list[Edit]]) -> Change | None:
-        return self._shown(self._workspace.writer.undo(change, settled))
+        return self._shown(self._workspace.following_moves(lambda: self._workspace.writer.undo(change, settled)))
 
     def redo(self) -> Change | None:
-        return self._shown(self._workspace.writer.redo())
+        return self._shown(self._workspace.following_moves(self._workspace.writer.redo))
 
     def revert(self, revisions: Sequence[int], with_the_rest: bool) -> Change | None:
-        return self.apply(overwrites.reverting(self._workspace, revisions, with_the_rest=with_the_rest))
+        return self.apply(reverting(self._workspace, revisions, with_the_rest=with_the_rest))
 
     def apply_again(self, ids: Sequence[str]) -> Change | None:
         return self._shown(next(iter(overwrites.apply_again(self._workspace, ids)), None))

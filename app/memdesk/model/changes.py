@@ -26,11 +26,13 @@ class Update:
 
     expected: Record
     fields: Fields
+    undoes: Step | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Delete:
     expected: Record
+    undoes: Step | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +76,7 @@ class Template:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One record before and after. A derived step only spells out part of a whole-text step."""
+    """One record before and after. A derived step only spells out what follows from another step of its change."""
 
     before: Record | None
     after: Record | None
@@ -120,7 +122,8 @@ class Change:
     def records(self) -> list[Record]:
         """The records that it added or edited, as they are afterwards. A file stands for itself only while empty."""
         written = [step.after for step in self.steps if step.after]
-        return [record for record in written if record.part is not Part.WHOLE] or written
+        notes = [record for record in written if record.part not in (Part.WHOLE, Part.STRUCTURE)]
+        return notes or [record for record in written if record.part is Part.WHOLE] or written
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -6,7 +6,7 @@ import enum
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -39,6 +39,7 @@ class Part(enum.StrEnum):
     OTHER = "other"
     READING = "reading"  # no record of a store: what an agent's tool asked of it, for the activity
     WHOLE = "whole"  # a text file's entire text, for editing it as one
+    STRUCTURE = "structure"  # a heading, a rule or the front matter of a text: in the history, but not in the index
 
 
 class Shape(enum.StrEnum):
@@ -72,7 +73,8 @@ class Record:
     notice: str = field(default="", repr=False)  # what a reader should know, such as "the agent skips this"
     part: Part = field(default=Part.PLAIN, repr=False)
     call: str = field(default="", repr=False)  # the ids that tie tool calls to their results, one a line
-    extra: Fields = field(default_factory=dict, repr=False)  # what its format needs to put it back
+    extra: Fields = field(default_factory=dict, repr=False, compare=False)  # what its format needs to put it back
+    identity: str = field(default="", repr=False, compare=False)  # with the store and collection, it gives the id
 
     def as_json(self) -> dict[str, Any]:
         """The record as `--json` prints it."""
@@ -142,6 +144,16 @@ def digest(*parts: str) -> str:
 @lru_cache(4096)
 def collection_id(store: str, collection: str) -> str:
     return "c" + digest(store, collection)
+
+
+def moved_to(record: Record, store: str) -> Record:
+    """The record in a store that has moved. If what its id is made from is not known, it keeps the id."""
+    if is_collection_id(record.id):
+        return replace(record, id=collection_id(store, record.collection), store=store)
+    # Data version 1 did not keep the identity, which in many formats is the key.
+    identity = record.identity or record.key
+    is_known = digest(record.store, record.collection, identity) == record.id
+    return replace(record, id=digest(store, record.collection, identity) if is_known else record.id, store=store)
 
 
 def is_collection_id(identifier: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from memdesk.model.merging import hunks
 
@@ -14,6 +15,14 @@ _BREAK = re.compile(r"(\r\n|\r|\n)")
 
 def with_plain_breaks(text: str) -> str:
     return _BREAK.sub("\n", text) if "\r" in text else text
+
+
+class Splice(NamedTuple):
+    """Put `rows` in place of rows `start` to `end`."""
+
+    start: int
+    end: int
+    rows: Sequence[str] = ()
 
 
 class Lines:
@@ -33,6 +42,20 @@ class Lines:
             new = rows[hunk.new_start : hunk.new_end]
             self._ends[old] = [*self._ends[old], *[self._usual] * len(new)][: len(new)]
             self.rows[old] = new
+
+    def splice(self, splices: Sequence[Splice]) -> None:
+        """Many replacements in one pass. They are in order, do not overlap, and count the rows as they are now."""
+        rows: list[str] = []
+        ends: list[str] = []
+        done = 0
+        for splice in splices:
+            for hunk in hunks(self.rows[splice.start : splice.end], splice.rows):
+                start, end = splice.start + hunk.start, splice.start + hunk.end
+                new = splice.rows[hunk.new_start : hunk.new_end]
+                rows += [*self.rows[done:start], *new]
+                ends += [*self._ends[done:start], *[*self._ends[start:end], *[self._usual] * len(new)][: len(new)]]
+                done = end
+        self.rows, self._ends = [*rows, *self.rows[done:]], [*ends, *self._ends[done:]]
 
     def remove(self, start: int, end: int) -> None:
         """If they were last and had no final line end, the row before them keeps its own."""

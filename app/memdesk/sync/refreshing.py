@@ -5,8 +5,9 @@ from __future__ import annotations
 import logging
 import os
 import time
-from collections.abc import Collection, Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Generator, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,7 +16,10 @@ from filelock import FileLock, Timeout
 from memdesk.formats.base import Format
 from memdesk.formats.document import Document
 from memdesk.formats.registry import all_formats, format_named
+from memdesk.history.damage import mending, set_aside_damage
+from memdesk.history.database import HistoryDatabase
 from memdesk.history.journal import Journal
+from memdesk.history.moving import follow_folder
 from memdesk.history.revisions import Revisions
 from memdesk.history.sources import Sources
 from memdesk.history.tags import Tags
@@ -23,16 +27,18 @@ from memdesk.index import comparing, updating
 from memdesk.index.catalog import Catalog, StoreState
 from memdesk.index.comparing import Difference
 from memdesk.index.database import IndexDatabase
+from memdesk.index.moving import ids_at, move_store
 from memdesk.model.changes import Step
 from memdesk.model.errors import MemdeskError, NotFoundError, StoreBusyError, StoreError, StoreMissingError
 from memdesk.model.limits import DEEPEST_NESTING
-from memdesk.model.pairing import pair_up
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.records import digest
-from memdesk.model.stores import Source
+from memdesk.model.stores import Source, is_url
 from memdesk.storage.memory import without_collecting
 from memdesk.storage.versions import UNSURE, unchanged
+from memdesk.sync.moved_folders import moved_folders
 from memdesk.sync.moves import follow_move
+from memdesk.sync.outside_changes import outside_changes
 from memdesk.sync.scanning import Scan
 
 _REPLACING_TAKES = 0.03
@@ -47,24 +53,45 @@ class IndexingElsewhereError(MemdeskError):
 
 
 class Refresher:
-    def __init__(
-        self, home: Path, index: IndexDatabase, sources: Sources, journal: Journal, revisions: Revisions, tags: Tags
-    ) -> None:
-        self._tags = tags
-        self._home = home
+    def __init__(self, index: IndexDatabase, history: HistoryDatabase) -> None:
+        self._history = history
+        self._tags = mending(Tags(history), history)
+        self._home = history.home
         self._index = index
         self._catalog = Catalog(index)
-        self._sources = sources
-        self._journal = journal
-        self._revisions = revisions
+        self._sources = mending(Sources(history), history)
+        self._journal = mending(Journal(history), history)
+        self._revisions = mending(Revisions(history), history)
         self._added = 0
 
     def scan(self, source: Source, report: Report = unreported, only: Collection[str] | None = None) -> bool:
         """Returns whether it found a store or a folder that was not known."""
-        found = Scan(self._catalog, source, self._home, report, only).run()
+        found = Scan(self._catalog, source, self._home, report, only).run(partial(self._follow_moves, source))
         if source.format and self._catalog.state(source.location):
             self._catalog.set_format(source.location, source.format)
         return found
+
+    def _follow_moves(self, source: Source, found: Mapping[str, str]) -> None:
+        """The history goes first. If the index does not get to follow, the next scan finds the move again."""
+        fresh = {location: name for location, name in found.items() if self._catalog.state(location) is None}
+        for move in moved_folders(self._index, self._catalog.states_in(source.location), fresh):
+            with ExitStack() as locks:
+                for _, location in sorted({_lock_name(s.location): s.location for s in move.stores}.items()):
+                    locks.enter_context(self._elected(location, patience=30))
+                places = {s: str(move.new_place(s.location)) for s in move.stores if self._catalog.state(s.location)}
+                ids = {store: ids_at(self._index, store, place) for store, place in places.items()}
+                set_aside_damage(self._history)  # a move reads every record of its stores
+                follow_folder(self._history, move.new_place, {k: v for each in ids.values() for k, v in each.items()})
+                for store, place in places.items():
+                    move_store(self._index, store, place, ids[store])
+
+    def look_for_moved(self, location: str) -> None:
+        """If a store's folder has gone, scan its sources once for where it went."""
+        if is_url(location) or (folder := Path(location).parent).exists():
+            return
+        for source in self._sources.all():
+            if self._catalog.seen(source.location, [str(folder)]):
+                self.scan(source)
 
     def drop_orphans(self) -> None:
         """Forget the stores that no source leads to any more."""
@@ -82,6 +109,7 @@ class Refresher:
 
     def refresh(self, location: str, report: Report = unreported, *, patience: float = 5.0) -> None:
         """Read a store and bring the index into line. A store that cannot be read is marked and keeps its records."""
+        self.look_for_moved(location)
         with self._elected(location, patience):
             store = self._catalog.state(location)
             if store is None:
@@ -97,7 +125,7 @@ class Refresher:
                     self._retire(store)
                     return
                 if is_news and Path(location).parent.is_dir() and stays_away(location):
-                    self._keep_replaced(store, comparing.emptied(self._index, store), 0)
+                    self._keep_replaced(store, comparing.emptied(self._index, store), 0, self._journal.last_settled())
                 self._catalog.note_problem(store, error.cause, UNSURE if isinstance(error, StoreBusyError) else version)
             except NotFoundError:
                 self._catalog.note_problem(store, f"needs the format {store.format}, which is not installed", UNSURE)
@@ -115,7 +143,7 @@ class Refresher:
                 unsettled = document.backing.unsettled
                 if unsettled and (difference.removed or difference.changed):
                     raise StoreBusyError(store.location, "is being written by another program")
-                room -= self._keep_replaced(store, difference, room)
+                room -= self._keep_replaced(store, difference, room, settled)
                 reading = updating.Reading(document, UNSURE if unsettled else version, read_only, modified, settled)
                 update.apply(reading, difference)
                 self._added += len(difference.added)
@@ -140,7 +168,7 @@ class Refresher:
         emptied, store_format = comparing.emptied(self._index, store), all_formats().get(store.format)
         known = (record.id for record in emptied.removed)
         if not (store_format and follow_move(self._tags, self._sources, store_format, Path(store.location), known)):
-            self._keep_replaced(store, emptied, 0)
+            self._keep_replaced(store, emptied, 0, self._journal.last_settled())
         self._catalog.unsee(store.location)
         updating.drop_store(self._index, store)
 
@@ -162,31 +190,30 @@ class Refresher:
             log.exception("Reading %s failed", store.location)
             raise StoreError(store.location, f"could not be read ({type(error).__name__}: {error})") from error
 
-    def _keep_replaced(self, store: StoreState, difference: Difference, room: int) -> int:
-        """Notes at most `room` additions, and returns how many."""
-        if not (difference.removed or difference.changed or (difference.added and store.explained is not None)):
+    def _keep_replaced(self, store: StoreState, difference: Difference, room: int, landed: int) -> int:
+        """Notes at most `room` additions, and returns how many. Our changes up to `landed` are in the reading."""
+        store_format = all_formats().get(store.format)
+        if store_format and not store_format.has_history:
             return 0
-        if store.format in all_formats() and not all_formats()[store.format].has_history:
+        text_losses = _text_losses(store_format, difference) if store_format else []
+        has_losses = difference.removed or difference.changed or text_losses
+        if text_losses and difference.document and difference.document.backing.unsettled:
+            raise StoreBusyError(store.location, "is being written by another program")
+        if not (has_losses or (difference.added and store.explained is not None)):
             return 0
-        replaced, written = self._revisions.own_contents(store.location, store.explained or 0)
-        steps, renumbered = pair_up(difference.removed, [row.record for row in difference.added])
-        steps += [Step(old, row.record) for old, row in difference.changed if old.content != row.record.content]
-        lost = [
-            step
-            for step in steps
-            if step.before
-            and not (step.before.content in replaced and (step.after is None or step.after.content in written))
-        ]
+        own = self._revisions.own_work(store.location, store.explained or 0, landed)
+        losses, additions, renumbered = outside_changes(difference, text_losses, own)
         # What was added is still in the store, so the feed can do with the last of a flood.
-        added = [step for step in steps if step.before is None][-room:] if room else []
-        news = [step for step in added if step.record.content not in written and store.explained is not None]
-        self._revisions.note_outside(lost + news, renumbered)
+        news = additions[-room:] if room and store.explained is not None else []
+        self._revisions.note_outside(losses + news, renumbered)
+        if renumbered:
+            self._tags.move(renumbered)
         return len(news)
 
     @contextmanager
     def _elected(self, location: str, patience: float) -> Iterator[None]:
         """One indexer for each store, so that a large one does not hold up an edit to a small one."""
-        lock = FileLock(self._home / "locks" / digest(location)[:2], mode=0o600)
+        lock = FileLock(self._home / "locks" / _lock_name(location), mode=0o600)
         try:
             lock.acquire(timeout=patience, poll_interval=0.005)
         except Timeout as error:
@@ -195,6 +222,21 @@ class Refresher:
             yield
         finally:
             lock.release()
+
+
+def _lock_name(location: str) -> str:
+    return digest(location)[:2]
+
+
+def _text_losses(store_format: Format[Any], difference: Difference) -> list[Step]:
+    """Headings and the like that were replaced or removed. A text that has gone is also kept whole, out of sight."""
+    steps = []
+    for _, old, new in difference.texts:
+        if old and not (new and new.fields["text"].startswith(old.fields["text"].rstrip("\n") + "\n")):
+            steps += [step for step in store_format.structure_steps(old, new) if step.before]
+        if old and new is None:
+            steps.append(Step(old, None, derived=True))
+    return steps
 
 
 def stays_away(location: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from memdesk.formats.base import Match
@@ -64,8 +64,11 @@ class Scan:
         self._stores: dict[str, str] = {}
         self._real = {os.path.realpath(source.location)}
 
-    def run(self) -> bool:
-        """Returns whether it found a store or a folder that was not known."""
+    def run(self, before_noting: Callable[[Mapping[str, str]], None]) -> bool:
+        """Returns whether it found a store or a folder that was not known.
+
+        `before_noting` is given the formats of the new stores, before any process can index them.
+        """
         root, only = self._source.location, self._only
         first = root not in self._seen
         if first and self._source.format and not Path(root).is_dir():
@@ -77,6 +80,8 @@ class Scan:
                 self._revisit(path, seen, insist=only is not None)
             if count % 2000 == 1999:
                 self._tell()
+        if self._stores and not first:
+            before_noting(self._stores)
         self._catalog.note_seen(root, self._found, self._gone, self._stores, first=first)
         new_folders = (
             path for path, seen in self._found.items() if seen.role is Role.FOLDER and path not in self._seen
@@ -94,7 +99,9 @@ class Scan:
     def _revisit(self, path: str, seen: Seen, *, insist: bool) -> None:
         version = self._version(path, seen.role)
         if version == MISSING:
-            self._gone[path] = seen
+            # A folder stays until a whole scan has had the chance to find where it went.
+            if self._only is None or seen.role is not Role.FOLDER:
+                self._gone[path] = seen
         elif insist or version != seen.version or version == UNSURE:
             (self._walk if seen.role is Role.FOLDER else self._examine)(path)
 

@@ -6,7 +6,8 @@ import hashlib
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -80,14 +81,25 @@ class Attempt:
                 if part := self._write(job):
                     written.append(part)
         except MemdeskError:
-            self._take_back(written)
+            with suppress(MemdeskError):  # if the history cannot be written either, the next writer settles it
+                self._take_back(written)
             raise
         if not written and not self.annotations and self._undoes is None:
             if self._change is not None:
                 self._journal.abandon(self._change)
             return None
         change = self._change if self._change is not None else self._begin([])
-        self._journal.finish(change, [*self._warnings, *dict.fromkeys(chain(*self._advice.values()))])
+        warnings = [*self._warnings, *dict.fromkeys(chain(*self._advice.values()))]
+        if jobs and not written:
+            warnings.append("Nothing was written, because the store was already as this would leave it")
+        try:
+            self._journal.finish(change, warnings)
+        except MemdeskError as error:
+            if not written:
+                raise
+            # The stores have it, so it has not failed. The next writer finds it open, and finishes it.
+            warning = f"The change was made, but {error}. It is listed, and can be undone, once that is put right"
+            return replace(self._journal.open_change(change), warnings=(*warnings, warning))
         return self._journal.change(change)
 
     def _rehearse(self, jobs: list[Job]) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from memdesk.formats.document import Document
+from memdesk.formats.registry import format_named
 from memdesk.model.changes import Conflict, Create, Delete, Edit, Restore, Step, Update
 from memdesk.model.errors import ConflictError, InvalidEditError, StoreMissingError
 from memdesk.model.limits import DEEPEST_NESTING, is_too_deep
@@ -20,9 +21,12 @@ Successor = Callable[[Record], Record | None]
 
 def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Successor, *, undoing: bool) -> list[Step]:
     """Stage the edits in the document. An undo takes a record that is already gone as done."""
-    if not document.backing.exists and not all(_may_make_its_store(document, edit) for edit in edits):
+    if not document.backing.exists and not all(_may_make_its_store(document, edit, undoing) for edit in edits):
         raise StoreMissingError(document.location)
     steps: list[Step] = []
+    for edit in edits:
+        if isinstance(edit, Update | Delete) and edit.undoes:
+            document.taken_back[edit.expected.id] = edit.undoes
 
     updates = [edit for edit in edits if isinstance(edit, Update)]
     found = zip(updates, _locate(document, updates, successor), strict=True)
@@ -42,13 +46,14 @@ def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Succe
         doomed[target.id] = target
     if doomed:
         steps += (removed := document.remove(list(doomed.values())))
-        if undoing and (later := [step.record for step in removed if step.record.id not in doomed]):
+        later = [step.record for step in removed if not step.derived and step.record.id not in doomed]
+        if undoing and later:
             raise ConflictError(f"“{later[0].label}” has been added since and would go too; nothing was written")
 
     restores = sorted((edit for edit in edits if isinstance(edit, Restore)), key=lambda edit: edit.expected.position)
     gone = []
     for restore, present in zip(restores, _find(document, [edit.expected for edit in restores]), strict=True):
-        if present is None or present.id != restore.expected.id:
+        if present is None or not document.is_back(restore.expected, present):
             gone.append(restore.expected)
         elif present.part is Part.WHOLE and not undoing:
             raise InvalidEditError(f"“{present.label}” already exists")
@@ -73,15 +78,13 @@ def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Succe
 
 def inverse(steps: Sequence[Step]) -> list[Edit]:
     """The edits that take these steps back."""
-    return [
-        Update(step.after, step.before.fields)
-        if step.before and step.after
-        else Delete(step.after)
-        if step.after
-        else Restore(step.record)
-        for step in steps
-        if not step.derived
-    ]
+    return [_inverse_of(step) for step in steps if not step.derived]
+
+
+def _inverse_of(step: Step) -> Edit:
+    if step.after is None:
+        return Restore(step.record)
+    return Update(step.after, step.before.fields, step) if step.before else Delete(step.after, step)
 
 
 def not_yet_undone(document: Document[Any], edits: Sequence[Edit], steps: Sequence[Step]) -> list[Edit]:
@@ -106,11 +109,19 @@ def _create(document: Document[Any], request: Create) -> list[Step]:
     return steps
 
 
-def _may_make_its_store(document: Document[Any], edit: Edit) -> bool:
+def _may_make_its_store(document: Document[Any], edit: Edit, undoing: bool) -> bool:
     """A file that has vanished is never made again in passing, only on purpose."""
     if isinstance(edit, Create):
         return edit.is_file
-    return edit.expected.part is Part.WHOLE or (isinstance(edit, Restore) and document.format.comes_and_goes)
+    is_brought_back = isinstance(edit, Restore) and document.format.comes_and_goes and not undoing
+    return edit.expected.part is Part.WHOLE or is_brought_back
+
+
+def require_folder(store: str, format_name: str) -> None:
+    """Taking back a change of the user's never makes a folder again: it may only have been moved."""
+    folder = format_named(format_name).folder(store)
+    if folder and not folder.is_dir():
+        raise StoreMissingError(store, f"no longer exists, and nor does its folder; put {folder} back first")
 
 
 def _find(document: Document[Any], records: Sequence[Record]) -> list[Record | None]:

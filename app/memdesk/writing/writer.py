@@ -19,6 +19,7 @@ from memdesk.model.records import Record
 from memdesk.model.review import Repair
 from memdesk.model.watches import Watch
 from memdesk.writing.attempt import BYTES, Attempt, Job
+from memdesk.writing.planning import require_folder
 from memdesk.writing.recovery import landed_steps, lock_stores, recover
 from memdesk.writing.verdicts import Outcome, Present, judge
 
@@ -130,7 +131,8 @@ class Writer:
                 raise NotFoundError("there is nothing to undo")
             change_id = latest.id
         jobs = [Job.undoing(part) for part in self._journal.parts(self._journal.change(change_id).id)]
-        for job in jobs if settled else ():
+        for job in jobs:
+            require_folder(job.store, job.format)
             job.edits = [new for edit in job.edits for new in (settled or {}).get(_subject(edit), [edit])]
         with self._locked(jobs):
             target = self._journal.change(change_id)

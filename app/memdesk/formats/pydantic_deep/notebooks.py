@@ -200,7 +200,7 @@ class DatabaseDocument(MarkdownDocument[Database]):
     def preview(self, question: Question) -> Preview:
         path = PurePosixPath(question.collection or "")
         main = self._stored.get(str(path.with_name(MAIN)), "")
-        return self._snapshot(path, main, question).preview(path.name, self._texts[str(path)].records)
+        return self._snapshot(path, main, question).preview(path.name, self._editors[str(path)].text.records)
 
     def unseen_lines(self, question: Question, text: str) -> list[Unseen]:
         path = PurePosixPath(question.collection or "")
