@@ -9,11 +9,13 @@ import shutil
 import sys
 import tempfile
 import time
+from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
+from memdesk.demo.crystalyse import discovery, save_discoveries
 from memdesk.demo.stores import write_demo
 from memdesk.gui import theme
 from memdesk.gui.dialogs.fault import report_fault
@@ -180,12 +182,12 @@ class Tour:
 
     def overwritten(self):
         window, path = self.window, self.home / ".crystalyse/discoveries.json"
-        stale = path.read_bytes()
+        stale = json.loads(path.read_text())
         self.open("discoveries", "LiFePO4")
         self.type_into(window.details.form.inputs["formation_energy"], "-2.6")
         window.details.save()
         self.settle()
-        path.write_bytes(stale)
+        save_discoveries(path.parent, stale | {"NaFePO4:Mg": discovery("NaFePO4:Mg", datetime.now(), band_gap=3.6)})
         self.shoot("overwritten", lambda: "has been applied" in window.details.alerts.message.text())
         window.operations.review_overwritten()
         self.shoot("overwritten-list")

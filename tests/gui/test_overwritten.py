@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 from tests.gui.test_editing import named_button, stored
 from tests.support.frameworks import crystalyse_memory
@@ -41,6 +42,15 @@ def test_with_that_turned_off_the_user_decides(user, crystalyse):
     user.click(dialog.dismiss_button)
     user.wait(lambda: dialog.listed.count() == 0)
     dialog.accept()
+
+
+def test_a_restored_backup_is_left_and_the_banner_says_why(user, crystalyse, tmp_path):
+    path = crystalyse / "discoveries.json"
+    subprocess.run(["cp", "-p", path, tmp_path / "backup"], check=True)
+    edit_energy(user)
+    subprocess.run(["cp", "-p", tmp_path / "backup", path], check=True)
+    user.wait(lambda: "the file is older than your edit" in user.details.alerts.message.text())
+    assert stored(crystalyse)["formation_energy"] == -2.45
 
 
 def test_what_an_agent_wiped_is_restored_from_the_activity(user, crystalyse):

@@ -2,6 +2,7 @@
 
 import json
 import time
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -9,7 +10,16 @@ from benchmarks.sandbox import Child
 from memdesk import Library
 from memdesk.storage import replacing
 from memdesk.sync import guard as guarding
-from tests.support.frameworks import crystalyse_memory, deepcrew_file, lauren_store, record_episode, run
+from tests.support.frameworks import (
+    crystalyse_memory,
+    crystalyse_profiles,
+    deepcrew_file,
+    lauren_store,
+    load,
+    pydantic_messages,
+    record_episode,
+    run,
+)
 from tests.support.helpers import PROGRAM, change_json, files_in, one, texts, wait_until
 
 
@@ -170,6 +180,47 @@ def test_a_conversation_gets_its_edits_back_but_a_new_message_that_reads_the_sam
     assert (sync(), texts(library)) == (["reapplied"] * 2, ["first", "more", "right"])
     save("first", "right", "more", "ok")
     assert ("asking" in sync(), "ok" in texts(library)) == (True, True)
+
+
+def test_an_edited_profile_is_applied_again_when_another_is_saved(library, crystalyse, sync):
+    agent = crystalyse_profiles(crystalyse / "user_preferences")
+    profile = library.search("kind:profile")[0]
+    library.edit(profile, set={"speed_preference": 0.125})
+    agent.get_or_create_profile("newcomer")
+    agent._save_profiles()
+    assert (sync(), library.show(profile.id).fields["speed_preference"]) == (["reapplied"], 0.125)
+
+
+def test_an_edit_in_the_middle_of_a_long_turn_is_applied_again(library, sync, home):
+    (path := home / ".pydantic-deep/sessions/abc/messages.json").parent.mkdir(parents=True)
+    messages = load("pydantic_ai.messages")
+    said = datetime.now(UTC) - timedelta(minutes=5)
+    held = [messages.ModelRequest(parts=[messages.UserPromptPart("wrong", timestamp=said)])]
+    path.write_bytes(pydantic_messages().dump_json(held))
+    library.add(home)
+    library.edit(one(library, "wrong"), text="right")
+    held.append(messages.ModelResponse(parts=[messages.TextPart("answer")], timestamp=said))
+    path.write_bytes(pydantic_messages().dump_json(held))
+    assert (sync(), texts(library)) == (["reapplied"], ["answer", "right"])
+
+
+def test_a_large_store_that_is_read_in_pieces_gets_its_edit_back(library, sync, home):
+    (path := home / ".deepcrew/memory.json").parent.mkdir()
+    path.write_text(json.dumps({f"key{number}": f"value{number}x" for number in range(2000)}, indent=2))
+    provider = deepcrew_file(path)
+    run(provider.retrieve("key0"))
+    library.add(home)
+    library.edit(one(library, "value0x"), text="corrected")
+    run(provider.store("new", "theirs"))
+    assert (sync(), texts(library, "corrected OR theirs")) == (["reapplied"], ["corrected", "theirs"])
+
+
+def test_a_note_that_an_agent_writes_back_just_after_the_edit_is_applied_again(library, crystalyse, sync, monkeypatch):
+    monkeypatch.setattr(guarding, "STRADDLE_WINDOW", 3600)
+    stale = (path := crystalyse / "memory_researcher1.md").read_text()
+    library.edit(one(library, "heusler"), text="Skutterudites")
+    path.write_text(stale + "\n- theirs (2026-01-01)")
+    assert (sync(), len(texts(library, "skutterudites OR theirs"))) == (["reapplied"], 2)
 
 
 def test_a_note_that_comes_back_later_is_asked_about(library, crystalyse, sync):

@@ -23,8 +23,8 @@ _SAME_STROKE = "v.after_id IS NULL AND (v.time, v.store) = (SELECT time, store F
 _LONGEST_LINEAGE = 200
 
 
-def insert_steps(connection: Connection, change: int | None, steps: Sequence[Step]) -> None:
-    now = time.time()
+def insert_steps(connection: Connection, change: int | None, steps: Sequence[Step], at: float | None = None) -> None:
+    now = at or time.time()
     rows = [
         (
             change,
@@ -59,7 +59,10 @@ class Revisions:
     def __init__(self, database: HistoryDatabase) -> None:
         self._database = database
 
-    def note_outside(self, steps: Sequence[Step], renumbered: Sequence[tuple[str, str]]) -> None:
+    def note_outside(
+        self, steps: Sequence[Step], renumbered: Sequence[tuple[str, str]], at: float | None = None
+    ) -> None:
+        """All that one reading of a store finds has the same time `at`, which tells it from other writes."""
         if not (steps or renumbered):
             return
         with self._database.writing() as connection:
@@ -74,7 +77,7 @@ class Revisions:
                        WHERE before_id = ? AND +change IS NULL AND before_content = ? AND after_content IS ?""",
                     repeats,
                 )
-            insert_steps(connection, None, steps)
+            insert_steps(connection, None, steps, at)
             if renumbered:
                 connection.exec_driver_sql("INSERT OR REPLACE INTO renumberings VALUES (?, ?)", list(renumbered))
         self.prune()

@@ -14,7 +14,7 @@ from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, plain, record_of, unpack
 from memdesk.model.changes import Step
 from memdesk.model.records import Part, Record
-from memdesk.model.watches import Status, Watch
+from memdesk.model.watches import Span, Status, Watch
 
 _COLUMNS = "id, change, time, status, reason, reapplied_in, versions"
 _LATER_IDS = """WITH RECURSIVE later(id) AS (
@@ -35,6 +35,7 @@ def _watch(row: Sequence[Any]) -> Watch:
         neighbours=tuple(versions["neighbours"]),
         change=change,
         time=at,
+        written=Span(*versions.get("written", (at, at))),  # release 0.1 did not store it
         status=Status(status),
         reason=reason,
         reapplied_in=reapplied_in,
@@ -52,9 +53,16 @@ def _content(record: Record | None) -> str | None:
     return record.content if record else None
 
 
+def _span(connection: Connection, change: int) -> Span:
+    """Of a change that is being finished."""
+    began = connection.exec_driver_sql("SELECT time FROM changes WHERE id = ?", (change,)).scalar_one()
+    return Span(began, time.time())
+
+
 def follow(connection: Connection, change: int, steps: Sequence[Step], neighbours: Mapping[str, Sequence[str]]) -> None:
     """Start or move on the watch of each record that a change of the user's touched."""
-    now = time.time()
+    written = _span(connection, change)
+    now = written.ended
     for step in steps:
         if step.record.part in (Part.WHOLE, Part.STRUCTURE):
             continue
@@ -69,6 +77,7 @@ def follow(connection: Connection, change: int, steps: Sequence[Step], neighbour
             versions = {
                 "records": [plain(record) for record in (step.after, *list(replaced.values())[-_MOST_REPLACED:])],
                 "neighbours": list(neighbours.get(step.record.collection) or known),
+                "written": written,
             }
             connection.exec_driver_sql(
                 "INSERT INTO watches VALUES (?, ?, ?, ?, ?, '', NULL, ?)",
@@ -124,12 +133,12 @@ class Watches:
 
 def note_reapplied(connection: Connection, change: int, ids: Sequence[str]) -> list[int]:
     """Returns the earlier re-applications that this one has made redundant."""
-    among = "id IN (SELECT value FROM json_each(?))"
-    earlier = connection.exec_driver_sql(f"SELECT DISTINCT reapplied_in FROM watches WHERE {among}", (json.dumps(ids),))
-    candidates = [number for (number,) in earlier.all() if number]
-    connection.exec_driver_sql(
-        f"UPDATE watches SET status = 'reapplied', reason = '', reapplied_in = ? WHERE {among}",
-        (change, json.dumps(ids)),
-    )
-    still_used = "SELECT 1 FROM watches WHERE reapplied_in = ? LIMIT 1"
-    return [number for number in candidates if not connection.exec_driver_sql(still_used, (number,)).first()]
+    sql = "SELECT id, reapplied_in, versions FROM watches WHERE id IN (SELECT value FROM json_each(?))"
+    rows, written = connection.exec_driver_sql(sql, (json.dumps(ids),)).all(), _span(connection, change)
+    if rows:
+        connection.exec_driver_sql(
+            "UPDATE watches SET status = 'reapplied', reason = '', reapplied_in = ?, versions = ? WHERE id = ?",
+            [(change, pack(unpack(packed) | {"written": written}), identifier) for identifier, _, packed in rows],
+        )
+    still_used = connection.exec_driver_sql("SELECT DISTINCT reapplied_in FROM watches").scalars()
+    return sorted({number for _, number, _ in rows if number} - set(still_used))

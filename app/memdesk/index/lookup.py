@@ -10,7 +10,7 @@ from typing import Any
 
 from memdesk.index.database import IndexDatabase
 from memdesk.index.schema import FROM_RECORDS, RECORD_COLUMNS, TIER_BITS, tier_of
-from memdesk.model.records import Kind, Record, Shape, digest
+from memdesk.model.records import Kind, Record, Shape
 from memdesk.model.values import printable
 
 _IN_IDS = "IN (SELECT value FROM json_each(?))"
@@ -123,9 +123,3 @@ def cells_by_id(database: IndexDatabase, ids: Sequence[str]) -> dict[str, dict[s
     for identifier, name, value in database.rows(sql, json.dumps(list(ids))):
         cells.setdefault(identifier, {})[name] = value
     return cells
-
-
-def fingerprint(database: IndexDatabase, store: int, without: Sequence[str]) -> str:
-    """Differs once any of a store's other records has been added, removed or reworded."""
-    sql = f"SELECT id, title, text, epoch FROM records WHERE store = ? AND id NOT {_IN_IDS} ORDER BY id"
-    return digest(*(repr(tuple(row)) for row in database.rows(sql, store, json.dumps(list(without)))))

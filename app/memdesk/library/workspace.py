@@ -16,6 +16,7 @@ from memdesk.history.drafts import Drafts
 from memdesk.history.evidence import Evidence
 from memdesk.history.journal import Journal
 from memdesk.history.notices import notices
+from memdesk.history.outside_writes import OutsideWrites
 from memdesk.history.purging import count_holders, purge
 from memdesk.history.revisions import Revisions
 from memdesk.history.schedules import Schedules
@@ -68,7 +69,8 @@ class Workspace:
         self._loading = threading.Lock()
         self.writer = Writer(self.journal, self.revisions, self.watches)
         self.tagging = Tagging(self.tags, self.writer)
-        self.guard = Guard(self.index, self.watches, self.revisions, self.settings, self.writer, self.catch_up)
+        outside = self._open(OutsideWrites)
+        self.guard = Guard(self.index, self.watches, self.revisions, outside, self.settings, self.writer, self.catch_up)
 
     def _open(self, part: Callable[[HistoryDatabase], T]) -> T:
         return mending(part(self._history), self._history)

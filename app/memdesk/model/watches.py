@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from memdesk.model.records import Record
 
@@ -14,6 +14,13 @@ class Status(enum.StrEnum):
     WAITING = "waiting"  # overwritten, and to be applied again once the agent is quiet
     REAPPLIED = "reapplied"  # applied again; the user has not yet dismissed the news
     ASKING = "asking"  # overwritten in a way that may have been meant, so the user decides
+
+
+class Span(NamedTuple):
+    """When a write began and ended, in Unix seconds."""
+
+    began: float
+    ended: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +33,7 @@ class Watch:
     neighbours: tuple[str, ...] = ()  # ids that stood with an added record, to tell losing it from losing all
     change: int
     time: float
+    written: Span  # of the edit, or of its latest re-application
     status: Status = Status.INTACT
     reason: str = ""
     reapplied_in: int | None = None
@@ -33,6 +41,10 @@ class Watch:
     @property
     def record(self) -> Record:
         return next(record for record in (self.wanted, *reversed(self.replaced)) if record)
+
+    @property
+    def versions(self) -> list[Record]:
+        return [record for record in (self.wanted, *self.replaced) if record]
 
     @property
     def action(self) -> str:

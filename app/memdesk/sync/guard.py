@@ -5,18 +5,24 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
+from memdesk.formats.base import Format
 from memdesk.formats.registry import all_formats
+from memdesk.history.outside_writes import OutsideWrites
 from memdesk.history.revisions import Revisions
 from memdesk.history.settings import Settings
 from memdesk.history.watches import Watches
 from memdesk.index.catalog import Catalog, StoreState
 from memdesk.index.database import IndexDatabase
-from memdesk.index.lookup import collections_of, fingerprint, members, records_by_id
+from memdesk.index.lookup import collections_of, members, records_by_id
 from memdesk.model.changes import Change
 from memdesk.model.errors import MemdeskError, StoreBusyError
 from memdesk.model.records import collection_id
 from memdesk.model.watches import Status, Watch
+from memdesk.storage.versions import UNSURE
+from memdesk.sync.agent_signs import AgentSigns
+from memdesk.writing.put_back import FileSigns
 from memdesk.writing.verdicts import Outcome, Present, Verdict, ids_of, judge
 from memdesk.writing.writer import Writer
 
@@ -27,8 +33,6 @@ STRADDLE_WINDOW = 2.0
 QUIET = 1.0
 LONGEST_BACKOFF = 8.0
 _CALM_AFTER = 60.0
-# An agent writes in order to store something. A writer that only takes our edit back, again and again, means it.
-_MOST_BARE_REVERTS = 3
 _TURNED_OFF = "you turned that off for this store"
 
 
@@ -39,8 +43,45 @@ class _Contest:
     reviewed: tuple[object, ...] = ()
     reapplied_at: float = float("-inf")
     backoff: float = 0.0
-    rest: str = ""  # a digest of its unwatched records at the last re-application
-    bare_reverts: int = 0
+
+
+@dataclass(frozen=True)
+class _Doubts:
+    """The reasons to ask before an edit that was plainly taken back is applied again."""
+
+    store_format: Format[Any]
+    allowed: bool
+    file: FileSigns
+    agent: AgentSigns
+
+    def why_ask(self, watch: Watch) -> str:
+        if not self.allowed:
+            return _TURNED_OFF
+        return (
+            self.file.why_put_back(watch, self.agent.stood_at(watch))
+            or self._why_too_late(watch)
+            or self.agent.why_no_agent(watch)
+        )
+
+    def _why_too_late(self, watch: Watch) -> str:
+        age = time.time() - watch.time
+        if self.store_format.keeps_stale_copy(watch.record):
+            return "your edit is over a week old" if age > STALE_COPY_WINDOW else ""
+        is_straddled = watch.status is Status.WAITING or (age < STRADDLE_WINDOW and watch.reapplied_in is None)
+        return "" if is_straddled else "this framework keeps no stale copy, so the change may be meant"
+
+
+def _marked(verdict: Verdict, doubts: _Doubts) -> Watch | None:
+    """The watch with its new status, or None if it ends. A question stays open until the user answers it."""
+    watch = verdict.watch
+    if verdict.finding is Outcome.SUPERSEDED:
+        return None
+    if verdict.finding is Outcome.INTACT:
+        return watch if watch.status is Status.REAPPLIED else replace(watch, status=Status.INTACT, reason="")
+    if watch.status is Status.ASKING and watch.reason != _TURNED_OFF and not verdict.reason:
+        return watch
+    reason = verdict.reason or doubts.why_ask(watch)
+    return replace(watch, status=Status.ASKING if reason else Status.WAITING, reason=reason)
 
 
 class Guard:
@@ -49,6 +90,7 @@ class Guard:
         index: IndexDatabase,
         watches: Watches,
         revisions: Revisions,
+        outside_writes: OutsideWrites,
         settings: Settings,
         writer: Writer,
         catch_up: Callable[[Change | None], None],
@@ -57,6 +99,7 @@ class Guard:
         self._catalog = Catalog(index)
         self._watches = watches
         self._revisions = revisions
+        self._outside_writes = outside_writes
         self._settings = settings
         self._writer = writer
         self._catch_up = catch_up
@@ -92,11 +135,17 @@ class Guard:
             self._revisions.successor,
             not any(group.size for group in collections_of(self._index, store.location)),
         )
-        verdicts = judge(all_formats()[store.format], watches, present)
+        store_format = all_formats()[store.format]
+        doubts = _Doubts(
+            store_format,
+            allowed,
+            FileSigns(store_format, store.location),
+            AgentSigns(self._outside_writes, store_format, store.location, watches),
+        )
+        judged = [(verdict.watch, _marked(verdict, doubts)) for verdict in judge(store_format, watches, present)]
         # A change of ours, begun since the index was read, could explain anything seen here. Its end brings us back.
         if self._revisions.touched_since(store.location, store.explained or 0):
             return 0
-        judged = [(verdict.watch, self._marked(store, verdict, allowed)) for verdict in verdicts]
         ended = [watch for watch, marked in judged if marked is None]
         changed = [marked for watch, marked in judged if marked and marked != watch]
         self._watches.end(ended)
@@ -105,46 +154,21 @@ class Guard:
             self._index.touch()
         return sum(marked is not None and marked.status is Status.WAITING for _, marked in judged)
 
-    def _marked(self, store: StoreState, verdict: Verdict, allowed: bool) -> Watch | None:
-        watch = verdict.watch
-        if verdict.finding is Outcome.SUPERSEDED:
-            return None
-        if verdict.finding is Outcome.INTACT:
-            return watch if watch.status is Status.REAPPLIED else replace(watch, status=Status.INTACT, reason="")
-        if watch.status is Status.ASKING and watch.reason != _TURNED_OFF and not verdict.reason:
-            return watch
-        reason = verdict.reason or self._why_ask(store, watch, allowed)
-        return replace(watch, status=Status.ASKING if reason else Status.WAITING, reason=reason)
-
-    def _why_ask(self, store: StoreState, watch: Watch, allowed: bool) -> str:
-        age = time.time() - watch.time
-        if not allowed:
-            return _TURNED_OFF
-        if all_formats()[store.format].keeps_stale_copy(watch.record):
-            return "your edit is over a week old" if age > STALE_COPY_WINDOW else ""
-        is_straddled = watch.status is Status.WAITING or (age < STRADDLE_WINDOW and watch.reapplied_in is None)
-        return "" if is_straddled else "this framework keeps no stale copy, so the change may be meant"
-
     def _reapply_when_quiet(self, store: StoreState, contest: _Contest) -> float:
         now = time.monotonic()
         waiting = [watch for watch in self._watches.of(store.location) if watch.status is Status.WAITING]
-        if any(all_formats()[store.format].keeps_stale_copy(watch.record) for watch in waiting):
+        store_format = all_formats()[store.format]
+        if any(store_format.keeps_stale_copy(watch.record) for watch in waiting):
             # Applying it again after each write of a busy agent would only be overwritten again.
             quiet_for = abs(time.time() - (store.changed or 0))
             if (pause := max(QUIET - quiet_for, contest.reapplied_at + contest.backoff - now)) > 0:
                 return pause
-        rest = fingerprint(
-            self._index, store.number, ids_of([replace(w, neighbours=()) for w in self._watches.of(store.location)])
-        )
-        contest.bare_reverts = contest.bare_reverts + 1 if rest == contest.rest else 0
+            if store.version != UNSURE and store_format.version(store.location) != store.version:
+                return QUIET  # it has been written since it was judged, perhaps not by the agent
         contest.backoff = (
             min(LONGEST_BACKOFF, max(QUIET, contest.backoff * 2)) if now - contest.reapplied_at < _CALM_AFTER else 0
         )
-        contest.rest, contest.reapplied_at, contest.reviewed = rest, now, ()
-        if contest.bare_reverts >= _MOST_BARE_REVERTS:
-            contest.bare_reverts, contest.rest = 0, ""
-            self._ask(waiting, "something keeps taking back just this change")
-            return QUIET
+        contest.reapplied_at, contest.reviewed = now, ()
         try:
             self._catch_up(self._writer.reapply(store.location, store.format, waiting))
         except StoreBusyError:

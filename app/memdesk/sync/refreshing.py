@@ -131,7 +131,7 @@ class Refresher:
                 self._catalog.note_problem(store, f"needs the format {store.format}, which is not installed", UNSURE)
 
     def _update(self, store: StoreState, store_format: Format[Any], version: str, report: Report) -> None:
-        settled, room = self._journal.last_settled(), _MOST_ADDITIONS
+        settled, room, began = self._journal.last_settled(), _MOST_ADDITIONS, time.time()
         read_only, modified = store_format.why_read_only(store.location), _modified(store.location)
         with (
             without_collecting(),
@@ -143,7 +143,7 @@ class Refresher:
                 unsettled = document.backing.unsettled
                 if unsettled and (difference.removed or difference.changed):
                     raise StoreBusyError(store.location, "is being written by another program")
-                room -= self._keep_replaced(store, difference, room, settled)
+                room -= self._keep_replaced(store, difference, room, settled, began)
                 reading = updating.Reading(document, UNSURE if unsettled else version, read_only, modified, settled)
                 update.apply(reading, difference)
                 self._added += len(difference.added)
@@ -190,7 +190,9 @@ class Refresher:
             log.exception("Reading %s failed", store.location)
             raise StoreError(store.location, f"could not be read ({type(error).__name__}: {error})") from error
 
-    def _keep_replaced(self, store: StoreState, difference: Difference, room: int, landed: int) -> int:
+    def _keep_replaced(
+        self, store: StoreState, difference: Difference, room: int, landed: int, at: float | None = None
+    ) -> int:
         """Notes at most `room` additions, and returns how many. Our changes up to `landed` are in the reading."""
         store_format = all_formats().get(store.format)
         if store_format and not store_format.has_history:
@@ -205,7 +207,7 @@ class Refresher:
         losses, additions, renumbered = outside_changes(difference, text_losses, own)
         # What was added is still in the store, so the feed can do with the last of a flood.
         news = additions[-room:] if room and store.explained is not None else []
-        self._revisions.note_outside(losses + news, renumbered)
+        self._revisions.note_outside(losses + news, renumbered, at)
         if renumbered:
             self._tags.move(renumbered)
         return len(news)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -50,9 +51,17 @@ class Present:
     successor: Callable[[Record], Record | None]
     is_empty: bool
 
+    @classmethod
+    def of(cls, records: Iterable[Record], successor: Callable[[Record], Record | None]) -> Present:
+        by_id = {record.id: record for record in records}
+        by_collection = defaultdict(list)
+        for record in by_id.values():
+            by_collection[record.collection].append(record)
+        return cls(by_id, by_collection.__getitem__, successor, not by_id)
+
 
 def ids_of(watches: Sequence[Watch]) -> list[str]:
-    versions = (record.id for watch in watches for record in (watch.wanted, *watch.replaced) if record)
+    versions = (record.id for watch in watches for record in watch.versions)
     return list({*versions, *(neighbour for watch in watches for neighbour in watch.neighbours)})
 
 
@@ -105,7 +114,7 @@ def _judge(store_format: Format[Any], watch: Watch, present: Present, contents: 
 
 def _judge_absent(store_format: Format[Any], watch: Watch, wanted: Record, present: Present) -> Verdict:
     heir = present.successor(wanted)
-    if heir and heir.content not in {version.content for version in (wanted, *watch.replaced) if version}:
+    if heir and heir.content not in {version.content for version in watch.versions}:
         return Verdict(watch, Outcome.SUPERSEDED)
     others_stand = (
         any(other in present.records for other in watch.neighbours) if watch.neighbours else not present.is_empty

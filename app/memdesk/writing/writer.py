@@ -10,7 +10,7 @@ from memdesk.formats.document import Document
 from memdesk.formats.registry import format_named
 from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.damage import INCOMPLETE
-from memdesk.history.journal import Journal
+from memdesk.history.journal import ChangePart, Journal
 from memdesk.history.revisions import Revisions
 from memdesk.history.watches import Watches
 from memdesk.model.changes import Change, Create, Edit, Origin, Update
@@ -20,6 +20,7 @@ from memdesk.model.review import Repair
 from memdesk.model.watches import Watch
 from memdesk.writing.attempt import BYTES, Attempt, Job
 from memdesk.writing.planning import require_folder
+from memdesk.writing.put_back import FileSigns
 from memdesk.writing.recovery import landed_steps, lock_stores, recover
 from memdesk.writing.verdicts import Outcome, Present, judge
 
@@ -85,8 +86,7 @@ class Writer:
         wanted = {(watch.id, watch.change) for watch in chosen}
 
         def plan(document: Document[Any]) -> list[Edit]:
-            records = {record.id: record for record in document.records()} if document.backing.exists else {}
-            present = Present(records, lambda _: records.values(), self._revisions.successor, not records)
+            present = Present.of(document.records() if document.backing.exists else (), self._revisions.successor)
             verdicts = judge(document.format, self._watches.of(store), present)
             due = [v for v in verdicts if (v.watch.id, v.watch.change) in wanted and v.finding in findings]
             attempt.reapplies = [verdict.watch.id for verdict in due]
@@ -104,9 +104,11 @@ class Writer:
             if store_format.keeps_stale_copy(first := part.steps[0].record) or first.collection == BYTES:
                 continue
             with suppress(MemdeskError):
-                if not all(landed_steps(part)):
-                    watches = [watch for watch in self._watches.of(part.store) if watch.change == change.id]
-                    self.reapply(part.store, part.format, watches)
+                if all(landed_steps(part)) or _is_just_as_before(part):
+                    continue
+                file = FileSigns(store_format, part.store)
+                watches = [watch for watch in self._watches.of(part.store) if watch.change == change.id]
+                self.reapply(part.store, part.format, [watch for watch in watches if not file.why_put_back(watch)])
         return change
 
     def recover(self, *, may_write: bool = True) -> None:
@@ -155,6 +157,12 @@ class Writer:
 
     def _locked(self, jobs: Iterable[Job]) -> AbstractContextManager[None]:
         return lock_stores(self._journal, [(job.store, job.format) for job in jobs])
+
+
+def _is_just_as_before(part: ChangePart) -> bool:
+    """Then the writer that took the change back stored nothing of its own, as an agent would have."""
+    with format_named(part.format).connect(part.store, write=False) as backing:
+        return bool(backing.precedes(part.patch))
 
 
 def _subject(edit: Edit) -> str:

@@ -129,10 +129,9 @@ def test_the_tools_over_mcp(folder, lab, home, program):
     notebook = [home / "project", "--toolset", "notebook", "--user", "ana", "--agent", "scout"]
 
     async def use():
-        await asyncio.gather(
-            call_over_mcp(program, research, RESEARCH, ("save_discovery", {"formula": "C", "properties": "no JSON"})),
-            call_over_mcp(program, notebook, NOTEBOOK, ("delete_memory", {"file": "MEMORY.md"})),
-        )
+        async with asyncio.TaskGroup() as both:
+            both.create_task(call_over_mcp(program, research, RESEARCH, ("search_memory", {"query": ""})))
+            both.create_task(call_over_mcp(program, notebook, NOTEBOOK, ("delete_memory", {"file": "MEMORY.md"})))
 
     asyncio.run(use())
     assert ("Likes oxides" in lab.notes.read_text(), "ZnO" in lab.discoveries()) == (True, True)

@@ -1,0 +1,70 @@
+"""Telling from a store's file that someone put it back, where an agent would have written it anew."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from memdesk.formats.base import Format, Medium
+from memdesk.model.errors import StoreError
+from memdesk.model.watches import Watch
+from memdesk.storage.git import GitTraces, git_traces
+
+# How far a file's time can lag behind the clock: one tick of the system, or of a disk that counts in seconds.
+_FINE_TICK, _COARSE_TICK = 0.02, 2.1
+# A file server's clock may be a little ahead of ours.
+_CLOCK_SLACK = 60.0
+
+
+class FileSigns:
+    """One look at a store's file, for any number of its watches."""
+
+    def __init__(self, store_format: Format[Any], location: str) -> None:
+        self._medium = store_format.medium
+        self._location = location
+
+    def why_put_back(self, watch: Watch, stood_at: float = 0.0) -> str:
+        """Empty if there is no sign of it. `stood_at` is a later time at which the edit is known to have stood."""
+        now, modified = time.time(), self._modified
+        if now < watch.written.ended:
+            return "the clock has been set back since, so it is not known which came first"
+        if modified is None:
+            return ""
+        if modified > now + _CLOCK_SLACK:
+            return "the file is dated in the future, so it is not known which came first"
+        if modified < watch.written.began - (_COARSE_TICK if modified.is_integer() else _FINE_TICK):
+            return "the file is older than your edit, as when a backup is restored"
+        if isinstance(self._git, StoreError):
+            return f"the file {self._git.cause}, and git may have put it there"
+        if self._git.has_content:
+            return "git has this very version of the file, and may have put it there"
+        if self._git.checked_out > max(watch.written.ended, stood_at):
+            return "git has checked out or staged the file since"
+        return ""
+
+    @cached_property
+    def _path(self) -> Path:
+        return Path(self._location).resolve()
+
+    @cached_property
+    def _modified(self) -> float | None:
+        """A database's log counts, unless it is the empty one that any reader makes."""
+        if self._medium is Medium.SERVER:
+            return None
+        times = []
+        for path in (self._path, Path(f"{self._path}-wal")):
+            with suppress(OSError):
+                if (status := path.stat()).st_size or path == self._path:
+                    times.append(status.st_mtime)
+        return max(times, default=None)
+
+    @cached_property
+    def _git(self) -> GitTraces | StoreError:
+        try:
+            # Closing a descriptor of our own would drop the locks that this process holds on a database.
+            return git_traces(self._path, read_content=self._medium is Medium.FILE)
+        except StoreError as error:
+            return error
