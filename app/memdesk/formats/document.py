@@ -13,6 +13,7 @@ from memdesk.model.previews import Preview, Question, Unseen
 from memdesk.model.records import Collection, Kind, Record, digest
 from memdesk.model.review import Flaw
 from memdesk.model.times import parse_time
+from memdesk.model.twins import has_no_key, is_said_again, twins_of
 from memdesk.model.values import Fields, printable
 from memdesk.storage.backing import Backing
 
@@ -88,7 +89,11 @@ class Document(ABC, Generic[B]):
 
     def is_back(self, gone: Record, found: Record) -> bool:
         """Whether what `find` gave for a deleted record is that record again, and not another that reads the same."""
-        return found.id == gone.id
+        return found.id == gone.id and not is_said_again(gone, found)
+
+    def twins_of(self, lost: Sequence[Record]) -> list[list[Record]]:
+        """For records that `find` did not find: those that read the same. One may be it, under a new id."""
+        return twins_of(lost, self.records() if any(map(has_no_key, lost)) else ())
 
     def neighbours(self, added: Sequence[Record]) -> dict[str, list[str]]:
         """For each collection added to, a few of its oldest records: the first to go if it is cleared or summarised."""

@@ -17,7 +17,6 @@ from memdesk.formats.document import B, Document
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.markdown_blocks import Block
 from memdesk.formats.markdown_editing import MarkdownEditor
-from memdesk.formats.markdown_finding import rank_among_twins
 from memdesk.formats.markdown_text import MarkdownText, structure_steps
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
@@ -26,6 +25,7 @@ from memdesk.model.errors import InvalidEditError, StoreError, StoreMissingError
 from memdesk.model.limits import LARGEST_MARKDOWN, check_lines, too_large
 from memdesk.model.records import Collection, Kind, Part, Record, Shape, collection_id
 from memdesk.model.times import parse_time
+from memdesk.model.twins import rank_among_twins
 from memdesk.model.values import Fields
 from memdesk.storage.encoding import Encoding
 from memdesk.storage.lines import rewrite_lines, with_plain_breaks
@@ -137,6 +137,10 @@ class MarkdownDocument(Document[B]):
         groups = _by_collection(wanted)
         found = {name: iter(self._editors[name].find(groups[name])) for name in groups.keys() & self._editors.keys()}
         return [next(found[record.collection]) if record.collection in found else None for record in wanted]
+
+    def twins_of(self, lost: Sequence[Record]) -> list[list[Record]]:
+        """`find` has already looked among them."""
+        return [[] for _ in lost]
 
     def is_back(self, gone: Record, found: Record) -> bool:
         """The same line under another heading says something else."""

@@ -9,12 +9,7 @@ from typing import Any
 
 from memdesk.formats.markdown_layout import Layout, Section, section_in, section_of
 from memdesk.model.records import Part, Record, digest
-
-
-def rank_among_twins(identity: str) -> tuple[int, int]:
-    """Which of the blocks that read the same in its section this one is, from 1, and how many there are."""
-    rank, _, total = identity.rpartition("\0")[2].partition("/")
-    return (int(rank), int(total)) if total else (1, 1)
+from memdesk.model.twins import rank_among_twins
 
 
 class Finder:

@@ -251,9 +251,15 @@ def _collection_row(group: CollectionSummary, query: Query, flag: str) -> Row:
     return Row(group.id, group.kind, group.title, where, text, group.time, query.spans(group.title), flag=flag)
 
 
+def _what_changed(record: Record) -> str:
+    if record.part is Part.STRUCTURE:
+        return "heading" if record.text.lstrip().startswith("#") else "front matter" if "\n" in record.text else "line"
+    return "file" if record.part is Part.WHOLE else record.kind
+
+
 def _revision_row(revision: Revision) -> Row:
     record = revision.step.record
     where = f"{who_made(revision)} · {short_name(record.store)}"
-    title = f"{revision.step.action.capitalize()} {'file' if record.part is Part.WHOLE else record.kind}"
+    title = f"{revision.step.action.capitalize()} {_what_changed(record)}"
     title = f"Read by {record.collection}" if record.part is Part.READING else title
     return Row(f"{REVISION}{revision.id}", record.kind, title, where, record.label, revision.time)

@@ -13,6 +13,7 @@ from memdesk.model.errors import ConflictError, InvalidEditError, StoreMissingEr
 from memdesk.model.limits import DEEPEST_NESTING, is_too_deep
 from memdesk.model.merging import merge_values
 from memdesk.model.records import Kind, Part, Record, clip
+from memdesk.model.twins import follows_the_same, rank_among_twins
 from memdesk.model.values import ABSENT, Fields, path_name, same, shown
 
 # The record that the history knows to have taken another's place.
@@ -133,7 +134,26 @@ def _locate(document: Document[Any], edits: Sequence[Update | Delete], successor
     heirs = {i: heir for i, edit in enumerate(edits) if found[i] is None and (heir := successor(edit.expected))}
     for index, record in zip(heirs, _find(document, list(heirs.values())), strict=True):
         found[index] = record
+    lost = {index: edit for index, edit in enumerate(edits) if found[index] is None and edit.undoes}
+    for (index, edit), twins in zip(lost.items(), document.twins_of([e.expected for e in lost.values()]), strict=True):
+        found[index] = _among_twins(edit, twins)
     return found
+
+
+def _among_twins(edit: Update | Delete, twins: Sequence[Record]) -> Record | None:
+    """The record that an undo is about, after twins of it came or went. None if it has gone."""
+    rank, total = rank_among_twins(edit.expected.identity)
+    in_place = [twin for twin in twins if follows_the_same(edit.expected, twin)]
+    if len(twins) < total and not in_place:
+        return None
+    if len(twins) >= total and follows_the_same(edit.expected, twins[rank - 1]):
+        return twins[rank - 1]
+    if len(twins) >= total and len(in_place) == 1:
+        return in_place[0]
+    raise ConflictError(
+        f"“{edit.expected.label}” cannot be told from others that read the same in {edit.expected.store}; "
+        "nothing was written"
+    )
 
 
 def _with_renumbered_twins(
