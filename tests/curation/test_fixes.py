@@ -99,9 +99,10 @@ def tags_of_notes(library):
 
 
 @pytest.mark.parametrize("text", ["Anneal in argon first", "Anneal in dry argon"])
-def test_a_merge_gives_the_tags_and_its_undo_takes_them_back(library, notes, text):
+@pytest.mark.parametrize("kept", [0, 1])
+def test_a_merge_gives_the_tags_and_its_undo_takes_them_back(library, notes, text, kept):
     finding = finding_of(library, "duplicate")
-    merging.merge(library._workspace, finding, finding.records[0], text, fix(library, "duplicate"))
+    merging.merge(library._workspace, finding, finding.records[kept], text, fix(library, "duplicate", kept))
     assert (texts(library), tags_of_notes(library)) == ([text], [("one", "two")])
     library.undo()
     assert tags_of_notes(library) == [("one",), ("two",)]

@@ -73,7 +73,8 @@ def test_an_edited_addition_is_missed_even_when_no_history_is_kept(library, pair
     library.settings(keep_mb=0)
     library.edit(library.new(pairs.path, "mine", key="k").records[0], text="edited")
     pairs(a="1", b="2", c="3")
-    assert [watch.status for watch in library.overwritten()] == [Status.WAITING]
+    # Without a history, nothing shows that an agent wrote the file.
+    assert [watch.status for watch in library.overwritten()] == [Status.ASKING]
 
 
 def test_a_new_value_ends_the_watch_on_an_addition(library, pairs):

@@ -130,8 +130,9 @@ class Session(RuleBasedStateMachine):
         if "key" in request:
             request["key"] += str(next(self.keys))
         size = self.model.total()
+        may_be_refused = text not in PLAIN or (self.store.case.tie and any(text == held for *_, held in self.model))
         self.write(library, lambda: library.new(self.location, **request), must_hold=text)
-        if text in PLAIN:
+        if not may_be_refused:  # the MCP server keeps no twins
             assert self.model.total() == size + 1
 
     def change(self, library, number, text):

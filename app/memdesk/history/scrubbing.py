@@ -67,7 +67,12 @@ class Scrubber:
         labels = {name: self.label(record[name]) for name in ("title", "keywords", "notice")}
         contents = {name: self.content(record[name]) for name in ("fields", "user", "role")}
         extra = {name: self._extra(name, value) for name, value in record["extra"].items()}
-        return {**record, **labels, **contents, "extra": extra, "text": self._shown_text(record)}
+        scrubbed = {**record, **labels, **contents, "extra": extra, "text": self._shown_text(record)}
+        # An identity may spell out the record's text and headings, and one that was changed would name nothing.
+        identity = record.get("identity", "")
+        if identity and (self.is_in(record) or self.label(identity) != identity):
+            scrubbed["identity"] = ""
+        return scrubbed
 
     def _extra(self, name: str, value: Any) -> Any:
         if isinstance(value, str):

@@ -94,7 +94,7 @@ class Scan:
     def _version(self, path: str, role: Role) -> str:
         is_database = role is Role.OTHER and not path.lower().endswith(self._suffixes)
         version = database_version(path) if is_database else file_version(path)
-        return version if version in (UNSURE, MISSING) else version + self._salt
+        return version if version == MISSING else version + self._salt
 
     def _revisit(self, path: str, seen: Seen, *, insist: bool) -> None:
         version = self._version(path, seen.role)
@@ -102,7 +102,7 @@ class Scan:
             # A folder stays until a whole scan has had the chance to find where it went.
             if self._only is None or seen.role is not Role.FOLDER:
                 self._gone[path] = seen
-        elif insist or version != seen.version or version == UNSURE:
+        elif insist or version != seen.version or version == UNSURE + self._salt:
             (self._walk if seen.role is Role.FOLDER else self._examine)(path)
 
     def _walk(self, top: str) -> None:

@@ -70,6 +70,7 @@ class Attempt:
         self._advice: dict[str, list[str]] = {}
         self.reapplies: list[str] = []
         self.annotations: list[AnnotationStep] = []
+        self.clash_was_settled = False  # then the user may have chosen to write nothing
         self.previewed: set[str] | None = None  # the contents of all that may be removed
 
     def run(self, jobs: list[Job]) -> Change | None:
@@ -90,7 +91,7 @@ class Attempt:
             return None
         change = self._change if self._change is not None else self._begin([])
         warnings = [*self._warnings, *dict.fromkeys(chain(*self._advice.values()))]
-        if jobs and not written:
+        if jobs and not written and not self.clash_was_settled:
             warnings.append("Nothing was written, because the store was already as this would leave it")
         try:
             self._journal.finish(change, warnings)

@@ -145,8 +145,10 @@ class Writer:
                     f"change {change_id} cannot be undone, because a part of it was damaged in the history. Revert its "
                     "other entries from the activity, or undo an earlier change by its number"
                 )
+            attempt = Attempt(self._journal, self._revisions, Origin.UNDO, target)
+            attempt.clash_was_settled = bool(settled)
             try:
-                change = Attempt(self._journal, self._revisions, Origin.UNDO, target).run(jobs)
+                change = attempt.run(jobs)
             except ConflictError as error:
                 advice = "To undo an earlier change instead, name it by its number in the history"
                 raise ConflictError(
