@@ -10,7 +10,7 @@ import psycopg
 import pytest
 
 from memdesk.library import fixing, snapshots
-from memdesk.model.errors import ConflictError, MemdeskError, StoreError
+from memdesk.model.errors import ConflictError, InvalidEditError, MemdeskError, StoreError
 from memdesk.model.progress import unreported
 from memdesk.storage.postgres import Postgres
 from tests.support.frameworks import langgraph_store, shared_session
@@ -43,6 +43,16 @@ def test_both_frameworks_read_edits_back_and_write_on(library, lab):
     assert (found["furnace"], found["safety"]) == ({"text": "1200 °C", "source": "manual"}, {"text": "Wear gloves"})
     assert (texts(library, "reference"), texts(library, "again")) == (["NMC is the reference"], ["Again"])
     assert all(abs(datetime.now(UTC) - record.time) < timedelta(hours=1) for record in library.search("", 0))
+
+
+def test_a_nul_character_is_refused_by_name(library, lab):
+    library.add(lab)
+    before = tables_of(lab)
+
+    with pytest.raises(InvalidEditError, match="NUL"):
+        library.edit(one(library, "furnace"), text="a\0b")
+
+    assert tables_of(lab) == before
 
 
 def test_undoing_a_new_session_keeps_what_an_agent_added_to_it(library, lab):

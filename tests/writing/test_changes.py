@@ -150,3 +150,16 @@ def test_the_history_of_a_newer_memdesk_is_refused_untouched(library, tmp_path):
 def test_memdesks_own_data_is_for_its_owner_alone(library, crystalyse, tmp_path):
     own = tmp_path / "memdesk"
     assert {path.stat().st_mode & 0o077 for path in (own, *files_in(own))} == {0}
+
+
+def test_undo_after_a_redo_that_wrote_nothing_brings_nothing_back(library, crystalyse):
+    library.delete(one(library, "kind:discovery CoO2"))
+    library.undo()
+    change_json(crystalyse / "discoveries.json", lambda cache: cache.pop("LiCoO2"))
+    library.redo()
+
+    undone = library.undo()
+
+    assert undone.steps == ()
+    assert "LiCoO2" not in json.loads((crystalyse / "discoveries.json").read_text())
+    assert library.overwritten() == []

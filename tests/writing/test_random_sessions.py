@@ -79,7 +79,9 @@ class Session(RuleBasedStateMachine):
     def headings_now(self):
         if not self.is_markdown or not isinstance(state := self.store.state(), bytes):
             return Counter()
-        return Counter(line for line in state.split(b"\n") if line.startswith((b"#", b"---")))
+        marked = Counter(line for line in state.decode().split("\n") if line.startswith(("#", "---")))
+        code_blocks = [record.text for record in self.records(self.user) if record.text.startswith("```")]
+        return marked - Counter("\n".join(code_blocks).split("\n"))
 
     def pick(self, library, number):
         """Mostly a record that this session made, so that the writes meet."""

@@ -102,7 +102,8 @@ class Journal:
                 return
             # Where an agent had already put the old value back, the undo itself has no step to show.
             done = {step.record.id for step in self._steps(change)}
-            skipped = [step.reversed() for step in self._steps(undoes) if step.reversed().record.id not in done]
+            taken_back = [step.reversed() for step in self._steps(self.latest_making_of(undoes))]
+            skipped = [step for step in taken_back if step.record.id not in done]
             watches.follow(connection, change, skipped, {})
         for part in self.parts(change):
             watches.follow(connection, change, part.steps, part.neighbours)
@@ -158,6 +159,14 @@ class Journal:
             AND (SELECT origin != 'undo' AND undone FROM changes AS target WHERE target.id = changes.undoes)
             AND id > coalesce((SELECT id FROM changes WHERE origin = 'user' ORDER BY id DESC LIMIT 1), 0)"""
         return next(iter(self._select(condition, limit=1, steps=False)), None)
+
+    def latest_making_of(self, change: int) -> int:
+        """The redo that last made this change again, or else the change itself."""
+        sql = """WITH RECURSIVE line(id, depth) AS (
+                SELECT ?, 0 UNION ALL
+                SELECT changes.id, depth + 1 FROM changes JOIN line ON changes.undoes = line.id WHERE NOT open
+            ) SELECT max(id) FROM line WHERE depth % 2 = 0"""
+        return int(self._database.rows(sql, change)[0][0])
 
     def keep_file(self, store: str, data: bytes) -> str:
         return keep_file(self.home, store, data)

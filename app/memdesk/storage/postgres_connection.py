@@ -9,7 +9,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from memdesk.model.errors import StoreBusyError, StoreError
+from memdesk.model.errors import InvalidEditError, StoreBusyError, StoreError
 from memdesk.storage import passwords
 from memdesk.storage.servers import Address
 
@@ -38,6 +38,10 @@ def connected(location: str, address: Address) -> Iterator[Connection[Any]]:
             advice = f"Add it again with the password, or set {PASSWORD_VARIABLE}"
             raise StoreBusyError(location, f"needs a password, or another one. {advice}") from None
         raise StoreBusyError(location, f"cannot be reached: {_cause(error)}") from None
+    except psycopg.errors.UntranslatableCharacter as error:
+        if "\\u0000" in str(error):
+            raise InvalidEditError("PostgreSQL cannot store the character U+0000 (NUL); leave it out") from None
+        raise StoreError(location, f"refused: {_cause(error)}") from None
     except psycopg.Error as error:
         raise StoreError(location, f"refused: {_cause(error)}") from None
     except UnicodeError:

@@ -132,7 +132,11 @@ class Writer:
             if latest is None:
                 raise NotFoundError("there is nothing to undo")
             change_id = latest.id
-        jobs = [Job.undoing(part) for part in self._journal.parts(self._journal.change(change_id).id)]
+        # A redo may have written something else than the change did at first, since others wrote in between.
+        made = self._journal.change(change_id)
+        if (redo := self._journal.latest_making_of(change_id)) != change_id:
+            made = self._journal.change(redo)
+        jobs = [Job.undoing(part) for part in self._journal.parts(made.id)]
         for job in jobs:
             require_folder(job.store, job.format)
             job.edits = [new for edit in job.edits for new in (settled or {}).get(_subject(edit), [edit])]
@@ -140,7 +144,7 @@ class Writer:
             target = self._journal.change(change_id)
             if target.undone:
                 raise NotFoundError(f"change {change_id} is already undone")
-            if INCOMPLETE in target.warnings:
+            if INCOMPLETE in made.warnings:
                 raise MemdeskError(
                     f"change {change_id} cannot be undone, because a part of it was damaged in the history. Revert its "
                     "other entries from the activity, or undo an earlier change by its number"
