@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memdesk import InvalidEditError
-from memdesk.model.merging import merge_sequences, merge_values
+from memdesk.model.merging import hunks, merge_sequences, merge_values
 from memdesk.model.values import ABSENT, parse_like, same
 
 
@@ -31,6 +31,22 @@ def test_a_clean_merge_has_every_change_of_both_sides(fates):
 
     ours, theirs = ("ours", "we delete"), ("theirs", "they delete")
     assert merge_sequences(side(), side(*ours), side(*theirs)) == (side(*ours, *theirs), False)
+
+
+def test_scattered_changes_in_a_long_text_are_each_a_hunk_of_their_own():
+    old = [f"line {number}" for number in range(1000)]
+    new = [f"{line}!" if number % 2 else line for number, line in enumerate(old)]
+    assert hunks(old, new) == [(number, number + 1, number, number + 1) for number in range(1, 1000, 2)]
+
+
+@given(st.randoms(use_true_random=True))
+def test_the_hunks_of_a_long_text_turn_it_into_the_new_one(random):
+    old = [str(random.randrange(600)) for _ in range(300)]
+    new = [line for line in old[150:] + old[:150] if random.random() < 0.9]
+    patched = list(old)
+    for start, end, new_start, new_end in reversed(hunks(old, new)):
+        patched[start:end] = new[new_start:new_end]
+    assert patched == new
 
 
 def test_fields_merge_and_a_clash_names_its_path():

@@ -5,12 +5,18 @@ Unlike diff3, changes to neighbouring lines both apply: each line of a memory fi
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from memdesk.model.values import ABSENT, FieldPath, canonical, same
+
+_LONG = 400
 
 
 class Hunk(NamedTuple):
@@ -37,13 +43,42 @@ def hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     head = next((i for i in range(limit) if old[i] != new[i]), limit)
     tail = next((i for i in range(limit - head) if old[-1 - i] != new[-1 - i]), limit - head)
     left, right = old[head : len(old) - tail], new[head : len(new) - tail]
+    # difflib's time grows with the square of the number of differences, so it gets a long text in short stretches.
+    anchors = _anchors(left, right) if len(left) + len(right) > _LONG else []
+    found = []
+    for (before, new_before), (after, new_after) in pairwise([(-1, -1), *anchors, (len(left), len(right))]):
+        stretch, new_stretch = left[before + 1 : after], right[new_before + 1 : new_after]
+        found += _hunks_from(head + before + 1, stretch, head + new_before + 1, new_stretch)
+    return found
+
+
+def _hunks_from(offset: int, old: Sequence[str], new_offset: int, new: Sequence[str]) -> list[Hunk]:
+    if not (old or new):
+        return []
     # The junk heuristic costs precision, but without it many equal lines take quadratic time.
-    matcher = SequenceMatcher(None, left, right, autojunk=len(right) > 2000)
+    matcher = SequenceMatcher(None, old, new, autojunk=len(new) > 2000)
     return [
-        Hunk(head + start, head + end, head + new_start, head + new_end)
+        Hunk(offset + start, offset + end, new_offset + new_start, new_offset + new_end)
         for tag, start, end, new_start, new_end in matcher.get_opcodes()
         if tag != "equal"
     ]
+
+
+def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """The places of items that occur once on each side: as many as have kept their order, as in a patience diff."""
+    in_old, in_new = Counter(old), Counter(new)
+    new_places = {item: place for place, item in enumerate(new) if in_old[item] == in_new[item] == 1}
+    pairs = [(place, new_places[item]) for place, item in enumerate(old) if item in new_places]
+    run_ends: list[tuple[int, int]] = []  # for each length, the pair that ends an ordered run earliest
+    previous: dict[tuple[int, int], tuple[int, int] | None] = {}
+    for pair in pairs:
+        length = bisect_left(run_ends, pair[1], key=itemgetter(1))
+        previous[pair] = run_ends[length - 1] if length else None
+        run_ends[length : length + 1] = [pair]
+    run = run_ends[-1:]
+    while run and (earlier := previous[run[-1]]):
+        run.append(earlier)
+    return run[::-1]
 
 
 class _Patch(NamedTuple):
