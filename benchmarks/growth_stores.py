@@ -149,6 +149,14 @@ def item_row(number, text):
 
 _KEY = {"key": "new"}
 _LAUREN = "lauren-ai/data/agent_memory.db"
+
+
+def note_rows(texts):
+    """A hundred texts a note, since pydantic-deep limits a note's length."""
+    names = ["MEMORY", *(f"topic-{start}" for start in range(100, len(texts), 100))]
+    return [(f"main/{name}.md", bullets(texts[100 * n : 100 * n + 100]), 1, None, None) for n, name in enumerate(names)]
+
+
 STORES = {
     "markdown": Store("markdown", in_file("notes.md", bullets)),
     "discoveries": Store("crystalyse-discoveries", in_file("discoveries.json", members(discovery)), _KEY, "note"),
@@ -202,7 +210,7 @@ STORES = {
         in_table(
             "pydantic-deep-sqlite/memory.sqlite3",
             "memory_files",
-            lambda texts: [("main/MEMORY.md", bullets(texts), 1, None, None)],
+            note_rows,
         ),
         {"collection": "main/MEMORY.md"},
     ),
