@@ -91,6 +91,10 @@ class Document(ABC, Generic[B]):
         """Whether what `find` gave for a deleted record is that record again, and not another that reads the same."""
         return found.id == gone.id and not is_said_again(gone, found)
 
+    def is_move(self, step: Step) -> bool:
+        """Whether the step only took its record to a place where it means something else. `replace` moves it back."""
+        return False
+
     def twins_of(self, lost: Sequence[Record]) -> list[list[Record]]:
         """For records that `find` did not find: those that read the same. One may be it, under a new id."""
         return twins_of(lost, self.records() if any(map(has_no_key, lost)) else ())

@@ -17,7 +17,8 @@ from memdesk.formats.document import B, Document
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.markdown_blocks import Block
 from memdesk.formats.markdown_editing import MarkdownEditor
-from memdesk.formats.markdown_text import MarkdownText, structure_steps
+from memdesk.formats.markdown_nesting import context_in
+from memdesk.formats.markdown_text import MarkdownText, is_move, structure_steps
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
@@ -110,7 +111,7 @@ class MarkdownDocument(Document[B]):
 
     def _open(self, name: str, content: str) -> MarkdownText:
         text = MarkdownText(self.format, self.location, name, content)
-        self._editors[name] = MarkdownEditor(text, self.taken_back)
+        self._editors[name] = MarkdownEditor(text, self.taken_back, self.advice)
         return text
 
     @abstractmethod
@@ -143,12 +144,17 @@ class MarkdownDocument(Document[B]):
         return [[] for _ in lost]
 
     def is_back(self, gone: Record, found: Record) -> bool:
-        """The same line under another heading says something else."""
+        """The same line under another heading, introduction or parent says something else."""
         if gone.part is Part.WHOLE:
             return True
+        if context_in(gone.extra) not in (None, context_in(found.extra)):
+            return False
         twins_then, twins_now = (rank_among_twins(record.identity)[1] for record in (gone, found))
         is_alike = (gone.fields, gone.extra["headings"]) == (found.fields, found.extra["headings"])
         return is_alike and twins_now >= twins_then and (gone.id == found.id or bool(gone.identity))
+
+    def is_move(self, step: Step) -> bool:
+        return is_move(step)
 
     def replace(self, current: Record, fields: Fields) -> list[Step]:
         return self.replace_all([(current, fields)])

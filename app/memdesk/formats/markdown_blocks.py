@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from memdesk.model.merging import hunks
+from memdesk.model.values import Fields
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]+(.*)|$)")
 _RULE = re.compile(r" {0,3}(?:(?:-[ \t]*){3,}|(?:\*[ \t]*){3,}|(?:_[ \t]*){3,}|=+[ \t]*)$")
@@ -39,6 +40,18 @@ class Block:
         if self.heading is None:
             return self.headings
         return (*(outer for outer in self.headings if outer.level < self.heading.level), self.heading)
+
+
+# The level and text of the headings that something stands under, outermost first.
+Section = tuple[tuple[int, str], ...]
+
+
+def section_of(headings: Iterable[Heading]) -> Section:
+    return tuple((heading.level, heading.text) for heading in headings)
+
+
+def section_in(place: Fields) -> Section:
+    return tuple((level, text) for level, text in place["headings"])
 
 
 def front_matter_end(rows: Sequence[str]) -> int:
@@ -94,6 +107,12 @@ def blocks_in(rows: Sequence[str]) -> Iterator[Block]:
 def depth_of(row: str) -> int:
     """How far a row, or a list item's marker, is indented."""
     return len(row[: len(row) - len(row.lstrip(" \t"))].expandtabs(4))
+
+
+def marker_of(row: str) -> str:
+    """The indent and bullet of a row that starts a list item, or else nothing."""
+    item = _MARKER.match(row)
+    return item[0] if item and not _RULE.match(row) else ""
 
 
 def run_together(upper: Sequence[str], lower: Sequence[str]) -> bool:

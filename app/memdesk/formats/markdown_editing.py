@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from memdesk.formats.markdown_blocks import block_rows, run_together
 from memdesk.formats.markdown_finding import Finder
-from memdesk.formats.markdown_layout import Difference, compare
-from memdesk.formats.markdown_restoring import insertions, rows_of
-from memdesk.formats.markdown_text import MarkdownText, structure_steps
+from memdesk.formats.markdown_layout import Difference, compare, shifted
+from memdesk.formats.markdown_nesting import context_in
+from memdesk.formats.markdown_restoring import empty_items_for, insertions, rows_of
+from memdesk.formats.markdown_text import MarkdownText, is_move, structure_steps
 from memdesk.model.changes import Create, Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.pairing import pair_up
@@ -19,20 +20,25 @@ from memdesk.storage.lines import Splice, with_plain_breaks
 
 # In the `extra` of a record that a change added: the rows that were made above it, which its undo takes away again.
 _MADE_ABOVE = "made_above"
+# In the `extra` of a deleted item: its bullet stayed, to keep its children from passing to the item above.
+_LEFT_EMPTY = "left_empty"
 
 
 class MarkdownEditor:
     """Each method is one pass over the text, however many records it is given."""
 
-    def __init__(self, text: MarkdownText, taken_back: Mapping[str, Step]) -> None:
+    def __init__(self, text: MarkdownText, taken_back: Mapping[str, Step], advice: list[str] | None = None) -> None:
         self.text = text
+        self._advice = [] if advice is None else advice
+        self._parted: set[str] = set()  # the ids of records above which an undo has had to put a blank row
         self._taken_back = taken_back
+        self._followed: dict[str, Record] = {}  # records that an undo has yet to delete, as its edits left them
         self._undoing: dict[str, Step] = {}  # the same steps, by the id that `find` has seen each record under
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         parts = [record for record in wanted if record.part is not Part.WHOLE]
         finder = Finder(self.text.layout, self.text.store, self.text.name) if parts else None
-        numbers = iter(finder.find(parts) if finder else ())
+        numbers = iter(finder.find([self._followed.get(record.id, record) for record in parts]) if finder else ())
         found: list[Record | None] = []
         for record in wanted:
             if finder is None or record.part is Part.WHOLE:
@@ -52,7 +58,11 @@ class MarkdownEditor:
     def replace(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         """The updates come last first. A whole text is replaced after its parts, since it starts at the top."""
         parts = [(current, fields) for current, fields in updates if current.part is not Part.WHOLE]
-        steps = self._replace_parts(parts[::-1]) if parts else []
+        moved = {r.id: r for r, _ in parts[::-1] if (step := self._undoing.get(r.id)) and is_move(step)}
+        edited = [(current, fields) for current, fields in parts[::-1] if current.id not in moved]
+        steps = self._replace_parts(edited) if edited else []
+        if moved:
+            steps += self._move_back(list(moved.values()))
         for current, fields in updates:
             if current.part is Part.WHOLE:
                 steps += self._replace_whole(current, with_plain_breaks(fields["text"]))
@@ -60,18 +70,53 @@ class MarkdownEditor:
 
     def _replace_parts(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         splices = [Splice(*_span(current), self._new_rows(current, fields["text"])) for current, fields in updates]
+        # An edit may have split a record in two. Its undo deletes the second only later, so until then they are parted.
+        parted = {
+            splice.start
+            for (current, _), splice in zip(updates, splices, strict=True)
+            if current.id in self._undoing and run_together(splice.rows, self.text.rows[splice.end : splice.end + 1])
+        }
+        splices = [Splice(s.start, s.end, [*s.rows, ""]) if s.start in parted else s for s in splices]
         old, difference = self._write(splices)
         self._refuse_other_changes(old, difference, {splice.start for splice in splices})
+        self._follow_additions(old, splices)
         steps = []
         for (current, _), splice, start in zip(updates, splices, difference.starts, strict=True):
-            first, *more = self._written(start, start + len(splice.rows), current.part)
+            first, *more = self._written(start, end := start + len(splice.rows), current.part)
+            if splice.start in parted and end in self.text.layout.number_at:
+                self._parted.add(self.text.record(self.text.layout.number_at[end]).id)
             steps += [Step(current, first), *(Step(None, _made_with(r, [""] * r.extra["gap"])) for r in more)]
         return steps
 
+    def _follow_additions(self, old: MarkdownText, splices: Sequence[Splice]) -> None:
+        """An undo may reword the parent of a record that it goes on to delete, which must still be found."""
+        added = [step.record for step in self._taken_back.values() if step.before is None]
+        added = [record for record in added if record.collection == old.name and record.part is not Part.WHOLE]
+        numbers = Finder(old.layout, old.store, old.name).find(added) if added else []
+        lines = {r.id: old.layout.start_of(n) for r, n in zip(added, numbers, strict=True) if n is not None}
+        for identifier, line in zip(lines, shifted(list(lines.values()), splices), strict=True):
+            if (number := self.text.layout.number_at.get(line)) is not None:
+                self._followed[identifier] = self.text.record(number)
+
+    def _move_back(self, records: Sequence[Record]) -> list[Step]:
+        earlier = {record.id: self._undoing[record.id].reversed().record for record in records}
+        records = sorted(records, key=lambda record: earlier[record.id].position)
+        found = self.find(records)  # edits in the same change may have shifted them
+        if lost := [record for record, now in zip(records, found, strict=True) if now is None]:
+            raise InvalidEditError(
+                f"“{lost[0].label}” cannot be moved back along with the other entries; revert it alone"
+            )
+        removals = self.remove([now for now in found if now])
+        additions = self.restore([earlier[record.id] for record in records])
+        moves = [Step(record, step.after) for record, step in zip(records, additions, strict=False)]
+        return [*moves, *(step for step in (*removals, *additions) if step.derived)]
+
     def _new_rows(self, current: Record, text: str) -> list[str]:
         step, marker = self._undoing.get(current.id), current.extra["marker"]
-        if step and step.before and (step.before.fields["text"], step.before.extra["marker"]) == (text, marker):
-            return rows_of(step.before)
+        # A text that starts with spaces makes its marker longer.
+        before = step.before if step else None
+        if before and (before.fields["text"], before.extra["marker"].rstrip()) == (text, marker.rstrip()):
+            return rows_of(before)
         return block_rows(_trimmed(text), marker, self.text.rows[slice(*_span(current))])
 
     def _replace_whole(self, current: Record, text: str) -> list[Step]:
@@ -84,30 +129,54 @@ class MarkdownEditor:
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         ends = dict(map(_span, records))
-        spans = sorted((self._first_row_to_remove(record, ends), ends[record.position]) for record in records)
-        old, difference = self._write(self._removals(spans))
+        emptied = self._items_to_empty(records)
+        spans = sorted((self._first_row_to_remove(r, ends), ends[r.position]) for r in records if r.id not in emptied)
+        bullets = [Splice(*_span(record), [record.extra["marker"].rstrip()]) for record in emptied.values()]
+        old, difference = self._write(sorted([*self._removals(spans), *bullets], key=lambda splice: splice.start))
         removed = {line for span in spans for line in range(*span)}
         if lost := [
             n for n in difference.gone if old.layout.blocks[n].heading and old.layout.start_of(n) not in removed
         ]:
             raise _would_change(old.record(lost[0]))
-        return [*(Step(record, None) for record in records), *self._side_effects(old, difference, records, [])]
+        steps = [Step(_flagged(record, left_empty=record.id in emptied), None) for record in records]
+        return [*steps, *self._side_effects(old, difference, records, [])]
+
+    def _items_to_empty(self, records: Sequence[Record]) -> dict[str, Record]:
+        """Those that leave their bullet behind, by id."""
+        layout = self.text.layout
+        by_number = {layout.number_at[record.position]: record for record in records}
+        removed = {number for number, record in by_number.items() if _span(record)[1] == layout.end_of(number)}
+        kept, adopted = layout.nesting.parents_to_keep(removed)
+        emptied = [by_number[number] for number in sorted(kept) if by_number[number].extra["marker"]]
+        if emptied:
+            self._advice.append(
+                f"An empty bullet stays in place of {_named(emptied)}, "
+                "so that the items nested there do not pass to the item above."
+            )
+        if adopted:
+            self._advice.append(f"The item above is now the parent of {_named(list(map(self.text.record, adopted)))}.")
+        return {record.id: record for record in emptied}
 
     def _first_row_to_remove(self, record: Record, removed_ends: Mapping[int, int]) -> int:
         """An undo also removes the rows that were made for the record, unless something else now stands under them."""
         layout, step = self.text.layout, self._undoing.get(record.id)
         made = step.record.extra.get(_MADE_ABOVE, []) if step else []
+        if not made and record.id in self._parted:
+            made = [""]
         first = record.position - len(made)
         if not made or first < 0 or self.text.rows[first : record.position] != made:
             return record.position
         number = layout.number_at[record.position]
         levels = [heading.level for heading in layout.blocks[number].headings if heading.line >= first]
-        if not levels:
+        parents = [parent for parent in layout.nesting.parents_of(number) if layout.start_of(parent) >= first]
+        if not (levels or parents):
             return first
         while number < len(layout.blocks) and removed_ends.get(layout.start_of(number)) == layout.end_of(number):
             number += 1
         if number == len(layout.blocks):
             return first
+        if not levels:
+            return record.position if parents[0] in layout.nesting.parents_of(number) else first
         following = layout.blocks[number].heading
         return first if following and following.level <= min(levels) else record.position
 
@@ -128,21 +197,42 @@ class MarkdownEditor:
         return splices
 
     def restore(self, records: Sequence[Record]) -> list[Step]:
-        planned = insertions(self.text.layout, records)
+        """The steps for the records come first, in their order."""
+        filled = empty_items_for(self.text.layout, [record for record in records if _LEFT_EMPTY in record.extra])
+        steps, filled_lines = [], list[int]()
+        if filled:
+            old, difference = self._write([Splice(line, line + 1, rows_of(record)) for line, record in filled.items()])
+            steps = [Step(old.record(old.layout.number_at[line]), None, derived=True) for line in filled]
+            filled_lines = difference.starts
+        filled_ids = {record.id for record in filled.values()}
+        planned = insertions(self.text.layout, [record for record in records if record.id not in filled_ids])
         old, difference = self._write([each.splice for each in planned])
         if lost := [number for number in difference.gone if old.layout.blocks[number].heading]:
             raise _would_change(old.record(lost[0]))
-        restored = []
-        for insertion, start in zip(planned, difference.starts, strict=True):
-            for record, offset, made_above in insertion.placed:
-                number = self.text.layout.number_at.get(start + offset)
-                if number is None or self.text.layout.blocks[number].text != record.fields["text"]:
-                    raise InvalidEditError(
-                        f"“{record.label}” would not read as it did in what {self.text.name} holds now; "
-                        "copy its text into the whole file instead"
-                    )
-                restored.append(_made_with(self.text.record(number), made_above))
-        return [*(Step(None, record) for record in restored), *self._side_effects(old, difference, [], restored)]
+        places = {
+            record.id: (start + offset, made_above)
+            for insertion, start in zip(planned, difference.starts, strict=True)
+            for record, offset, made_above in insertion.placed
+        }
+        filled_lines = shifted(filled_lines, [each.splice for each in planned])
+        places |= {record.id: (line, []) for record, line in zip(filled.values(), filled_lines, strict=True)}
+        restored = [self._read_back(record, *places[record.id]) for record in records]
+        if strays := [now for then, now in zip(records, restored, strict=True) if _has_another_parent(then, now)]:
+            self._advice.append(f"Check the place of {_named(strays)}: the parent item or introduction is another now.")
+        return [
+            *(Step(None, record) for record in restored),
+            *steps,
+            *self._side_effects(old, difference, [], restored),
+        ]
+
+    def _read_back(self, record: Record, line: int, made_above: list[str]) -> Record:
+        number = self.text.layout.number_at.get(line)
+        if number is None or self.text.layout.blocks[number].text != record.fields["text"]:
+            raise InvalidEditError(
+                f"“{record.label}” would not read as it did in what {self.text.name} holds now; "
+                "copy its text into the whole file instead"
+            )
+        return _made_with(self.text.record(number), made_above)
 
     def create(self, request: Create) -> list[Step]:
         section = request.key or (request.collection if request.collection != self.text.name else None)
@@ -197,6 +287,22 @@ def _span(record: Record) -> tuple[int, int]:
 
 def _made_with(record: Record, rows_above: list[str]) -> Record:
     return replace(record, extra={**record.extra, _MADE_ABOVE: rows_above}) if rows_above else record
+
+
+def _flagged(record: Record, *, left_empty: bool) -> Record:
+    return replace(record, extra={**record.extra, _LEFT_EMPTY: True}) if left_empty else record
+
+
+def _has_another_parent(then: Record, now: Record) -> bool:
+    """An introduction counts as a parent."""
+    old, new = context_in(then.extra), context_in(now.extra)
+    if old is None or new is None:
+        return False
+    return old.parents != new.parents or bool(old.intro and new.intro and old.intro != new.intro)
+
+
+def _named(records: Sequence[Record]) -> str:
+    return f"“{records[0].label}”" + (f" and {len(records) - 1:,} more" if len(records) > 1 else "")
 
 
 def _would_change(neighbour: Record) -> InvalidEditError:

@@ -2,26 +2,18 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
-from memdesk.formats.markdown_blocks import Block, Heading, block_rows, blocks_in
+from memdesk.formats.markdown_blocks import Block, block_rows, blocks_in
+from memdesk.formats.markdown_nesting import Nesting
 from memdesk.model.records import content_keys
 from memdesk.model.values import Fields
 from memdesk.storage.lines import Splice
-
-# The level and text of the headings that something stands under, outermost first.
-Section = tuple[tuple[int, str], ...]
-
-
-def section_of(headings: Iterable[Heading]) -> Section:
-    return tuple((heading.level, heading.text) for heading in headings)
-
-
-def section_in(place: Fields) -> Section:
-    return tuple((level, text) for level, text in place["headings"])
 
 
 def anchor(row: str) -> str:
@@ -56,6 +48,10 @@ class Layout:
         return anchor(self.rows[self.blocks[number + 1].start]) if number + 1 < len(self.blocks) else None
 
     @cached_property
+    def nesting(self) -> Nesting:
+        return Nesting(self.blocks, self.rows)
+
+    @cached_property
     def number_at(self) -> dict[int, int]:
         """By the line on which a block starts."""
         return {block.start: number for number, block in enumerate(self.blocks)}
@@ -84,7 +80,10 @@ class Layout:
             "gap": block.start - self.end_of(number - 1),
             "gap_below": self.start_of(number + 1) - block.end,
             "headings": [[heading.level, heading.text] for heading in block.headings],
+            "parents": self.nesting.parent_rows(number),
         }
+        if intro := self.nesting.intros[number]:
+            place["intro"] = intro
         if (rows := self.rows_of(number)) != block_rows(block.text, block.marker):
             place["rows"] = rows
         return place
@@ -106,6 +105,13 @@ class Difference(NamedTuple):
     gone: list[int]  # the blocks of the old layout that the new one does not have as they were
     made: list[int]  # and the other way round
     starts: list[int]  # the line of the new layout on which each splice's rows start
+
+
+def shifted(lines: Sequence[int], splices: Sequence[Splice]) -> list[int]:
+    """Where lines that the splices leave alone are afterwards."""
+    ends = [splice.end for splice in splices]
+    shifts = [0, *accumulate(len(splice.rows) - (splice.end - splice.start) for splice in splices)]
+    return [line + shifts[bisect_right(ends, line)] for line in lines]
 
 
 def compare(old: Layout, new: Layout, splices: Sequence[Splice]) -> Difference:

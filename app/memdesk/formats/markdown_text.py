@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import zlib
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from memdesk.formats.document import new_record
 from memdesk.formats.markdown_layout import Layout
+from memdesk.formats.markdown_nesting import Context, context_in
 from memdesk.formats.pieces import Piece, runs
 from memdesk.model.changes import Step
 from memdesk.model.emphasis import without_emphasis
@@ -63,7 +64,8 @@ class MarkdownText:
             since = layout.end_of(layout.notes[run.start - 1]) - 1 if run.start else 0
             rows = self.rows[since : layout.start_of(numbers[-1] + 1) + 1]
             dated = [self.format.time_of(first, self.rows), first.start, first.headings, first.parent]
-            return digest(self.name, repr(dated), *(layout.identities[number] for number in numbers), *rows)
+            nested = [layout.nesting.parent_rows(numbers[0]), layout.nesting.intros[numbers[0]]]
+            return digest(self.name, repr([dated, nested]), *(layout.identities[number] for number in numbers), *rows)
 
         def records(run: slice) -> Iterable[Record]:
             return map(self.record, layout.notes[run])
@@ -108,7 +110,42 @@ class MarkdownText:
 
 
 def structure_steps(old: MarkdownText, new: MarkdownText) -> list[Step]:
-    """What became of the headings, rules and front matter. One that was only moved has no step."""
+    """What no record's text shows: what became of the headings, rules and front matter, and which notes moved."""
+    return [*_changed_structure(old, new), *_moved_notes(old, new)]
+
+
+def is_move(step: Step) -> bool:
+    """Whether the note reads the same in another context."""
+    if not (step.before and step.after) or step.before.fields != step.after.fields:
+        return False
+    before, after = context_in(step.before.extra), context_in(step.after.extra)
+    return before is not None and after is not None and before != after
+
+
+def _moved_notes(old: MarkdownText, new: MarkdownText) -> list[Step]:
+    """A note has not moved if only its heading or parent was renamed, removed or put above it."""
+    then, now = old.layout, new.layout
+    unmatched = defaultdict[tuple[str, Context], list[int]](list)
+    for number in reversed(then.notes):
+        unmatched[then.blocks[number].text, then.nesting.context_of(number)].append(number)
+    arrived = defaultdict[str, list[int]](list)
+    for number in now.notes:
+        if stayed := unmatched.get((now.blocks[number].text, now.nesting.context_of(number))):
+            stayed.pop()
+        else:
+            arrived[now.blocks[number].text].append(number)
+    steps = []
+    for (text, context), numbers in unmatched.items():
+        while numbers and arrived.get(text) and context in now.nesting.ends:
+            before, after = numbers.pop(), arrived[text].pop()
+            has_new_neighbours = then.above(before) != now.above(after) and then.below(before) != now.below(after)
+            if has_new_neighbours or now.nesting.context_of(after) in then.nesting.ends:
+                steps.append(Step(old.record(before), new.record(after)))
+    return steps
+
+
+def _changed_structure(old: MarkdownText, new: MarkdownText) -> list[Step]:
+    """A heading, a rule or front matter that was only moved has no step."""
     old_blocks, new_blocks = old.layout.blocks, new.layout.blocks
     changed = [
         (

@@ -15,7 +15,7 @@ from memdesk.model.records import Kind, Part, Record, digest
 from memdesk.model.values import decoded
 
 # Raise this when the tables, the folding or the way any format reads its records changes.
-_REVISION = 2
+_REVISION = 3
 # Removing a record from `words` needs the very words that went in, and those depend on Python's Unicode tables.
 VERSION = zlib.crc32(f"{_REVISION} {unicodedata.unidata_version}".encode()) >> 1
 

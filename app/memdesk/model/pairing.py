@@ -93,9 +93,15 @@ def _can_be_rewritten(record: Record) -> bool:
 
 def _places(record: Record, shift: int) -> list[tuple[Any, ...]]:
     """By either neighbour, or by its line, moved as far as the last rewritten record has moved."""
-    scope = (record.collection, record.extra.get("section"))
+    scope = (record.collection, record.extra.get("section"), _list_depth(record))
     neighbours = [(side, record.extra[side]) for side in ("above", "below") if side in record.extra]
     return [(*scope, *place) for place in (*neighbours, ("line", record.position + shift))]
+
+
+def _list_depth(record: Record) -> int | None:
+    """How far a list item is indented. None for any other record."""
+    marker = record.extra.get("marker", "").expandtabs(4)
+    return len(marker) - len(marker.lstrip()) if marker else None
 
 
 def _end(record: Record) -> int:

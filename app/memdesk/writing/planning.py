@@ -32,7 +32,11 @@ def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Succe
     updates = [edit for edit in edits if isinstance(edit, Update)]
     found = zip(updates, _locate(document, updates, successor), strict=True)
     merged = [_merge(document, edit, current) for edit, current in found]
-    changed = [(current, fields) for current, fields in merged if json.dumps(fields) != json.dumps(current.fields)]
+    changed = [
+        (current, fields)
+        for edit, (current, fields) in zip(updates, merged, strict=True)
+        if json.dumps(fields) != json.dumps(current.fields) or (edit.undoes and document.is_move(edit.undoes))
+    ]
     if changed:
         steps += document.replace_all(sorted(changed, key=lambda pair: -pair[0].position))
 
@@ -132,6 +136,7 @@ def _find(document: Document[Any], records: Sequence[Record]) -> list[Record | N
 def _locate(document: Document[Any], edits: Sequence[Update | Delete], successor: Successor) -> list[Record | None]:
     found = _find(document, [edit.expected for edit in edits])
     heirs = {i: heir for i, edit in enumerate(edits) if found[i] is None and (heir := successor(edit.expected))}
+    heirs = {i: heir for i, heir in heirs.items() if not document.is_move(Step(edits[i].expected, heir))}
     for index, record in zip(heirs, _find(document, list(heirs.values())), strict=True):
         found[index] = record
     lost = {index: edit for index, edit in enumerate(edits) if found[index] is None and edit.undoes}
