@@ -4,6 +4,7 @@ import json
 import random
 import string
 import unicodedata
+import zipfile
 
 import pytest
 
@@ -212,3 +213,49 @@ def test_a_path_that_holds_it_is_named_and_costs_no_history(library, home):
     assert ["path" in place for place in forget(library, "Bluefin")] == [True, True]
     library.undo()
     assert path.read_text() == "- one\n- two\n"
+
+
+@pytest.mark.parametrize(
+    ("codec", "name"),
+    [
+        ("cp1251", "Иванов Пётр"),
+        ("koi8-r", "Иванов Пётр"),
+        ("cp1250", "Jiří Dvořák"),
+        ("cp932", "山田太郎"),
+        ("gb18030", "欧阳建国"),
+    ],
+)
+def test_a_name_goes_from_a_file_in_an_older_code_page(library, notes, codec, name):
+    path = notes(f"# People\n- Ask {name} first\n- other\n", codec)
+    take_snapshot(library)
+    assert forget(library, name) == []
+    assert path.read_bytes() == b"# People\n- Ask [forgotten] first\n- other\n"
+    with zipfile.ZipFile(snapshots.path_of(library._workspace, "before")) as snapshot:
+        assert not any(name.encode(codec) in snapshot.read(member) for member in snapshot.namelist())
+
+
+def test_a_korean_name_goes_or_its_file_is_named(library, notes):
+    path = notes("- Ask 남궁민수 first\n", "cp949")
+    is_named = any(f"{path} still holds it" in place for place in forget(library, "남궁민수"))
+    assert is_named == ("남궁민수".encode("cp949") in path.read_bytes())
+
+
+def test_a_name_in_a_code_page_that_cannot_be_replaced_is_named(library, notes):
+    path = notes("# " + "Café " * 20 + "\n")
+    path.write_bytes(path.read_bytes() + "- Иванов Пётр\n".encode("cp1251"))
+    assert any(f"{path} still holds it" in place for place in forget(library, "Иванов Пётр"))
+
+
+@pytest.mark.parametrize("wrap", ["\n> ", "\r\n>", "\n> > "])
+def test_a_name_goes_that_is_wrapped_inside_a_quotation(library, notes, left_of, wrap):
+    notes(f"# People\n> Ask Maria{wrap}Gonzalez now\n\n- other\n")
+    take_snapshot(library)
+    library.delete(one(library, "other"))
+    library.edit(record := one(library, "Gonzalez"), text=record.text + " and later")
+    assert (forget(library, "Maria Gonzalez"), left_of("Gonzalez")) == ([], [])
+
+
+def test_a_greater_than_sign_within_a_line_is_no_wrap(library, notes):
+    path = notes("- Maria > Gonzalez\n")
+    forget(library, "Maria Gonzalez")
+    assert path.read_text() == "- Maria > Gonzalez\n"

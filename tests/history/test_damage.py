@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import zlib
+from contextlib import suppress
 
 import pytest
 
@@ -133,3 +134,34 @@ def test_a_history_that_is_damaged_as_a_whole_is_left_as_it_is_with_advice(notes
     history.rename(history.with_name("old.db"))
     with Library() as library:
         assert texts(library) == ["four", "uno"]
+
+
+@pytest.mark.parametrize("value", ["zz", b"\xff\x00", 999])
+@pytest.mark.parametrize(
+    "place",
+    ["changes.undoes", "parts.change", "parts.store", "revisions.change", "revisions.store", "watches.change"],
+)
+def test_a_row_that_refers_to_nothing_is_named_and_the_rest_stays_usable(notes, history, place, value):
+    table, column = place.split(".")
+    sql(history, f"UPDATE {table} SET {column} = ? WHERE rowid = (SELECT min(rowid) FROM {table})", value)
+    with Library() as library:
+        library.overwritten(), library.history(), library.undo(2)
+        with suppress(MemdeskError):
+            library.undo(1)
+        assert {"two", "three"} < set(texts(library))
+        (problem,) = library.problems()
+    assert "the history was damaged" in problem
+
+
+@pytest.mark.parametrize("damage", ["parts SET change = 9", "parts SET store = 'zz'", "revisions SET derived = 'zz'"])
+def test_a_change_whose_rows_do_not_agree_is_not_reported_as_undone(notes, history, damage):
+    sql(history, f"UPDATE {damage} WHERE change = 2")
+    with Library() as library, pytest.raises(MemdeskError, match="a part of it was damaged"):
+        library.undo()
+
+
+def test_a_change_that_is_said_to_undo_itself_can_still_be_undone(notes, history):
+    sql(history, "UPDATE changes SET undoes = id")
+    with Library() as library:
+        library.undo()
+        assert len(texts(library)) == 4

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from memdesk import StoreError
+from memdesk.storage.births import birth_time
 from tests.support.helpers import change_json, one, texts
 
 NOTES = "# Kiln\n- fire at 900\n- cool slowly\n- wear gloves\n- log each run\n"
@@ -97,3 +98,76 @@ def test_another_project_or_one_of_two_copies_is_not_taken_for_the_moved_one(lib
         project.with_name(name).mkdir()
         (project.with_name(name) / "CLAUDE.md").write_text(text)
     assert library.search("tag:pinned") == []
+
+
+@pytest.fixture
+def known_project(project):
+    if birth_time(project) is None:
+        pytest.skip("needs a file system that says when a folder was made")
+    return project
+
+
+def start_project(folder, text):
+    folder.mkdir()
+    (folder / "CLAUDE.md").write_text(text)
+
+
+def test_an_undo_follows_the_folder_though_a_new_project_has_its_name(library, known_project):
+    library.delete(one(library, "gloves"))
+    moved = known_project.rename(known_project.with_name("old"))
+    start_project(known_project, "- another project\n")
+    library.undo()
+    assert (moved / "CLAUDE.md").read_text() == NOTES
+    assert one(library, "another").store == str(known_project / "CLAUDE.md")
+    assert (known_project / "CLAUDE.md").read_text() == "- another project\n"
+
+
+def test_a_pin_follows_the_folder_though_an_empty_one_has_its_name(library, known_project):
+    library.pin(one(library, "900"))
+    moved = known_project.rename(known_project.with_name("old"))
+    known_project.mkdir()
+    assert one(library, "tag:pinned").store == str(moved / "CLAUDE.md")
+
+
+def test_a_pin_follows_a_moved_folder_that_has_grown(library, known_project):
+    library.pin(one(library, "900"))
+    moved = known_project.rename(known_project.with_name("beta"))
+    (moved / "CLAUDE.md").write_text(NOTES + "".join(f"- later {n}\n" for n in range(20)))
+    assert one(library, "tag:pinned").store == str(moved / "CLAUDE.md")
+
+
+def test_an_undo_is_refused_in_a_new_project_that_took_the_place_of_one_that_left(library, known_project, home):
+    library.delete(one(library, "gloves"))
+    known_project.rename(home / "elsewhere")
+    start_project(known_project, "- another project\n")
+    with pytest.raises(StoreError, match="replaced by another folder"):
+        library.undo()
+    assert (known_project / "CLAUDE.md").read_text() == "- another project\n"
+
+
+def test_history_follows_a_folder_that_was_moved_by_copying(library, project):
+    library.delete(one(library, "gloves"))
+    moved = shutil.copytree(project, project.with_name("beta"))
+    shutil.rmtree(project)
+    (moved / "CLAUDE.md").write_text((moved / "CLAUDE.md").read_text() + "- theirs\n")
+    library.undo()
+    assert (moved / "CLAUDE.md").read_text() == NOTES + "- theirs\n"
+
+
+@pytest.mark.parametrize(("shared", "others"), [(1, 0), (1, 20), (3, 20)])
+def test_a_new_project_that_shares_a_few_notes_is_not_the_deleted_one(library, project, shared, others):
+    common = "".join(f"- common {n}\n" for n in range(shared))
+    (project / "CLAUDE.md").write_text(common + "- secret rule\n")
+    library.delete(one(library, "secret"))
+    shutil.rmtree(project)
+    start_project(project.with_name("new"), common + "".join(f"- other {n}\n" for n in range(others)))
+    with pytest.raises(StoreError, match="nor does its folder"):
+        library.undo()
+
+
+def test_a_revert_that_makes_a_folder_again_says_so(library, project, home):
+    (project / "CLAUDE.md").write_text(NOTES.replace("- wear gloves\n", ""))
+    (entry,) = library.activity()
+    project.rename(home / "elsewhere")
+    (warning,) = library.revert(entry.id).warnings
+    assert f"{project} was gone, and has been made again" in warning

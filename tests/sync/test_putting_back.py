@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.sandbox import Child
 from memdesk.storage import replacing
+from memdesk.storage.births import birth_time
 from memdesk.sync import guard as guarding
 from tests.support.frameworks import crystalyse_memory, deepcrew_file, lauren_store, run
 from tests.support.helpers import PROGRAM, change_json, files_in, one, texts, wait_until
@@ -274,3 +275,25 @@ def test_a_note_put_back_at_once_is_not_taken_for_a_race(
     if moment == "just after it":
         put_back(crystalyse)
     assert (reason in asked(), texts(library, "skutterudites")) == (True, [])
+
+
+@pytest.mark.parametrize("difference", [{"old key": "x"}, {"state": "older"}], ids=["another key", "another value"])
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        ("cp backup memory.json", "written in place"),
+        ("(cat backup; echo) > saved; mv saved memory.json", "not laid out"),
+    ],
+    ids=["cp", "an editor that renames"],
+)
+def test_a_file_that_deepcrew_would_have_saved_otherwise_is_left(library, home, asked, difference, script, reason):
+    if birth_time(home) is None:
+        pytest.skip("needs a file system that says when a file was made")
+    agent = deepcrew_file(path := home / ".deepcrew/memory.json")
+    run(agent.store("goal", "old goal"))
+    run(agent.store("state", "new"))
+    path.with_name("backup").write_text(json.dumps(json.loads(path.read_text()) | difference, indent=2))
+    library.add(path)
+    library.edit(one(library, "goal"), text="new goal")
+    shell(path.parent, script)
+    assert reason in asked()

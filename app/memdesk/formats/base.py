@@ -110,6 +110,14 @@ class Format(ABC, Generic[B]):
         """Whether a running agent holds this record in RAM, and writes that copy back over an edit."""
         return False
 
+    def agent_saves_by_rename(self) -> bool:
+        """Whether the agent always writes a new file and renames it, so that a write in place is someone else's."""
+        return False
+
+    def is_spelled_as_by_agent(self, location: str) -> bool:
+        """False only if the agent would never lay its file out in this way."""
+        return True
+
     def is_slot(self, record: Record) -> bool:
         """Whether the agent reuses its place for other records, so that losing it may be mere rotation."""
         return False

@@ -1,4 +1,4 @@
-"""Values in the history that cannot be read. Each is moved to a file and named, so that the rest stays usable."""
+"""Values in the history that cannot be read or refer to nothing. Each is named, and moved to a file."""
 
 from __future__ import annotations
 
@@ -11,10 +11,13 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeVar, cast
 
+from sqlalchemy.exc import NoResultFound
+
 from memdesk.history import notices
 from memdesk.history.annotation_steps import AnnotationKind
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, record_of, unpack
+from memdesk.history.references import BROKEN_REFERENCES, INCOMPLETE
 from memdesk.history.revisions import step_of
 from memdesk.history.schedules import Task
 from memdesk.history.settings import read_setting
@@ -27,10 +30,8 @@ from memdesk.storage.sqlite import driver
 
 T = TypeVar("T")
 
-# The warning of a change that has lost a step.
-INCOMPLETE = "A part of this change was damaged in the history, so it cannot be undone as a whole"
 # What reading a damaged value raises.
-_SYMPTOMS = (zlib.error, ValueError, TypeError, LookupError, AttributeError, OverflowError, OSError)
+_SYMPTOMS = (zlib.error, ValueError, TypeError, LookupError, AttributeError, OverflowError, OSError, NoResultFound)
 _TYPES: dict[str, tuple[type, ...]] = {"TEXT": (str,), "BLOB": (bytes,), "INTEGER": (int,), "REAL": (int, float)}
 _MOST_NAMED = 5
 
@@ -75,7 +76,13 @@ def set_aside_damage(database: HistoryDatabase) -> None:
             return
     with database.writing() as connection:
         raw = driver(connection)
-        if not (found := list(_find(raw))):  # another process has come first
+        tried: dict[str, _Damage] = {}
+        # A row that goes can leave others that refer to nothing.
+        while more := {repr(damage): damage for damage in _find(raw) if repr(damage) not in tried}:
+            tried |= more
+            for damage in more.values():
+                _mend(raw, damage)
+        if not (found := list(tried.values())):  # another process has come first
             return
         try:
             path = notices.new_path(database.home, notices.DAMAGED_VALUES)
@@ -86,8 +93,6 @@ def set_aside_damage(database: HistoryDatabase) -> None:
         except OSError as error:
             cause = f"{_described(found)}, and it cannot be set aside in {database.home}: {error.strerror}"
             raise MemdeskError(cause) from error
-        for damage in found:
-            _mend(raw, damage)
         if any(damage.table == "sources" for damage in found):
             restore_sources(raw, database.home)
 
@@ -103,9 +108,12 @@ def _find(database: sqlite3.Connection) -> Iterator[_Damage]:
         for table, columns in tables.items():
             keys = [name for name, _, _, is_key in columns if is_key] or ["rowid"]
             names = list(dict.fromkeys([*keys, *(column[0] for column in columns)]))
-            for values in database.execute(f"SELECT {', '.join(names)} FROM {table}"):
-                row = dict(zip(names, values, strict=True))
+            references = {what: test for owner, what, test in BROKEN_REFERENCES if owner == table}
+            for values in database.execute(f"SELECT {', '.join([*names, *references.values()])} FROM {table}"):
+                row = dict(zip(names, values, strict=False))
                 bad = [name for name, kind, needed, _ in columns if not _is_sound(table, row, name, kind, needed)]
+                broken = zip(references, values[len(names) :], strict=True)
+                bad += [what for what, is_broken in broken if is_broken and what not in bad]
                 if bad:
                     yield _Damage(table, row, {name: row[name] for name in keys}, bad)
     finally:
@@ -201,7 +209,7 @@ def _stand_ins(database: sqlite3.Connection, damage: _Damage) -> dict[str, Any]:
             "undoes": None,
         } | lists
     if damage.table == "parts":
-        return {"patch": pack([]), "neighbours": "{}"}  # it is then undone record by record
+        return {"patch": pack([]), "neighbours": "{}", "folder": ""}  # it is then undone record by record
     if damage.table == "revisions":
         return {"time": 0, "before_content": None, "after_content": None}
     if damage.table == "kept":
@@ -219,7 +227,9 @@ def _mend(database: sqlite3.Connection, damage: _Damage) -> None:
     tests = [f"CAST({name} AS BLOB) = ?" if isinstance(v, bytes) else f"{name} IS ?" for name, v in damage.key.items()]
     which, key = " AND ".join(tests), list(damage.key.values())
     stand_ins, change = _stand_ins(database, damage), damage.row.get("change")
-    if stand_ins.keys() >= set(damage.columns):
+    if damage.table == "changes" and "parts" in damage.columns:
+        change, is_incomplete = damage.row["id"], True  # its other damage, if any, is found in the next round
+    elif stand_ins.keys() >= set(damage.columns):
         for column in damage.columns:
             database.execute(f"UPDATE {damage.table} SET {column} = ? WHERE {which}", [stand_ins[column], *key])
         # Recovery cannot finish an open change without its patch.
@@ -228,7 +238,10 @@ def _mend(database: sqlite3.Connection, damage: _Damage) -> None:
         )
     else:
         database.execute(f"DELETE FROM {damage.table} WHERE {which}", key)
-        is_incomplete = damage.table in ("revisions", "parts", "annotation_steps") and not damage.row.get("derived")
+        is_incomplete = damage.table in ("revisions", "parts", "annotation_steps") and damage.row.get("derived") != 1
+        if damage.table == "revisions" and "change" in damage.columns:  # the steps of a change have the same time
+            sql = "SELECT max(change) FROM revisions WHERE time = ? AND change IN (SELECT id FROM changes)"
+            (change,) = database.execute(sql, [damage.row["time"]]).fetchone()
     if is_incomplete:
         database.execute("UPDATE changes SET open = 0, warnings = ? WHERE id = ?", [json.dumps([INCOMPLETE]), change])
 

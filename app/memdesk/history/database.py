@@ -17,7 +17,9 @@ from memdesk.history.migrations import MIGRATIONS
 from memdesk.model.errors import MemdeskError
 from memdesk.storage.sqlite import SQLITE_ERRORS, driver, error_cause, error_name, open_own_engine, write_transaction
 
-_PACKED_COLUMNS = frozenset(re.findall(r"(\w+) BLOB", " ".join(chain(*MIGRATIONS))))
+_SCHEMA = " ".join(chain(*MIGRATIONS))
+_PACKED_COLUMNS = frozenset(re.findall(r"(\w+) BLOB", _SCHEMA))
+_NUMBER_COLUMNS = frozenset(re.findall(r"(\w+) (?:INTEGER|REAL)", _SCHEMA)) - {"id"}  # some ids are texts
 _SIGNS_OF_DAMAGE = ("no such table", "no such column", "already exists")
 _WAY_OUT = (
     "Close Memdesk, and put a backup in its place. Without one, move it away: Memdesk then starts a new one with the "
@@ -68,9 +70,12 @@ class HistoryDatabase:
         with self.reading() as connection:
             result = connection.exec_driver_sql(sql, values)
             plain = [number for number, name in enumerate(result.keys()) if name not in _PACKED_COLUMNS]
+            numeric = [number for number, name in enumerate(result.keys()) if name in _NUMBER_COLUMNS]
             rows = list(result.all())
         if any(type(row[number]) is bytes for number in plain for row in rows):
             raise ValueError("a text or a number is damaged")
+        if any(type(row[number]) is str for number in numeric for row in rows):
+            raise ValueError("a number is damaged")
         return rows
 
     def run(self, sql: str, *values: Any) -> int:

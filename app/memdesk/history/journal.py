@@ -15,6 +15,7 @@ from memdesk.history import annotation_steps, watches
 from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, unpack
+from memdesk.history.references import LACKS_A_PART, UNDOES_NOTHING
 from memdesk.history.revisions import insert_steps, step_of
 from memdesk.model.changes import Change, Origin, Step
 from memdesk.model.errors import NotFoundError
@@ -32,6 +33,7 @@ class ChangePart:
     patch: Patch
     steps: list[Step]
     neighbours: dict[str, list[str]] = field(default_factory=dict)  # of what it added, by collection
+    folder: str = ""  # the identity of the store's folder; empty if unknown
 
 
 class Journal:
@@ -83,8 +85,8 @@ class Journal:
             # Undoing an undo brings back the change that it undid, and so on down the chain.
             undone = True
             while change := connection.exec_driver_sql(
-                "SELECT undoes FROM changes WHERE id = ?", (change,)
-            ).scalar_one():
+                "SELECT undoes FROM changes WHERE id = ? AND undoes < id", (change,)
+            ).scalar():
                 connection.exec_driver_sql("UPDATE changes SET undone = ? WHERE id = ?", (undone, change))
                 undone = not undone
 
@@ -121,7 +123,12 @@ class Journal:
         return int(self._database.rows(sql)[0][0])
 
     def parts(self, change: int) -> list[ChangePart]:
-        sql = "SELECT store, format, patch, neighbours FROM parts WHERE change = ? ORDER BY rowid"
+        sql = "SELECT store, format, patch, neighbours, folder FROM parts WHERE change = ? ORDER BY rowid"
+        broken = f"""SELECT 1 FROM parts
+                     WHERE change = ?1 AND store NOT IN (SELECT store FROM revisions WHERE change = ?1)
+                     UNION ALL SELECT 1 FROM changes WHERE id = ?1 AND {LACKS_A_PART}"""
+        if self._database.rows(broken, change):
+            raise ValueError(f"the parts and the steps of change {change} do not agree")
         steps = self._steps(change)
         return [
             ChangePart(
@@ -130,8 +137,9 @@ class Journal:
                 [Cell(*cell) for cell in unpack(patch)],
                 [step for step in steps if step.record.store == store],
                 json.loads(neighbours),
+                folder,
             )
-            for store, name, patch, neighbours in self._database.rows(sql, change)
+            for store, name, patch, neighbours, folder in self._database.rows(sql, change)
         ]
 
     def change(self, change: int) -> Change:
@@ -164,7 +172,8 @@ class Journal:
         """The redo that last made this change again, or else the change itself."""
         sql = """WITH RECURSIVE line(id, depth) AS (
                 SELECT ?, 0 UNION ALL
-                SELECT changes.id, depth + 1 FROM changes JOIN line ON changes.undoes = line.id WHERE NOT open
+                SELECT changes.id, depth + 1 FROM changes JOIN line ON changes.undoes = line.id
+                WHERE NOT open AND changes.id > line.id
             ) SELECT max(id) FROM line WHERE depth % 2 = 0"""
         return int(self._database.rows(sql, change)[0][0])
 
@@ -179,11 +188,13 @@ class Journal:
         self, condition: str, *values: Any, limit: int = 1, steps: bool = True, is_open: bool = False
     ) -> list[Change]:
         rows = self._database.rows(
-            f"""SELECT id, time, origin, summary, undone, undoes, warnings FROM changes
+            f"""SELECT id, time, origin, summary, undone, undoes, warnings, {UNDOES_NOTHING} FROM changes
                 WHERE open = {is_open:d} AND {condition} ORDER BY id DESC LIMIT ?""",
             *values,
             limit,
         )
+        if any(undoes_nothing for *_, undoes_nothing in rows):
+            raise ValueError("an undo names no earlier change")
         return [
             Change(
                 id=change,
@@ -195,14 +206,14 @@ class Journal:
                 steps=tuple(self._steps(change)) if steps else (),
                 warnings=tuple(json.loads(warnings)),
             )
-            for change, at, origin, summary, undone, undoes, warnings in rows
+            for change, at, origin, summary, undone, undoes, warnings, _ in rows
         ]
 
 
 def _insert_part(connection: Connection, change: int, part: ChangePart) -> None:
     connection.exec_driver_sql(
-        "INSERT INTO parts VALUES (?, ?, ?, ?, ?)",
-        (change, part.store, part.format, pack(part.patch), json.dumps(part.neighbours)),
+        "INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?)",
+        (change, part.store, part.format, pack(part.patch), json.dumps(part.neighbours), part.folder),
     )
     insert_steps(connection, change, part.steps)
 

@@ -66,4 +66,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TRIGGER annotation_steps_go AFTER DELETE ON changes
            BEGIN DELETE FROM annotation_steps WHERE change = old.id; END""",
     ),
+    # The identity of the store's folder at the time of the change; empty if unknown.
+    ("ALTER TABLE parts ADD COLUMN folder TEXT NOT NULL DEFAULT ''",),
 )

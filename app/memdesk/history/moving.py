@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, record_of, unpack
 from memdesk.model.records import Record, collection_id, moved_to
+from memdesk.storage.births import folder_identity
 
 # The new place of a path that has moved, and None for any other.
 NewPlace = Callable[[str], str | None]
@@ -48,6 +49,7 @@ def follow_folder(database: HistoryDatabase, new_place: NewPlace, indexed_ids: M
     with database.writing() as connection:
         move = _Move(connection, new_place, dict(indexed_ids))
         move.rewrite_records()
+        move.renew_folder_identities()
         for table, column in _COLUMNS_OF_IDS:
             move.rename(table, column, move.ids.get)
         for table, column in _COLUMNS_OF_PATHS:
@@ -85,6 +87,13 @@ class _Move:
             self._run(
                 "UPDATE drafts SET draft = ? WHERE id = ?", (pack(draft | {"base": self._moved(draft["base"])}), key)
             )
+
+    def renew_folder_identities(self) -> None:
+        """A folder that was moved by copying it, as to another disk, has a new identity."""
+        for store in self._run("SELECT DISTINCT store FROM parts").scalars().all():
+            if place := self._new_place(store):
+                identity = folder_identity(Path(place).resolve().parent)
+                self._run("UPDATE parts SET folder = ? WHERE store = ?", (identity, store))
 
     def _unpacked(self, sql: str, values: tuple[str, ...]) -> dict[Any, Any]:
         return {key: unpack(packed) for key, packed in self._run(sql, values).all()}

@@ -22,7 +22,7 @@ from memdesk.storage.sqlite import driver
 # Columns with only ids, digests and Memdesk's own words, which can spell a short text by chance.
 _WITHOUT_USERS_TEXT = {
     *("id", "before_id", "after_id", "before_content", "after_content", "collection", "record", "subject", "handle"),
-    *("key", "reapplies", "neighbours", "origin", "status", "format", "kind", "task"),
+    *("key", "reapplies", "neighbours", "origin", "status", "format", "kind", "task", "folder"),
 }
 # The parts that stand for a whole file or its front matter, most of which has nothing to do with the text.
 _OF_MANY_LINES = ("whole", "structure")

@@ -29,7 +29,7 @@ class Scrubber:
 
     def __init__(self, text: str) -> None:
         self.finder = TextFinder(text)
-        self._in_labels = TextFinder(text, shortest_clip=_SHORTEST_CLIPPED)
+        self._in_labels = TextFinder(text, shortest_clip=_SHORTEST_CLIPPED, lines_joined=True)
         self._folded = _folded(text)
         self._has_lines = "\n" in text.strip()
 
@@ -76,11 +76,18 @@ class Scrubber:
 
     def _extra(self, name: str, value: Any) -> Any:
         if isinstance(value, str):
-            return self.label(value) if name in _ANCHORS else self._cut_line(self.finder.replace_in_json(value))
+            return self._anchor(value) if name in _ANCHORS else self._cut_line(self.finder.replace_in_json(value))
         if isinstance(value, list) and all(isinstance(row, str) for row in value):  # the text may run over rows
             whole = "\n".join(value)
             value = self.finder.replace(whole).split("\n") if self.finder.is_in(whole) else value
         return self.content(value)
+
+    def _anchor(self, line: str) -> str:
+        """Where the text was wrapped, a line starts with its last words or ends with its first."""
+        text, plain = f" {self._folded} ", " " + _folded(line).lstrip("> ") + " "
+        shortest = _SHORTEST_CLIPPED + 1  # with the space, which makes each overlap start or end with a word
+        is_wrapped = _overlap(text.rstrip(), plain, shortest) or _overlap(plain, text, shortest + 1)
+        return FORGOTTEN if is_wrapped else self.label(line)
 
     def _cut_line(self, line: str) -> str:
         return self._without_parts(line) if len(line) >= _SHORTEST_CUT and "\n" not in line else line

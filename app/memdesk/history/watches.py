@@ -93,8 +93,11 @@ class Watches:
 
     def stores(self) -> dict[str, tuple[int, int]]:
         """Each store that has watches, with the latest change among them and how many are waiting."""
-        sql = "SELECT store, max(change), total(status = 'waiting') FROM watches GROUP BY store"
-        return {store: (change, int(waiting)) for store, change, waiting in self._database.rows(sql)}
+        sql = "SELECT store, max(change) AS latest, total(status = 'waiting') FROM watches GROUP BY store"
+        rows = self._database.rows(f"SELECT *, latest IN (SELECT id FROM changes) FROM ({sql})")
+        if not all(is_known for *_, is_known in rows):
+            raise ValueError("a watch names no change")
+        return {store: (change, int(waiting)) for store, change, waiting, _ in rows}
 
     def of(self, store: str) -> list[Watch]:
         """Asked at each write of a busy agent, so a watch that has not changed is not unpacked again."""

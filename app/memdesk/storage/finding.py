@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import re
 import unicodedata
 from collections import defaultdict
@@ -14,7 +15,7 @@ from typing import Any
 from memdesk.storage.copies import plain_blocks
 from memdesk.storage.encoding import decode
 from memdesk.storage.json_texts import changed_texts
-from memdesk.storage.spellings import CODECS, spellings
+from memdesk.storage.spellings import CODECS, code_pages_for, garbled_forms, spellings
 
 FORGOTTEN = "[forgotten]"
 # A shorter start before an ellipsis may well be that of another text.
@@ -30,20 +31,29 @@ _SHORT_ESCAPES = dict(zip('"/\b\f\n\r\t', '"/bfnrt', strict=True))
 class TextFinder:
     """Finds the whole text, and a start of at least `shortest_clip` letters that an ellipsis follows."""
 
-    def __init__(self, text: str, *, shortest_clip: int = _SHORTEST_CLIP) -> None:
+    def __init__(self, text: str, *, shortest_clip: int = _SHORTEST_CLIP, lines_joined: bool = False) -> None:
+        """`lines_joined` is for searching titles, in which a space stands for each line break."""
         self.text = text
         self._shortest_clip = shortest_clip
-        self._in_text = _Matcher(text, shortest_clip, None)
+        forms = [text, *sorted(garbled_forms(text))]
+        self._in_text = [_Matcher(form, shortest_clip, None, lines_joined=lines_joined) for form in forms]
 
     def is_in(self, text: str) -> bool:
-        return any(self._in_text.spans(text))
+        return any(any(matcher.spans(text)) for matcher in self._in_text)
 
     def count(self, text: str) -> int:
-        return sum(1 for _ in self._in_text.spans(text))
+        return sum(1 for _ in self._spans(text))
+
+    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+        done = 0
+        for start, end in heapq.merge(*(matcher.spans(text) for matcher in self._in_text)):
+            if start >= done:
+                yield start, end
+                done = end
 
     def replace(self, text: str) -> str:
         pieces, done = [], 0
-        for start, end in self._in_text.spans(text):
+        for start, end in self._spans(text):
             pieces += [text[done:start], FORGOTTEN]
             done = end
         return "".join([*pieces, text[done:]])
@@ -86,7 +96,7 @@ class TextFinder:
 
     @cached_property
     def _in_bytes(self) -> list[_Matcher]:
-        return [_Matcher(self.text, self._shortest_clip, codec) for codec in CODECS]
+        return [_Matcher(self.text, self._shortest_clip, codec) for codec in (*CODECS, *code_pages_for(self.text))]
 
 
 def _overlap(first: bytes, second: bytes) -> int:
@@ -101,12 +111,16 @@ def _overlap(first: bytes, second: bytes) -> int:
 class _Matcher:
     """With a codec, it is for bytes in that codec which are given as Latin-1. Without one, it is for decoded text."""
 
-    def __init__(self, text: str, shortest_clip: int, codec: str | None) -> None:
+    def __init__(self, text: str, shortest_clip: int, codec: str | None, *, lines_joined: bool = False) -> None:
         self._codec = codec
         self._has_ascii = sum(letter.isascii() and letter.isalnum() for letter in text) >= 3
         units = _UNIT.findall(unicodedata.normalize("NFC", text))
         patterns = {unit: self._unit(unit) for unit in units}
         spelled = [patterns[unit] for unit in units]
+        wrap = self._quote_marks(lines_joined)
+        for number, unit in enumerate(units[:-1]):
+            if unit.isspace() and units[number + 1] != ">":
+                spelled[number] = f"(?:{wrap}|{self._any_of(unit + _SPACES)})++"
         for end in (0, -1):  # more space than was asked for must not go, or two lines would be joined
             if units[end].isspace():
                 spelled[end] = self._letter(units[end])
@@ -137,9 +151,17 @@ class _Matcher:
             position = found.end()
         return position
 
+    def _any_of(self, letters: str) -> str:
+        return f"(?:{'|'.join(map(self._letter, sorted(set(letters))))})"
+
+    def _quote_marks(self, lines_joined: bool) -> str:
+        """A line break with the marks that go on with a Markdown quotation."""
+        line_break, indent = self._any_of("\n " if lines_joined else "\n"), self._any_of(" \t")
+        return f"{line_break}(?:{indent}{{0,32}}+{self._letter('>')})++"
+
     def _unit(self, unit: str) -> str:
         if unit.isspace():
-            return f"(?:{'|'.join(map(self._letter, sorted({*unit, *_SPACES})))})++"
+            return f"{self._any_of(unit + _SPACES)}++"
         backslashes = f"(?:{self._literal(chr(92))}(?:{self._literal('u005c')}|{self._literal('u005C')})?){{1,256}}"
         letter = unit.lstrip("\\")
         return (backslashes if letter != unit else "") + (self._letter(letter) if letter else "")

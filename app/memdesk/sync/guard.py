@@ -61,6 +61,7 @@ class _Doubts:
             self.file.why_put_back(watch, self.agent.stood_at(watch))
             or self._why_too_late(watch)
             or self.agent.why_no_agent(watch)
+            or self.file.why_not_the_agents(watch)
         )
 
     def _why_too_late(self, watch: Watch) -> str:

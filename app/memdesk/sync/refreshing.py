@@ -34,12 +34,13 @@ from memdesk.model.limits import DEEPEST_NESTING
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.records import digest
 from memdesk.model.stores import Source, is_url
+from memdesk.storage.births import is_another_folder
 from memdesk.storage.memory import without_collecting
 from memdesk.storage.versions import UNSURE, unchanged
 from memdesk.sync.moved_folders import moved_folders
 from memdesk.sync.moves import follow_move
 from memdesk.sync.outside_changes import outside_changes
-from memdesk.sync.scanning import Scan
+from memdesk.sync.scanning import Scan, noted_identity
 
 _REPLACING_TAKES = 0.03
 _MOST_ADDITIONS = 2000
@@ -66,15 +67,22 @@ class Refresher:
 
     def scan(self, source: Source, report: Report = unreported, only: Collection[str] | None = None) -> bool:
         """Returns whether it found a store or a folder that was not known."""
-        found = Scan(self._catalog, source, self._home, report, only).run(partial(self._follow_moves, source))
+        vacated: set[str] = set()
+        found = Scan(self._catalog, source, self._home, report, only).run(partial(self._follow_moves, source, vacated))
+        if reused := {str(Path(location).parent) for location in vacated if Path(location).exists()}:
+            self.scan(source, report, reused)  # the first scan took these files for the stores that have moved
         if source.format and self._catalog.state(source.location):
             self._catalog.set_format(source.location, source.format)
         return found
 
-    def _follow_moves(self, source: Source, found: Mapping[str, str]) -> None:
-        """The history goes first. If the index does not get to follow, the next scan finds the move again."""
+    def _follow_moves(self, source: Source, vacated: set[str], found: Mapping[str, str]) -> None:
+        """Adds the old locations to `vacated`.
+
+        The history goes first. If the index does not get to follow, the next scan finds the move again.
+        """
         fresh = {location: name for location, name in found.items() if self._catalog.state(location) is None}
-        for move in moved_folders(self._index, self._catalog.states_in(source.location), fresh):
+        identity_of = partial(noted_identity, self._catalog, source.location)
+        for move in moved_folders(self._index, self._catalog.states_in(source.location), fresh, identity_of):
             with ExitStack() as locks:
                 for _, location in sorted({_lock_name(s.location): s.location for s in move.stores}.items()):
                     locks.enter_context(self._elected(location, patience=30))
@@ -84,13 +92,19 @@ class Refresher:
                 follow_folder(self._history, move.new_place, {k: v for each in ids.values() for k, v in each.items()})
                 for store, place in places.items():
                     move_store(self._index, store, place, ids[store])
+                    vacated.add(store.location)
 
     def look_for_moved(self, location: str) -> None:
-        """If a store's folder has gone, scan its sources once for where it went."""
-        if is_url(location) or (folder := Path(location).parent).exists():
+        """If a store's folder has gone or been replaced, scan its sources once for where it went."""
+        if is_url(location):
             return
+        folder = Path(location).parent
         for source in self._sources.all():
-            if self._catalog.seen(source.location, [str(folder)]):
+            if folder.exists():
+                has_gone = is_another_folder(folder, noted_identity(self._catalog, source.location, folder))
+            else:
+                has_gone = bool(self._catalog.seen(source.location, [str(folder)]))
+            if has_gone:
                 self.scan(source)
 
     def drop_orphans(self) -> None:

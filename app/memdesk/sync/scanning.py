@@ -14,6 +14,7 @@ from memdesk.model.progress import Progress, Report
 from memdesk.model.records import digest
 from memdesk.model.stores import Source, original_of, short_name
 from memdesk.model.values import printable
+from memdesk.storage.births import folder_identity, is_another_folder
 from memdesk.storage.swap import TEMPORARY_PREFIX
 from memdesk.storage.versions import MISSING, UNSURE, database_version, file_version
 
@@ -37,6 +38,17 @@ _TEMPORARY_PREFIXES = (TEMPORARY_PREFIX, ".deepcrew_mem_", ".memory-", "._", ".#
 _SIDECARS = ("-wal", "-shm", "-journal")
 _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".db3")
 _SQLITE_PAGE = 512
+# In what is noted of a folder, this stands between its identity and its version.
+_IDENTITY_MARK = "@"
+
+
+def noted_identity(catalog: Catalog, source: str, folder: Path) -> str:
+    """Of the folder that the last scan saw at this path. Empty if unknown."""
+    return _identity_in(catalog.seen(source, [str(folder)]).get(str(folder)))
+
+
+def _identity_in(seen: Seen | None) -> str:
+    return seen.version.rpartition(_IDENTITY_MARK)[0] if seen else ""
 
 
 def is_transient(name: str) -> bool:
@@ -98,11 +110,13 @@ class Scan:
 
     def _revisit(self, path: str, seen: Seen, *, insist: bool) -> None:
         version = self._version(path, seen.role)
+        _, mark, noted = seen.version.rpartition(_IDENTITY_MARK)
+        lacks_identity = seen.role is Role.FOLDER and not mark
         if version == MISSING:
             # A folder stays until a whole scan has had the chance to find where it went.
             if self._only is None or seen.role is not Role.FOLDER:
                 self._gone[path] = seen
-        elif insist or version != seen.version or version == UNSURE + self._salt:
+        elif insist or lacks_identity or version != noted or version == UNSURE + self._salt:
             (self._walk if seen.role is Role.FOLDER else self._examine)(path)
 
     def _walk(self, top: str) -> None:
@@ -113,7 +127,7 @@ class Scan:
             version = self._version(folder, Role.FOLDER)
             if version == MISSING:
                 continue
-            self._note(folder, Seen(Role.FOLDER, version))
+            self._note_folder(folder, version)
             try:
                 with os.scandir(folder) as listing:
                     entries = sorted(listing, key=lambda entry: entry.name)
@@ -167,6 +181,11 @@ class Scan:
             self._note_store(path, found.name)
         else:
             self._note(path, Seen(Role.LOCKED, UNSURE) if probe.is_locked else Seen(Role.OTHER, version))
+
+    def _note_folder(self, path: str, version: str) -> None:
+        # A replaced folder keeps its note until a whole scan has had the chance to find where it went.
+        if self._only is None or not is_another_folder(path, _identity_in(self._seen.get(path))):
+            self._note(path, Seen(Role.FOLDER, folder_identity(path) + _IDENTITY_MARK + version))
 
     def _note_store(self, path: str, format_name: str) -> None:
         self._found[path] = Seen(Role.STORE, "")

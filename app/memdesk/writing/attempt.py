@@ -18,11 +18,12 @@ from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.history.revisions import Revisions
 from memdesk.model.changes import Change, Edit, Origin, Restore, Step
-from memdesk.model.errors import ConflictError, MemdeskError, StoreBusyError
+from memdesk.model.errors import ConflictError, MemdeskError, StoreBusyError, StoreMissingError
 from memdesk.model.records import Kind, Part, Record, digest
 from memdesk.model.review import Repair
 from memdesk.model.stores import short_name
 from memdesk.storage.backing import Backing, StoreMovedError, reverse
+from memdesk.storage.births import folder_identity, is_another_folder
 from memdesk.storage.textfile import TextFile
 from memdesk.writing.planning import apply_edits, inverse, not_yet_undone
 from memdesk.writing.rehearsal import require_previewed
@@ -114,6 +115,7 @@ class Attempt:
 
     def _stage(self, job: Job, backing: Backing) -> ChangePart | None:
         neighbours: dict[str, list[str]] = {}
+        folder = format_named(job.format).folder(job.store)
         steps_back = [step.reversed() for step in job.undoes.steps] if job.undoes else []
         # The history empties a patch that held a forgotten text, or was damaged.
         patch_back = reverse(job.undoes.patch) if job.undoes else []
@@ -125,6 +127,13 @@ class Attempt:
             raise ConflictError(f"{job.store} has been written since it was replaced as a whole; nothing was written")
         else:
             brought_back = [isinstance(edit, Restore) and edit.expected.part is not Part.WHOLE for edit in job.edits]
+            # An edit or a deletion must find its record, but a record could be brought back into any project.
+            if job.undoes and folder and any(brought_back) and is_another_folder(folder, job.undoes.folder):
+                raise StoreMissingError(
+                    job.store,
+                    f"is not the file that was changed: {folder} has been replaced by another folder since. Put the "
+                    "old one back, or revert the entry from the activity to write it into this one",
+                )
             is_wanted = job.may_start or (self._origin is Origin.USER and brought_back and all(brought_back))
             if not backing.exists and is_wanted:
                 format_named(job.format).start_anew(backing)
@@ -135,11 +144,22 @@ class Attempt:
             steps = apply_edits(document, edits, self._revisions.successor, undoing=job.undoes is not None)
             if self.previewed is not None and not job.undoes:
                 require_previewed(steps, self.previewed)
-            self._advice[job.store] = document.advice
+            self._advice[job.store] = list(document.advice)
+            if folder and not folder.is_dir() and self._brings_back_a_loss(edits):
+                self._advice[job.store].append(
+                    f"The folder {folder} was gone, and has been made again with only what was brought back. "
+                    "If it was moved, undo this change and put the folder back first"
+                )
             if added := [step.after for step in steps if step.after and not step.before]:
                 neighbours = document.neighbours(added)
         patch = backing.patch()
-        return ChangePart(job.store, job.format, patch, steps, neighbours) if patch else None
+        identity = folder_identity(folder) if folder else ""
+        return ChangePart(job.store, job.format, patch, steps, neighbours, identity) if patch else None
+
+    def _brings_back_a_loss(self, edits: list[Edit]) -> bool:
+        """Whether a record is restored that the history saw go. An import restores records too, but new ones."""
+        restored = (edit.expected for edit in edits if isinstance(edit, Restore))
+        return any(self._revisions.last_step_from(record.id) for record in restored)
 
     def _write(self, job: Job, *, recorded: bool = True) -> ChangePart | None:
         deadline = time.monotonic() + _PATIENCE

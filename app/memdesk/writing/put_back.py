@@ -11,18 +11,22 @@ from typing import Any
 from memdesk.formats.base import Format, Medium
 from memdesk.model.errors import StoreError
 from memdesk.model.watches import Watch
+from memdesk.storage.births import birth_time
 from memdesk.storage.git import GitTraces, git_traces
 
 # How far a file's time can lag behind the clock: one tick of the system, or of a disk that counts in seconds.
 _FINE_TICK, _COARSE_TICK = 0.02, 2.1
 # A file server's clock may be a little ahead of ours.
 _CLOCK_SLACK = 60.0
+# An agent that saves by rename fills its new file within this time.
+_LONGEST_SAVE = 2.0
 
 
 class FileSigns:
     """One look at a store's file, for any number of its watches."""
 
     def __init__(self, store_format: Format[Any], location: str) -> None:
+        self._format = store_format
         self._medium = store_format.medium
         self._location = location
 
@@ -44,6 +48,28 @@ class FileSigns:
         if self._git.checked_out > max(watch.written.ended, stood_at):
             return "git has checked out or staged the file since"
         return ""
+
+    def why_not_the_agents(self, watch: Watch) -> str:
+        """Empty if the file was saved in the way that its framework saves it."""
+        if self._format.agent_saves_by_rename() and self._was_written_in_place(watch):
+            return "the file was written in place, as by a copy or an editor, and its agent never does that"
+        if not self._is_spelled_as_by_agent:
+            return "the file is not laid out as its agent writes it"
+        return ""
+
+    def _was_written_in_place(self, watch: Watch) -> bool:
+        """Whether the file was made well before its last write, or is still the one that our edit made."""
+        # In this order, a file that is replaced between the two looks cannot seem older than its last write.
+        modified = self._modified
+        born = birth_time(self._path)
+        if born is None or modified is None:
+            return False
+        ended = watch.written.ended
+        return modified - born > _LONGEST_SAVE or (born < ended - _FINE_TICK and modified > ended)
+
+    @cached_property
+    def _is_spelled_as_by_agent(self) -> bool:
+        return self._format.is_spelled_as_by_agent(self._location)
 
     @cached_property
     def _path(self) -> Path:

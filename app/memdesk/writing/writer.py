@@ -9,8 +9,8 @@ from typing import Any
 from memdesk.formats.document import Document
 from memdesk.formats.registry import format_named
 from memdesk.history.annotation_steps import AnnotationStep
-from memdesk.history.damage import INCOMPLETE
 from memdesk.history.journal import ChangePart, Journal
+from memdesk.history.references import INCOMPLETE
 from memdesk.history.revisions import Revisions
 from memdesk.history.watches import Watches
 from memdesk.model.changes import Change, Create, Edit, Origin, Update
@@ -144,7 +144,7 @@ class Writer:
             target = self._journal.change(change_id)
             if target.undone:
                 raise NotFoundError(f"change {change_id} is already undone")
-            if INCOMPLETE in made.warnings:
+            if INCOMPLETE in self._journal.change(made.id).warnings:  # reading its parts may have just found that
                 raise MemdeskError(
                     f"change {change_id} cannot be undone, because a part of it was damaged in the history. Revert its "
                     "other entries from the activity, or undo an earlier change by its number"

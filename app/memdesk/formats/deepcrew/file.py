@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -46,6 +47,16 @@ class DeepcrewFile(PairsFormat[TextFile], JsonFormat):
 
     def keeps_stale_copy(self, record: Record) -> bool:
         return True
+
+    def agent_saves_by_rename(self) -> bool:
+        return True
+
+    def is_spelled_as_by_agent(self, location: str) -> bool:
+        try:
+            text = Path(location).read_text(encoding="utf-8")
+            return text == json.dumps(json.loads(text), indent=2)
+        except (OSError, ValueError):
+            return False
 
     def start_anew(self, backing: TextFile) -> None:
         super().start_anew(backing)
