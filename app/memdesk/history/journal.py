@@ -85,8 +85,8 @@ class Journal:
             # Undoing an undo brings back the change that it undid, and so on down the chain.
             undone = True
             while change := connection.exec_driver_sql(
-                "SELECT undoes FROM changes WHERE id = ? AND undoes < id", (change,)
-            ).scalar():
+                "SELECT coalesce(max(undoes), 0) FROM changes WHERE id = ? AND undoes < id", (change,)
+            ).scalar_one():
                 connection.exec_driver_sql("UPDATE changes SET undone = ? WHERE id = ?", (undone, change))
                 undone = not undone
 
