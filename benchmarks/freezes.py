@@ -62,7 +62,7 @@ def freezes(window):
     def select_all():
         table.selectAll()
         watch.settle()
-        window.desk.refresh()
+        window.client.refresh()
         watch.settle()
 
     def open_hit(query):

@@ -11,9 +11,9 @@ from unittest import mock
 from benchmarks.growth_stores import STORES, Remarks
 from benchmarks.sandbox import sandbox
 from memdesk import Library
-from memdesk.formats.registry import all_formats, format_named
-from memdesk.library.workspace import Workspace
+from memdesk.frameworks.all import all_formats, format_named
 from memdesk.model.changes import Create, Delete, Update
+from memdesk.workspace.workspace import Workspace
 
 RECORDS = 500
 MOST_GROWTH = 12

@@ -14,9 +14,9 @@ from benchmarks.sandbox import sandbox
 from memdesk import Library
 from memdesk.agents import ResearchTools
 from memdesk.index import schema
-from memdesk.library.pages import Mode, Scope
-from memdesk.library.reads import Reads
 from memdesk.model.id_list import IdList
+from memdesk.views.pages import Mode, Scope
+from memdesk.worker.reads import Reads
 
 
 def timed(work, *arguments):

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.freezes import freezes, while_indexing
 from benchmarks.sandbox import say
-from memdesk.gui import theme
-from memdesk.gui.window import MainWindow
-from memdesk.library.home import own_home
+from memdesk.gui.shell.window import MainWindow
+from memdesk.gui.widgets import theme
+from memdesk.workspace.home import own_home
 
 
 def main(place):
@@ -45,18 +45,18 @@ def main(place):
             say(
                 [
                     application.applicationPid(),
-                    *(w.process.processId() for w in (window.desk.reads, window.desk.writes)),
+                    *(w.process.processId() for w in (window.client.reads, window.client.writes)),
                 ]
             )
         else:
             say(None if window.busy else rows())
 
     def begin():
-        window.desk.overview_changed.disconnect(begin)
+        window.client.overview_changed.disconnect(begin)
         window.top_bar.search.setText(place) if ":" in place else window.go_to(place)
         say("ready")
 
-    window.desk.overview_changed.connect(begin)
+    window.client.overview_changed.connect(begin)
     model.modelReset.connect(check)
     model.dataChanged.connect(check)
     notifier = QSocketNotifier(0, QSocketNotifier.Type.Read)

@@ -28,7 +28,7 @@ def show(window, plain=QWidget.show):
 """
 STARTS = {
     "empty": "from PySide6.QtWidgets import QMainWindow as W; a = QApplication([]); show(w := W()); a.exec()",
-    "Memdesk": "from memdesk.gui.frame import Frame as W; W.show = show; import memdesk.__main__ as m; m.main()",
+    "Memdesk": "from memdesk.gui.start.frame import Frame as W; W.show = show; import memdesk.__main__ as m; m.main()",
 }
 
 

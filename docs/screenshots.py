@@ -17,10 +17,10 @@ from PySide6.QtWidgets import QApplication, QDialog
 
 from memdesk.demo.crystalyse import discovery, save_discoveries
 from memdesk.demo.stores import write_demo
-from memdesk.gui import theme
-from memdesk.gui.dialogs.fault import report_fault
-from memdesk.gui.window import MainWindow
-from memdesk.library.home import own_home
+from memdesk.gui.shell.window import MainWindow
+from memdesk.gui.start.fault import report_fault
+from memdesk.gui.widgets import theme
+from memdesk.workspace.home import own_home
 
 IN_DOCS = {"discoveries-light", "search-dark", "agents-view-light", "review-light"}
 
@@ -195,7 +195,7 @@ class Tour:
             window.menus.actions[name].trigger()
             self.shoot(view)
         self.type_into(window.details.form.inputs["application"], "Olivine cathode")
-        report_fault(window, window.home, ValueError("an example"), window.desk.drafts)
+        report_fault(window, window.home, ValueError("an example"), window.client.drafts)
         self.shoot("fault")
         window.details.form.revert()
 
@@ -204,7 +204,7 @@ class Tour:
         for name in ("claude-code", "codex", "mcp-memory"):
             shutil.copytree(Path(__file__).parents[1] / "tests/samples" / name, self.home, dirs_exist_ok=True)
         window.operations.add_sources([str(self.home / name) for name in (".claude", ".codex", "memory.jsonl")])
-        self.shoot("graph", lambda: window.desk.overview.sources[-1].stores)
+        self.shoot("graph", lambda: window.client.overview.sources[-1].stores)
         self.open("sessions", "perovskites · Why")
         self.shoot("transcript")
         for view, place, title in (

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from memdesk.model.errors import ConflictError, InvalidEditError, MemdeskError, NotFoundError, StoreError
 
 if TYPE_CHECKING:
-    from memdesk.library.library import Library
+    from memdesk.library import Library
     from memdesk.model.changes import Change, Revision
     from memdesk.model.records import Record
     from memdesk.model.stores import Source, Store
@@ -35,7 +35,7 @@ __all__ = [
 
 # Imported on first use, or they would triple the time to the window's first paint.
 _MODULES = {
-    "Library": "library.library",
+    "Library": "library",
     **dict.fromkeys(("Change", "Revision"), "model.changes"),
     "Record": "model.records",
     **dict.fromkeys(("Source", "Store"), "model.stores"),

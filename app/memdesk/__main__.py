@@ -10,7 +10,7 @@ from memdesk.model.errors import MemdeskError
 
 def main() -> None:
     if sys.argv[1:2] == ["--worker"] and getattr(sys, "frozen", False):  # a bundle has no Python to start them with
-        from memdesk.library import worker
+        from memdesk.worker import main as worker
 
         return worker.main(*sys.argv[2:])
     if not sys.argv[1:]:  # there is nothing to parse, and importing the commands would delay the window
@@ -19,16 +19,16 @@ def main() -> None:
         except MemdeskError as error:
             sys.exit(f"memdesk: {error}")
 
-    from memdesk.cli.commands import run
+    from memdesk.cli.main import run
 
     sys.exit(run(sys.argv[1:], open_window=_open_window))
 
 
 def _open_window(paths: Sequence[str], demo: bool) -> int:
-    from memdesk.gui.preflight import check_display
+    from memdesk.gui.start.preflight import check_display
 
     check_display()
-    from memdesk.gui.application import run_window
+    from memdesk.gui.start.application import run_window
 
     return run_window(paths, demo=demo)
 

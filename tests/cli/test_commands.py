@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from memdesk.cli.commands import commands, run
+from memdesk.cli.main import commands, run
 from tests.support.helpers import PROGRAM, ROOT, change_json
 
 

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memdesk import ConflictError, InvalidEditError
-from memdesk.formats.markdown import Markdown
-from memdesk.formats.markdown_blocks import scan
-from memdesk.formats.markdown_editing import MarkdownEditor
-from memdesk.formats.markdown_text import MarkdownText
+from memdesk.formats.markdown.blocks import scan
+from memdesk.formats.markdown.editing import MarkdownEditor
+from memdesk.formats.markdown.format import Markdown
+from memdesk.formats.markdown.text import MarkdownText
 from tests.support.helpers import one, texts
 
 

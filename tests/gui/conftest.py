@@ -2,9 +2,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
-from memdesk.gui import theme
-from memdesk.gui.window import MainWindow
-from memdesk.library.home import own_home
+from memdesk.gui.shell.window import MainWindow
+from memdesk.gui.widgets import theme
+from memdesk.workspace.home import own_home
 
 
 class User:
@@ -19,7 +19,7 @@ class User:
         self.details, self.table = self.window.details, self.window.list.table
         self.window.show()
         self.window.activateWindow()
-        self.wait(lambda: self.window.desk.overview)
+        self.wait(lambda: self.window.client.overview)
 
     def close(self):
         self.window.close()

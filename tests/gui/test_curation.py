@@ -3,8 +3,8 @@ import zipfile
 
 from PySide6.QtCore import Qt
 
-from memdesk.library.home import own_home
-from tests.curation.test_checks import KEY, facts_in
+from memdesk.workspace.home import own_home
+from tests.features.test_checks import KEY, facts_in
 from tests.gui.test_upkeep import choose
 from tests.support.frameworks import agents_session, crystalyse_memory, deepcrew_file, run
 from tests.support.helpers import files_in
@@ -34,7 +34,7 @@ def test_a_wrong_value_is_fixed_everywhere_and_one_undo_takes_it_back(start, lib
     assert [entry["properties"]["formation_energy"] for entry in cache.values()] == [-2.14, -2.45]
     assert "−2140 meV" in memory.search_memory("LiCoO₂")[0]
     assert "-2.45" in agents_session(folder / "talk.db", "s")[0]["content"]
-    assert "a typing error" in user.window.desk.overview.undo
+    assert "a typing error" in user.window.client.overview.undo
     user.trigger("Undo")
     assert [(folder / name).read_bytes() for name in ("discoveries.json", "memory_default.md")] == before
 
@@ -98,7 +98,7 @@ def test_two_thousand_facts_are_cleaned_by_keyboard(start, library, home):
     for path in own_home(None).glob("index.db*"):
         path.unlink()
     user.start()
-    user.wait(lambda: user.window.desk.overview.counts)
+    user.wait(lambda: user.window.client.overview.counts)
     user.go("review")
     assert user.window.review.queue == []
     user.trigger("Bring back dismissed findings")
@@ -112,7 +112,7 @@ def test_a_papers_memory_is_archived(user, library, crystalyse, home):
         )
     )
     library.add(home / "lab")
-    user.wait(lambda: len(user.window.desk.overview.sources) == 2)
+    user.wait(lambda: len(user.window.client.overview.sources) == 2)
     dialog = choose(user, "Snapshots…")
     user.type(dialog.name, "As submitted")
     user.click(dialog.take_button)

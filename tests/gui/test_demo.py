@@ -1,13 +1,17 @@
 from PySide6.QtCore import QProcess
 
-from memdesk.gui.places import ACTIVITY, SECTIONS
+from memdesk.gui.client.places import ACTIVITY, SECTIONS
 
 
 def test_every_view_and_queue_has_something_and_an_overwritten_edit_is_rescued(start):
     user = start()
     user.window.start_demo()
     user.wait(lambda: user.window.list.place.key == "discoveries" and user.window.review.queue)
-    assert user.window.desk.overview.troubles == [t for s in user.window.desk.overview.stores for t in s.troubles] == []
+    assert (
+        user.window.client.overview.troubles
+        == [t for s in user.window.client.overview.stores for t in s.troubles]
+        == []
+    )
     for place in (*SECTIONS, ACTIVITY):
         user.go(place.key)
         assert user.rows(), place.title
@@ -22,10 +26,10 @@ def test_every_view_and_queue_has_something_and_an_overwritten_edit_is_rescued(s
     user.window.demo_bar.switch.click()
     assert user.window.demo_bar.agent.process.state() == QProcess.ProcessState.NotRunning
 
-    user.click(user.details.form.echoes.fix_button)
+    user.click(user.details.form.stale_copies.fix_button)
     assert (user.dialog().old.text(), user.dialog().new.text()) == ("-2.45", "-2.14")
     user.dialog().reject()
-    user.click(user.details.form.echoes.links[0])
+    user.click(user.details.form.stale_copies.links[0])
     assert user.details.title.text() != "LiCoO2"
 
 
@@ -38,7 +42,7 @@ def test_the_demo_takes_no_real_source_and_its_review_is_safe_by_keyboard(start,
     window.operations.add_sources([real := str(sample("crystalyse") / ".crystalyse")])
     with qtbot.waitSignal(window.operations.own_window_requested) as asked:
         user.press("Return", user.dialog().focusWidget())
-    assert (asked.args, real in [source.location for source in window.desk.overview.sources]) == ([[real]], False)
+    assert (asked.args, real in [source.location for source in window.client.overview.sources]) == ([[real]], False)
 
     user.press("Ctrl+7")
     user.press("Del")

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QLabel, QPushButton
 
-from memdesk.gui.rich_text import RichText
+from memdesk.gui.widgets.rich_text import RichText
 from tests.support.frameworks import agents_session
 from tests.support.helpers import change_json, texts
 
@@ -209,7 +209,7 @@ def test_typing_on_after_the_agent_removed_the_record_touches_no_other(user, for
     user.qtbot.keyClicks(user.window.focusWidget() or user.window, " for a  cell")
     user.wait()
     assert (library.history(), user.table.selected_ids()) == ([], [])
-    assert [draft.typed for draft in user.window.desk.drafts.all().values()] == [
+    assert [draft.typed for draft in user.window.client.drafts.all().values()] == [
         {'["properties", "application"]': "Anode"}
     ]
 

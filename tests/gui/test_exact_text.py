@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 
-from memdesk.gui.text_area import TextArea
-from memdesk.library.typed_text import fields_with_text
+from memdesk.features.editing.typed_text import fields_with_text
+from memdesk.gui.widgets.text_area import TextArea
 from tests.gui.test_editing import blocks, named_button, stored
 from tests.support.frameworks import agents_session
 from tests.support.helpers import one

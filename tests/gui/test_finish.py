@@ -7,9 +7,9 @@ import pytest
 from PySide6.QtGui import QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QApplication, QPushButton
 
-from memdesk.gui.dialogs.fault import report_fault
-from memdesk.gui.frame import Frame
 from memdesk.gui.lists.canvas import ticks
+from memdesk.gui.start.fault import report_fault
+from memdesk.gui.start.frame import Frame
 from tests.support.helpers import change_json
 
 
@@ -43,7 +43,7 @@ def test_a_fault_shows_the_unsaved_text_once_and_keeps_it(user, library):
     user.go("discoveries", "LiCoO2")
     user.type(user.details.form.inputs["application"], "<b>Typed</b>")
     for _ in range(2):
-        report_fault(user.window, user.window.home, ValueError("at redis://:s3cret@host"), user.window.desk.drafts)
+        report_fault(user.window, user.window.home, ValueError("at redis://:s3cret@host"), user.window.client.drafts)
     dialog = user.dialog()
     user.click(dialog.copy_button)
     assert (QApplication.clipboard().text(), "s3cret" in dialog.details.text()) == ("LiCoO2:\n<b>Typed</b>", False)
@@ -55,7 +55,8 @@ def test_an_exception_in_the_running_program_reaches_the_dialog_and_the_log(tmp_
     code = """
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
-from memdesk.gui import application, window
+from memdesk.gui.start import application
+from memdesk.gui.shell import window
 def break_down(self):
     QTimer.singleShot(0, lambda: (print(QApplication.activeModalWidget().windowTitle()), QApplication.exit(0)))
     raise ValueError("planted")
@@ -107,7 +108,7 @@ def test_the_first_start_fits_the_screen_and_takes_one_key(sample, start, qtbot,
     sample("crystalyse")
     user = start()
     user.press("Return")
-    user.wait(lambda: user.window.desk.overview.stores)
+    user.wait(lambda: user.window.client.overview.stores)
 
 
 def test_the_caret_stays_when_an_agent_changes_the_value_and_enter_on_cancel_cancels(user, crystalyse):

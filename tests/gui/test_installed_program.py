@@ -3,7 +3,7 @@
 import signal
 import subprocess
 
-from memdesk.gui.preflight import missing_library
+from memdesk.gui.start.preflight import missing_library
 from tests.support.helpers import PROGRAM, wait_until
 from tests.support.x11 import correct_a_value, environment, window_named, xdotool
 

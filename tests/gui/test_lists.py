@@ -113,6 +113,6 @@ def test_the_place_and_the_theme_are_restored_at_the_next_start(user):
 
 def test_a_worker_that_dies_is_started_again(user, crystalyse):
     user.go("discoveries")
-    user.window.desk.writes.process.kill()
+    user.window.client.writes.process.kill()
     change_json(crystalyse / "discoveries.json", lambda cache: cache.pop("LiCoO2"))
     user.wait(lambda: len(user.rows()) == 7)

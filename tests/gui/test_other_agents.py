@@ -15,7 +15,7 @@ def test_the_first_start_offers_each_agent_and_one_search_covers_them_all(sample
     assert (sorted(Path(place).name for place in offered), library.sources()) == ([".claude", ".codex", ".gemini"], [])
 
     user.window.operations.add_sources([*offered, str(home / "memory.jsonl"), str(home / "store.db"), lab])
-    user.wait(lambda: sum(store.records > 0 for store in user.window.desk.overview.stores) == 12)
+    user.wait(lambda: sum(store.records > 0 for store in user.window.client.overview.stores) == 12)
     user.search("LiCoO2")
     assert {library.show(row.id).format for row in user.rows()} == {
         *(
@@ -55,5 +55,5 @@ def test_a_transcript_says_why_it_is_read_only_and_can_be_seen_raw_remembered_an
     user.trigger(user.details.pin_action)
     user.wait()
     Path(record.store).unlink()
-    user.wait(lambda: "Kept sessions" in [source.label for source in user.window.desk.overview.sources])
+    user.wait(lambda: "Kept sessions" in [source.label for source in user.window.client.overview.sources])
     user.wait(lambda: any("pinned" in row.where for row in user.rows()))

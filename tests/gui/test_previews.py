@@ -1,6 +1,6 @@
 """A preview lists all that goes."""
 
-from tests.curation.test_fixes import kilns
+from tests.features.test_fixes import kilns
 from tests.support.helpers import texts
 
 

@@ -3,8 +3,8 @@ import re
 from PySide6.QtCore import QUrl
 
 from memdesk.agents import ResearchTools
-from tests.curation.test_insights import QUERIES, ask
-from tests.curation.test_summaries import chat
+from tests.features.test_insights import QUERIES, ask
+from tests.features.test_summaries import chat
 from tests.support.frameworks import agents_session, crystalyse_memory, deepcrew_file, definable_adds, lauren_store, run
 from tests.support.helpers import change_json
 from tests.support.model_server import completion

@@ -9,9 +9,9 @@ import shutil
 from pathlib import Path
 
 from memdesk import Library
+from memdesk.features import snapshots
 from memdesk.history.migrations import MIGRATIONS
 from memdesk.history.schedules import Chore, Task
-from memdesk.library import snapshots
 from memdesk.model.changes import Draft
 from memdesk.model.progress import unreported
 from memdesk.model.searches import SavedSearch

@@ -8,9 +8,10 @@ import pytest
 from PySide6.QtWidgets import QDialog
 
 from memdesk import Library
-from memdesk.gui.window import MainWindow
+from memdesk.features import snapshots
+from memdesk.features.correcting import correcting as fixing
+from memdesk.gui.shell.window import MainWindow
 from memdesk.history.migrations import MIGRATIONS
-from memdesk.library import fixing, snapshots
 from memdesk.model.progress import unreported
 from memdesk.model.stores import Source
 from tests.support.helpers import PROGRAM, SAMPLES, files_in, one, sql
@@ -96,7 +97,7 @@ def test_newer_data_is_refused_by_the_window_which_adds_only_its_log(newer, qtbo
     before, window = files_in(newer), MainWindow(newer)
     window.show()
     qtbot.waitUntil(
-        lambda: "Upgrade Memdesk" in window.trouble.hint.text() and not window.desk.reads.busy, timeout=30_000
+        lambda: "Upgrade Memdesk" in window.trouble.hint.text() and not window.client.reads.busy, timeout=30_000
     )
     dialogs = window.findChildren(QDialog)
     window.close()

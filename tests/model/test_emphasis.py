@@ -2,10 +2,10 @@
 
 import pytest
 
-from memdesk.library import listings
-from memdesk.library.markup import to_html
-from memdesk.library.pages import Mode, Scope
 from memdesk.model.emphasis import without_emphasis
+from memdesk.views import listings
+from memdesk.views.markdown import to_html
+from memdesk.views.pages import Mode, Scope
 from tests.support.frameworks import agents_session
 
 NO_EMPHASIS = [

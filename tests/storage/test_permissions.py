@@ -12,7 +12,7 @@ import pytest
 
 from memdesk import Library, StoreError
 from memdesk.agents import NotebookTools
-from memdesk.storage.swap import temporary_beside
+from memdesk.storage.files.swap import temporary_beside
 from tests.support.helpers import one, store_at
 
 AGENT, LAB, COLLEAGUE = 4321, 4322, 4323

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memdesk import InvalidEditError
-from memdesk.formats import markdown
-from memdesk.storage import textfile
-from memdesk.storage.encoding import Encoding, decode, encode_readably
+from memdesk.formats.markdown import format as markdown
+from memdesk.storage.files import textfile
+from memdesk.storage.files.encoding import Encoding, decode, encode_readably
 from tests.support.helpers import one, texts
 
 ODD = "\b\b\b\0\x1b\x7f\x85\u2028\ufeff\ud83d"

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from memdesk.model.errors import StoreBusyError, StoreError
-from memdesk.storage import mounts, remote_database
+from memdesk.storage.databases import remote_database
+from memdesk.storage.files import mounts
 from tests.support.frameworks import agents_session
 from tests.support.helpers import files_in, one, sql, store_at, texts
 

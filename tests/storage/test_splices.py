@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memdesk.model.values import ABSENT, with_value
-from memdesk.storage.encoding import decode
-from memdesk.storage.json_file import JsonFile, by_value
-from memdesk.storage.json_members import SparseObject
-from memdesk.storage.json_splice import rewrite
-from memdesk.storage.lines import Lines, rewrite_lines, with_plain_breaks
-from memdesk.storage.textfile import TextFile
+from memdesk.storage.files.encoding import decode
+from memdesk.storage.files.lines import Lines, rewrite_lines, with_plain_breaks
+from memdesk.storage.files.textfile import TextFile
+from memdesk.storage.json.file import JsonFile, by_value
+from memdesk.storage.json.members import SparseObject
+from memdesk.storage.json.splice import rewrite
 
 WORDS = st.text('ab"\\/\n{},: é形🧪', max_size=5)
 VALUES = st.recursive(

@@ -2,7 +2,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import PureWindowsPath
 
-from memdesk.storage.sqlite import file_uri
+from memdesk.storage.databases.sqlite import file_uri
 
 
 def test_sqlite_takes_the_uri_of_a_windows_share(tmp_path):

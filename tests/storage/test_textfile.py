@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memdesk.storage import replacing, swap
+from memdesk.storage.files import replacing, swap
 from tests.support.helpers import change_json, one
 
 

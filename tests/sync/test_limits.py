@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from memdesk.model.limits import DEEPEST_NESTING, LARGEST_FILE, LARGEST_MARKDOWN, LONGEST_LINE
-from memdesk.storage import zstandard
+from memdesk.storage.files import zstandard
 from tests.support.frameworks import agents_session
 from tests.support.helpers import PROGRAM, one, sql
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from memdesk import StoreError
-from memdesk.storage.births import birth_time
+from memdesk.storage.files.births import birth_time
 from tests.support.helpers import change_json, one, texts
 
 NOTES = "# Kiln\n- fire at 900\n- cool slowly\n- wear gloves\n- log each run\n"

@@ -8,8 +8,8 @@ import pytest
 
 from benchmarks.sandbox import Child
 from memdesk import Library
-from memdesk.storage import replacing
-from memdesk.sync import guard as guarding
+from memdesk.storage.files import replacing
+from memdesk.sync import overwrite_guard as guarding
 from tests.support.frameworks import (
     crystalyse_memory,
     crystalyse_profiles,

@@ -9,9 +9,9 @@ import time
 import pytest
 
 from benchmarks.sandbox import Child
-from memdesk.storage import replacing
-from memdesk.storage.births import birth_time
-from memdesk.sync import guard as guarding
+from memdesk.storage.files import replacing
+from memdesk.storage.files.births import birth_time
+from memdesk.sync import overwrite_guard as guarding
 from tests.support.frameworks import crystalyse_memory, deepcrew_file, lauren_store, run
 from tests.support.helpers import PROGRAM, change_json, files_in, one, texts, wait_until
 

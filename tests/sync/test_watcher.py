@@ -14,12 +14,13 @@ from watchdog.observers.api import BaseObserver
 from benchmarks.sandbox import Child
 from memdesk.index.query import parse_query
 from memdesk.index.search import search
-from memdesk.library.workspace import Workspace
 from memdesk.model.events import WatchState
 from memdesk.model.stores import Source
-from memdesk.storage import keyspace, mounts
+from memdesk.storage.databases import keyspace
+from memdesk.storage.files import mounts
 from memdesk.sync import watcher as watching
-from memdesk.sync.hints import MOST_WATCHES, Hints
+from memdesk.sync.file_events import MOST_WATCHES, FileEvents
+from memdesk.workspace.workspace import Workspace
 from tests.support.helpers import PROGRAM, change_json, in_second_process, one, wait_until
 
 
@@ -131,7 +132,9 @@ def test_a_server_is_polled_and_one_that_hangs_holds_up_no_other_store(watched, 
 
 
 def test_after_lost_events_everything_is_looked_at_again(watched, crystalyse, sample, monkeypatch):
-    (hints,) = [each for each in gc.get_objects() if isinstance(each, Hints) and each._wake is watched.watcher._wake]
+    (hints,) = [
+        each for each in gc.get_objects() if isinstance(each, FileEvents) and each._wake is watched.watcher._wake
+    ]
     with monkeypatch.context() as deaf:
         deaf.setattr(hints, "on_any_event", lambda event: None)
         sample("lauren-ai", crystalyse / "new")
@@ -148,7 +151,7 @@ def test_without_events_it_polls_and_says_so(crystalyse, monkeypatch, tmp_path, 
     if cause == "network folder":
         (tmp_path / "mounts").write_text(f"/dev/a / ext4 rw 0 0\nlab:/x {crystalyse} nfs4 rw 0 0\n")
         monkeypatch.setattr(mounts, "MOUNTS", tmp_path / "mounts")
-        monkeypatch.setattr(Hints, "on_any_event", lambda *_: None)
+        monkeypatch.setattr(FileEvents, "on_any_event", lambda *_: None)
     else:
         monkeypatch.setattr(BaseObserver, "schedule", exhausted)
     running = Watching()

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from memdesk import ConflictError, Library, MemdeskError, NotFoundError, StoreError
-from memdesk.storage.textfile import TextFile
+from memdesk.storage.files.textfile import TextFile
 from tests.support.helpers import change_json, files_in, one, sql, texts
 
 
@@ -99,7 +99,7 @@ def test_a_failed_write_takes_back_those_before_it(library, crystalyse, monkeypa
 CRASH = """
 import os, sys
 from memdesk import Library
-from memdesk.storage import replacing
+from memdesk.storage.files import replacing
 swap, swaps = replacing.swap_in, []
 def crashing(*paths):
     if len(swaps) == int(sys.argv[1]):

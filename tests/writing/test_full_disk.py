@@ -9,8 +9,8 @@ from tests.support.helpers import in_second_process, one
 # From the given moment on, no file can grow.
 FILLS_UP = """
 import resource, signal, sys
-from memdesk import Library, MemdeskError
-from memdesk.storage.textfile import TextFile
+from memdesk import (Library, MemdeskError)
+from memdesk.storage.files.textfile import TextFile
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 def fill_up():
     resource.setrlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from memdesk import ConflictError, InvalidEditError, Library
-from memdesk.formats.markdown import MarkdownFormat
-from memdesk.formats.registry import format_named
-from tests.formats.cases import CASES, TEXT
+from memdesk.formats.markdown.format import MarkdownFormat
+from memdesk.frameworks.all import format_named
+from tests.frameworks.cases import CASES, TEXT
 
 SESSIONS = int(os.environ.get("RANDOM_SESSIONS", "0"))
 PLAIN = ["twin", "The gpu partition allows 12 hours", "The cpu partition allows 72 hours"]

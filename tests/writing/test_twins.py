@@ -3,7 +3,7 @@
 import pytest
 
 from memdesk import ConflictError, Library
-from tests.formats.cases import CASES
+from tests.frameworks.cases import CASES
 
 CONVERSATIONS = [
     next(case for case in CASES if case.format == name and case.target.startswith("role:user"))

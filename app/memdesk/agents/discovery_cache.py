@@ -10,10 +10,10 @@ from typing import Any
 
 from memdesk.agents.shared_json import SharedJson
 from memdesk.agents.traces import Traces
-from memdesk.formats.crystalyse.discoveries import new_entry
+from memdesk.frameworks.crystalyse.discoveries import new_entry
 from memdesk.model.errors import StoreMissingError
 from memdesk.model.values import Fields, pretty
-from memdesk.storage.permissions import make_folders
+from memdesk.storage.files.permissions import make_folders
 
 Place = str | os.PathLike[str]
 

@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.agents.toolset import Toolset, matching, required
+from memdesk.features.notes import rewrite_text
+from memdesk.features.sources import Place, location_of
 from memdesk.formats.document import Document
-from memdesk.formats.pydantic_deep.notebooks import is_note_name, notebook_folder
-from memdesk.formats.pydantic_deep.snapshot import MAIN
-from memdesk.library.notes import rewrite_text
-from memdesk.library.sourcing import Place, location_of
+from memdesk.frameworks.pydantic_deep.notebooks import is_note_name, notebook_folder
+from memdesk.frameworks.pydantic_deep.snapshot import MAIN
 from memdesk.model.changes import Delete, Edit, Origin
 from memdesk.model.errors import InvalidEditError, NotFoundError, StoreError
 from memdesk.model.records import Kind, clip
 from memdesk.model.values import printable
-from memdesk.storage.lines import with_plain_breaks
-from memdesk.storage.permissions import make_folders
+from memdesk.storage.files.lines import with_plain_breaks
+from memdesk.storage.files.permissions import make_folders
 
 _FORMAT = "pydantic-deep-notebook"
 _MOST_HITS = 10

@@ -13,21 +13,22 @@ from filelock import BaseFileLock
 
 from memdesk.agents.shared_json import SharedJson
 from memdesk.agents.toolset import Toolset, matching, required
-from memdesk.formats.crystalyse.context import INTERACTIONS, PLACEHOLDERS
-from memdesk.formats.crystalyse.discoveries import DiscoveriesDocument, new_entry
+from memdesk.features.insights import insights
+from memdesk.features.notes import notes_path, save_note, save_preferences
+from memdesk.features.sources import Place
 from memdesk.formats.document import Document
+from memdesk.frameworks.crystalyse.context import INTERACTIONS, PLACEHOLDERS
+from memdesk.frameworks.crystalyse.discoveries import DiscoveriesDocument, new_entry
 from memdesk.index.folding import fold
 from memdesk.index.lookup import newest_in, records_by_id, titles_holding
 from memdesk.index.query import Query, Term
 from memdesk.index.search import search
-from memdesk.library import insights, live_sessions
-from memdesk.library.notes import notes_path, save_note, save_preferences
-from memdesk.library.sourcing import Place
 from memdesk.model.changes import Edit, Origin, Restore, Update
 from memdesk.model.errors import InvalidEditError, MemdeskError, StoreError
+from memdesk.model.insights import without_links
 from memdesk.model.records import Kind, Record, clip, digest
-from memdesk.model.upkeep import without_links
 from memdesk.model.values import parse_object, shown
+from memdesk.workspace import live_sessions
 
 _NOTES, _CACHE = "crystalyse-notes", "crystalyse-discoveries"
 _MOST_HITS = 10
@@ -71,7 +72,7 @@ class ResearchTools(Toolset):
     def _end_session(self, path: Path, lock: BaseFileLock) -> None:
         with suppress(MemdeskError):
             live_sessions.end(self._workspace.sources, path, lock)
-            self._workspace.refresher.drop_orphans()
+            self._workspace.indexer.drop_orphans()
 
     def save_to_memory(self, fact: str, section: str = "Important Notes") -> str:
         """Save a fact about the user or their work, to be known in later sessions.

@@ -12,12 +12,12 @@ from pathlib import Path
 from memdesk.model.errors import StoreBusyError, StoreError
 from memdesk.model.values import Fields
 from memdesk.storage.backing import StoreMovedError
+from memdesk.storage.files.locks import lock_folders
+from memdesk.storage.files.permissions import Permissions, make_folders
+from memdesk.storage.files.textfile import TextFile
+from memdesk.storage.files.versions import UNSURE, file_version, unchanged
 from memdesk.storage.home import find_home, keep_file
-from memdesk.storage.json_file import JsonFile, by_value
-from memdesk.storage.locks import lock_folders
-from memdesk.storage.permissions import Permissions, make_folders
-from memdesk.storage.textfile import TextFile
-from memdesk.storage.versions import UNSURE, file_version, unchanged
+from memdesk.storage.json.file import JsonFile, by_value
 
 _PATIENCE = 10.0
 

@@ -8,18 +8,18 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import ClassVar, Self
 
-from memdesk.curation.language import terms
-from memdesk.formats.registry import format_named
+from memdesk.features.insights.insights import cover
+from memdesk.features.sources import Place, location_of
+from memdesk.frameworks.all import format_named
 from memdesk.index.folding import fold
 from memdesk.index.query import Term
-from memdesk.library.insights import cover
-from memdesk.library.sourcing import Place, location_of
-from memdesk.library.workspace import Workspace
 from memdesk.model.errors import InvalidEditError, MemdeskError, StoreMissingError
 from memdesk.model.records import Kind, Part, Record, clip, digest
 from memdesk.model.stores import is_url
 from memdesk.model.values import printable
-from memdesk.storage.permissions import make_folders
+from memdesk.storage.files.permissions import make_folders
+from memdesk.text.sentences import terms
+from memdesk.workspace.workspace import Workspace
 
 _LONGEST_NOTED = 4000
 

@@ -13,7 +13,7 @@ from memdesk.cli import output
 from memdesk.model.changes import Change
 
 if TYPE_CHECKING:
-    from memdesk.library.library import Library
+    from memdesk.library import Library
 
 collection_option = click.option("--collection", help="Which one, in a store that holds several.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")

@@ -1,1 +1,1 @@
-"""One module or folder per framework: detect, read and apply edits."""
+"""The kit that each framework's formats are built from. It names no framework."""

@@ -18,7 +18,7 @@ from memdesk.model.values import Fields, printable
 from memdesk.storage.backing import Backing
 
 if TYPE_CHECKING:
-    from memdesk.formats.base import Format
+    from memdesk.formats.format import Format
 
 B = TypeVar("B", bound=Backing)
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from memdesk.model.merging import merge_text
-from memdesk.storage.lines import rewrite_lines, with_plain_breaks
-from memdesk.storage.replacing import Merging
+from memdesk.storage.files.lines import rewrite_lines, with_plain_breaks
+from memdesk.storage.files.replacing import Merging
 
 
 def _merge(original: str, theirs: str, ours: str) -> str:

@@ -12,7 +12,7 @@ from memdesk.model.errors import StoreError
 from memdesk.model.previews import Fate, Mark, Preview, Unseen
 from memdesk.model.records import collection_id
 from memdesk.model.values import Fields, object_in
-from memdesk.storage.settled import read_settled
+from memdesk.storage.files.settled import read_settled
 
 # A file's text as an agent decodes it, or None if there is none.
 Read = Callable[[Path], str | None]

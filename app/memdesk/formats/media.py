@@ -7,14 +7,14 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import ClassVar
 
-from memdesk.formats.base import Format, Match, Medium
 from memdesk.formats.document import B, Document
+from memdesk.formats.format import Format, Match, Medium
 from memdesk.formats.probe import Probe
-from memdesk.storage import remote_database
 from memdesk.storage.copies import Changer, change_database, copy_database
-from memdesk.storage.database import Database, open_database, why_database_read_only
-from memdesk.storage.servers import Address
-from memdesk.storage.versions import UNSURE, database_version
+from memdesk.storage.databases import remote_database
+from memdesk.storage.databases.database import Database, open_database, why_database_read_only
+from memdesk.storage.databases.servers import Address
+from memdesk.storage.files.versions import UNSURE, database_version
 
 
 class DatabaseFormat(Format[Database]):

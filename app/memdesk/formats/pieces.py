@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from memdesk.model.limits import check_lines
 from memdesk.model.records import Record
-from memdesk.storage.tables import Row, Tables
-from memdesk.storage.textfile import TextFile
+from memdesk.storage.databases.tables import Row, Tables
+from memdesk.storage.files.textfile import TextFile
 
 NEWEST = 32
 

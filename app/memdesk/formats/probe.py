@@ -10,10 +10,10 @@ from typing import Any
 
 from memdesk.model.errors import StoreBusyError, StoreError
 from memdesk.model.values import ABSENT, Fields, object_in
-from memdesk.storage import json_splice
-from memdesk.storage.database import open_database
-from memdesk.storage.encoding import decode
-from memdesk.storage.settled import read_settled
+from memdesk.storage.databases.database import open_database
+from memdesk.storage.files.encoding import decode
+from memdesk.storage.files.settled import read_settled
+from memdesk.storage.json import splice as json_splice
 
 _HEAD_BYTES = 16384
 _SQLITE_PAGE = 512

@@ -6,8 +6,8 @@ import json
 from contextlib import suppress
 
 from memdesk.model.values import object_in, printable
-from memdesk.storage import json_splice
-from memdesk.storage.encoding import decode
+from memdesk.storage.files.encoding import decode
+from memdesk.storage.json import splice as json_splice
 
 Mended = tuple[list[str], bytes]
 _decode_at = json.JSONDecoder().raw_decode

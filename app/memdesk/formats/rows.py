@@ -13,9 +13,9 @@ from memdesk.model.changes import Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
 from memdesk.model.values import ABSENT, Fields, same
-from memdesk.storage import json_splice
-from memdesk.storage.database import Database
-from memdesk.storage.tables import ROWID, Row, pack_row, unpack_row
+from memdesk.storage.databases.database import Database
+from memdesk.storage.databases.tables import ROWID, Row, pack_row, unpack_row
+from memdesk.storage.json import splice as json_splice
 
 
 class RecordTable:

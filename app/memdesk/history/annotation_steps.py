@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from memdesk.storage.sqlite import driver
+from memdesk.storage.databases.sqlite import driver
 
 DISMISSED = "dismissed"
 _CHANGED_SINCE = "A comment has been changed since, and was left as it is now"

@@ -26,7 +26,7 @@ from memdesk.model.changes import Origin
 from memdesk.model.errors import MemdeskError
 from memdesk.model.watches import Status
 from memdesk.storage.backing import Cell
-from memdesk.storage.sqlite import driver
+from memdesk.storage.databases.sqlite import driver
 
 T = TypeVar("T")
 

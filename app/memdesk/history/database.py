@@ -15,7 +15,14 @@ from sqlalchemy import Connection
 from memdesk.history import starting_anew
 from memdesk.history.migrations import MIGRATIONS
 from memdesk.model.errors import MemdeskError
-from memdesk.storage.sqlite import SQLITE_ERRORS, driver, error_cause, error_name, open_own_engine, write_transaction
+from memdesk.storage.databases.sqlite import (
+    SQLITE_ERRORS,
+    driver,
+    error_cause,
+    error_name,
+    open_own_engine,
+    write_transaction,
+)
 
 _SCHEMA = " ".join(chain(*MIGRATIONS))
 _PACKED_COLUMNS = frozenset(re.findall(r"(\w+) BLOB", _SCHEMA))

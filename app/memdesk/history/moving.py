@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, record_of, unpack
 from memdesk.model.records import Record, collection_id, moved_to
-from memdesk.storage.births import folder_identity
+from memdesk.storage.files.births import folder_identity
 
 # The new place of a path that has moved, and None for any other.
 NewPlace = Callable[[str], str | None]

@@ -17,7 +17,7 @@ from memdesk.history.packing import pack, record_of, unpack
 from memdesk.history.scrubbing import BYTES, Scrubber
 from memdesk.model.changes import Change
 from memdesk.model.values import Fields, same
-from memdesk.storage.sqlite import driver
+from memdesk.storage.databases.sqlite import driver
 
 # Columns with only ids, digests and Memdesk's own words, which can spell a short text by chance.
 _WITHOUT_USERS_TEXT = {

@@ -9,8 +9,8 @@ from typing import Any
 
 from memdesk.history.database import HistoryDatabase
 from memdesk.model.errors import MemdeskError
+from memdesk.model.insights import Endpoint
 from memdesk.model.searches import Meaning, SavedSearch
-from memdesk.model.upkeep import Endpoint
 from memdesk.model.values import is_number
 
 _DEFAULT_KEPT_MB = 256

@@ -7,11 +7,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from memdesk.formats.loading import settings_in
-from memdesk.formats.registry import all_formats
+from memdesk.frameworks.all import all_formats
 from memdesk.history import notices
 from memdesk.model.records import PINNED, digest
 from memdesk.model.stores import Source
-from memdesk.storage.sqlite import file_uri
+from memdesk.storage.databases.sqlite import file_uri
 
 # Memdesk makes these only once it has a history.
 _SIGNS_OF_USE = ("index.db", "snapshots", "pinned", "Kept sessions", "kept")

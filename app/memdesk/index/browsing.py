@@ -12,7 +12,7 @@ from memdesk.index.query import Query
 from memdesk.index.schema import TIER_BITS, tier_of
 from memdesk.model.id_list import WIDTH, IdList
 from memdesk.model.records import Kind
-from memdesk.storage.sqlite import driver
+from memdesk.storage.databases.sqlite import driver
 
 _MOST_COLUMNS = 60
 _IN_SCOPE = """{0}.kind IN (SELECT value FROM json_each(?))

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from memdesk.formats.base import Format
 from memdesk.formats.document import Document
+from memdesk.formats.format import Format
 from memdesk.formats.pieces import Piece, UnsplittableError
 from memdesk.index import schema
 from memdesk.index.catalog import StoreState

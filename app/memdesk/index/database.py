@@ -14,7 +14,14 @@ from sqlalchemy import Connection, Engine
 from memdesk.index import schema
 from memdesk.model.errors import CancelledError, MemdeskError
 from memdesk.model.records import Record
-from memdesk.storage.sqlite import SQLITE_ERRORS, driver, error_cause, error_name, open_own_engine, write_transaction
+from memdesk.storage.databases.sqlite import (
+    SQLITE_ERRORS,
+    driver,
+    error_cause,
+    error_name,
+    open_own_engine,
+    write_transaction,
+)
 
 _DAMAGE = ("CORRUPT", "NOTADB")
 _SIGNS_OF_DAMAGE = ("no such table", "no such column", "Could not decode to UTF-8")

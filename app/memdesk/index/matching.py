@@ -15,7 +15,7 @@ from memdesk.index.folding import fold, is_spaced_letter, words
 from memdesk.index.query import SHORTEST_SUBSTRING, Clause, Filter, Query, Term
 from memdesk.index.schema import LONG_WORD, facet, month_of, searched_text
 from memdesk.model.records import Kind
-from memdesk.storage.sqlite import driver
+from memdesk.storage.databases.sqlite import driver
 
 # Past this many words that contain a fragment, reading the newest records may find the hits sooner.
 _WIDE = 200

@@ -13,7 +13,7 @@ from memdesk.index.comparing import Entry
 from memdesk.index.query import SHORTEST_SUBSTRING
 from memdesk.model.records import Collection, FormField, Kind, Record, Shape
 from memdesk.model.values import canonical, finite, is_number, shown
-from memdesk.storage.sqlite import driver
+from memdesk.storage.databases.sqlite import driver
 
 # Longer words, such as encoded images, are not worth the trigrams. One word stands in for them all.
 _LONGEST_WORD = 80

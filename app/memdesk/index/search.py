@@ -14,7 +14,7 @@ from memdesk.index.folding import fold
 from memdesk.index.matching import Matcher, Stop, matcher
 from memdesk.index.query import Clause, Filter, Query, Term
 from memdesk.index.schema import TIER_BITS
-from memdesk.storage.sqlite import driver
+from memdesk.storage.databases.sqlite import driver
 
 # Scoring every match of a common word takes seconds, so only this many are ranked. The rest follow, newest first.
 RANKED = 300

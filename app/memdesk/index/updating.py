@@ -22,7 +22,7 @@ from memdesk.index.texts import note_texts
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Shape
 from memdesk.model.stores import short_name
-from memdesk.storage.sqlite import driver
+from memdesk.storage.databases.sqlite import driver
 
 
 @dataclass

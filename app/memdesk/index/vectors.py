@@ -17,7 +17,14 @@ from memdesk.index.embedding import Embedder
 from memdesk.index.schema import TIER_BITS
 from memdesk.model.errors import MemdeskError
 from memdesk.model.records import digest
-from memdesk.storage.sqlite import SQLITE_ERRORS, driver, error_cause, error_name, open_own_engine, write_transaction
+from memdesk.storage.databases.sqlite import (
+    SQLITE_ERRORS,
+    driver,
+    error_cause,
+    error_name,
+    open_own_engine,
+    write_transaction,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -23,12 +23,14 @@ def exchanges(session: Sequence[Record]) -> list[list[Record]]:
 
 def with_companions(session: Sequence[Record], chosen: Collection[str]) -> list[Record]:
     """Models refuse a call without its result, a result without its call, and reasoning that leads to nothing."""
-    doomed = {record.id for group in exchanges(session) if any(r.id in chosen for r in group) for record in group}
+    records_to_delete = {
+        record.id for group in exchanges(session) if any(r.id in chosen for r in group) for record in group
+    }
     led_to: list[Record] = []
     for record in reversed(session):
         if record.part is Part.REASONING:
-            if led_to and all(later.id in doomed for later in led_to):
-                doomed.add(record.id)
+            if led_to and all(later.id in records_to_delete for later in led_to):
+                records_to_delete.add(record.id)
             led_to = [record]
         elif record.role != "assistant":
             led_to = []
@@ -36,4 +38,4 @@ def with_companions(session: Sequence[Record], chosen: Collection[str]) -> list[
             led_to = [record]
         else:
             led_to.append(record)
-    return [record for record in session if record.id in doomed]
+    return [record for record in session if record.id in records_to_delete]

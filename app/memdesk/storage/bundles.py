@@ -17,7 +17,7 @@ from typing import IO, cast
 from memdesk.model.errors import StoreError
 from memdesk.model.limits import LARGEST_FILE, is_too_deep, too_large
 from memdesk.model.values import Fields
-from memdesk.storage.swap import temporary_beside
+from memdesk.storage.files.swap import temporary_beside
 
 VERSION = 1
 MANIFEST = "manifest.json"

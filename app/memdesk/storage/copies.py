@@ -12,13 +12,13 @@ from typing import Any
 from memdesk.model.errors import StoreError
 from memdesk.model.limits import check_lines
 from memdesk.model.values import object_in
-from memdesk.storage import zstandard
-from memdesk.storage.database import open_database, quoted
-from memdesk.storage.encoding import decode
-from memdesk.storage.json_splice import escape_lacking
-from memdesk.storage.postgres import Postgres
-from memdesk.storage.sqlite import error_cause, file_uri
-from memdesk.storage.tables import ROWID
+from memdesk.storage.databases.database import open_database, quoted
+from memdesk.storage.databases.postgres import Postgres
+from memdesk.storage.databases.sqlite import error_cause, file_uri
+from memdesk.storage.databases.tables import ROWID
+from memdesk.storage.files import zstandard
+from memdesk.storage.files.encoding import decode
+from memdesk.storage.json.splice import escape_lacking
 
 Changer = Callable[[str], str]
 _BLOCK = 16 << 20

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.storage.copies import plain_blocks
-from memdesk.storage.encoding import decode
-from memdesk.storage.json_texts import changed_texts
+from memdesk.storage.files.encoding import decode
+from memdesk.storage.json.texts import changed_texts
 from memdesk.storage.spellings import CODECS, code_pages_for, garbled_forms, spellings
 
 FORGOTTEN = "[forgotten]"

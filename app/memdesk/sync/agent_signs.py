@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from memdesk.formats.base import Format
+from memdesk.formats.format import Format
 from memdesk.history.outside_writes import Entry, OutsideWrites
 from memdesk.model.changes import Step
 from memdesk.model.records import Kind

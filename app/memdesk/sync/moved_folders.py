@@ -10,14 +10,14 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from memdesk.formats.registry import format_named
+from memdesk.frameworks.all import format_named
 from memdesk.history.moving import place_after_move
 from memdesk.index.catalog import StoreState
 from memdesk.index.database import IndexDatabase
 from memdesk.index.moving import some_records
 from memdesk.model.errors import MemdeskError
 from memdesk.model.records import moved_to
-from memdesk.storage.births import folder_identity, is_another_folder
+from memdesk.storage.files.births import folder_identity, is_another_folder
 
 _STORES_COMPARED, _RECORDS_COMPARED = 20, 200
 _MOST_TRIES = 500

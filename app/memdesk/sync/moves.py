@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from memdesk.formats.base import Format
+from memdesk.formats.format import Format
 from memdesk.history.sources import Sources
 from memdesk.history.tags import Tags
 from memdesk.model.errors import StoreError

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from memdesk.formats.registry import all_formats
+from memdesk.frameworks.all import all_formats
 from memdesk.history.sources import Sources
 from memdesk.index.catalog import Catalog, StoreState
 from memdesk.index.database import IndexDatabase, IndexResetError
@@ -18,12 +18,12 @@ from memdesk.model.errors import CancelledError, MemdeskError
 from memdesk.model.events import Event, IndexChanged, WatchState
 from memdesk.model.progress import Progress
 from memdesk.model.stores import Source, is_url
+from memdesk.storage.files.mounts import remote_among
+from memdesk.storage.files.versions import UNSURE
 from memdesk.storage.memory import give_back_memory
-from memdesk.storage.mounts import remote_among
-from memdesk.storage.versions import UNSURE
-from memdesk.sync.guard import Guard
-from memdesk.sync.hints import MOST_WATCHES, Hints
-from memdesk.sync.refreshing import IndexingElsewhereError, Refresher
+from memdesk.sync.file_events import MOST_WATCHES, FileEvents
+from memdesk.sync.indexer import Indexer, IndexingElsewhereError
+from memdesk.sync.overwrite_guard import OverwriteGuard
 from memdesk.sync.slow_lane import SlowLane
 
 _DEBOUNCE = 0.02
@@ -43,8 +43,8 @@ class Watcher:
         self,
         index: IndexDatabase,
         sources: Sources,
-        refresher: Refresher,
-        guard: Guard,
+        indexer: Indexer,
+        guard: OverwriteGuard,
         tell: Callable[[Event], None],
         chores: Callable[[], None],
     ) -> None:
@@ -52,7 +52,7 @@ class Watcher:
         self._index = index
         self._catalog = Catalog(index)
         self._sources = sources
-        self._refresher = refresher
+        self._indexer = indexer
         self._guard = guard
         self._rest = _POLL
         self._tell = tell
@@ -64,7 +64,7 @@ class Watcher:
         self._known_sources: list[Source] = []
         self._next_scan = 0.0
         self._round_started = self._last_told = 0.0
-        self._slow_lane = SlowLane(lambda location: refresher.refresh(location, patience=0.1), self._wake.set)
+        self._slow_lane = SlowLane(lambda location: indexer.refresh(location, patience=0.1), self._wake.set)
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
 
     def start(self) -> None:
@@ -88,26 +88,26 @@ class Watcher:
         self._wake.set()
 
     def _run(self) -> None:
-        hints = Hints(self._wake)
+        file_events = FileEvents(self._wake)
         try:
             while not self._stopping:
                 self._wake.clear()
-                self._guarded_round(hints)
+                self._guarded_round(file_events)
                 # Against a busy agent it rests as long as it worked, or no other process would get to index.
                 ended = time.monotonic()
                 rested = ended + min(_LONGEST_BREAK, ended - self._round_started)
                 if self._wake.wait(self._rest) and not self._stopping:
                     time.sleep(max(_DEBOUNCE, rested - time.monotonic()))
         finally:
-            hints.close()
+            file_events.close()
             self._slow_lane.close()
 
-    def _guarded_round(self, hints: Hints) -> None:
+    def _guarded_round(self, file_events: FileEvents) -> None:
         self._round_started = time.monotonic()
         failure = None
         try:
             self._rest = _POLL
-            self._round(hints)
+            self._round(file_events)
             self._announce()
             self._rest = min(_POLL, self._guard.review(reapply=True) or _POLL)
             self._chores()
@@ -122,8 +122,8 @@ class Watcher:
             failure = f"Watching failed ({type(error).__name__}: {error})"
         self._set_state(ready=True, work=None, paused=self._cancelling, failure=failure)
 
-    def _round(self, hints: Hints) -> None:
-        paths, lost = hints.take()
+    def _round(self, file_events: FileEvents) -> None:
+        paths, lost = file_events.take()
         sources = self._sources.all()
         stores = self._catalog.states()
         unknown = paths - {store.location for store in stores}
@@ -132,8 +132,8 @@ class Watcher:
             only = None if due or not unknown else unknown | {str(Path(path).parent) for path in unknown}
             if self._scan(sources, only) or only is None:
                 stores = self._catalog.states()
-                self._watch(hints, stores)
-        stale = [store for store in stores if not self._refresher.is_current(store)]
+                self._watch(file_events, stores)
+        stale = [store for store in stores if not self._indexer.is_current(store)]
         for done, store in enumerate(sorted(stale, key=lambda store: store.explained is None)):
             if is_url(store.location) or (store.problem and store.version == UNSURE and store.location not in paths):
                 self._slow_lane.offer(store.location)
@@ -142,9 +142,9 @@ class Watcher:
                 if store.explained is None:
                     self._report(Progress("Indexing", done, len(stale)))
                 report = self._report if store.explained is None else self._show
-                self._refresher.refresh(store.location, report, patience=0.1)
+                self._indexer.refresh(store.location, report, patience=0.1)
         with suppress(CancelledError):
-            self._refresher.compact_if_grown(self._report)
+            self._indexer.compact_if_grown(self._report)
         if time.monotonic() - self._round_started > _QUIET_WORK:
             give_back_memory()
 
@@ -154,24 +154,24 @@ class Watcher:
             self._known_sources, self._next_scan = sources, float("inf")
         try:
             with suppress(IndexingElsewhereError):
-                self._refresher.drop_orphans()
+                self._indexer.drop_orphans()
             scanned = self._catalog.seen_sources()
             for source in sources:
                 with suppress(CancelledError):
                     is_new = source.location not in scanned
-                    found |= self._refresher.scan(source, self._report if is_new else self._show, only)
+                    found |= self._indexer.scan(source, self._report if is_new else self._show, only)
             return found
         finally:
             if self._next_scan == float("inf"):
                 now = time.monotonic()
                 self._next_scan = now + min(300.0, max(_SHORTEST_RESCAN, (now - started) / _RESCAN_SHARE))
 
-    def _watch(self, hints: Hints, stores: list[StoreState]) -> None:
+    def _watch(self, file_events: FileEvents, stores: list[StoreState]) -> None:
         """The folders of stores come first, then those nearest the top of a source, where a new store is likeliest."""
         formats = all_formats()
         homes = [formats[s.format].folder(s.location) if s.format in formats else None for s in stores]
         folders = [str(folder) for folder in homes if folder] + self._catalog.top_folders(MOST_WATCHES)
-        watched = hints.watch(list(dict.fromkeys(folders)))
+        watched = file_events.watch(list(dict.fromkeys(folders)))
         watched -= remote_among(watched)
         self._set_state(polled=sum(str(home) not in watched and (not home or home.exists()) for home in homes))
 

@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from memdesk.formats.base import Format, Medium
+from memdesk.formats.format import Format, Medium
 from memdesk.model.errors import StoreError
 from memdesk.model.watches import Watch
-from memdesk.storage.births import birth_time
-from memdesk.storage.git import GitTraces, git_traces
+from memdesk.storage.files.births import birth_time
+from memdesk.storage.files.git import GitTraces, git_traces
 
 # How far a file's time can lag behind the clock: one tick of the system, or of a disk that counts in seconds.
 _FINE_TICK, _COARSE_TICK = 0.02, 2.1

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 
-from memdesk.formats.registry import format_named
+from memdesk.frameworks.all import format_named
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.model.errors import StoreBusyError, StoreError
 from memdesk.model.values import same
 from memdesk.storage.backing import StoreMovedError, reverse
-from memdesk.storage.locks import lock_folders
+from memdesk.storage.files.locks import lock_folders
 
 
 def lock_stores(journal: Journal, stores: Iterable[tuple[str, str]]) -> AbstractContextManager[None]:

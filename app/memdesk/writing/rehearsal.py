@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from memdesk.formats.document import Document
-from memdesk.formats.registry import format_named
+from memdesk.frameworks.all import format_named
 from memdesk.model.changes import Edit, Step
 from memdesk.model.errors import ConflictError
 from memdesk.model.records import Part, Record
-from memdesk.writing.planning import Successor, apply_edits
+from memdesk.writing.apply_edits import Successor, apply_edits
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from memdesk.formats.base import Format
+from memdesk.formats.format import Format
 from memdesk.model.changes import Delete, Edit, Restore, Update
 from memdesk.model.records import Record
 from memdesk.model.values import leaves, same, value_at

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from memdesk.formats.document import Document
-from memdesk.formats.registry import format_named
+from memdesk.frameworks.all import format_named
 from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.history.references import INCOMPLETE
@@ -18,10 +18,10 @@ from memdesk.model.errors import ConflictError, MemdeskError, NotFoundError
 from memdesk.model.records import Record
 from memdesk.model.review import Repair
 from memdesk.model.watches import Watch
-from memdesk.writing.attempt import BYTES, Attempt, Job
-from memdesk.writing.planning import require_folder
+from memdesk.writing.apply_edits import require_folder
 from memdesk.writing.put_back import FileSigns
 from memdesk.writing.recovery import landed_steps, lock_stores, recover
+from memdesk.writing.transaction import BYTES, Job, Transaction
 from memdesk.writing.verdicts import Outcome, Present, judge
 
 
@@ -53,12 +53,12 @@ class Writer:
             if isinstance(edit, Update):
                 format_named(place.format).check(edit.expected.kind, edit.fields, edit.expected.fields)
             jobs.setdefault(place.store, Job(place.store, place.format)).edits.append(edit)
-        attempt = Attempt(self._journal, self._revisions, origin, None, summary)
-        attempt.annotations = list(annotations)
-        attempt.previewed = None if previewed is None else {record.content for record in previewed}
+        transaction = Transaction(self._journal, self._revisions, origin, None, summary)
+        transaction.annotations = list(annotations)
+        transaction.previewed = None if previewed is None else {record.content for record in previewed}
         self.recover()
         with self._locked(jobs.values()):
-            change = attempt.run(list(jobs.values()))
+            change = transaction.run(list(jobs.values()))
         return change and self._confirmed(change)
 
     def apply_planned(
@@ -73,7 +73,7 @@ class Writer:
         jobs = [Job(store, format_name, plan=plan, may_start=True)]
         self.recover()
         with self._locked(jobs):
-            change = Attempt(self._journal, self._revisions, origin, None, summary).run(jobs)
+            change = Transaction(self._journal, self._revisions, origin, None, summary).run(jobs)
         return change and self._confirmed(change)
 
     def reapply(self, store: str, format_name: str, chosen: Sequence[Watch], *, asked: bool = False) -> Change | None:
@@ -81,7 +81,7 @@ class Writer:
 
         Each is judged anew under the lock, so an undo or a second Memdesk that came first leaves nothing to do.
         """
-        attempt = Attempt(self._journal, self._revisions, Origin.REAPPLY, None)
+        transaction = Transaction(self._journal, self._revisions, Origin.REAPPLY, None)
         findings = (Outcome.REVERTED, Outcome.DOUBTFUL) if asked else (Outcome.REVERTED,)
         wanted = {(watch.id, watch.change) for watch in chosen}
 
@@ -89,13 +89,13 @@ class Writer:
             present = Present.of(document.records() if document.backing.exists else (), self._revisions.successor)
             verdicts = judge(document.format, self._watches.of(store), present)
             due = [v for v in verdicts if (v.watch.id, v.watch.change) in wanted and v.finding in findings]
-            attempt.reapplies = [verdict.watch.id for verdict in due]
+            transaction.reapplies = [verdict.watch.id for verdict in due]
             return [verdict.repair for verdict in due if verdict.repair]
 
         jobs = [Job(store, format_name, plan=plan)]
         self.recover()
         with self._locked(jobs):
-            return attempt.run(jobs)
+            return transaction.run(jobs)
 
     def _confirmed(self, change: Change) -> Change:
         """Read each file once more: an agent that read it just before our write has written it back by now."""
@@ -149,10 +149,10 @@ class Writer:
                     f"change {change_id} cannot be undone, because a part of it was damaged in the history. Revert its "
                     "other entries from the activity, or undo an earlier change by its number"
                 )
-            attempt = Attempt(self._journal, self._revisions, Origin.UNDO, target)
-            attempt.clash_was_settled = bool(settled)
+            transaction = Transaction(self._journal, self._revisions, Origin.UNDO, target)
+            transaction.clash_was_settled = bool(settled)
             try:
-                change = attempt.run(jobs)
+                change = transaction.run(jobs)
             except ConflictError as error:
                 advice = "To undo an earlier change instead, name it by its number in the history"
                 raise ConflictError(

@@ -8,10 +8,9 @@ from typing import Any, cast
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QListWidgetItem, QProgressBar, QWidget
 
-from memdesk.gui import wording
-from memdesk.gui.operations import Operations
-from memdesk.gui.text_area import TextArea
-from memdesk.gui.widgets import (
+from memdesk.gui.client.edits import Edits
+from memdesk.gui.widgets import wording
+from memdesk.gui.widgets.basics import (
     button,
     choice_box,
     column,
@@ -23,15 +22,16 @@ from memdesk.gui.widgets import (
     row,
     scrolling,
 )
-from memdesk.library.pages import Heading
+from memdesk.gui.widgets.text_area import TextArea
 from memdesk.model.errors import MemdeskError
 from memdesk.model.previews import AGENT, Mark, Option, Preview
+from memdesk.views.pages import Heading
 
 
 class AgentsView(QWidget):
-    def __init__(self, operations: Operations) -> None:
+    def __init__(self, operations: Edits) -> None:
         super().__init__()
-        self._operations, self._desk = operations, operations.desk
+        self._operations, self._client = operations, operations.client
         self._heading: Heading | None = None
         self._names: list[tuple[str, tuple[str, ...]]] = []
         self._chosen: dict[str, Any] = {}
@@ -70,7 +70,7 @@ class AgentsView(QWidget):
         old, self._heading = self._heading, heading
         if old is None or (old.store.location, old.collection) != (heading.store.location, heading.collection):
             self._chosen, self._behind = {}, False
-            self._desk.jobs.forget("agent's view")
+            self._client.jobs.forget("agent's view")
             self._show(Preview())
             self.size_label.setText("Reading…")
             self.verdict.clear()
@@ -78,11 +78,11 @@ class AgentsView(QWidget):
 
     def _ask(self) -> None:
         """One at a time, or a busy agent would have every answer superseded."""
-        self._behind = self._desk.jobs.awaits("agent's view")
+        self._behind = self._client.jobs.awaits("agent's view")
         if self._heading and not self._behind:
             store, collection, chosen = self._heading.store.location, self._heading.collection, dict(self._chosen)
             messages = list(filter(None, self.prompt.text().split("\n")))
-            self._desk.jobs.ask(
+            self._client.jobs.ask(
                 lambda jobs: jobs.preview(store, collection, messages, chosen),
                 self._on_answer,
                 self._on_refusal,
@@ -99,7 +99,7 @@ class AgentsView(QWidget):
                 {o.name: o.value for o in preview.options if o.value != o.default},
             )
             self._chosen = {}
-            self._desk.writes.ask(lambda writes: writes.set_preview_options(store, changed))
+            self._client.writes.ask(lambda writes: writes.set_preview_options(store, changed))
 
     def _on_refusal(self, error: MemdeskError) -> None:
         self.problem.setText(wording.sentence(str(error)))

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from memdesk.gui.operations import Operations
-from memdesk.gui.widgets import Action, Banner
+from memdesk.gui.client.edits import Edits
+from memdesk.gui.widgets.basics import Action, Banner
 from memdesk.model.watches import Status
 
 
 class AlertBanner(Banner):
-    def __init__(self, operations: Operations, show_history: Callable[[], None]) -> None:
+    def __init__(self, operations: Edits, show_history: Callable[[], None]) -> None:
         super().__init__()
         self._operations = operations
         self._show_history = show_history
         self._subject: str | None = None
-        operations.desk.overview_changed.connect(self._update)
+        operations.client.overview_changed.connect(self._update)
 
     def show_for(self, identifier: str | None) -> None:
         self._subject = identifier
         self._update()
 
     def _update(self) -> None:
-        operations, overview = self._operations, self._operations.desk.overview
+        operations, overview = self._operations, self._operations.client.overview
         alerts = [alert for alert in overview.alerts if self._subject in alert.shown_on] if overview else []
         if not alerts:
             self.say("")

@@ -9,13 +9,13 @@ from itertools import groupby
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QLabel, QWidget
 
+from memdesk.gui.client.edits import Edits
 from memdesk.gui.details.message import MessageCard
-from memdesk.gui.operations import Operations
-from memdesk.gui.widgets import Banner, button, column, discard, label, row, scrolling
-from memdesk.library.highlights import Query
-from memdesk.library.pages import MESSAGES_A_PAGE, ConversationPage, Message
+from memdesk.gui.widgets.basics import Banner, button, column, discard, label, row, scrolling
 from memdesk.model.companions import exchanges
 from memdesk.model.previews import Fate, Mark
+from memdesk.views.highlights import Query
+from memdesk.views.pages import MESSAGES_A_PAGE, ConversationPage, Message
 
 _SLICE = 0.004
 _FATES = {
@@ -32,7 +32,7 @@ class ConversationView(QWidget):
     page_requested = Signal(int)
     summary_requested = Signal()
 
-    def __init__(self, operations: Operations) -> None:
+    def __init__(self, operations: Edits) -> None:
         super().__init__()
         self._operations = operations
         self._page: ConversationPage | None = None
@@ -126,7 +126,7 @@ class ConversationView(QWidget):
         return bool(self._unbuilt)
 
     def _ask_for_window(self, page: ConversationPage, *, afresh: bool) -> None:
-        jobs, ids = self._operations.desk.jobs, self._order
+        jobs, ids = self._operations.client.jobs, self._order
         store, collection = page.heading.store.location, page.heading.collection
         if afresh:
             jobs.forget("window")

@@ -9,19 +9,19 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QButtonGroup, QMenu, QSplitter
 
-from memdesk.gui import wording
-from memdesk.gui.charts import InsightCharts
+from memdesk.gui.client.edits import Edits
 from memdesk.gui.details.editor import TextEditor
 from memdesk.gui.details.find_bar import FindBar
 from memdesk.gui.details.highlighter import MarkdownHighlighter
-from memdesk.gui.operations import Operations
-from memdesk.gui.rich_text import RichText
-from memdesk.gui.text_area import TextArea
-from memdesk.gui.widgets import button, column, label, panel, row
-from memdesk.library.highlights import Query
-from memdesk.library.pages import LONGEST_RENDERED, Rendering, TextPage
+from memdesk.gui.widgets import wording
+from memdesk.gui.widgets.basics import button, column, label, panel, row
+from memdesk.gui.widgets.charts import InsightCharts
+from memdesk.gui.widgets.rich_text import RichText
+from memdesk.gui.widgets.text_area import TextArea
 from memdesk.model.changes import TEXT
 from memdesk.model.records import Kind, Record, clip
+from memdesk.views.highlights import Query
+from memdesk.views.pages import LONGEST_RENDERED, Rendering, TextPage
 
 _READ, _SPLIT, _EDIT = "Read", "Split", "Edit"
 _PREVIEW_AFTER_MS = 120
@@ -31,7 +31,7 @@ _NARROW = 600
 
 
 class DocumentView(TextEditor):
-    def __init__(self, operations: Operations) -> None:
+    def __init__(self, operations: Edits) -> None:
         super().__init__(operations, TextArea("Markdown text", code=True), TEXT)
         self.setFocusProxy(self.area)
         self._highlighter = MarkdownHighlighter(self)
@@ -106,7 +106,7 @@ class DocumentView(TextEditor):
             QTimer.singleShot(20, self, lambda: self.area.go_to_line(line)) if is_long else self.area.go_to_line(line)
 
     def _chart(self, page: TextPage) -> None:
-        jobs, folder = self.operations.desk.jobs, str(Path(page.whole.store).parent)
+        jobs, folder = self.operations.client.jobs, str(Path(page.whole.store).parent)
         jobs.forget("charts")
         self.charts.hide()
         if page.whole.kind is Kind.INSIGHT and (user := page.whole.user):
@@ -144,7 +144,7 @@ class DocumentView(TextEditor):
     def _render(self) -> None:
         assert self.record is not None
         text, record = self.area.text()[:LONGEST_RENDERED], self.record
-        self.operations.desk.reads.ask(
+        self.operations.client.reads.ask(
             lambda reads: reads.render(text, record.store, record.collection),
             self._show_preview,
             channel="preview",

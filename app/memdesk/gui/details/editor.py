@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QFrame
 
-from memdesk.gui import wording
-from memdesk.gui.operations import Operations
-from memdesk.gui.text_area import TextArea
-from memdesk.gui.widgets import Banner, button
+from memdesk.gui.client.edits import Edits
+from memdesk.gui.widgets import wording
+from memdesk.gui.widgets.basics import Banner, button
+from memdesk.gui.widgets.text_area import TextArea
 from memdesk.model.changes import Draft
 from memdesk.model.merging import merge_text
 from memdesk.model.records import Record
@@ -15,10 +15,10 @@ from memdesk.model.values import same
 
 
 class Editor(QFrame):
-    def __init__(self, operations: Operations) -> None:
+    def __init__(self, operations: Edits) -> None:
         super().__init__()
         self.operations = operations
-        self.drafts = operations.desk.drafts
+        self.drafts = operations.client.drafts
         self.record: Record | None = None
         self.locked = False
         self.banner = Banner()
@@ -81,7 +81,7 @@ class Editor(QFrame):
 class TextEditor(Editor):
     """Edits a record as one text. Lines that another process changes flow in around the user's own."""
 
-    def __init__(self, operations: Operations, area: TextArea, name: str) -> None:
+    def __init__(self, operations: Edits, area: TextArea, name: str) -> None:
         super().__init__(operations)
         self.area = area
         self._name = name

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from memdesk.gui.text_area import TextArea
-from memdesk.gui.widgets import button, label, line_edit, row
-from memdesk.library.highlights import Query, phrase_query
+from memdesk.gui.widgets.basics import button, label, line_edit, row
+from memdesk.gui.widgets.text_area import TextArea
+from memdesk.views.highlights import Query, phrase_query
 
 
 class FindBar(QWidget):

@@ -7,24 +7,24 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit
 
-from memdesk.gui import wording
-from memdesk.gui.details.echoes import Echoes
+from memdesk.gui.client.edits import Edits
 from memdesk.gui.details.editor import Editor
-from memdesk.gui.operations import Operations
-from memdesk.gui.text_area import TextArea
-from memdesk.gui.widgets import ShortLabel, button, column, empty, line_edit, row, scrolling, tab_through
-from memdesk.library.highlights import Query
-from memdesk.library.pages import RecordPage
+from memdesk.gui.details.stale_copies import StaleCopies
+from memdesk.gui.widgets import wording
+from memdesk.gui.widgets.basics import ShortLabel, button, column, empty, line_edit, row, scrolling, tab_through
+from memdesk.gui.widgets.text_area import TextArea
 from memdesk.model.changes import NEW, RAW, Draft
 from memdesk.model.records import FormField
 from memdesk.model.values import editable, same, value_at
+from memdesk.views.highlights import Query
+from memdesk.views.pages import RecordPage
 
 _MOST_FIELDS = 200
 _LONGEST_LINE = 2000
 
 
 class FormView(Editor):
-    def __init__(self, operations: Operations) -> None:
+    def __init__(self, operations: Edits) -> None:
         super().__init__(operations)
         self._form: list[FormField] = []
         self._layout_of: list[tuple[str, bool]] = []
@@ -40,9 +40,9 @@ class FormView(Editor):
         self.add_button = button("Add a field", self._ask_for_name, "link")
         self.delete_button = button("Delete", self._delete)
         buttons = row(self.save_button, self.revert_button, self.add_button, None, self.delete_button)
-        self.echoes = Echoes(operations)
+        self.stale_copies = StaleCopies(operations)
         body = column(
-            self.banner, self._grid, self.new_name, buttons, self.echoes, None, spacing=14, margins=(0, 14, 4, 0)
+            self.banner, self._grid, self.new_name, buttons, self.stale_copies, None, spacing=14, margins=(0, 14, 4, 0)
         )
         self._area = scrolling(body)
         self.setLayout(column(self._area))
@@ -52,7 +52,7 @@ class FormView(Editor):
         self.add_button.setVisible(page.takes_new_fields and not locked)
         self.delete_button.setEnabled(not locked)
         self.show_record(page.record, locked=locked)
-        self.echoes.show_for(page)
+        self.stale_copies.show_for(page)
 
     def _fields(self) -> list[tuple[str, str, str | None, bool]]:
         """Each input's name in the draft, its label, the stored text, and whether it is prose."""
@@ -125,7 +125,7 @@ class FormView(Editor):
             self.inputs[title] = widget
             self._widgets.append(widget)
         buttons = (self.save_button, self.revert_button, self.add_button, self.delete_button)
-        tab_through(*self._widgets, self.new_name, *buttons, self.echoes.fix_button, *self.echoes.links)
+        tab_through(*self._widgets, self.new_name, *buttons, self.stale_copies.fix_button, *self.stale_copies.links)
         self.setFocusProxy(self._widgets[0] if self._widgets else self.delete_button)
         self._fill_inputs(fields)
         if focused in self.inputs:

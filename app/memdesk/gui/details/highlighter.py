@@ -6,8 +6,8 @@ import re
 
 from PySide6.QtGui import QColor, QFont, QSyntaxHighlighter, QTextCharFormat
 
-from memdesk.gui import theme
-from memdesk.gui.text_marks import in_qt_units
+from memdesk.gui.widgets import theme
+from memdesk.gui.widgets.text_marks import in_qt_units
 from memdesk.model.emphasis import EMPHASIS
 
 # A pattern, the name of its colour, and whether it is bold.

@@ -6,15 +6,15 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from memdesk.gui import wording
-from memdesk.gui.operations import Operations
-from memdesk.gui.rich_text import RichText, diff_html
-from memdesk.gui.widgets import EmptyState, ShortLabel, button, column, empty, label, panel, row, scrolling
-from memdesk.library.pages import RevisionEntry
+from memdesk.gui.client.edits import Edits
+from memdesk.gui.widgets import wording
+from memdesk.gui.widgets.basics import EmptyState, ShortLabel, button, column, empty, label, panel, row, scrolling
+from memdesk.gui.widgets.rich_text import RichText, diff_html
+from memdesk.views.pages import RevisionEntry
 
 
 class HistoryView(QWidget):
-    def __init__(self, operations: Operations) -> None:
+    def __init__(self, operations: Edits) -> None:
         super().__init__()
         self._operations = operations
         self.entries: list[RevisionEntry] | None = None

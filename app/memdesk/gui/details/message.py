@@ -9,24 +9,24 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
-from memdesk.gui import wording
+from memdesk.gui.client.edits import Edits
 from memdesk.gui.details.editor import TextEditor
-from memdesk.gui.dialogs.messages import RawDialog
-from memdesk.gui.operations import Operations
-from memdesk.gui.rich_text import RichText
-from memdesk.gui.text_area import TextArea
-from memdesk.gui.widgets import ShortLabel, button, column, discard, label, row, set_tone
-from memdesk.library.highlights import Query
-from memdesk.library.pages import Message
+from memdesk.gui.widgets import wording
+from memdesk.gui.widgets.basics import ShortLabel, button, column, discard, label, row, set_tone
+from memdesk.gui.widgets.messages import RawDialog
+from memdesk.gui.widgets.rich_text import RichText
+from memdesk.gui.widgets.text_area import TextArea
 from memdesk.model.changes import TEXT
 from memdesk.model.records import Part, Record, clip
+from memdesk.views.highlights import Query
+from memdesk.views.pages import Message
 
 _FOLDED = (Part.CALL, Part.RESULT, Part.REASONING, Part.OTHER)
 _NAMES = {Part.CALL: "Tool call", Part.RESULT: "Result", Part.REASONING: "Reasoning", Part.SUMMARY: "Summary"}
 
 
 class MessageEditor(TextEditor):
-    def __init__(self, operations: Operations, block: MessageBlock) -> None:
+    def __init__(self, operations: Edits, block: MessageBlock) -> None:
         super().__init__(operations, TextArea("Message text", lines=(3, 20)), TEXT)
         self._block = block
         self.setFocusProxy(self.area)
@@ -53,7 +53,7 @@ class MessageEditor(TextEditor):
 class MessageBlock(QFrame):
     """A record's heading and text. Its editor is made only when needed, as a page has many blocks."""
 
-    def __init__(self, operations: Operations, message: Message) -> None:
+    def __init__(self, operations: Edits, message: Message) -> None:
         super().__init__()
         self._operations = operations
         self.message = message
@@ -98,7 +98,7 @@ class MessageBlock(QFrame):
             each.setVisible(not locked)
         for each in (self.raw_button, self.edit_button, self.delete_button):
             each.setAccessibleName(f"{each.text()} {record.label}")
-        if self._operations.desk.drafts.get(record.id):
+        if self._operations.client.drafts.get(record.id):
             self.edit(focus=False)
         elif self.editor and self._had_draft:  # it has been saved
             self.stop_editing()
@@ -109,8 +109,10 @@ class MessageBlock(QFrame):
     def _with_whole(self, use: Callable[[Record], object]) -> None:
         record = self.message.record
         if self.message.cut:
-            reads = self._operations.desk.reads
-            reads.ask(lambda reads: reads.doomed([record.id]), lambda found: list(map(use, found)), owner=self)
+            reads = self._operations.client.reads
+            reads.ask(
+                lambda reads: reads.records_to_delete([record.id]), lambda found: list(map(use, found)), owner=self
+            )
         else:
             use(record)
 
@@ -158,7 +160,7 @@ def _name_of(record: Record) -> str:
 class MessageCard(QFrame):
     """A message, or a tool call folded together with its result."""
 
-    def __init__(self, operations: Operations, first: Record) -> None:
+    def __init__(self, operations: Edits, first: Record) -> None:
         super().__init__()
         self.setObjectName("card")
         self._operations = operations
@@ -182,7 +184,7 @@ class MessageCard(QFrame):
         self._shown = messages, query, locked
         ids = [message.record.id for message in messages]
         set_tone(self, "found", focus in ids)
-        if focus in ids or any(map(self._operations.desk.drafts.get, ids)):
+        if focus in ids or any(map(self._operations.client.drafts.get, ids)):
             self.toggle.setChecked(True)
         self._fill()
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout, QTabWidget, QWidget
 
-from memdesk.gui import wording
+from memdesk.gui.client.edits import Edits
 from memdesk.gui.details.agents_view import AgentsView
 from memdesk.gui.details.alerts import AlertBanner
 from memdesk.gui.details.conversation import ConversationView
@@ -16,22 +16,33 @@ from memdesk.gui.details.document import DocumentView
 from memdesk.gui.details.form import FormView
 from memdesk.gui.details.history import HistoryView
 from memdesk.gui.details.raw import RawView
-from memdesk.gui.operations import Operations
-from memdesk.gui.upkeep import Upkeep
-from memdesk.gui.widgets import Banner, EmptyState, ShortLabel, button, column, empty, label, panel, release_focus, row
-from memdesk.library.highlights import Query
-from memdesk.library.pages import ConversationPage, GonePage, Heading, Page, RecordPage, RevisionPage, TextPage
+from memdesk.gui.features.openers import Upkeep
+from memdesk.gui.widgets import wording
+from memdesk.gui.widgets.basics import (
+    Banner,
+    EmptyState,
+    ShortLabel,
+    button,
+    column,
+    empty,
+    label,
+    panel,
+    release_focus,
+    row,
+)
 from memdesk.model.records import PINNED, Record
 from memdesk.model.stores import Store, is_url, short_name
+from memdesk.views.highlights import Query
+from memdesk.views.pages import ConversationPage, GonePage, Heading, Page, RecordPage, RevisionPage, TextPage
 
 
 class DetailPane(QFrame):
-    def __init__(self, operations: Operations, upkeep: Upkeep) -> None:
+    def __init__(self, operations: Edits, upkeep: Upkeep) -> None:
         super().__init__()
         self.setObjectName("detailPane")
         self.setMinimumWidth(380)
         self._operations = operations
-        self._desk = operations.desk
+        self._client = operations.client
         self._identifier: str | None = None
         self._offset: int | None = None
         self._query = Query()
@@ -84,7 +95,7 @@ class DetailPane(QFrame):
         self._stack.addWidget(self._content)
         self.tabs.currentChanged.connect(self._on_tab)
         self.conversation.page_requested.connect(self._turn_to)
-        self._desk.stale.connect(self.reload)
+        self._client.stale.connect(self.reload)
 
     def _action(self, text: str, run: Callable[[Heading], None]) -> QAction:
         action = self.more_menu.addAction(text)
@@ -113,7 +124,7 @@ class DetailPane(QFrame):
 
     def _offer_actions(self) -> None:
         self.similar_action.setEnabled(self.record_in_hand() is not None)
-        heading, overview = self.heading, self._desk.overview
+        heading, overview = self.heading, self._client.overview
         is_writable, is_session = bool(heading and not heading.store.read_only), isinstance(self.page, ConversationPage)
         self.pin_action.setEnabled(is_session or isinstance(self.page, RecordPage))
         self.pin_action.setText("Pinned: keep it if its agent deletes it" if is_session else "Pinned")
@@ -140,12 +151,12 @@ class DetailPane(QFrame):
     def reload(self) -> None:
         identifier, offset = self._identifier, self._offset
         if identifier is None:
-            self._desk.reads.forget("page")
+            self._client.reads.forget("page")
             self.page = None
             self._offer_actions()
             self._stack.setCurrentWidget(self._nothing)
         else:
-            self._desk.reads.ask(lambda reads: reads.page(identifier, offset), self._show, channel="page")
+            self._client.reads.ask(lambda reads: reads.page(identifier, offset), self._show, channel="page")
 
     @property
     def heading(self) -> Heading | None:
@@ -216,13 +227,13 @@ class DetailPane(QFrame):
         """A record that was rewritten has a new id. Stay with it, and so does what was typed over it."""
         old, self._identifier = self._identifier, page.record.id
         if old and old != page.record.id:
-            self._desk.drafts.move(old, page.record)
+            self._client.drafts.move(old, page.record)
 
     def _show_past(self, page: RevisionPage | GonePage) -> None:
         self._offer(self.history)
         self._show_tags(())
         self.history.show_entries(page.entries)
-        draft = self._desk.drafts.get(page.id) if isinstance(page, GonePage) else None
+        draft = self._client.drafts.get(page.id) if isinstance(page, GonePage) else None
         self.title.setText(page.title if isinstance(page, RevisionPage) else "No longer there")
         self.subtitle.setText(wording.tilde(page.store) if isinstance(page, RevisionPage) else "It has been removed")
         if draft is None:
@@ -235,7 +246,7 @@ class DetailPane(QFrame):
         )
 
     def _discard(self, identifier: str) -> None:
-        self._desk.drafts.drop(identifier)
+        self._client.drafts.drop(identifier)
         self.reload()
 
     def _source_if_doubtful(self, store: Store) -> list[str]:
@@ -243,7 +254,7 @@ class DetailPane(QFrame):
         name = short_name(store.location)
         holders = [
             source
-            for source in (self._desk.overview.sources if self._desk.overview else ())
+            for source in (self._client.overview.sources if self._client.overview else ())
             if any(other.format == store.format and other.location.endswith(name) for other in source.stores)
         ]
         own = [source.label for source in holders if source.location in store.sources]
@@ -306,6 +317,8 @@ class DetailPane(QFrame):
         if heading and self.tabs.currentWidget() is self.agents_view:
             self.agents_view.show_for(heading)
         if heading and self.tabs.currentWidget() is self.history:
-            self._desk.reads.ask(lambda reads: reads.history(heading.id), self.history.show_entries, channel="history")
+            self._client.reads.ask(
+                lambda reads: reads.history(heading.id), self.history.show_entries, channel="history"
+            )
         else:
-            self._desk.reads.forget("history")
+            self._client.reads.forget("history")

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from memdesk.gui.client.edits import Edits
 from memdesk.gui.details.editor import TextEditor
-from memdesk.gui.operations import Operations
-from memdesk.gui.text_area import TextArea
-from memdesk.gui.widgets import column, row
+from memdesk.gui.widgets.basics import column, row
+from memdesk.gui.widgets.text_area import TextArea
 from memdesk.model.changes import RAW
 from memdesk.model.records import Record
 from memdesk.model.values import pretty
 
 
 class RawView(TextEditor):
-    def __init__(self, operations: Operations) -> None:
+    def __init__(self, operations: Edits) -> None:
         super().__init__(operations, TextArea("Raw JSON", code=True), RAW)
         self.setFocusProxy(self.area)
         buttons = row(self.save_button, self.revert_button, None)

@@ -8,9 +8,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from memdesk.gui import theme, wording
-from memdesk.library.pages import Plot
+from memdesk.gui.widgets import theme, wording
 from memdesk.model.records import clip
+from memdesk.views.pages import Plot
 
 _RADIUS = 3.5
 

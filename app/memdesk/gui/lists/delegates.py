@@ -6,10 +6,10 @@ from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QTextLayout
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from memdesk.gui import theme, wording
 from memdesk.gui.lists.model import Index, RowsModel
-from memdesk.gui.text_marks import in_qt_units, mark_format
-from memdesk.library.pages import Row, Spans
+from memdesk.gui.widgets import theme, wording
+from memdesk.gui.widgets.text_marks import in_qt_units, mark_format
+from memdesk.views.pages import Row, Spans
 
 _PADDING = 18
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt, QTimer
 
-from memdesk.gui import wording
-from memdesk.gui.desk import Desk
-from memdesk.gui.places import Look
-from memdesk.library.pages import Listing, Row, Scope
+from memdesk.gui.client.client import Client
+from memdesk.gui.client.places import Look
+from memdesk.gui.widgets import wording
 from memdesk.model.id_list import IdList
+from memdesk.views.pages import Listing, Row, Scope
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -55,9 +55,9 @@ def _property_column(name: str, numeric: bool) -> Column:
 
 
 class RowsModel(QAbstractTableModel):
-    def __init__(self, desk: Desk, parent: QObject) -> None:
+    def __init__(self, client: Client, parent: QObject) -> None:
         super().__init__(parent)
-        self._desk = desk
+        self._client = client
         self.scope = Scope()
         self.ids = IdList()
         self.columns: list[Column] = []
@@ -104,7 +104,7 @@ class RowsModel(QAbstractTableModel):
                 self._repaint()
 
         if ids:
-            self._desk.reads.ask(lambda reads: reads.rows(scope, ids), arrived, owner=self)
+            self._client.reads.ask(lambda reads: reads.rows(scope, ids), arrived, owner=self)
 
     def _repaint(self) -> None:
         if self.ids:

@@ -9,17 +9,17 @@ from itertools import product
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout
 
-from memdesk.gui import wording
-from memdesk.gui.desk import Desk
+from memdesk.gui.client.client import Client
+from memdesk.gui.client.places import SECTIONS, Look, Place
 from memdesk.gui.lists.model import RowsModel, columns_for
 from memdesk.gui.lists.plot import PlotPanel
 from memdesk.gui.lists.table import MOST_FOLLOWED, Position, Table
-from memdesk.gui.places import SECTIONS, Look, Place
-from memdesk.gui.widgets import Banner, EmptyState, ShortLabel, button, column, label, line_edit, panel, row
-from memdesk.library.highlights import Query, parse_query
-from memdesk.library.pages import Listing, Mode, Scope
+from memdesk.gui.widgets import wording
+from memdesk.gui.widgets.basics import Banner, EmptyState, ShortLabel, button, column, label, line_edit, panel, row
 from memdesk.model.errors import MemdeskError
 from memdesk.model.id_list import IdList
+from memdesk.views.highlights import Query, parse_query
+from memdesk.views.pages import Listing, Mode, Scope
 
 _SORTS = (
     ("Newest first", "time", True),
@@ -33,11 +33,11 @@ class ListPane(QFrame):
     current_changed = Signal(object)  # a row's id, or None
     new_requested = Signal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, client: Client) -> None:
         super().__init__()
         self.setObjectName("listPane")
         self.setMinimumWidth(372)
-        self._desk = desk
+        self._client = client
         self.place = SECTIONS[0]
         self.scope = self.place.scope
         self._more = self._quiet = False
@@ -46,7 +46,7 @@ class ListPane(QFrame):
         self._announced: str | None = None
         self._leaving = IdList()
         self._shown = False
-        self.rows = RowsModel(desk, self)
+        self.rows = RowsModel(client, self)
         self.table = Table(self.rows)
         self.title, self.count = ShortLabel(tone="title"), label(tone="muted")
         self.filter = line_edit("Filter", "Filter this list")
@@ -58,7 +58,7 @@ class ListPane(QFrame):
         self.generate_button, self.expiry_button = button("Generate"), button("Unused")
         self.hit_rate = ShortLabel(tone="small")
         self.save_button = button("Save search")
-        self.plot, self.plot_button = PlotPanel(desk, self.select, self._narrow), button("Plot")
+        self.plot, self.plot_button = PlotPanel(client, self.select, self._narrow), button("Plot")
         self.plot_button.setCheckable(True)
         own = (self.plot_button, self.save_button, self.generate_button, self.expiry_button, self.restore_button)
         for each in (self.filter_button, self.sort_button, self.new_button, *own):
@@ -98,8 +98,8 @@ class ListPane(QFrame):
         self.table.horizontalHeader().sectionClicked.connect(self._sort_by_column)
         self.table.selectionModel().currentRowChanged.connect(self._announce)
         self.table.verticalScrollBar().valueChanged.connect(self._grow_at_end)
-        self._desk.stale.connect(self.reload)
-        self._desk.embedded.connect(lambda: self.reload() if self.scope.meaning else None)
+        self._client.stale.connect(self.reload)
+        self._client.embedded.connect(lambda: self.reload() if self.scope.meaning else None)
 
     @property
     def query(self) -> Query:
@@ -126,7 +126,7 @@ class ListPane(QFrame):
     def leave(self) -> None:
         """While it is hidden, no menu may act on its rows."""
         self._shown = False
-        for worker, channel in product((self._desk.meaning, self._desk.reads), ("list", "first hits")):
+        for worker, channel in product((self._client.meaning, self._client.reads), ("list", "first hits")):
             worker.forget(channel)
         self.table.selectionModel().clear()
 
@@ -174,11 +174,11 @@ class ListPane(QFrame):
         top = self._wanted or at.top
         followed = [i for i in dict.fromkeys((top, at.current, *at.selected[:MOST_FOLLOWED])) if i]
         selected = at.selected if len(at.selected) > MOST_FOLLOWED else IdList()
-        worker = self._desk.meaning if scope.meaning else self._desk.reads
-        for each, channel in product((self._desk.meaning, self._desk.reads), ("list", "first hits")):
+        worker = self._client.meaning if scope.meaning else self._client.reads
+        for each, channel in product((self._client.meaning, self._client.reads), ("list", "first hits")):
             each.forget(channel)
         if self._fresh and scope.mode is Mode.SEARCH:
-            self._desk.reads.ask(lambda reads: reads.first_hits(scope), self._show_first_hits, channel="first hits")
+            self._client.reads.ask(lambda reads: reads.first_hits(scope), self._show_first_hits, channel="first hits")
         worker.ask(
             lambda reads: reads.listing(scope, top, followed, selected),
             partial(self._show, selected),
@@ -245,8 +245,8 @@ class ListPane(QFrame):
     def _describe(self, listing: Listing) -> None:
         self.count.setText(f"{len(listing.ids):,}{'+' if listing.more else ''}")
         self._body.setCurrentWidget(self.table if listing.ids else self.empty)
-        stores = self._desk.overview.stores if self._desk.overview else []
-        hits, lookups = self._desk.overview.lookups if self._desk.overview else (0, 0)
+        stores = self._client.overview.stores if self._client.overview else []
+        hits, lookups = self._client.overview.lookups if self._client.overview else (0, 0)
         self.hit_rate.setText(
             f"Hit rate {hits / lookups:.0%} of {wording.counted(lookups, 'lookup')} " if lookups else ""
         )
@@ -255,8 +255,8 @@ class ListPane(QFrame):
         troubles = [wording.tilde(trouble) + "." for store in here for trouble in store.troubles]
         self.banner.say("\n".join([*troubles[:3], *(hints if listing.ids else ())]))
         if self.scope.query.strip():
-            busy = ["Indexing is not finished."] if self._desk.state.work or self._desk.state.paused else []
+            busy = ["Indexing is not finished."] if self._client.state.work or self._client.state.paused else []
             self.empty.say("No matches", " ".join([*hints, *busy]) or "Every word must match, in one record.")
         else:
-            waiting = not self._desk.state.ready or self._desk.state.work
+            waiting = not self._client.state.ready or self._client.state.work
             self.empty.say("Reading your stores…" if waiting else "Nothing here yet", self.place.when_empty)

@@ -6,18 +6,18 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from memdesk.gui.desk import Desk
+from memdesk.gui.client.client import Client
 from memdesk.gui.lists.canvas import Canvas
-from memdesk.gui.widgets import ShortLabel, choice_box, column, label, row
-from memdesk.library.pages import Plot, Scope
+from memdesk.gui.widgets.basics import ShortLabel, choice_box, column, label, row
+from memdesk.views.pages import Plot, Scope
 
 _COUNT = "Count"
 
 
 class PlotPanel(QWidget):
-    def __init__(self, desk: Desk, select: Callable[[str], object], narrow: Callable[[str], object]) -> None:
+    def __init__(self, client: Client, select: Callable[[str], object], narrow: Callable[[str], object]) -> None:
         super().__init__()
-        self._desk, self._select, self._narrow = desk, select, narrow
+        self._client, self._select, self._narrow = client, select, narrow
         self._scope, self._names = Scope(), [""]
         self.across, self.up = choice_box("Across", []), choice_box("Up", [])
         self.canvas, self.remark = Canvas(), ShortLabel(tone="small")
@@ -51,7 +51,7 @@ class PlotPanel(QWidget):
     def reload(self, *_: object) -> None:
         if self.isVisible():
             up = self.up.currentText() if self.up.currentIndex() > 0 else None
-            self._desk.reads.ask(
+            self._client.reads.ask(
                 lambda reads: reads.plot(self._scope, self.across.currentText(), up), self._show, channel="plot"
             )
 

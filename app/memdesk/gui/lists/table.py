@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidge
 
 from memdesk.gui.lists.delegates import RowDelegate, card_height, cell_height
 from memdesk.gui.lists.model import RowsModel
-from memdesk.library.pages import Listing
 from memdesk.model.id_list import IdList
+from memdesk.views.pages import Listing
 
 _Flag = QItemSelectionModel.SelectionFlag
 

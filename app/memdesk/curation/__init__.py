@@ -1,3 +1,0 @@
-"""Upkeep computed from records: insights, summaries and proposed facts. It touches no store."""
-
-from __future__ import annotations

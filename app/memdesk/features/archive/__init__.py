@@ -1,0 +1,1 @@
+"""Exporting records, and packing stores into bundles."""

@@ -1,0 +1,124 @@
+"""Finding one subject's value in a record, however either is spelled, and putting another in its place."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect
+from decimal import Decimal
+from typing import Any
+
+from memdesk.index.folding import fold, origins
+from memdesk.model.errors import InvalidEditError
+from memdesk.model.values import FieldPath, container_in, path_name, same
+from memdesk.storage.json import splice as json_splice
+from memdesk.text.formulas import FORMULA_LIKE, elements_of, is_compound
+from memdesk.text.quantities import Quantity, quantities_in, stored_quantity
+from memdesk.text.rewriting import rewritten
+
+_OWNERS = ("formula", "formula_pretty", "pretty_formula", "compound", "composition", "material")
+_MEASURES = re.compile("gap|energ|temp|volt|press|modul|length|mass|value", re.IGNORECASE)
+_CONTRAST = re.compile(r"\b(?:[Uu]nlike|than|vs|versus|[Cc]ompared|whereas|doped)\b")
+# Such as NMC811 or LFP, which may be another material.
+_LABEL = re.compile(r"\b(?!DFT|PBE|HSE|SCAN|MACE|VASP|GGA|LDA|XRD)[A-Z]{3}")
+_CLAUSE_END = re.compile(r"[.!?;](?=\s|$)|\n")
+
+
+class Trace:
+    def __init__(self, subject: str, old: Quantity, new: Quantity | None) -> None:
+        self._subject = " ".join(fold(subject, keep_case=True).split())
+        if not self._subject:
+            raise InvalidEditError("name what the value belongs to, such as LiCoO2")
+        if new and not new.is_comparable(old):
+            raise InvalidEditError(f"{new} cannot stand for {old}")
+        self._old, self._new = old, new and new._replace(unit=new.unit or old.unit)
+        flags = 0 if elements_of(self._subject) else re.IGNORECASE
+        self._named = re.compile(rf"(?<!\w){re.escape(self._subject)}(?!\w)", flags)
+        self.hits = self.doubts = 0
+
+    def is_about(self, text: str) -> bool | None:
+        """None if it names nothing, and False if it names another compound."""
+        names = self._names_in(text[:20_000])
+        return all(is_ours for _, is_ours in names) if names else None
+
+    def applied(self, whole: Any, inherited: bool) -> Any:
+        """`inherited` says whether a value that no name stands beside is the subject's."""
+
+        def rewrite(path: FieldPath, value: Any) -> Any:
+            is_ours, name = self._owns(whole, path, inherited), path_name(path)
+            if not isinstance(value, str):
+                found = stored_quantity(name, value)
+                if not (found and is_ours and found.equals(self._old)) or self._may_count(found, name):
+                    return value
+                number = self._replacement(found)
+                return int(number) if isinstance(value, int) and number == int(number) else float(number)
+            if (inner := container_in(value)) is None:
+                return self._in_text(value, is_ours)
+            return value if same(new := self.applied(inner, is_ours), inner) else json_splice.rewrite(value, inner, new)
+
+        return rewritten(whole, rewrite)
+
+    def _owns(self, value: Any, path: FieldPath, is_ours: bool) -> bool:
+        """The innermost object or key that names a compound decides."""
+        for step in path:
+            if isinstance(value, dict):
+                texts = {name: item for name, item in value.items() if isinstance(item, str) and len(item) < 80}
+                owners = [
+                    item
+                    for name, item in texts.items()
+                    if name.lower() in _OWNERS or (name == "name" and is_compound(item))
+                ]
+                is_ours = any(map(self.is_about, owners or texts.values())) or (is_ours and not owners)
+                is_ours = is_ours if (by_key := self.is_about(str(step))) is None else by_key
+            value = value[step]
+        return is_ours
+
+    def _may_count(self, found: Quantity, name: str = "") -> bool:
+        """The 3 of "Table 3" or of n_runs is not 3 eV."""
+        is_whole = found.number == found.number.to_integral_value()
+        return bool(self._old.unit) and not found.unit and is_whole and not _MEASURES.search(name)
+
+    def _replacement(self, found: Quantity) -> Decimal:
+        self.hits += 1
+        if self._new is None:
+            return found.number
+        unit = found.unit or ("" if found.number == self._old.number else self._old.base)
+        # Where the old value was given bare, a bare new one is in whatever unit made it match.
+        new = self._new if self._new.unit or found.number == self._old.number else self._new._replace(unit=found.base)
+        return new.in_unit(unit or self._old.unit or new.base).normalize()
+
+    def _names_in(self, text: str) -> list[tuple[int, bool]]:
+        """Where each compound is named, and whether it is the subject."""
+        folded, places = fold(text, keep_case=True), origins(text, keep_case=True)
+        others = [found for found in FORMULA_LIKE.finditer(folded) if is_compound(found[0])]
+        names = {found.start(): False for found in others} | {f.start(): True for f in self._named.finditer(folded)}
+        return sorted((places[start], is_ours) for start, is_ours in names.items())
+
+    def _in_text(self, text: str, inherited: bool) -> str:
+        every = quantities_in(text)
+        wanted = [found for found in every if found.equals(self._old) and not self._may_count(found)]
+        names = self._names_in(text) if wanted else []
+        ends = [0, *(found.end() for found in _CLAUSE_END.finditer(text)), len(text) + 1] if wanted else []
+        for found in reversed(wanted):
+            start, end = ends[bisect(ends, found.start) - 1 :][:2]
+            near = [name for name in names if start <= name[0] < end]
+            values = [each for each in every if start <= each.start < end]
+            if len(near) == len(values):  # "A and B have 1 and 2", or "1 for A and 2 for B"
+                is_ours = near[values.index(found)][1]
+                is_sure = not _CONTRAST.search(text, start, end) or len(near) > 1
+            elif near:
+                since = max(
+                    (each.end for each in values if each.start < found.start and each.unit == found.unit), default=0
+                )
+                owners = {ours for place, ours in near if since <= place < found.start}
+                owners = owners or {next((ours for place, ours in near[::-1] if place < found.start), near[0][1])}
+                is_ours, is_sure = True in owners, len(owners) == 1
+            else:
+                is_ours = next((ours for place, ours in names[::-1] if place < found.start), inherited)
+                line_start = text.rfind("\n", 0, found.start) + 1
+                is_sure = not _LABEL.search(text, start, found.start) and text[line_start] != "|"
+                is_ours |= text[line_start] == "|" and any(ours for _, ours in names)  # a column's head may name it
+            self.doubts += is_ours and not is_sure
+            if is_ours and (number := self._replacement(found)) != found.number:
+                minus = text[found.start] if text[found.start] in "−–" else "-"
+                text = text[: found.start] + f"{number:f}".replace("-", minus) + text[found.end :]
+        return text

@@ -1,0 +1,1 @@
+"""Removing a text for good."""

@@ -1,0 +1,214 @@
+"""Taking a text out of the stores, and finding where in them it stays."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from memdesk.features.archive.exporting import scratch
+from memdesk.features.correcting import correcting as fixing
+from memdesk.formats.format import Medium
+from memdesk.formats.markdown.blocks import front_matter_end
+from memdesk.frameworks.all import all_formats, format_named
+from memdesk.index.catalog import Role
+from memdesk.index.lookup import collections_of
+from memdesk.index.sweeping import whose_json
+from memdesk.model.changes import Change, Step
+from memdesk.model.errors import InvalidEditError, MemdeskError, StoreError
+from memdesk.model.progress import Progress, Report
+from memdesk.model.records import Kind, Record, Shape, digest
+from memdesk.model.review import Choice, Repair
+from memdesk.model.stores import Store, is_url, short_name
+from memdesk.model.values import same
+from memdesk.storage.copies import changed_bytes, compact, copy_database, database_values
+from memdesk.storage.files.textfile import TextFile
+from memdesk.storage.finding import FORGOTTEN, TextFinder
+from memdesk.workspace.workspace import Workspace
+from memdesk.writing.transaction import bytes_step
+
+# YAML would take a bare value that starts with a bracket for a list.
+_BARE_VALUE = re.compile(rf"([\w-]+: +)({re.escape(FORGOTTEN)}.*)")
+_END_LETTERS = 16
+
+
+def mention(title: str, remark: str) -> Choice:
+    """A line of the preview for a place that is no record."""
+    shown = Record(id=digest(title), kind=Kind.DOCUMENT, format="", store="", collection="", title=title, text=remark)
+    return Choice(title, remark, Step(shown, shown), None, ticked=False)
+
+
+class StoreForgetter:
+    def __init__(self, workspace: Workspace, finder: TextFinder, report: Report) -> None:
+        self._workspace, self._finder, self._report = workspace, finder, report
+        self.changes: list[Change] = []
+        self._failures: dict[str, str] = {}
+        self._had_it: set[str] = set()
+        # A database's page can end inside the text, which leaves at least one of these whole.
+        length = min(_END_LETTERS, (len(finder.text) + 1) // 2)
+        self._ends = [TextFinder(finder.text[:length]), TextFinder(finder.text[-length:])]
+
+    def places(self) -> list[Choice]:
+        records, found = self._records(), []
+        for store in self._stores("Searching the stores"):
+            choices = [*records[store.location], *self._headings(store)]
+            if not choices:
+                choices = self._other_lines(store)
+            found += choices or [mention(short_name(store.location), why) for why in self._causes(store, clear=False)]
+        return found + [mention(short_name(path), why) for path, why in self._files_beside()]
+
+    def change(self) -> None:
+        """Records go first and each by itself, so that their tags follow them."""
+        records = self._records()
+        for store in self._stores("Changing the stores"):
+            self._apply(store, records[store.location])
+            self._apply(store, self._headings(store))
+            self._apply(store, self._other_lines(store))
+
+    def left(self) -> list[str]:
+        """Clears the databases' free pages, and says where the text still is."""
+        found, records = [], self._records()
+        for store in self._stores("Clearing free pages"):
+            causes = self._causes(store, clear=True)
+            if is_url(store.location) and records[store.location]:
+                causes.append("still holds it in a key, or in a record that cannot be changed")
+            if causes and store.location in self._failures:
+                causes.append(f"was not changed: {self._failures[store.location]}")
+            found += [f"{store.location} {cause}" for cause in causes]
+        return found + [f"{path} {cause}" for path, cause in self._files_beside()]
+
+    def _stores(self, label: str) -> Iterator[Store]:
+        stores = self._workspace.catalog.stores()
+        for done, store in enumerate(stores):
+            self._report(Progress(label, done, len(stores)))
+            yield store
+
+    def _records(self) -> defaultdict[str, list[Choice]]:
+        found = defaultdict(list)
+        for record in whose_json(self._workspace.index, self._finder.is_in, self._report, "Searching"):
+            fields = self._finder.replace_in_json(record.fields)
+            if self._finder.is_in(record.text) or not same(fields, record.fields):
+                found[record.store].append(fixing.choice_for(record, fields, short_name(record.store)))
+        return found
+
+    def _may_change(self, store: Store) -> bool:
+        return store.format in all_formats() and not (store.problem or format_named(store.format).read_only)
+
+    def _headings(self, store: Store) -> list[Choice]:
+        """Each text that holds it outside its records, as a whole."""
+        texts = [group for group in collections_of(self._workspace.index, store.location) if group.shape is Shape.TEXT]
+        found = []
+        if texts and self._may_change(store):
+            # A store that cannot be read is named by `_causes`.
+            with suppress(StoreError), format_named(store.format).open(store.location) as document:
+                wholes = [whole for group in texts if (whole := document.whole(group.name))]
+                for whole in (whole for whole in wholes if self._finder.is_in(whole.text)):
+                    own = [record.text for record in document.records() if record.collection == whole.collection]
+                    if self._finder.count(whole.text) > sum(map(self._finder.count, own)):
+                        fields = document.format.with_text(whole, self._replace_in_markdown(whole.fields["text"]))
+                        remark = f"A heading, the front matter or several notes · {short_name(store.location)}"
+                        found.append(fixing.choice_for(whole, fields, remark))
+        return found
+
+    def _replace_in_markdown(self, text: str) -> str:
+        rows = self._finder.replace(text).split("\n")
+        for number in range(front_matter_end(rows)):
+            if bare := _BARE_VALUE.fullmatch(rows[number]):
+                rows[number] = bare[1] + json.dumps(bare[2], ensure_ascii=False)
+        return "\n".join(rows)
+
+    def _other_lines(self, store: Store) -> list[Choice]:
+        """What holds it in a file and is no record, such as a broken line. The records must read as before."""
+        if not self._may_change(store) or format_named(store.format).medium is not Medium.FILE:
+            return []
+        store_format, path = format_named(store.format), Path(store.location)
+        with suppress(StoreError, OSError):
+            if not self._finder.is_in_file(path):
+                return []
+            with store_format.connect(store.location, write=False) as file:
+                if not isinstance(file, TextFile):
+                    return []
+                old, before = file.data, [record.content for record in store_format.parse(file).records()]
+                file.load(new := changed_bytes(path, old, self._finder.replace_in_json))
+                if new != old and [record.content for record in store_format.parse(file).records()] == before:
+                    repair = Repair(store.location, store.format, hashlib.sha256(old).hexdigest(), new)
+                    return [Choice(short_name(store.location), "Outside its records", bytes_step(repair, old), repair)]
+        return []
+
+    def _apply(self, store: Store, choices: Sequence[Choice]) -> None:
+        if choices:
+            self._had_it.add(store.location)
+        edits = [choice for choice in choices if choice.edit]
+        try:
+            if edits and (change := fixing.apply(self._workspace, edits, "Forget")):
+                self.changes.append(change)
+        except MemdeskError as error:
+            self._failures[store.location] = self._finder.replace(str(error))
+            if isinstance(error, InvalidEditError) and len(edits) > 1:  # one record must not hold up the others
+                self._apply(store, edits[: len(edits) // 2])
+                self._apply(store, edits[len(edits) // 2 :])
+
+    def _causes(self, store: Store, *, clear: bool) -> list[str]:
+        """Why the store holds it or may, each reading on from the store's name."""
+        causes = ["has it in its path; rename it"] if self._finder.is_in(store.location) else []
+        path = Path(store.location)
+        if is_url(store.location):
+            if store.problem:
+                causes.append(f"could not be searched: it {store.problem}")
+            if store.location in self._had_it:
+                causes.append("may keep it in the server's own dump or log")
+            return causes
+        if not path.exists():
+            return causes if path.parent.is_dir() else [*causes, "could not be searched: its folder is not there"]
+        try:
+            if store.format in all_formats() and format_named(store.format).medium is Medium.DATABASE:
+                causes += self._causes_in_database(store, clear)
+            elif self._finder.is_in_file(path):
+                causes.append(f"still holds it: it {store.read_only or store.problem or 'is in a key or a name'}")
+        except (StoreError, OSError) as error:
+            causes.append(f"could not be searched: {why_unsearched(error)}")
+        return causes
+
+    def _causes_in_database(self, store: Store, clear: bool) -> list[str]:
+        files = [Path(store.location + suffix) for suffix in ("", "-wal", "-journal")]
+
+        def files_hold(*finders: TextFinder) -> bool:
+            return any(finder.is_in_file(file) for file in files if file.exists() for finder in finders)
+
+        if not (files_hold(*self._ends) or store.location in self._had_it):
+            return []
+        failure = store.read_only
+        if clear and not failure:
+            try:
+                compact(store.location)
+            except StoreError as error:
+                failure = error.cause
+        with scratch(self._workspace) as folder:
+            copy_database(store.location, copy := Path(folder, "copy.db"))
+            if any(map(self._finder.is_in_bytes, database_values(copy))):
+                return [f"still holds it: it {failure or 'is in a key, or in a row that Memdesk cannot change'}"]
+        if files_hold(self._finder) or (failure and store.location in self._had_it):
+            return ["still holds it in its free pages or its log" + (f": it {failure}" if failure else "")]
+        return []
+
+    def _files_beside(self) -> Iterator[tuple[str, str]]:
+        """Files that Memdesk knows of and never writes, such as a tool's saved output or a conflict copy."""
+        catalog = self._workspace.catalog
+        stores = {store.location: store.format for store in catalog.states() if store.format in all_formats()}
+        paths = {str(path) for store, name in stores.items() for path in format_named(name).companions(store)}
+        for source in catalog.seen_sources():
+            paths |= {path for path, seen in catalog.seen(source).items() if seen.role in (Role.COPY, Role.LOCKED)}
+        for path in sorted(paths - stores.keys()):
+            try:
+                if Path(path).is_file() and self._finder.is_in_file(Path(path)):
+                    yield path, "still holds it: it is no store, so Memdesk does not change it"
+            except (StoreError, OSError) as error:
+                yield path, f"could not be searched: {why_unsearched(error)}"
+
+
+def why_unsearched(error: StoreError | OSError) -> str:
+    return f"it {error.cause}" if isinstance(error, StoreError) else str(error.strerror)

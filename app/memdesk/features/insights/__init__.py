@@ -1,0 +1,1 @@
+"""Research insights, computed from a folder's memory."""

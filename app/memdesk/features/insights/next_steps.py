@@ -1,0 +1,68 @@
+"""Loose ends in the record: each is something that the user began and that nothing finishes."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from memdesk.features.insights.patterns import properties_of, statement
+from memdesk.features.insights.topics import asked
+from memdesk.index.folding import fold
+from memdesk.model.insights import Statement
+from memdesk.model.records import Kind, Record, clip
+from memdesk.text.formulas import formulas_in
+from memdesk.text.sentences import sentences, terms
+
+_INTENT = re.compile(
+    r"^(?:todo|to do|next(?: time| step)?\b[,:]|remember to|\[ \])|\b(?:need to|plan to|still to|have yet to)\b", re.I
+)
+_FOR_LATER = re.compile(r"^(?:todo|next time|remind me)\b", re.I)
+_MOST_OF_A_KIND = 3
+
+
+def next_steps(
+    sessions: Sequence[Sequence[Record]], queries: Sequence[Record], results: Sequence[Record], notes: Sequence[Record]
+) -> list[Statement]:
+    """`queries` are newest first."""
+    recent = {query.id for query in queries}
+    unanswered = [session[-1] for session in sessions if session[-1].id in recent and terms(session[-1].text)]
+    intended = (
+        statement(f"Follow up “{clip(sentence, 120)}”", [record])
+        for record in (*notes, *queries)
+        for sentence in sentences(asked(record))
+        if (_INTENT if record.kind in (Kind.NOTE, Kind.FACT) else _FOR_LATER).search(sentence)
+        and not sentence.endswith("?")
+    )
+    found = (
+        (
+            statement(f"Get an answer to “{clip(query.text, 100)}”, the end of its session", [query])
+            for query in unanswered
+        ),
+        _never_saved([*queries, *notes], results),
+        _gaps(results),
+        intended,
+    )
+    return [step for steps in found for step in islice(steps, _MOST_OF_A_KIND)]
+
+
+def _never_saved(mentions: Sequence[Record], results: Sequence[Record]) -> Iterator[Statement]:
+    saved = {fold(result.title, keep_case=True) for result in results}
+    named: dict[str, list[Record]] = defaultdict(list)
+    for record in mentions if results else ():
+        for formula in formulas_in(asked(record)[:2000]):
+            named[formula].append(record)
+    for formula, records in sorted(named.items(), key=lambda pair: -len(pair[1])):
+        if formula not in saved:
+            yield statement(f"Save a result for {formula}: you have named it, but no discovery holds it", records)
+
+
+def _gaps(results: Sequence[Record]) -> Iterator[Statement]:
+    known = [{name for name, value in properties_of(r).items() if value is not None} for r in results]
+    for name, count in Counter(name for names in known for name in sorted(names)).most_common():
+        lacking = [result for result, names in zip(results, known, strict=True) if name not in names]
+        if lacking and count >= max(3, len(lacking)):
+            more = f" and {len(lacking) - 3} more" if lacking[3:] else ""
+            names = ", ".join(result.title for result in lacking[:3])
+            yield statement(f"Fill in {name} for {names}{more}: {count} other discoveries have it", lacking)

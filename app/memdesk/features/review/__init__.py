@@ -1,0 +1,1 @@
+"""Review: finding what is wrong with memory, and fixing it."""

@@ -1,0 +1,1 @@
+"""Summaries of a session, and facts proposed from it."""

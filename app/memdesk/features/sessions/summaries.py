@@ -1,0 +1,103 @@
+"""Choosing the middle of a session, and saying it in fewer words."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from memdesk.features.sessions.language_model import ask, portions
+from memdesk.features.sessions.proposals import MEASURE, STANDING
+from memdesk.formats.chat.messages import SUMMARY_OPENING
+from memdesk.model.companions import exchanges
+from memdesk.model.errors import InvalidEditError
+from memdesk.model.insights import Endpoint, Summary
+from memdesk.model.progress import Progress, Report
+from memdesk.model.records import Part, Record, clip
+from memdesk.text.sentences import sentences, terms
+
+PIN_COUNT, RECENT_COUNT = 2, 5
+MAX_MESSAGES = 100
+EXTRACTED = "[Sentences extracted by Memdesk, without a model.]"
+_MOST_TURNS, _LINES_A_TURN = 12, 8
+_MOST_CANDIDATES = 2000
+_TASK = (
+    "Summarise this part of a conversation between a researcher and an assistant in one short paragraph. Keep every "
+    "decision, preference and result, with its numbers and units. Add nothing. Answer with the summary only."
+)
+
+
+def middle_of(session: Sequence[Record], pin_count: int, recent_count: int) -> list[Record]:
+    """Both ends grow until no tool call is parted from its result, and no reasoning from what it led to."""
+    records = [record for record in session if record.position >= 0]  # lauren-ai's summary is no message
+    starts = [n for n, record in enumerate(records) if not record.extra.get("joins_previous")] + [len(records)]
+    numbers = {record.id: number for number, record in enumerate(records)}
+    inside = {n for group in exchanges(records) for n in range(numbers[group[0].id] + 1, numbers[group[-1].id] + 1)}
+    inside |= {n + 1 for n, record in enumerate(records[:-1]) if record.part is Part.REASONING}
+    start = next((n for n in starts[pin_count:] if n not in inside), len(records))
+    end = next((n for n in reversed(starts[: max(0, len(starts) - recent_count)]) if n not in inside), 0)
+    return records[start:end]
+
+
+def summary_of(
+    session: Sequence[Record], pin_count: int, recent_count: int, endpoint: Endpoint, report: Report
+) -> Summary:
+    if min(pin_count, recent_count) < 0:
+        raise InvalidEditError("the numbers of messages to keep cannot be negative")
+    middle = middle_of(session, pin_count, recent_count)
+    if len(middle) < 2:
+        raise InvalidEditError(
+            f"there is nothing to summarise between the first {pin_count} and the last {recent_count} messages"
+        )
+    earlier = [record for record in session if record.position < 0]
+    kept = len(session) - len(middle) - len(earlier)
+    if not endpoint.url:
+        return Summary(middle, earlier, kept, _extracted([*earlier, *middle]), "extracted, without a model")
+    parts, text = portions([*earlier, *middle]), ""
+    for done, part in enumerate(parts):
+        report(Progress(f"Asking {endpoint.model}", done, len(parts)))
+        text = ask(endpoint, _TASK, f"summary of what came before: {text}\n{part}" if text else part)
+    return Summary(middle, earlier, kept, text, f"written by {endpoint.model}")
+
+
+def _extracted(records: Sequence[Record]) -> str:
+    """The key sentences of the turns that cover the most of what was talked about. An earlier summary stays whole."""
+    carried = [
+        record.text.removeprefix(SUMMARY_OPENING).removeprefix(EXTRACTED).strip()
+        for record in records
+        if record.part is Part.SUMMARY
+    ]
+    starts = [number for number, record in enumerate(records) if record.role == "user"]
+    turns = [records[start:end] for start, end in pairwise([0, *starts, len(records)])]
+    told = list(filter(None, map(_gist, turns[:: len(turns) // _MOST_CANDIDATES + 1])))
+    found = {number: [term for term in terms(text) if " " not in term] for number, text in enumerate(told)}
+    weights = {term: 1 + math.log(n) for term, n in Counter(t for each in found.values() for t in each).items()}
+    emphasis = list(map(_emphasis, told))
+
+    chosen = []
+    for _ in range(min(len(found), _MOST_TURNS)):
+        chosen.append(best := max(found, key=lambda n: emphasis[n] * (1 + sum(map(weights.__getitem__, found[n])))))
+        for term in found.pop(best):
+            weights[term] *= 0.2
+    omitted = [f"({len(found):,} other turns are left out.)"] if found else []
+    return "\n".join([EXTRACTED, *carried, *(told[number] for number in sorted(chosen)), *omitted])
+
+
+def _emphasis(text: str) -> int:
+    return 1 + 2 * bool(MEASURE.search(text)) + 2 * bool(STANDING.search(text))
+
+
+def _gist(turn: Sequence[Record]) -> str:
+    """A question stays with its answer, and a tool call with its result."""
+    lines = []
+    for first, *results in exchanges(turn):
+        if results:
+            outcome = "; ".join(clip(result.text, 120) for result in results)
+            lines.append(f"- tool {first.title}: {clip(first.keywords or first.text, 80)} → {outcome}")
+        elif first.part is Part.PLAIN and (said := sentences(first.text[:20_000])):
+            key = sorted(said, key=lambda s: (-_emphasis(s) - s.endswith("?") * (first.role == "user"), -len(terms(s))))
+            if terms(key[0]) or re.search(r"\d", key[0]) or lines:
+                lines.append(f"- {first.role}: {' '.join(clip(s, 240) for s in dict.fromkeys(said) if s in key[:2])}")
+    return "\n".join(lines if len(lines) <= _LINES_A_TURN else [*lines[: _LINES_A_TURN - 1], lines[-1]])

@@ -1,0 +1,66 @@
+"""Syncing without a window, as a stream of events."""
+
+from __future__ import annotations
+
+import queue
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from memdesk.features.schedules import do_chores
+from memdesk.index.database import IndexResetError
+from memdesk.model.events import Event, WatchState
+from memdesk.model.watches import Status
+from memdesk.workspace.workspace import Workspace
+
+Item = dict[str, Any]
+
+
+def follow(home: str | None = None) -> Generator[Item, None, None]:
+    """Starts with `ready`, once every store has been read, and goes on until it is closed."""
+    workspace = Workspace(home)
+    told: queue.SimpleQueue[Event] = queue.SimpleQueue()
+    feed, watcher = _Feed(workspace), workspace.watcher(told.put, partial(do_chores, workspace))
+    try:
+        workspace.writer.recover()
+        watcher.start()
+        state = WatchState()
+        while not state.ready:
+            state = event if isinstance(event := told.get(), WatchState) else state
+        yield {"event": "ready"}
+        while True:
+            yield from feed.news(state)
+            state = event if isinstance(event := told.get(), WatchState) else state
+    finally:
+        watcher.stop()
+        workspace.close()
+
+
+class _Feed:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._last_revision = max(workspace.revisions.latest_ids(1), default=0)
+        self._problems: set[str] = set()
+        self._alerts: dict[str, tuple[Status, int | None]] = {
+            w.id: (w.status, w.reapplied_in) for w in workspace.watches.noteworthy() if w.status is Status.REAPPLIED
+        }
+        self._polled = 0
+
+    def news(self, state: WatchState) -> Iterator[Item]:
+        for revision in self._workspace.revisions.after(self._last_revision):
+            self._last_revision = revision.id
+            yield {"event": revision.step.action, **revision.as_json()}
+        watches = self._workspace.watches.noteworthy()
+        for watch in watches:
+            if self._alerts.get(watch.id) != (watch.status, watch.reapplied_in):
+                yield {"event": "reapplied" if watch.status is Status.REAPPLIED else "overwritten", **watch.as_json()}
+        self._alerts = {watch.id: (watch.status, watch.reapplied_in) for watch in watches}
+        with suppress(IndexResetError):
+            problems = {*self._workspace.troubles(), *filter(None, [state.failure])}
+            yield from ({"event": "problem", "message": message} for message in sorted(problems - self._problems))
+            yield from ({"event": "recovered", "message": message} for message in sorted(self._problems - problems))
+            self._problems = problems
+        if state.polled != self._polled:
+            self._polled = state.polled
+            yield {"event": "polling", "stores": state.polled, "message": state.about_polling}

@@ -1,0 +1,141 @@
+"""Shared by the coding agents' transcripts: JSON lines that only grow, and that Memdesk never writes."""
+
+from __future__ import annotations
+
+import io
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from datetime import UTC
+from functools import cached_property
+from itertools import islice
+from pathlib import Path, PureWindowsPath
+from typing import Any, ClassVar
+
+from memdesk.formats.chat.messages import Seen
+from memdesk.formats.chat.response_items import details_of
+from memdesk.formats.document import Document
+from memdesk.formats.format import Format
+from memdesk.formats.line_files import BY_LINE
+from memdesk.formats.pieces import Piece, line_pieces
+from memdesk.model.changes import Create, Step
+from memdesk.model.limits import LONGEST_LINE, too_large
+from memdesk.model.previews import Preview, Question
+from memdesk.model.records import Collection, Kind, Part, Record, Shape, clip, digest
+from memdesk.model.values import Fields, object_in, printable, shown, value_at
+from memdesk.storage.files.settled import read_settled
+from memdesk.storage.files.textfile import TextFile
+
+_MOST_PARTS = 64
+# How far into a transcript its folder and first prompt are looked for.
+_OPENING_LINES = 200
+
+
+def unknown(name: Any, line: Fields) -> Seen:
+    return Seen(None, Part.OTHER, shown(name or "line"), details_of(line))
+
+
+def injected(text: str) -> Seen:
+    return Seen("system", Part.OTHER, "injected text", text)
+
+
+class LogFormat(Format[TextFile]):
+    suffixes: ClassVar[tuple[str, ...]] = (".jsonl",)
+    comes_and_goes = True
+    read_only = "is a transcript, in a format that is private to its agent"
+
+    @abstractmethod
+    def messages_in(self, line: Fields) -> list[tuple[Seen, Fields]]:
+        """How each part of a line reads, with its fields. Bookkeeping, and what only repeats another line, has none."""
+
+    @abstractmethod
+    def title_of(self, file: TextFile) -> str: ...
+
+    def identity_of(self, line: Fields) -> str | None:
+        return None
+
+    def opening(self, file: TextFile) -> tuple[str, str]:
+        """The name of the folder that the agent worked in, and the first thing that it was asked."""
+        folder = ""
+        for row in islice(io.BytesIO(file.data), _OPENING_LINES):
+            line = object_in(row) or {}
+            place = line.get("cwd") or value_at(line, ("payload", "cwd"))
+            folder = folder or (PureWindowsPath(place).name if isinstance(place, str) else "")
+            if asked := [seen.text for seen, _ in self.messages_in(line) if seen.role == "user" and seen.text]:
+                return printable(folder), printable(clip(asked[0], 80))
+        return printable(folder), ""
+
+    def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
+        if write:
+            raise self.refusal(location)
+        return nullcontext(TextFile(location, BY_LINE, write=False, is_log=True))
+
+    def parse(self, backing: TextFile) -> LogDocument:
+        return LogDocument(self, backing)
+
+    def with_text(self, record: Record, text: str) -> Fields:
+        raise self.refusal(record.store)
+
+    def copy_to(self, location: str, target: Path) -> None:
+        target.write_bytes(read_settled(Path(location), 0, grows=True).data)
+
+
+class LogDocument(Document[TextFile]):
+    format: LogFormat
+
+    def __init__(self, owner: LogFormat, file: TextFile) -> None:
+        super().__init__(owner, file)
+        self._name = file.path.name.partition(".")[0]
+
+    def records(self) -> Iterator[Record]:
+        return (record for piece in self.pieces() for record in piece.records())
+
+    def pieces(self) -> list[Piece]:
+        return line_pieces(self.backing, self._read, numbered=True)
+
+    def _read(self, number: int, row: str) -> Iterator[Record]:
+        if len(row) > LONGEST_LINE:
+            self.warn(too_large(LONGEST_LINE, f"line {number + 1} was skipped: it is"))
+        elif (line := object_in(row)) is not None:
+            identity = self.format.identity_of(line) or f"{number} {digest(row)}"
+            for place, (seen, fields) in enumerate(self.format.messages_in(line)):
+                yield self.record(
+                    Kind.MESSAGE,
+                    self._name,
+                    f"{identity} {place}",
+                    **seen._asdict(),
+                    time=self.time(line.get("timestamp"), f"line {number + 1}", zone=UTC),
+                    fields=fields,
+                    position=number * _MOST_PARTS + min(place, _MOST_PARTS - 1),
+                )
+        elif row.strip() and not self._is_being_written(number):
+            self.warn(f"line {number + 1} is not a JSON object, and was skipped")
+
+    def _is_being_written(self, number: int) -> bool:
+        return number == self._line_ends
+
+    @cached_property
+    def _line_ends(self) -> int:
+        return self.backing.data.count(b"\n")
+
+    @cached_property
+    def _title(self) -> str:
+        return self.format.title_of(self.backing) or self._name
+
+    def collection(self, name: str) -> Collection:
+        return Collection(name, Kind.MESSAGE, self._title, Shape.CONVERSATION)
+
+    def preview(self, question: Question) -> Preview:
+        return Preview(notes=["A new session is given nothing of this. Only resuming this one brings it back."])
+
+    def replace(self, current: Record, fields: Fields) -> list[Step]:
+        raise self.format.refusal(self.location)
+
+    def remove(self, records: Sequence[Record]) -> list[Step]:
+        raise self.format.refusal(self.location)
+
+    def restore(self, record: Record) -> list[Step]:
+        raise self.format.refusal(self.location)
+
+    def create(self, request: Create) -> list[Step]:
+        raise self.format.refusal(self.location)

@@ -1,0 +1,102 @@
+"""Items of OpenAI's Responses API: where each type keeps its text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from memdesk.formats.chat.messages import SUMMARY_OPENING, Seen
+from memdesk.model.errors import InvalidEditError
+from memdesk.model.records import Part
+from memdesk.model.values import FieldPath, Fields, as_lines, parse_object, shown, unescaped, value_at, with_value
+
+_ROLES = ("user", "assistant", "system", "developer")
+_BOOKKEEPING = ("id", "type", "status", "call_id", "encrypted_content")
+_LONGEST_DETAIL = 2000
+_TEXT_NAMES = ("summary", "content", "arguments", "input", "output")
+
+
+def is_encrypted(item: Fields) -> bool:
+    """Whether it is the envelope in which EncryptedSession stores an item."""
+    return item.get("__enc__") == 1 and "payload" in item
+
+
+def refuse_encrypted(items: Iterable[Fields]) -> None:
+    if any(map(is_encrypted, items)):
+        raise InvalidEditError(
+            "these messages are encrypted by the Agents SDK's EncryptedSession, and Memdesk has no key: "
+            "it can clear such a session, but not add to it or change a part of it"
+        )
+
+
+def describe(item: Fields) -> Seen:
+    if is_encrypted(item):
+        return Seen(None, Part.OTHER, "encrypted", "Encrypted by EncryptedSession. Memdesk has no key to read it.")
+    kind = shown(item.get("type") or "message")
+    call = shown(item.get("call_id") or "")
+    texts = [value_at(item, path) for path in text_paths_in(item, _TEXT_NAMES)]
+    text = "\n\n".join(texts)
+    if kind == "message" and item.get("role") == "system" and text.startswith(SUMMARY_OPENING):
+        return Seen("system", Part.SUMMARY, "", text, "")
+    if kind == "message":
+        return Seen(shown(item.get("role") or "") or None, Part.PLAIN, "", text, "")
+    if kind == "reasoning":
+        return Seen("assistant", Part.REASONING, "", text, "")
+    text = unescaped(text) if texts else details_of(item)
+    if kind.endswith("_output"):
+        return Seen("tool", Part.RESULT, "", text, call)
+    if kind.endswith("_call"):
+        return Seen("assistant", Part.CALL, shown(item.get("name") or kind), text, call)
+    return Seen(None, Part.OTHER, kind, text, "")
+
+
+def details_of(item: Fields) -> str:
+    """For a type with no known text. Long values are images or ciphertext."""
+    lines = as_lines({name: value for name, value in item.items() if name not in _BOOKKEEPING})
+    return "\n".join(line[:_LONGEST_DETAIL] for line in lines.split("\n"))
+
+
+def text_paths_in(item: Fields, names: Sequence[str]) -> list[FieldPath]:
+    paths: list[FieldPath] = []
+    for name in names:
+        value = item.get(name)
+        if isinstance(value, str):
+            paths.append((name,))
+        elif isinstance(value, list):
+            paths += [
+                (name, index, key)
+                for index, part in enumerate(value)
+                for key in ("text", "refusal")
+                if isinstance(part, dict) and isinstance(part.get(key), str)
+            ]
+    return paths
+
+
+def with_text(item: Fields, text: str) -> Fields:
+    paths = text_paths_in(item, _TEXT_NAMES)
+    if not paths and item.get("type") == "reasoning":
+        return {**item, "summary": [{"text": text, "type": "summary_text"}]}
+    if item.get("type") == "function_call":
+        parse_object(text, "A tool call's text")
+    return spread_text(item, paths, text)
+
+
+def spread_text(fields: Fields, paths: list[FieldPath], text: str) -> Fields:
+    """Put text, which was shown as several parts joined by blank lines, back into those parts."""
+    if not paths:
+        raise InvalidEditError("this item has no text of its own; change one of its fields instead")
+    result = fields
+    *leading, last = paths
+    for path in leading:
+        # Each part takes as many paragraphs as it had, and the last takes the rest.
+        count = value_at(fields, path).count("\n\n") + 1
+        pieces = text.split("\n\n", count)
+        result = with_value(result, path, "\n\n".join(pieces[:count]))
+        text = "".join(pieces[count:])
+    return with_value(result, last, text)
+
+
+def faults(item: Fields) -> list[str]:
+    if item.get("type") not in (None, "message"):
+        return []
+    found = [] if item.get("role") in _ROLES else [f"role must be one of {', '.join(_ROLES)}"]
+    return found if isinstance(item.get("content"), str | list) else [*found, "content must be text or a list"]

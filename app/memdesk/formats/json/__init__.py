@@ -1,0 +1,1 @@
+"""For stores in a JSON file, or in JSON lines."""

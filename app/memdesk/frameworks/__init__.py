@@ -1,0 +1,1 @@
+"""One file or folder for each framework whose memory Memdesk reads."""

@@ -1,0 +1,150 @@
+"""Claude Code's sessions, and those of their subagents."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from memdesk.formats.chat.logs import LogFormat, injected, unknown
+from memdesk.formats.chat.messages import Seen
+from memdesk.formats.chat.response_items import details_of
+from memdesk.formats.format import Match
+from memdesk.formats.loading import settings_in
+from memdesk.formats.probe import Probe
+from memdesk.model.records import Part, clip
+from memdesk.model.values import Fields, as_lines, object_in, printable, shown, value_at, with_value
+from memdesk.storage.files.textfile import FileStart, TextFile
+
+_TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
+_BOOKKEEPING = frozenset(
+    (
+        *_TITLES,
+        *("progress", "queue-operation", "file-history-snapshot", "last-prompt", "permission-mode", "atis-latch"),
+        *("api-request", "api-request-route", "api-request-shape", "api-request-blob", "tools-used", "cost-state"),
+    )
+)
+# The same for every session. Any other attachment, such as the memory that was loaded, is shown.
+_BOILERPLATE = frozenset(
+    (
+        *("environment", "model", "date", "session_context", "prompt_snapshot", "remote_session_change"),
+        *("deferred_tools_delta", "agent_listing_delta", "skill_listing"),
+    )
+)
+_NOT_TYPED = (
+    "<command-name>",
+    "<command-message>",
+    "<local-command-",
+    "<system-reminder>",
+    "<task-notification>",
+    "<ide_",
+)
+_FIRST_BYTES = 1 << 20
+
+
+class ClaudeTranscript(LogFormat):
+    name = "claude-transcript"
+    framework = "Claude Code"
+
+    def detect(self, probe: Probe) -> Match:
+        if probe.suffix != ".jsonl":
+            return Match.NO
+        is_own = any(
+            "sessionId" in line and ("parentUuid" in line or shown(line.get("type")) in _BOOKKEEPING)
+            for line in probe.lines
+        )
+        # A line that is longer than the head cannot be parsed.
+        is_own = (
+            is_own
+            or re.search(r'(?m)^{"parentUuid":|^{"type":"(?:queue-operation|file-history-snapshot)"', probe.head)
+            is not None
+        )
+        return Match.CERTAIN if is_own or '"leafUuid"' in probe.head.partition("\n")[0] else Match.NO
+
+    def companions(self, location: str) -> Iterable[Path]:
+        return filter(Path.is_file, Path(location).with_suffix("").rglob("*"))
+
+    def identity_of(self, line: Fields) -> str | None:
+        return shown(line.get("uuid") or "") or None
+
+    def messages_in(self, line: Fields) -> list[tuple[Seen, Fields]]:
+        kind, content = shown(line.get("type")), value_at(line, ("message", "content"))
+        if kind not in ("user", "assistant") or not isinstance(content, str | list):
+            return [(seen, line)] if (seen := _aside(kind, line)) else []
+        if isinstance(content, str) or len(content) == 1:
+            return [(_block(kind, content if isinstance(content, str) else content[0], line), line)]
+        return [(_block(kind, block, line), with_value(line, ("message", "content"), [block])) for block in content]
+
+    def title_of(self, file: TextFile) -> str:
+        folder, asked = self.opening(file)
+        title = _given_title(file.data) or asked
+        if file.path.name.startswith("agent-"):
+            about = settings_in(file.path.with_suffix(".meta.json")).get("description")
+            title = " ".join(filter(None, [f"Subagent: {clip(shown(about or title), 60)}", self._parent_of(file.path)]))
+        return " · ".join(filter(None, [folder, printable(title)]))
+
+    def _parent_of(self, path: Path) -> str:
+        session = next((folder.parent for folder in path.parents[:3] if folder.name == "subagents"), None)
+        start = FileStart(f"{session}.jsonl", _FIRST_BYTES) if session else None
+        asked = self.opening(start)[1] if start else ""
+        return asked and f"(for “{clip(asked, 40)}”)"
+
+
+def _given_title(data: bytes) -> str:
+    for kind, name in _TITLES.items():
+        if (place := data.rfind(b'"type":"%b"' % kind.encode())) >= 0:
+            line = data[data.rfind(b"\n", 0, place) + 1 : place + 4096].partition(b"\n")[0]
+            if title := (object_in(line) or {}).get(name):
+                return clip(shown(title), 80)
+    return ""
+
+
+def _aside(kind: str, line: Fields) -> Seen | None:
+    """For a line that is no turn of the conversation."""
+    if kind == "summary":
+        return Seen("system", Part.SUMMARY, text=shown(line.get("summary", "")))
+    if kind == "system":
+        said = shown(line.get("content") or "")
+        return Seen("system", Part.OTHER, shown(line.get("subtype") or kind), said) if said else None
+    if kind == "attachment" and isinstance(attached := line.get("attachment"), dict):
+        name = shown(attached.get("type"))
+        if name == "queued_command":  # typed while the agent was at work
+            return _block("user", _text_in(attached.get("prompt")), line)
+        return None if name in _BOILERPLATE else unknown(name, attached)
+    return None if kind in _BOOKKEEPING else unknown(line.get("type"), line)
+
+
+def _block(role: str, block: Any, line: Fields) -> Seen:
+    block = block if isinstance(block, dict) else {"type": "text", "text": block}
+    kind = shown(block.get("type"))
+    if kind == "text":
+        text = shown(block.get("text", ""))
+        if line.get("isCompactSummary"):
+            return Seen("system", Part.SUMMARY, text=text)
+        is_injected = role == "user" and (line.get("isMeta") or text.lstrip().startswith(_NOT_TYPED))
+        return injected(text) if is_injected else Seen(role, text=text)
+    if kind in ("thinking", "redacted_thinking"):
+        return Seen(role, Part.REASONING, text=shown(block.get("thinking", "")))
+    if kind.endswith("tool_use"):
+        return Seen(
+            role, Part.CALL, shown(block.get("name", "")), as_lines(block.get("input", {})), shown(block.get("id", ""))
+        )
+    if kind.endswith("tool_result"):
+        return Seen("tool", Part.RESULT, text=_text_in(block.get("content")), call=shown(block.get("tool_use_id", "")))
+    return Seen(role, Part.OTHER, kind, _text_in([block]))
+
+
+def _text_in(content: Any) -> str:
+    if not isinstance(content, list):
+        return shown(content or "")
+    return "\n\n".join(
+        shown(part)
+        if not isinstance(part, dict)
+        else shown(part["text"])
+        if "text" in part
+        else f"[{shown(part.get('type'))}]"
+        if "source" in part
+        else details_of(part)
+        for part in content
+    )

@@ -1,0 +1,114 @@
+"""Codex CLI's sessions, which it calls rollouts."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from memdesk.formats.chat import response_items
+from memdesk.formats.chat.logs import LogFormat, injected, unknown
+from memdesk.formats.chat.messages import Seen
+from memdesk.formats.format import Match
+from memdesk.formats.probe import Probe
+from memdesk.frameworks.codex.instructions import root
+from memdesk.model.records import Part
+from memdesk.model.values import Fields, shown
+from memdesk.storage.files import zstandard
+from memdesk.storage.files.textfile import TextFile
+from memdesk.storage.files.versions import MISSING, UNSURE
+
+_BOOKKEEPING = frozenset(("session_meta", "turn_context", "world_state", "token_usage_record", "ghost_snapshot"))
+# Events that only count, or repeat a response item.
+_ECHOES = frozenset(
+    (
+        *("user_message", "agent_message", "agent_reasoning", "agent_reasoning_raw_content", "context_compacted"),
+        *("item_started", "item_completed", "task_started", "task_complete", "token_count", "thread_settings_applied"),
+        *("exec_command_end", "patch_apply_end", "mcp_tool_call_end", "web_search_end"),
+    )
+)
+_NOT_TYPED = (
+    "# AGENTS.md instructions",
+    "<environment_context>",
+    "<INSTRUCTIONS>",
+    "<user_instructions>",
+    "<turn_aborted>",
+)
+
+
+class CodexRollout(LogFormat):
+    name = "codex-rollout"
+    framework = "Codex CLI"
+    suffixes = (".jsonl", f".jsonl{zstandard.SUFFIX}")
+
+    def usual_places(self) -> list[tuple[str, Path]]:
+        return [(self.framework, root())]
+
+    def detect(self, probe: Probe) -> Match:
+        if not probe.name.endswith(self.suffixes):
+            return Match.NO
+        is_named = re.match(r"rollout-\d{4}-\d\d-\d\dt\d\d-\d\d-\d\d-", probe.name)
+        return (
+            Match.CERTAIN
+            if is_named or re.match(r'{[^{]*"type": ?"session_meta", ?"payload"', probe.head)
+            else Match.NO
+        )
+
+    def moved_to(self, location: str) -> Path | None:
+        path = Path(location)
+        name = path.name.removesuffix(zstandard.SUFFIX)
+        homes = [folder.parent for folder in path.parents[:4] if folder.name in ("sessions", "archived_sessions")]
+        day = name.removeprefix("rollout-")[:10].split("-")
+        folders = [
+            path.parent,
+            *(f for top in homes for f in (top / "archived_sessions", top.joinpath("sessions", *day))),
+        ]
+        places = (folder / f"{name}{ending}" for folder in folders for ending in ("", zstandard.SUFFIX))
+        return next((place for place in places if place != path and place.is_file()), None)
+
+    def version(self, location: str) -> str:
+        own = super().version(location)
+        return own + "+" if own not in (UNSURE, MISSING) and _has_plain_twin(location) else own
+
+    @contextmanager
+    def connect(self, location: str, *, write: bool) -> Iterator[TextFile]:
+        with super().connect(location, write=write) as file:
+            if file.exists and location.endswith(zstandard.SUFFIX):
+                file.load(b"" if _has_plain_twin(location) else zstandard.unpacked(location, file.data))
+            yield file
+
+    def messages_in(self, line: Fields) -> list[tuple[Seen, Fields]]:
+        return [(seen, line)] if (seen := _seen_in(line)) else []
+
+    def title_of(self, file: TextFile) -> str:
+        return " · ".join(filter(None, self.opening(file)))
+
+
+def _has_plain_twin(location: str) -> bool:
+    """Where both exist, the plain one is current."""
+    return location.endswith(zstandard.SUFFIX) and os.path.lexists(location.removesuffix(zstandard.SUFFIX))
+
+
+def _seen_in(line: Fields) -> Seen | None:
+    kind, payload = shown(line.get("type", "")), line.get("payload")
+    if not isinstance(payload, dict):  # the first releases wrote bare items
+        is_header = not kind and ("record_type" in line or "id" in line)
+        return None if is_header or not line else _item(line) if kind else unknown(None, line)
+    if kind == "response_item":
+        return _item(payload)
+    if kind == "compacted":
+        return Seen("system", Part.SUMMARY, text=shown(payload.get("message") or ""))
+    if kind == "event_msg":
+        return None if shown(payload.get("type")) in _ECHOES else unknown(payload.get("type"), payload)
+    return None if kind in _BOOKKEEPING else unknown(kind, payload)
+
+
+def _item(item: Fields) -> Seen | None:
+    seen = response_items.describe(item)
+    if seen.part is Part.PLAIN and (
+        seen.role in ("developer", "system") or (seen.role == "user" and seen.text.lstrip().startswith(_NOT_TYPED))
+    ):
+        return injected(seen.text)
+    return None if seen.part is Part.OTHER and seen.title in _BOOKKEEPING else seen

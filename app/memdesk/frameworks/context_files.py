@@ -1,0 +1,141 @@
+"""Context files: instructions that the user writes and agents read at every start."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+
+from memdesk.formats.format import Match
+from memdesk.formats.loading import Loaded, Read, Start, text_of
+from memdesk.formats.markdown.format import FileDocument, Markdown
+from memdesk.formats.probe import Probe
+from memdesk.frameworks import gemini
+from memdesk.frameworks.claude import instructions as claude
+from memdesk.frameworks.codex import instructions as codex
+from memdesk.frameworks.pydantic_deep import instructions
+from memdesk.model.changes import Template
+from memdesk.model.errors import InvalidEditError
+from memdesk.model.previews import AGENT, Fate, Preview, Question, Unseen
+from memdesk.model.records import Kind
+from memdesk.storage.files.textfile import TextFile
+
+NAMES = (
+    "AGENTS.md",
+    "CLAUDE.md",
+    "SOUL.md",
+    "DEEP.md",
+    "GEMINI.md",
+    "CONVENTIONS.md",
+    "CODING_GUIDELINES.md",
+    ".cursorrules",
+    ".github/copilot-instructions.md",
+    "AGENTS.override.md",
+    "CLAUDE.local.md",
+)
+_AGENTS_OWN = {".pydantic-deep", ".deep", ".crystalyse", ".deepcrew", ".definable"}
+
+
+_DEEP, _CLAUDE, _CODEX, _GEMINI = "pydantic-deep", "Claude Code", "Codex CLI", "Gemini CLI"
+_STARTS = {_CLAUDE: claude.start_in, _CODEX: codex.start_in, _GEMINI: gemini.start_in}
+_DEEPS_OWN = (".pydantic-deep", ".deep", "SOUL.md", "DEEP.md")
+
+
+def _is_context(path: PurePath) -> bool:
+    named = any(path.as_posix().endswith("/" + name) for name in NAMES)
+    is_own = named or _above_rules(path) is not None or gemini.is_private_memory(path)
+    return is_own and not _AGENTS_OWN & set(path.parts)
+
+
+def _above_rules(path: PurePath) -> PurePath | None:
+    """For one of Claude Code's rules, the folder that holds rules/."""
+    folders = (folder.parent for folder in path.parents if folder.name == "rules" and path.suffix == ".md")
+    return next((folder for folder in folders if folder.name == ".claude" or folder == claude.root()), None)
+
+
+def _reader_of(path: Path) -> tuple[str, Path | None]:
+    """The agent that most likely loads a file, and the folder that it is for: None for a user's global file."""
+    folder = Path(_above_rules(path) or path.parent)
+    for agent, root in ((_CLAUDE, claude.root()), (_CODEX, codex.root()), (_GEMINI, gemini.root())):
+        if folder == root:
+            return agent, None
+    if gemini.is_private_memory(path):
+        return _GEMINI, gemini.project_of(path)
+    if folder.name in (".claude", ".github"):
+        return _CLAUDE if folder.name == ".claude" else _DEEP, folder.parent
+    if only := {"CLAUDE.local.md": _CLAUDE, "AGENTS.override.md": _CODEX, gemini.NAME: _GEMINI}.get(path.name):
+        return only, folder
+    # Several agents read these two names, so it goes by which of them has left a folder.
+    rivals = {
+        "CLAUDE.md": [(_CLAUDE, claude.root()), (_CLAUDE, folder / ".claude")],
+        "AGENTS.md": [(_CODEX, codex.root()), (_CODEX, folder / "AGENTS.override.md"), (_CLAUDE, claude.root())],
+    }
+    traces = [*((_DEEP, folder / name) for name in _DEEPS_OWN), *rivals.get(path.name, ())]
+    return next((agent for agent, trace in traces if os.path.lexists(trace)), _DEEP), folder
+
+
+class ContextFiles(Markdown):
+    name = "context"
+    framework = "Your file"
+    kind = Kind.CONTEXT
+    suffixes = (".md", ".cursorrules")
+    templates = (Template(Kind.CONTEXT, "Instruction", key="Section"),)
+    comes_and_goes = True
+
+    def usual_places(self) -> list[tuple[str, Path]]:
+        return [(_GEMINI, gemini.root())]
+
+    def detect(self, probe: Probe) -> Match:
+        return Match.LIKELY if _is_context(probe.path) else Match.NO
+
+    def parse(self, backing: TextFile) -> ContextDocument:
+        return ContextDocument(self, backing)
+
+    def title_of(self, path: PurePath) -> str:
+        is_tucked_away = path.parent.name in (".github", "memory") or (
+            path.parent.name == ".claude" and path.parent != claude.root()
+        )
+        return " / ".join(path.parts[-3 if is_tucked_away else -2 :])
+
+    def name_fault(self, path: PurePath) -> str | None:
+        return None if _is_context(path) else f"a context file is one of {', '.join(NAMES)}"
+
+    def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
+        offers = []
+        for folder in filter(os.path.isdir, sources):
+            missing = tuple(n for n in NAMES if _is_context(Path(folder, n)) and not os.path.lexists(Path(folder, n)))
+            if missing:
+                offers.append(
+                    (folder, Template(Kind.CONTEXT, "Context file", key="File name", keys=missing, is_file=True))
+                )
+        return offers
+
+
+class ContextDocument(FileDocument):
+    def _start(self, question: Question, read: Read) -> Start | None:
+        """None for pydantic-deep."""
+        usual, folder = _reader_of(self.backing.path)
+        usual = _DEEP if question.chosen.keys() & {"reader", "max_chars"} else usual
+        agent = question.text(AGENT, "Agent", usual, (*_STARTS, _DEEP))
+        if agent == _DEEP:
+            return None
+        working = question.text("folder", "Working folder", str(folder or "")).strip()
+        if working and not os.path.isdir(working := os.path.realpath(os.path.expanduser(working))):  # noqa: PTH111, PTH112
+            raise InvalidEditError(f"the working folder {working} does not exist")
+        return _STARTS[agent](Path(working) if working else None, question, read)
+
+    def preview(self, question: Question) -> Preview:
+        path = self.backing.path
+        if (start := self._start(question, text_of)) is None:
+            return instructions.preview(path.parents[path.parent.name == ".github"], NAMES, question)
+        if all(os.path.realpath(each.path) != os.path.realpath(path) for each in start.files):
+            start = start._replace(
+                files=[*start.files, Loaded(path, "", Fate.LEFT_OUT, "this agent does not load it there")]
+            )
+        return start.preview()
+
+    def unseen_lines(self, question: Question, text: str) -> list[Unseen]:
+        path = self.backing.path
+        if (start := self._start(question, lambda other: text if other == path else text_of(other))) is None:
+            return instructions.unseen_lines(path.name, text, question)
+        return [span for each in start.files if each.path == path for span in each.unseen]

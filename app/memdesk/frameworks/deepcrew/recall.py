@@ -1,0 +1,122 @@
+"""The three blocks that deepcrew puts before a conversation: entries, episodes and the playbook."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from memdesk.frameworks.deepcrew import logs
+from memdesk.model.previews import Fate, Mark, Preview, Question, mark
+from memdesk.model.records import Kind, Record
+from memdesk.model.values import printable
+
+_STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        "about and are been being for from how into our she that the them they this was were what when which who whom "
+        "why with you your",
+    )
+)
+_RECENCY_WEIGHT = 0.15
+_NONE = "(none)"
+
+
+def preview(pairs: Mapping[str, Any], records: Sequence[Record], question: Question) -> Preview:
+    query = " ".join(question.messages[-3:])
+    of_kind = {kind: [record for record in records if record.kind is kind] for kind in (Kind.ENTRY, *logs.PREFIXES)}
+    # Every record starts as left out, and each block overrules that for its own.
+    marks = {
+        record.id: mark(record, Fate.LEFT_OUT, record.notice or "the agent is set to another part of this store")
+        for record in records
+    }
+    try:
+        blocks = [
+            _entries(pairs, records, query, question, marks),
+            _episodes(pairs, _chosen(of_kind, Kind.EPISODE, question), query, question, marks),
+            _playbook(_chosen(of_kind, Kind.STRATEGY, question), marks),
+        ]
+    except (AttributeError, TypeError, ValueError):
+        return Preview(notes=["deepcrew's run would fail here: a stored value has the wrong type."])
+    return Preview(
+        printable("\n\n".join("\n".join(lines) for lines in blocks if lines[1:])),
+        list(marks.values()),
+        ["Each block is a system message of its own."],
+        prompt_hint="The conversation so far, one message a line. The last three are the query.",
+    )
+
+
+def _chosen(of_kind: Mapping[Kind, Sequence[Record]], kind: Kind, question: Question) -> list[Record]:
+    """The readable slots of one log."""
+    prefix, asked = logs.PREFIXES[kind], question.collection or ""
+    names = list(dict.fromkeys(record.collection.removeprefix(prefix) for record in of_kind[kind]))
+    if not names:
+        return []
+    usual = next((name for name in (asked.removeprefix(prefix), "default") if name in names), names[0])
+    setting = ("namespace", "Episodes") if kind is Kind.EPISODE else ("playbook", "Playbook")
+    log = prefix + question.text(*setting, usual, [*names, _NONE])
+    return [record for record in of_kind[kind] if record.collection == log and not record.notice]
+
+
+def _entries(
+    pairs: Mapping[str, Any], records: Sequence[Record], query: str, question: Question, marks: dict[str, Mark]
+) -> list[str]:
+    has_entries = any(record.kind is Kind.ENTRY for record in records) or not records
+    if not question.switch("entries", "Search the entries", has_entries):
+        return []
+    top_k, wanted = question.number("top_k", "Entries recalled", 5), query.lower()
+    keys = sorted(key for key, value in pairs.items() if wanted in key.lower() or wanted in value.lower())
+    ranks = {key: rank for rank, key in enumerate(keys)}
+    for record in records:
+        if ranks.get(record.key, top_k) < top_k:
+            marks[record.id] = mark(record, Fate.GIVEN, "" if record.kind is Kind.ENTRY else "as raw JSON")
+        elif record.kind is Kind.ENTRY:
+            reason = f"only the first {top_k} matches by key are taken"
+            missed = "it does not contain the whole query, word for word"
+            marks[record.id] = mark(record, Fate.LEFT_OUT, reason if record.key in ranks else missed)
+    return ["Relevant memories:", *(f"[Memory] {key}: {pairs[key]}" for key in keys[:top_k])]
+
+
+def _terms(text: str) -> set[str]:
+    return set(re.findall("[a-z0-9]{3,}", text.lower())) - _STOP_WORDS
+
+
+def _episodes(
+    pairs: Mapping[str, Any], episodes: list[Record], query: str, question: Question, marks: dict[str, Mark]
+) -> list[str]:
+    if not episodes:
+        return []
+    meta = logs.read_meta(pairs, episodes[0].collection, Kind.EPISODE)
+    recall_k = question.number("recall_k", "Episodes recalled", 3, least=1)
+    capacity = question.number("max_episodes", "Size of the ring", meta.size if meta.full else 100, least=1)
+    oldest = meta.next if meta.size >= capacity else 0
+    episodes.sort(key=lambda episode: (int(episode.key.rpartition(":")[2]) - oldest) % meta.size)
+
+    asked, scored = _terms(query), []
+    for age, episode in enumerate(episodes, 1):
+        own = _terms(episode.fields["query"]) | {tag.lower() for tag in episode.fields.get("tags", ())}
+        reason = "its query and tags share no word with the prompt; its response is not searched"
+        if asked & own:
+            scored.append((len(asked & own) / len(asked | own) + age / len(episodes) * _RECENCY_WEIGHT, age))
+            reason = f"{recall_k} others overlap more with the prompt, or are newer"
+        if marks[episode.id].fate is Fate.LEFT_OUT:
+            marks[episode.id] = mark(episode, Fate.LEFT_OUT, reason)
+
+    lines = ["## Relevant past experience"]
+    for episode in (episodes[age - 1] for _, age in sorted(scored, reverse=True)[:recall_k]):
+        fields = episode.fields
+        score = "" if fields.get("score") is None else f", {fields['score']:.2f}"
+        gist = (fields.get("reflection") or fields["response"]).strip().replace("\n", " ")
+        lines.append(
+            f"- [{fields.get('outcome', 'unknown')}{score}] Q: {fields['query'].strip()[:120]} -> {gist[:220]}"
+        )
+        cut = "its reflection stands in for its response" if fields.get("reflection") else ""
+        cut = "it is cut to 220 characters" if gist[220:] else cut
+        marks[episode.id] = mark(episode, Fate.SHORTENED if cut else Fate.GIVEN, cut)
+    return lines
+
+
+def _playbook(strategies: list[Record], marks: dict[str, Mark]) -> list[str]:
+    marks.update((strategy.id, mark(strategy, Fate.GIVEN)) for strategy in strategies)
+    said = (f"- ({'helpful' if s.fields['kind'] == 'helpful' else 'avoid'}) {s.fields['content']}" for s in strategies)
+    return ["## Known strategies for this task", *said]

@@ -1,0 +1,181 @@
+"""A Definable entry, whichever store holds it: a message, a summary, or an extracted fact (an atom)."""
+
+from __future__ import annotations
+
+import time
+import uuid
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import UTC
+from typing import Any, ClassVar
+
+from memdesk.formats.chat import messages as chat_messages
+from memdesk.formats.document import B, Document
+from memdesk.formats.format import Format
+from memdesk.frameworks.definable.recall import history_of
+from memdesk.model.changes import Create, Edit, Restore, Template
+from memdesk.model.errors import InvalidEditError
+from memdesk.model.previews import Preview, Question
+from memdesk.model.records import Collection, FormField, Kind, Part, Record, Shape, digest
+from memdesk.model.values import FieldPath, Fields, is_number, parse_object, shown, value_at, with_value
+
+# Definable prefers the later of these where it has them, so an edit that missed one would not be seen.
+_COPIES: tuple[FieldPath, ...] = (
+    ("content",),
+    ("message_data", "content"),
+    ("lossless_content",),
+    ("semantic_data", "lossless_content"),
+)
+_FACTS = " (facts)"
+_ROLES = ("user", "assistant", "summary")
+_ABOUT_A_FACT = ("topic", "importance", "keywords", "entities", "persons", "superseded_by")
+
+
+class EntriesFormat(Format[B]):
+    framework = "Definable"
+    templates: ClassVar[tuple[Template, ...]] = (
+        Template(Kind.MESSAGE, "Message", collection="Session/user", roles=_ROLES),
+        Template(Kind.FACT, "Fact", collection="Session/user"),
+    )
+
+    has_window = True
+
+    def summary_edit(self, earlier: Sequence[Record], middle: Sequence[Record], text: str) -> Edit:
+        first = middle[0]
+        fields = {name: first.fields[name] for name in ("session_id", "user_id")}
+        fields = {"memory_id": str(uuid.uuid4()), **fields, "role": "summary", "content": text, "message_data": None}
+        fields |= {name: first.fields.get(name) for name in ("created_at", "updated_at")}
+        return Restore(replace(first, id=digest(fields["memory_id"]), fields=fields))
+
+    def with_text(self, record: Record, text: str) -> Fields:
+        fields: Fields = record.fields
+        if record.part is not Part.CALL:
+            return _with_every_copy(fields, text)
+        path = chat_messages.arguments_path(fields.get("content"), fields["message_data"])
+        if path is None:
+            raise InvalidEditError("this message makes several calls; change its message_data field instead")
+        parse_object(text, "A tool call's text")
+        return with_value(fields, ("message_data", *path), text)
+
+    def consistent(self, before: Fields, after: Fields) -> Fields:
+        edited = (value_at(after, path) for path in _COPIES if value_at(after, path) != value_at(before, path))
+        text = next((value for value in edited if isinstance(value, str)), None)
+        return after if text is None else _with_every_copy(after, text)
+
+    def faults(self, kind: Kind, fields: Fields) -> list[str]:
+        texts = ("memory_id", "session_id", "user_id", "role", "content")
+        faults = [f"{name} must be text" for name in texts if not isinstance(fields.get(name), str)]
+        faults += [
+            f"{name} must be a number" for name in ("created_at", "updated_at") if not is_number(fields.get(name))
+        ]
+        faults += [] if is_number(_about(fields).get("importance", 0)) else ["importance must be a number"]
+        objects = ("message_data", "semantic_data")
+        return faults + [
+            f"{name} must be an object" for name in objects if not isinstance(fields.get(name), dict | None)
+        ]
+
+    def form(self, record: Record) -> list[FormField]:
+        inside: FieldPath = ("semantic_data",) if "semantic_data" in record.fields else ()
+        about = _about(record.fields)
+        details = [FormField((*inside, name), name, about[name]) for name in _ABOUT_A_FACT if name in about]
+        return [FormField(("content",), "content", record.text, prose=True), *details]
+
+
+def _with_every_copy(fields: Fields, text: str) -> Fields:
+    for path in _COPIES:
+        if path == ("content",) or isinstance(value_at(fields, path), str):
+            fields = with_value(fields, path, text)
+    return fields
+
+
+def _about(fields: Fields) -> Fields:
+    """A database keeps these in a column of their own; a file keeps them beside the rest."""
+    about = fields.get("semantic_data", fields)
+    return about if isinstance(about, dict) else {}
+
+
+class EntriesDocument(Document[B]):
+    def entry(self, fields: Fields) -> Record:
+        session, user, role = (shown(fields.get(name, "default")) for name in ("session_id", "user_id", "role"))
+        identity = shown(fields.get("memory_id"))
+        if not is_number(fields.get("created_at")):
+            self.warn(
+                f"the entry “{identity}” has a created_at that is no number, so Definable cannot read its session"
+            )
+        moment = self.time(fields.get("created_at"), f"the entry “{identity}”", zone=UTC)
+        position = round(moment.timestamp() * 1e6) if moment else 0
+        common: dict[str, Any] = {"time": moment, "user": user, "fields": fields, "position": position}
+        content, about = shown(fields.get("content") or ""), _about(fields)
+        if fields.get("entry_type") == "atom" or role == "atom":
+            text = shown(about.get("lossless_content") or content)
+            named = [shown(about[name]) for name in ("keywords", "entities", "persons") if about.get(name)]
+            return self.record(
+                Kind.FACT,
+                f"{session}/{user}{_FACTS}",
+                identity,
+                title=shown(about.get("topic") or ""),
+                text=text,
+                role=role,
+                keywords="\n".join(named if content == text else [content, *named]),
+                notice="Definable has replaced this fact with a newer one." if about.get("superseded_by") else "",
+                **common,
+            )
+        message = data if isinstance(data := fields.get("message_data"), dict) else {}
+        seen = chat_messages.describe(role, content, message)
+        if role == "summary":
+            seen = seen._replace(part=Part.SUMMARY)
+        if isinstance(other := message.get("content"), str) and other != content:
+            common["notice"] = "Its two copies differ: the agent may be given “" + other[:200] + "”. An edit sets both."
+            seen = seen._replace(keywords=f"{seen.keywords}\n{other}")
+        return self.record(Kind.MESSAGE, f"{session}/{user}", identity, **seen._asdict(), **common)
+
+    def collection(self, name: str) -> Collection:
+        session, _, user = name.removesuffix(_FACTS).rpartition("/")
+        if name.endswith(_FACTS):
+            return Collection(name, Kind.FACT, f"Facts of {session}", user=user)
+        return Collection(name, Kind.MESSAGE, session, Shape.CONVERSATION, user)
+
+    def entries_of(self, session: str, user: str) -> Iterable[Record]:
+        return (r for r in self.records() if r.collection.removesuffix(_FACTS) == f"{session}/{user}")
+
+    def preview(self, question: Question) -> Preview:
+        session, _, user = (question.collection or "").removesuffix(_FACTS).rpartition("/")
+        return history_of(sorted(self.entries_of(session, user), key=lambda record: record.position), question)
+
+    def new_entry(self, request: Create, known: Iterable[tuple[str, str]], latest: float) -> Fields:
+        """`known` are the store's pairs of session and user. A fact's own keys are left to the caller."""
+        named = (request.collection or "").removesuffix(_FACTS)
+        fitting = [
+            (session, user)
+            for session, user in dict.fromkeys(known)
+            if named in ("", session, f"{session}/{user}") and request.user in (None, user)
+        ]
+        if len(fitting) > 1:
+            choices = ", ".join(f"{session}/{user}" for session, user in fitting[:10])
+            raise InvalidEditError(f"name the session and user as the collection, one of: {choices}")
+        session, slash, user = named.rpartition("/")
+        session, user = fitting[0] if fitting else (session, user) if slash else (named, request.user or "")
+        if request.user not in (None, user):
+            raise InvalidEditError(f"the collection is {user}'s, not {request.user}'s")
+        role = "atom" if is_fact(request) else request.role or "user"
+        if role not in (*_ROLES, "system", "atom"):
+            raise InvalidEditError(f"the role must be one of {', '.join(_ROLES)}")
+        now = max(time.time(), latest)  # the agent reads in order of time, and this must come last
+        return {
+            "memory_id": str(uuid.uuid4()),
+            "session_id": session or "default",
+            "user_id": user or "default",
+            "role": role,
+            "content": request.text,
+            "message_data": None,
+            "created_at": now,
+            "updated_at": now,
+        }
+
+
+def is_fact(request: Create) -> bool:
+    return request.kind is Kind.FACT or (request.kind is None and (request.collection or "").endswith(_FACTS))
+
+
+def latest_time(records: Iterable[Record]) -> float:
+    return max((record.time.timestamp() for record in records if record.time), default=0.0)

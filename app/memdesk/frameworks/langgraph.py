@@ -1,0 +1,274 @@
+"""LangGraph's long-term store: a JSON object for each namespace and key, and perhaps vectors of its fields."""
+
+from __future__ import annotations
+
+import json
+import re
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from memdesk.formats.document import Document
+from memdesk.formats.format import Format, Match
+from memdesk.formats.media import DatabaseFormat
+from memdesk.formats.pieces import Piece, row_pieces
+from memdesk.formats.probe import Probe
+from memdesk.model.changes import Create, Step, Template
+from memdesk.model.errors import InvalidEditError, StoreError
+from memdesk.model.previews import Fate, Preview, Question, mark
+from memdesk.model.records import Collection, Kind, Record
+from memdesk.model.times import parse_time
+from memdesk.model.values import (
+    ABSENT,
+    FieldPath,
+    Fields,
+    as_lines,
+    leaves,
+    object_in,
+    parse_object,
+    same,
+    shown,
+    value_at,
+    with_value,
+)
+from memdesk.storage.backing import Patch
+from memdesk.storage.copies import Changer
+from memdesk.storage.databases.database import Database
+from memdesk.storage.databases.tables import ROWID, Row, Tables, pack_row, unpack_row
+from memdesk.storage.json import splice as json_splice
+
+T = TypeVar("T", bound=Tables)
+ITEM_COLUMNS = ("prefix", "key", "value", "created_at", "updated_at")
+_TABLE, _VECTORS = "store", "store_vectors"
+# Where LangMem, the templates and the tutorials keep an item's text.
+_TEXT_PATHS: tuple[FieldPath, ...] = (("content", "content"), ("content",), ("text",), ("memory",), ("data",))
+_MOST_QUERIES = 200  # for more namespaces, one scan is quicker
+_NO_VECTOR = (
+    "LangGraph's search by meaning will not find the new text until an agent puts the item again: "
+    "only the agent has the model that makes its vectors"
+)
+_RENEWED = "An item whose lifetime had run out was given that lifetime anew, or LangGraph would have swept it at once"
+
+
+def has_items(tables: Mapping[str, Sequence[str]]) -> bool:
+    return set(ITEM_COLUMNS) <= set(tables.get(_TABLE, ()))
+
+
+def _text_path(value: Fields) -> FieldPath | None:
+    only = [path for path, _ in leaves(value)]
+    candidates = (*_TEXT_PATHS, *(only if len(only) == 1 else ()))
+    return next((path for path in candidates if isinstance(value_at(value, path), str)), None)
+
+
+def _with_time_to_live(item: Row) -> Row:
+    """An item that has expired gets its whole lifetime again, as when LangGraph reads it, and at least a minute."""
+    now, expiry = datetime.now(UTC), parse_time(item.get("expires_at"), zone=UTC)
+    if expiry is None or expiry > now:
+        return item
+    minutes = max(1.0, float(item.get("ttl_minutes") or 0))
+    return {**item, "expires_at": (now + timedelta(minutes=minutes)).isoformat(" ", "seconds")}
+
+
+def replay_items(backing: Tables, patch: Patch, is_sound: Callable[[], bool] = lambda: True) -> bool:
+    """As `Tables.replay`, but an item that comes back is not left for the next sweep."""
+    renewed = [
+        cell._replace(after=_with_time_to_live(cell.after)) if cell.place[0] == _TABLE and cell.before is None else cell
+        for cell in patch
+    ]
+    if not backing.replay(renewed, is_sound):
+        return False
+    if renewed != patch:
+        backing.advice.append(_RENEWED)
+    return True
+
+
+class ItemRules:
+    """What holds for an item wherever it is stored."""
+
+    framework: ClassVar[str] = "LangGraph"
+    renewed: ClassVar[tuple[str, ...]] = ("expires_at",)
+    templates: ClassVar[tuple[Template, ...]] = (
+        Template(Kind.ENTRY, "Item", "Value", "Key", "Namespace", hint="Text, or a JSON object"),
+    )
+
+    def with_text(self, record: Record, text: str) -> Fields:
+        path = _text_path(record.fields)
+        return with_value(record.fields, path, text) if path else parse_object(text, "The text of this item")
+
+    def faults(self, kind: Kind, fields: Fields) -> list[str]:
+        try:
+            json.dumps(fields, ensure_ascii=False, allow_nan=False).encode()
+        except ValueError:
+            return ["its JSON may hold neither NaN, an infinity nor half a character"]
+        return []
+
+    def new_field(self, record: Record, name: str) -> FieldPath | None:
+        return (name,)
+
+
+class LangGraphSqlite(ItemRules, DatabaseFormat):
+    name = "langgraph-sqlite"
+
+    def detect(self, probe: Probe) -> Match:
+        return Match.LIKELY if has_items(probe.tables) else Match.NO
+
+    def parse(self, backing: Database) -> ItemsDocument[Database]:
+        return ItemsDocument(self, backing)
+
+    def replay(self, backing: Database, patch: Patch, steps: Sequence[Step]) -> bool:
+        return replay_items(backing, patch)
+
+    def change_copy(self, path: Path, change: Changer) -> None:
+        """A vector gives away much of its text, so an item that changes loses them."""
+        with self.connect(str(path), write=True) as database:
+            for row in list(database.rows(_TABLE)) if _VECTORS in database.tables else ():
+                text = _as_text(row["value"])
+                if change(text) != text:
+                    self.parse(database).drop_vectors(row)
+            database.commit(lambda _: "")
+        super().change_copy(path, change)
+
+
+def _as_text(stored: Any) -> str:
+    return stored.decode(errors="replace") if isinstance(stored, bytes) else str(stored)
+
+
+class ItemsDocument(Document[T]):
+    def __init__(self, owner: Format[T], backing: T, lead: str = "") -> None:
+        """A collection's name is `lead` and a namespace."""
+        super().__init__(owner, backing)
+        self._lead = lead
+        if not has_items(backing.tables):
+            raise StoreError(self.location, "has no table of LangGraph's store" if backing.tables else "is empty")
+
+    def records(self) -> Iterator[Record]:
+        return self._items()
+
+    def _items(self, **where: Any) -> Iterator[Record]:
+        return filter(None, map(self._record, self.backing.rows(_TABLE, **where)))
+
+    def pieces(self) -> list[Piece]:
+        return row_pieces(self.backing, _TABLE, lambda row: filter(None, [self._record(row)]), stable=False)
+
+    def _record(self, row: Row) -> Record | None:
+        namespace, key, value = shown(row["prefix"]), shown(row["key"]), object_in(row["value"])
+        if value is None:
+            self.warn(f"the item “{key}” in {namespace} is not a JSON object and was skipped")
+            return None
+        path = _text_path(value)
+        return self.record(
+            Kind.ENTRY,
+            self._lead + namespace,
+            key,
+            title=key,
+            text=value_at(value, path) if path else as_lines(value),
+            keywords="\n".join([namespace, as_lines(with_value(value, path, ABSENT)) if path else ""]),
+            time=self.time(row["updated_at"], f"the item “{key}”", zone=self.backing.zone),
+            fields=value,
+            key=key,
+            extra=pack_row({name: each for name, each in row.items() if name not in (ROWID, "value")}),
+        )
+
+    def collection(self, name: str) -> Collection:
+        return Collection(name, Kind.ENTRY, name.removeprefix(self._lead).replace(".", " / "))
+
+    def preview(self, question: Question) -> Preview:
+        namespace, limit = (question.collection or "").removeprefix(self._lead), question.number("limit", "Items", 10)
+        below = [name for name in self.backing.distinct(_TABLE, "prefix") if _is_within(name, namespace)]
+        if len(below) > _MOST_QUERIES:
+            items = [item for item in self._items() if _is_within(item.extra["prefix"], namespace)]
+        else:
+            items = [item for name in below for item in self._items(prefix=name)]
+        items.sort(key=lambda item: -item.time.timestamp() if item.time else 0)
+        marks = [mark(item, Fate.GIVEN) for item in items[:limit]]
+        marks += [mark(item, Fate.LEFT_OUT, f"{limit} others were put later") for item in items[limit:]]
+        note = (
+            "This is what a search of the namespace returns without a query. "
+            "LangGraph gives it to the agent only if your application does."
+        )
+        return Preview("\n".join(f"{item.key}: {shown(item.fields)}" for item in items[:limit]), marks, [note])
+
+    def neighbours(self, added: Sequence[Record]) -> dict[str, list[str]]:
+        namespaces = {record.extra["prefix"] for record in added}
+        return self.oldest_beside(added, (item for name in namespaces for item in self._items(prefix=name)))
+
+    def _row(self, place: Fields) -> Row | None:
+        return next(self.backing.rows(_TABLE, prefix=place["prefix"], key=place["key"]), None)
+
+    def find(self, wanted: Sequence[Record]) -> list[Record | None]:
+        return [self._record(row) if (row := self._row(record.extra)) else None for record in wanted]
+
+    def replace(self, current: Record, fields: Fields) -> list[Step]:
+        row = self._row(current.extra)
+        assert row is not None
+        text = json_splice.rewrite(_as_text(row["value"]), current.fields, fields, escape=False)
+        dropped = self.drop_vectors(row, lambda name: _is_untouched(name, current.fields, fields))
+        if dropped or self._vectors_of(row) == []:
+            self._advise(_NO_VECTOR)
+        value = text.encode() if isinstance(row["value"], bytes) else text
+        return [Step(current, self._record(self.backing.update(_TABLE, row[ROWID], {"value": value})))]
+
+    def _vectors_of(self, item: Row) -> list[Row] | None:
+        """None in a store without any."""
+        if _VECTORS not in self.backing.tables:
+            return None
+        return list(self.backing.rows(_VECTORS, prefix=item["prefix"], key=item["key"]))
+
+    def drop_vectors(self, item: Row, spare: Callable[[str], bool] = lambda _: False) -> bool:
+        """Returns whether any went."""
+        stale = [row for row in self._vectors_of(item) or () if not spare(row["field_name"])]
+        for row in stale:
+            self.backing.delete(_VECTORS, row[ROWID])
+        return bool(stale)
+
+    def remove(self, records: Sequence[Record]) -> list[Step]:
+        for row in filter(None, (self._row(record.extra) for record in records)):
+            self.drop_vectors(row)
+            self.backing.delete(_TABLE, row[ROWID])
+        return [Step(record, None) for record in records]
+
+    def restore(self, record: Record) -> list[Step]:
+        columns = {name: value for name, value in record.extra.items() if name in self.backing.tables[_TABLE]}
+        renewed = _with_time_to_live(columns)
+        if renewed != columns:
+            self._advise(_RENEWED)
+        return self._insert(unpack_row(renewed), record.fields)
+
+    def _advise(self, sentence: str) -> None:
+        if sentence not in self.advice:
+            self.advice.append(sentence)
+
+    def create(self, request: Create) -> list[Step]:
+        namespace = (request.collection or "").removeprefix(self._lead)
+        labels = namespace.split(".")
+        if not all(labels) or labels[0] == "langgraph":
+            raise InvalidEditError("name the namespace as the collection, with dots between its parts: memories.ana")
+        if not request.text.strip():
+            raise InvalidEditError("the text is empty")
+        # Plain text takes the shape of its neighbours, since the application looks for it under one name.
+        shapes = (_text_path(item.fields) for item in self._items(prefix=namespace))
+        value = object_in(request.text) or with_value({}, next(filter(None, shapes), ("text",)), request.text)
+        self.format.check(Kind.ENTRY, value)
+        return self._insert({"prefix": namespace, "key": request.key or str(uuid.uuid4())}, value)
+
+    def _insert(self, columns: Row, value: Fields) -> list[Step]:
+        if self._row(columns):
+            raise InvalidEditError(f"{self.location} already has “{columns['key']}” there; edit that record instead")
+        self.drop_vectors(columns)  # in SQLite, LangGraph's own delete leaves them behind
+        if _VECTORS in self.backing.tables:
+            self._advise(_NO_VECTOR)
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        stored = text.encode() if isinstance(self.backing, Database) else text
+        return [Step(None, self._record(self.backing.insert(_TABLE, {**columns, "value": stored})))]
+
+
+def _is_within(prefix: str, namespace: str) -> bool:
+    return f"{prefix}.".startswith(f"{namespace}.")
+
+
+def _is_untouched(field_name: str, old: Fields, new: Fields) -> bool:
+    """A vector is named by a path, perhaps with wildcards. It stands if the field at the top of that is as it was."""
+    top = re.split(r"[.\[]", field_name)[0]
+    return top in old and same(old[top], new.get(top, ABSENT))

@@ -1,0 +1,82 @@
+"""The MCP reference memory server: a graph in JSON lines. Each entity is a collection, with its own relations."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from memdesk.formats import repairs
+from memdesk.formats.format import Format, Match
+from memdesk.formats.line_files import BY_LINE
+from memdesk.formats.probe import Probe
+from memdesk.frameworks.mcp_memory.graph import ENDS, GraphDocument, is_entity, is_relation, relation_in
+from memdesk.model.changes import Template
+from memdesk.model.records import FormField, Kind, Part, Record
+from memdesk.model.values import Fields, parse_object, shown
+from memdesk.storage.files.textfile import TextFile
+
+_IN_NPX = ".npm/_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
+
+
+class McpMemory(Format[TextFile]):
+    name = "mcp-memory"
+    framework = "MCP memory"
+    suffixes = (".jsonl", ".json")
+    previews_as_a_whole = True
+    has_flaws = True
+    templates = (
+        Template(Kind.FACT, "Observation", collection="Entity"),
+        Template(Kind.ENTRY, "Entity", text="Type", key="Name"),
+        Template(Kind.ENTRY, "Relation", hint="Ana -> works on -> LiCoO2"),
+    )
+
+    def usual_places(self) -> list[tuple[str, Path]]:
+        named = [Path(chosen)] if os.path.isabs(chosen := os.environ.get("MEMORY_FILE_PATH", "")) else []  # noqa: PTH117
+        found = [*named, *sorted(Path.home().glob(_IN_NPX))]
+        return [("MCP memory server", path) for path in found if path.suffix != ".tmp"]
+
+    def detect(self, probe: Probe) -> Match:
+        if probe.suffix not in self.suffixes:
+            return Match.NO
+        # A first line that is longer than the head cannot be parsed, but the server always starts it the same way.
+        is_graph = re.match(r'{"type":"entity","name":".*","entityType":"', probe.head)
+        return (
+            Match.CERTAIN if is_graph or any(is_entity(line) or is_relation(line) for line in probe.lines) else Match.NO
+        )
+
+    def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
+        return nullcontext(TextFile(location, replace(BY_LINE, grows=False), write=write))
+
+    def parse(self, backing: TextFile) -> GraphDocument:
+        return GraphDocument(self, backing)
+
+    def mended(self, data: bytes) -> tuple[list[str], bytes]:
+        return repairs.whole_lines(data, '{"type"', appended_to=False)
+
+    def start_anew(self, backing: TextFile) -> None:
+        backing.exists = True
+
+    def with_text(self, record: Record, text: str) -> Fields:
+        if record.kind is Kind.FACT:
+            return {"observation": text}
+        if record.part is Part.OTHER:
+            return parse_object(text, "The text of this line")
+        return record.fields | (relation_in(text) if is_relation(record.fields) else {"entityType": text})
+
+    def faults(self, kind: Kind, fields: Fields) -> list[str]:
+        if kind is Kind.FACT:
+            return [] if list(fields) == ["observation"] and _filled(fields["observation"]) else ["it is one text"]
+        names = {"entity": ("name", "entityType"), "relation": ENDS}.get(shown(fields.get("type")), ())
+        return [f"{name} must be text, and not empty" for name in names if not _filled(fields.get(name))]
+
+    def form(self, record: Record) -> list[FormField]:
+        fields = [each for each in super().form(record) if each.path != ("type",) or record.part is Part.OTHER]
+        return [replace(each, prose=True) for each in fields] if record.kind is Kind.FACT else fields
+
+
+def _filled(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip())

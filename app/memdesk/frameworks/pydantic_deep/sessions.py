@@ -1,0 +1,209 @@
+"""Lists of pydantic-ai messages: the command line's messages.json, and checkpoints."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import ClassVar
+
+from memdesk.formats.chat.messages import SUMMARY_OPENING, Seen
+from memdesk.formats.chat.response_items import details_of, spread_text
+from memdesk.formats.chat.transcripts import Transcript
+from memdesk.formats.document import Document
+from memdesk.formats.format import Match
+from memdesk.formats.json.files import JsonFormat
+from memdesk.formats.probe import Probe
+from memdesk.model.changes import Create, Edit, Restore, Step, Template
+from memdesk.model.errors import InvalidEditError, StoreError
+from memdesk.model.previews import Preview, Question, replayed
+from memdesk.model.records import Collection, Kind, Part, Record, Shape, digest
+from memdesk.model.values import (
+    ABSENT,
+    FieldPath,
+    Fields,
+    parse_json,
+    parse_object,
+    printable,
+    same,
+    shown,
+    unescaped,
+    value_at,
+)
+from memdesk.storage.files.textfile import TextFile
+from memdesk.storage.json.file import JsonFile
+
+_ROLES = {"user-prompt": "user", "text": "assistant", "system-prompt": "system"}
+_BOOKKEEPING = ("instruction-baseline", "model-settings-delta")
+_PART_KINDS = {role: kind for kind, role in _ROLES.items()}
+_CHECKPOINT = re.compile(r'\s*\{\s*"id"\s*:.*?"label"\s*:.*?"turn"\s*:.*?"messages"\s*:\s*\[', re.DOTALL)
+
+
+def _stamp(moment: datetime | None) -> str:
+    return (moment or datetime.now(UTC)).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+def _text_paths(part: Fields) -> list[FieldPath]:
+    content = part.get("content")
+    if isinstance(content, list) and part.get("part_kind") == "user-prompt":
+        return [("content", index) for index, item in enumerate(content) if isinstance(item, str)]
+    return [("content",)] if isinstance(content, str) else []
+
+
+class _Messages(Transcript):
+    parts_name = "parts"
+
+    def describe(self, message: Fields, part: Fields) -> Seen | None:
+        kind, paths = shown(part.get("part_kind", "")), _text_paths(part)
+        if kind in _BOOKKEEPING or part is message:
+            return None
+        text = "\n\n".join(value_at(part, path) for path in paths) if paths else shown(part.get("content", ""))
+        tool, call = shown(part.get("tool_name") or ""), shown(part.get("tool_call_id") or "")
+        if kind.endswith("tool-call"):
+            return Seen("assistant", Part.CALL, tool, unescaped(shown(part.get("args") or "")), call)
+        if kind.endswith("tool-return") or (kind == "retry-prompt" and tool):
+            return Seen("tool", Part.RESULT, tool, unescaped(text), call)
+        if kind == "thinking":
+            return Seen("assistant", Part.REASONING, text=text)
+        if kind == "system-prompt" and text.startswith(SUMMARY_OPENING):
+            return Seen("system", Part.SUMMARY, text=text)
+        if kind in _ROLES:
+            return Seen(_ROLES[kind], text=text if paths else "")
+        title = "memory given to the agent" if part.get("kind") == "memory.snapshot" else kind
+        return Seen(None, Part.OTHER, title, text if paths else details_of(part))
+
+    def time_of(self, message: Fields, part: Fields) -> datetime | None:
+        return self._document.time(part.get("timestamp") or message.get("timestamp"), "a message", zone=UTC)
+
+    def shell_of(self, message: Fields) -> Fields:
+        # Every request repeats the whole prompt, which the agent builds anew at each run.
+        return {name: value for name, value in super().shell_of(message).items() if name != "instructions"}
+
+
+class CliSession(JsonFormat):
+    name = "pydantic-deep-session"
+    framework = "pydantic-deep"
+    escapes = False
+    comes_and_goes = True
+    templates = (Template(Kind.MESSAGE, "Message", roles=tuple(_PART_KINDS)),)
+    top: ClassVar[type] = list
+    blank = "[]"
+
+    def detect(self, probe: Probe) -> Match:
+        if probe.name != "messages.json":
+            return Match.POSSIBLE if probe.suffix == ".json" and _is_message_list(probe) else Match.NO
+        at_home = probe.path.parts[-4:-2] == (".pydantic-deep", "sessions")
+        return Match.CERTAIN if at_home or _is_message_list(probe) else Match.NO
+
+    def summary_edit(self, earlier: Sequence[Record], middle: Sequence[Record], text: str) -> Edit:
+        first, last = middle[0], middle[-1]
+        part = {"content": SUMMARY_OPENING + text, "timestamp": _stamp(first.time), "part_kind": "system-prompt"}
+        place = {"previous": first.extra["previous"], "next": last.extra["next"], "joins_previous": False}
+        place |= {"joins_next": False, "shell": {"parts": [], "kind": "request"}}
+        return Restore(replace(first, id=digest(text), part=Part.SUMMARY, call="", fields=part, extra=place))
+
+    def keeps_stale_copy(self, record: Record) -> bool:
+        return self.top is list  # a checkpoint is written once
+
+    def parse(self, backing: TextFile) -> MessagesDocument:
+        return MessagesDocument(self, backing)
+
+    def with_text(self, record: Record, text: str) -> Fields:
+        part = record.fields
+        if record.part is Part.CALL:
+            arguments = parse_object(text, "A tool call's text")
+            return {**part, "args": text if isinstance(part.get("args"), str) else arguments}
+        if record.part is Part.RESULT and not _text_paths(part):
+            return {**part, "content": parse_json(text, "This result")}
+        return spread_text(part, _text_paths(part), text)
+
+    def consistent(self, before: Fields, after: Fields) -> Fields:
+        """One value that its schema refuses would cost the whole file, so the rest of a part stays as it is."""
+        changed = {name for name in {*before, *after} if not same(before.get(name, ABSENT), after.get(name, ABSENT))}
+        if fixed := changed - (before.keys() & after.keys() & {"content", "args"}):
+            raise InvalidEditError(f"only a part's content or args can be changed, not {', '.join(sorted(fixed))}")
+        return after
+
+    def faults(self, kind: Kind, fields: Fields) -> list[str]:
+        content, part_kind = fields.get("content"), shown(fields.get("part_kind", ""))
+        if part_kind.endswith("tool-call"):
+            return [] if isinstance(fields.get("args"), str | dict | None) else ["args must be an object"]
+        is_list = part_kind in ("user-prompt", "retry-prompt") and isinstance(content, list)
+        is_valid = is_list and all(isinstance(item, str | dict) for item in content or ())
+        return (
+            []
+            if is_valid or isinstance(content, str) or part_kind.endswith("tool-return")
+            else ["content must be text"]
+        )
+
+
+def _is_message_list(probe: Probe) -> bool:
+    return probe.head.lstrip().startswith("[") and '"parts"' in probe.head[:200] and probe.holds('"part_kind"')
+
+
+class Checkpoint(CliSession):
+    name = "pydantic-deep-checkpoint"
+    top = dict
+    blank = ""
+
+    def detect(self, probe: Probe) -> Match:
+        return Match.CERTAIN if probe.suffix == ".json" and _CHECKPOINT.match(probe.head[:2000]) else Match.NO
+
+
+class MessagesDocument(Document[TextFile]):
+    def __init__(self, owner: CliSession, file: TextFile) -> None:
+        super().__init__(owner, file)
+        self._json = JsonFile(file, owner.top, escape=owner.escapes)
+        value = self._json.value
+        self._is_checkpoint = isinstance(value, dict)
+        messages = value.get("messages") if self._is_checkpoint else value
+        if not isinstance(messages, list):
+            raise StoreError(self.location, "has no list of messages")
+        label = shown(value.get("label") or "") if self._is_checkpoint else ""
+        self._name = printable(label or (file.path.stem if self._is_checkpoint else file.path.parent.name))
+        self._messages = _Messages(self, self._name, messages, label)
+
+    def records(self) -> list[Record]:
+        return self._messages.records
+
+    def preview(self, question: Question) -> Preview:
+        return replayed(self.records(), "It is given whole when it is loaded, earlier copies of the notebook included.")
+
+    def standing_collections(self) -> list[str]:
+        return [self._name]
+
+    def collection(self, name: str) -> Collection:
+        title = f"{'Checkpoint' if self._is_checkpoint else 'Session'} {name}"
+        return Collection(name, Kind.MESSAGE, title, Shape.CONVERSATION)
+
+    def replace(self, current: Record, fields: Fields) -> list[Step]:
+        return self.replace_all([(current, fields)])
+
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        return self._messages.replace_all(updates)
+
+    def remove(self, records: Sequence[Record]) -> list[Step]:
+        return self._messages.remove(records)
+
+    def restore(self, record: Record) -> list[Step]:
+        return self.restore_all([record])
+
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        return self._messages.restore_all(records)
+
+    def create(self, request: Create) -> list[Step]:
+        role, now = request.role or "user", _stamp(None)
+        if role not in _PART_KINDS:
+            raise InvalidEditError(f"the role must be one of {', '.join(_PART_KINDS)}")
+        is_reply = role == "assistant"
+        part = {"content": request.text, **({} if is_reply else {"timestamp": now}), "part_kind": _PART_KINDS[role]}
+        return self._messages.append({"parts": [part], "timestamp": now, "kind": "response" if is_reply else "request"})
+
+    def flush(self) -> None:
+        messages, value = self._messages.messages, self._json.value
+        if not self._is_checkpoint:
+            self._json.value = messages
+        elif messages is not value["messages"]:
+            value.update(messages=messages, message_count=len(messages))
+        self._json.flush()

@@ -1,0 +1,1 @@
+"""What all parts of the window share: the workers, the actions and the unsaved edits."""

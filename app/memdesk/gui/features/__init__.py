@@ -1,0 +1,1 @@
+"""Each feature's dialogs, panes and actions."""

@@ -1,0 +1,108 @@
+"""Exporting records or a bundle, and restoring a bundle."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QLineEdit, QWidget
+
+from memdesk.gui.client.edits import Edits
+from memdesk.gui.client.job_dialog import JobDialog
+from memdesk.gui.widgets import wording
+from memdesk.gui.widgets.basics import button, choice_box, label, line_edit, row
+from memdesk.gui.widgets.files import Purpose, ask_path, reveal_in_folder
+
+_FORMS = {
+    "A bundle of the stores' own files": ("bundle", ".zip"),
+    "JSON Lines": ("jsonl", ".jsonl"),
+    "CSV, for a spreadsheet": ("csv", ".csv"),
+    "One HTML page": ("html", ".html"),
+}
+
+
+def _with_chooser(parent: QWidget, box: QLineEdit, purpose: Purpose) -> QHBoxLayout:
+    return row(box, button("Choose…", lambda: ask_path(parent, box.accessibleName(), purpose, box.setText)))
+
+
+class ExportDialog(JobDialog):
+    def __init__(
+        self, parent: QWidget, operations: Edits, scopes: dict[str, Sequence[str] | None], words: Sequence[str]
+    ) -> None:
+        super().__init__(parent, "Export", operations)
+        self._scopes = scopes
+        self.scope, self.form = choice_box("What", list(scopes)), choice_box("As", list(_FORMS))
+        self.path, self.words = line_edit("File"), line_edit("Words to replace", "Separated by commas")
+        self.path.setText("~/memory.zip")
+        self.words.setText(", ".join(words))
+        self.redact = QCheckBox("Redact secrets, e-mail addresses, home paths and these words")
+        self.over = QCheckBox("Replace a file of that name")
+        self.words.setEnabled(False)
+        self.redact.toggled.connect(self.words.setEnabled)
+        self.form.currentTextChanged.connect(self._change_ending)
+        self.outcome = label(wrap=True)
+        self.confirm = button("Export", self._export, "primary")
+        form = QFormLayout()
+        form.addRow("What", self.scope)
+        form.addRow("As", self.form)
+        form.addRow("File", _with_chooser(self, self.path, "save"))
+        about = label("A bundle holds each store whole. Redacting changes the copy only.", "small", wrap=True)
+        body = [self.over, self.redact, self.words, about, self.progress, self.outcome]
+        self._written = ""
+        self.reveal = button("Reveal in folder", lambda: reveal_in_folder(self, self._written))
+        self.reveal.setEnabled(False)
+        self.lay_out([form, *body], [self.reveal, None, button("Close", self.reject), self.confirm], 560)
+        self.progress.hide()
+
+    def _change_ending(self, form: str) -> None:
+        if (path := PurePath(self.path.text())).name:
+            self.path.setText(str(path.with_suffix(_FORMS[form][1])))
+
+    def _export(self) -> None:
+        def exported(sentence: str) -> None:
+            self._written = str(Path(path).expanduser().absolute())
+            self.outcome.setText(wording.sentence(sentence))
+            self.reveal.setEnabled(True)
+
+        path, ids, form = self.path.text(), self._scopes[self.scope.currentText()], _FORMS[self.form.currentText()][0]
+        words = [word.strip() for word in self.words.text().split(",") if word.strip()]
+        self.outcome.clear()
+        self._client.writes.ask(lambda writes: writes.set_redacted_words(words))
+        self.run(
+            lambda jobs: jobs.export(
+                path, ids, form, words if self.redact.isChecked() else None, self.over.isChecked()
+            ),
+            exported,
+        )
+
+
+class RestoreDialog(JobDialog):
+    def __init__(self, parent: QWidget, operations: Edits) -> None:
+        super().__init__(parent, "Restore a bundle", operations)
+        self.bundle, self.folder, self.outcome = line_edit("Bundle"), line_edit("Folder"), label(wrap=True)
+        self.confirm = button("Restore", self._restore, "primary")
+        form = QFormLayout()
+        form.addRow("Bundle", _with_chooser(self, self.bundle, "open"))
+        form.addRow("Into folder", _with_chooser(self, self.folder, "folder"))
+        self.add = QCheckBox("Add the folder as a source")
+        self.add.setChecked(True)
+        about = label("Its sums are verified first, and no file is overwritten.", "small")
+        self.lay_out(
+            [form, self.add, about, self.progress, self.outcome],
+            [None, button("Close", self.reject), self.confirm],
+            560,
+        )
+        self.progress.hide()
+
+    def _restore(self) -> None:
+        def restored(count: int) -> None:
+            self.outcome.setText(f"Restored {wording.counted(count, 'store')}.")
+            if self.add.isChecked():
+                self._operations.add_sources([folder])
+
+        bundle, folder = self.bundle.text().strip(), self.folder.text().strip()
+        self.outcome.clear()
+        if bundle and folder:
+            self.run(lambda jobs: jobs.restore(bundle, folder), restored)
+        else:
+            self.refuse(ValueError("choose a bundle and a folder"))

@@ -1,0 +1,1 @@
+"""Adding, renaming and deleting in the window."""

@@ -1,0 +1,1 @@
+"""Summaries and proposed facts in the window."""

@@ -1,0 +1,1 @@
+"""The main window and its menus. It names no feature."""

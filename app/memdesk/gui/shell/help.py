@@ -1,0 +1,53 @@
+"""The list of keys, and the version."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.metadata import version
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from memdesk.gui.widgets.basics import button, column, label, row
+from memdesk.gui.widgets.dialog import Dialog
+from memdesk.gui.widgets.messages import MessageDialog
+
+# Keys that belong to one widget, and so are in no menu.
+_ELSEWHERE = {
+    "Lists": [("Open the row", "Return"), ("Delete the selected rows", "Del"), ("Back to the list", "Esc")],
+    "Plot": [("Previous point or bar", "Left"), ("Next point or bar", "Right"), ("Filter by the bar", "Return")],
+    "Dialogs": [("Tick a row", "Space"), ("Apply what is ticked", "Ctrl+Return")],
+}
+
+
+class ShortcutsDialog(Dialog):
+    def __init__(self, parent: QWidget, menus: Iterable[QMenu], review_keys: Sequence[tuple[str, str]]) -> None:
+        super().__init__(parent, "Keyboard shortcuts")
+        groups = {menu.title().replace("&", ""): list(_keys_in(menu)) for menu in menus}
+        groups |= {"Review": list(review_keys), **_ELSEWHERE}
+        self.keys = {name: key for listed in groups.values() for name, key in listed}
+        columns, filled = [column(spacing=3) for _ in range(3)], [0, 0, 0]
+        for title, listed in filter(lambda group: group[1], groups.items()):
+            place = filled.index(min(filled))
+            filled[place] += len(listed) + 2
+            columns[place].addWidget(heading := label(title, "divider"))
+            heading.setIndent(0)
+            for name, key in listed:
+                shown_key = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
+                columns[place].addLayout(row(label(name), None, label(shown_key, "muted"), spacing=12))
+            columns[place].addSpacing(8)
+        for each in columns:
+            each.addStretch(1)
+        self.confirm = button("Close", self.accept, "primary")
+        self.lay_out([row(*columns, spacing=28)], [None, self.confirm], 860)
+
+
+def _keys_in(menu: QMenu) -> Iterator[tuple[str, str]]:
+    for action in menu.actions():
+        if not action.shortcut().isEmpty():
+            yield action.text().replace("&", "").partition(":")[0].removesuffix("…"), action.shortcut().toString()
+
+
+def show_about(parent: QWidget) -> None:
+    about = "Browse, search and correct what your AI agents remember.\n\nMIT licence. Built with Qt, under the LGPL."
+    MessageDialog(parent, f"Memdesk {version('memdesk')}", about).open()

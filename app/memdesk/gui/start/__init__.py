@@ -1,0 +1,1 @@
+"""Starting the program, and getting a window on screen quickly."""

@@ -1,0 +1,129 @@
+"""A list of places with a checkbox each, and the diff of the current one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QListView, QWidget
+
+from memdesk.gui.widgets import theme
+from memdesk.gui.widgets.basics import button, column, label, panel, row
+from memdesk.gui.widgets.rich_text import RichText, diff_html
+from memdesk.model.review import Choice
+from memdesk.views.pages import Offer
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+
+
+class _Model(QAbstractListModel):
+    def __init__(self, tickable: bool, parent: QObject) -> None:
+        super().__init__(parent)
+        self._tickable = tickable
+        self.offers: Sequence[Offer] = ()
+        self.ticked: set[int] = set()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.offers)
+
+    def can_tick(self, number: int) -> bool:
+        return self._tickable and self.offers[number].choice.edit is not None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        tickable = index.isValid() and self.can_tick(index.row())
+        return super().flags(index) | (Qt.ItemFlag.ItemIsUserCheckable if tickable else Qt.ItemFlag.NoItemFlags)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.DisplayRole:
+            return f"{self.offers[index.row()].title}\n{self.offers[index.row()].choice.remark}"
+        if role == Qt.ItemDataRole.CheckStateRole and self.can_tick(index.row()):
+            return Qt.CheckState.Checked if index.row() in self.ticked else Qt.CheckState.Unchecked
+        return None
+
+    def setData(self, index: Index, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
+        self.ticked ^= {index.row()}
+        self.dataChanged.emit(index, index)
+        return True
+
+
+class _List(QListView):
+    when_empty = ""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.model().rowCount():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(theme.colours().muted))
+                box = self.viewport().rect().adjusted(16, 0, -16, 0)
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.when_empty)
+
+
+class PlanList(QWidget):
+    changed = Signal()
+
+    def __init__(self, name: str, *, tickable: bool = True) -> None:
+        super().__init__()
+        self._model = _Model(tickable, self)
+        self.listed, self.diff, self.count = _List(), RichText("The current one"), label(tone="small")
+        self.listed.setAccessibleName(name)
+        self.listed.setObjectName("offers")
+        self.listed.setUniformItemSizes(True)
+        self.listed.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.listed.setModel(self._model)
+        self.all_button = button("Tick all", lambda: self._tick_all(True), "link")
+        self.none_button = button("Tick none", lambda: self._tick_all(False), "link")
+        ticks = row(self.count, None, self.all_button, self.none_button)
+        layout = column(self.listed, ticks, panel(column(self.diff, margins=(10, 8, 10, 8)), "card"), spacing=4)
+        layout.setStretch(0, 3)
+        layout.setStretch(2, 2)
+        self.setLayout(layout)
+        self.listed.selectionModel().currentChanged.connect(self._show_diff)
+        self._model.dataChanged.connect(self._count)
+        self.show_offers([], "")
+
+    @property
+    def offers(self) -> Sequence[Offer]:
+        return self._model.offers
+
+    def show_offers(self, offers: Sequence[Offer], when_empty: str = "Nothing found") -> None:
+        self._model.beginResetModel()
+        self._model.offers, self.listed.when_empty = offers, when_empty
+        self.listed.setAccessibleDescription("" if offers else when_empty)
+        self._model.ticked = {n for n, offer in enumerate(offers) if offer.choice.ticked and self._model.can_tick(n)}
+        self._model.endResetModel()
+        self._side_effect_count = len(self.side_effects())
+        self._has_ticks = any(map(self._model.can_tick, range(len(offers))))
+        for each in (self.all_button, self.none_button):
+            each.setHidden(not self._has_ticks)
+        self.listed.setCurrentIndex(self._model.index(0))
+        self._show_diff()
+        self._count()
+
+    def current(self) -> Offer | None:
+        index = self.listed.currentIndex()
+        return self.offers[index.row()] if index.isValid() else None
+
+    def chosen(self) -> list[Choice]:
+        return [self.offers[number].choice for number in sorted(self._model.ticked)]
+
+    def side_effects(self) -> list[Choice]:
+        return [offer.choice for offer in self.offers if offer.choice.is_side_effect]
+
+    def _tick_all(self, wanted: bool) -> None:
+        self._model.ticked = set(filter(self._model.can_tick, range(len(self.offers)))) if wanted else set()
+        self.listed.viewport().update()
+        self._count()
+
+    def _show_diff(self, *_: object) -> None:
+        self.diff.show_html(diff_html(offer.diff) if (offer := self.current()) else "")
+
+    def _count(self, *_: object) -> None:
+        ticked = f"{len(self._model.ticked):,} ticked of" if self._has_ticks else "Listed:"
+        text = f"{ticked} {len(self.offers) - self._side_effect_count:,}"
+        if self._side_effect_count:
+            text += f", which would affect {self._side_effect_count:,} more"
+        self.count.setText(text if self.offers else "")
+        self.changed.emit()

@@ -1,1 +1,0 @@
-"""The door through which the window and the commands reach everything else."""

@@ -1,0 +1,1 @@
+"""Reading and replacing files that an agent may write at any moment."""

@@ -1,0 +1,109 @@
+"""Reading a file that another program may be rewriting in place."""
+
+from __future__ import annotations
+
+import os
+import signal
+import stat
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from memdesk.model.errors import StoreBusyError, StoreError, StoreMissingError
+from memdesk.model.limits import LARGEST_FILE, too_large
+from memdesk.storage.files.versions import file_version, unchanged
+
+_BLOCK = 1 << 16
+_PAUSE = 0.002
+# Where the system cannot tell whether a writer is at work, a file must have rested this long.
+_REST = 0.05
+
+
+class Reading(NamedTuple):
+    data: bytes
+    held_open: bool  # a writer still had it open when patience ran out
+
+
+def read_settled(path: Path, patience: float, *, grows: bool = False) -> Reading:
+    """The bytes, once two reads agree and no writer has the file open. Raises StoreError.
+
+    A file that `grows` need only have been appended to between the reads, and is taken as it was between them.
+    """
+    deadline = time.monotonic() + patience
+    try:
+        while True:
+            version, first = file_version(str(path), coarse=True), _read(path)
+            writer, status = _look(path)
+            # A file that has rested for seconds, through the whole reading, need not be read again.
+            second = first if unchanged(version, file_version(str(path), coarse=True)) else reread(path, first)
+            steady = first == second and len(second) == status.st_size
+            rested = abs(time.time() - status.st_mtime) > _REST
+            if steady and (writer is False or (writer is None and rested)):
+                return Reading(second, False)
+            between = second[: status.st_size]
+            if (
+                grows
+                and writer is False
+                and len(between) == status.st_size
+                and between.endswith(b"\n")
+                and between.startswith(first)
+                and first
+            ):
+                return Reading(between, False)
+            if time.monotonic() > deadline:
+                if second.startswith(first):
+                    return Reading(second, True)
+                raise StoreBusyError(str(path), "is being rewritten without a pause by another program")
+            time.sleep(_PAUSE)
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+def unreadable(path: Path, error: OSError) -> StoreError:
+    if isinstance(error, FileNotFoundError | NotADirectoryError):
+        return StoreMissingError(str(path))
+    return StoreError(str(path), f"cannot be read: {error.strerror or error}")
+
+
+def require_file(path: Path) -> os.stat_result:
+    """Opening a pipe would wait for ever."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise StoreError(str(path), "is a folder, not a file" if path.is_dir() else "is not an ordinary file")
+    return status
+
+
+def _read(path: Path) -> bytes:
+    if require_file(path).st_size > LARGEST_FILE:
+        raise StoreError(str(path), too_large(LARGEST_FILE, "is"))
+    return path.read_bytes()
+
+
+def reread(path: Path, first: bytes) -> bytes:
+    """Compared a block at a time, since making room for a second large copy takes longer than reading it."""
+    with path.open("rb") as file:
+        done = 0
+        while (block := file.read(_BLOCK)) and first.startswith(block, done):
+            done += len(block)
+    return first if not block and done == len(first) else _read(path)
+
+
+def _look(path: Path) -> tuple[bool | None, os.stat_result]:
+    """Whether any process has the file open for writing (None if unknowable), and its status at that moment."""
+    if sys.platform != "linux":
+        return None, path.stat()
+    import fcntl
+
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        # A writer that arrives during the lease signals us. SIGIO would be fatal; SIGURG is ignored by default.
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        status = os.fstat(descriptor)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+        return False, status
+    except OSError as error:
+        return (True if isinstance(error, BlockingIOError) else None), os.fstat(descriptor)
+    finally:
+        os.close(descriptor)

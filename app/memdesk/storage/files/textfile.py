@@ -1,0 +1,212 @@
+"""A text file as a store: read once it has settled, changed in memory, and replaced as a whole."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from memdesk.model.errors import InvalidEditError, StoreBusyError, StoreError, StoreMissingError
+from memdesk.model.limits import LARGEST_FILE, too_large
+from memdesk.model.values import printable
+from memdesk.storage.backing import Backing, Cell, Keep, Patch
+from memdesk.storage.files.encoding import Encoding, decode, encode_readably
+from memdesk.storage.files.permissions import Permissions
+from memdesk.storage.files.replacing import WRITE_PATIENCE, Merging, Replacement
+from memdesk.storage.files.settled import read_settled, require_file
+from memdesk.storage.files.swap import leftovers_beside, why_not_replaceable
+from memdesk.storage.files.versions import why_read_only
+
+_END = 1 << 16
+_READ_PATIENCE = 0.25
+# After this long without a write, a file that is held open is no longer taken for half written.
+_LONGEST_PAUSE = 30.0
+
+
+class TextFile(Backing):
+    """Set `text` to stage a change, and `exists` to stage making or removing the file."""
+
+    def __init__(self, location: str, merging: Merging, *, write: bool, is_log: bool = False) -> None:
+        """A log is only ever added to, so it is read at once, though its writer may keep it open for good."""
+        self.location = location
+        self.path = Path(location)
+        self._merging = merging
+        self._data: bytes | None = None
+        # Those that it has, or is to have if it is made.
+        self.permissions = Permissions()
+        held_open, age = False, 0.0
+        with suppress(StoreMissingError, FileNotFoundError):
+            self._data, held_open = read_settled(
+                self.path, WRITE_PATIENCE if write else 0 if is_log else _READ_PATIENCE, grows=merging.grows
+            )
+            self.permissions, age = Permissions.of(self.path), time.time() - self.path.stat().st_mtime
+        if write and (cause := why_read_only(self.path) or why_not_replaceable(self.path)):
+            raise StoreError(location, cause)
+        if write and held_open:
+            raise StoreBusyError(location, "is held open by a program that writes to it; close that and try again")
+        self.unsettled = held_open and age < _LONGEST_PAUSE and not is_log
+        self.load(self._data)
+
+    def load(self, data: bytes | None) -> None:
+        self.exists = data is not None
+        self._loaded = data or b""
+        self._encoded: tuple[str, Encoding, bytes] | None = None
+        for name in ("_decoded", "text", "encoding"):
+            self.__dict__.pop(name, None)
+
+    @cached_property
+    def _decoded(self) -> tuple[str, Encoding]:
+        try:
+            return decode(self._loaded)
+        except ValueError as error:
+            raise StoreError(self.location, str(error)) from error
+
+    @cached_property
+    def text(self) -> str:
+        return self._decoded[0]
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return self._decoded[1]
+
+    @property
+    def data(self) -> bytes:
+        """As read."""
+        return self._loaded
+
+    def line_bytes(self) -> list[bytes]:
+        """Its lines, for `decode_line`. Plain UTF-8 is split without being decoded as a whole."""
+        return (self._loaded if self._starts_plain else self.text.encode("utf-8", "surrogatepass")).splitlines()
+
+    def decode_line(self, line: bytes) -> str:
+        if not self._starts_plain:
+            return line.decode("utf-8", "surrogatepass")
+        try:
+            return line.decode()
+        except UnicodeDecodeError:
+            return self.encoding.decode(line)
+
+    @cached_property
+    def _starts_plain(self) -> bool:
+        return self._loaded.startswith(b'{"')
+
+    @property
+    def is_utf8(self) -> bool:
+        return self.encoding.codec == "utf-8" and printable(self.text) == self.text
+
+    def why_not_plain(self) -> str | None:
+        """Why a program that expects bare UTF-8 would stumble."""
+        if self.encoding.codec != "utf-8":
+            return f"is saved as {self.encoding.label}"
+        if printable(self.text) != self.text:
+            return "is not valid UTF-8"
+        return "starts with a byte order mark" if self.encoding.bom else None
+
+    def staged(self) -> bytes | None:
+        """Raises InvalidEditError for a text that would not be read back as it is."""
+        if not self.exists:
+            return None
+        if "text" not in self.__dict__:  # nothing has decoded it, so nothing has changed it as text
+            return self._loaded
+        if self._encoded is None or self._encoded[:2] != (self.text, self.encoding):
+            try:
+                self._encoded = self.text, self.encoding, encode_readably(self.text, self.encoding)
+            except ValueError as error:
+                raise InvalidEditError(f"{self.location} {error}") from error
+        return self._encoded[2]
+
+    def patch(self) -> Patch:
+        old, new = self._data, self.staged()
+        if old == new:
+            return []
+        if new and len(new) > LARGEST_FILE:
+            raise InvalidEditError(too_large(LARGEST_FILE, f"{self.location} would be"))
+        head, tail = _common_ends(old or b"", new or b"")
+        return [Cell(head, self._excerpt(old, head, tail), self._excerpt(new, head, tail))]
+
+    def _excerpt(self, data: bytes | None, head: int, tail: int) -> dict[str, Any]:
+        middle = data[head : len(data) - tail] if data else b""
+        return {"sha256": _sha256(data), "bytes": base64.b64encode(middle).decode(), **self.permissions.as_json()}
+
+    def precedes(self, patch: Patch) -> bool:
+        return bool(patch[0].before["sha256"] == _sha256(self._data))
+
+    def replay(self, patch: Patch) -> bool:
+        if not self.precedes(patch):
+            return False
+        ((head, before, after),) = patch
+        old, new = (base64.b64decode(side["bytes"]) for side in (before, after))
+        data = self._data or b""
+        self.load(data[:head] + new + data[head + len(old) :] if after["sha256"] else None)
+        if self._data is None:
+            self.permissions = Permissions.from_json(after)
+        return True
+
+    def commit(self, keep: Keep) -> list[str]:
+        try:
+            return Replacement(self.path, self._merging, keep).run(self._data, self.staged(), self.permissions)
+        except OSError as error:
+            raise StoreError(self.location, f"cannot be written: {error.strerror or error}") from error
+
+    def tidy(self, patch: Patch, keep: Keep) -> list[str]:
+        warnings = []
+        for leftover in leftovers_beside(self.path.resolve()):
+            with suppress(OSError):
+                data = leftover.read_bytes()
+                if data and _sha256(data) not in (patch[0].before["sha256"], patch[0].after["sha256"]):
+                    warnings.append(
+                        f"An interrupted change left another version of {self.location}, kept as {keep(data)}"
+                    )
+                leftover.unlink()
+        return warnings
+
+
+class FileEnd(TextFile):
+    """The last whole lines of a UTF-8 file, for reading only."""
+
+    def __init__(self, location: str) -> None:
+        self.location, self.path, data = location, Path(location), b""
+        with suppress(OSError, UnicodeDecodeError), self.path.open("rb") as file:
+            file.seek(max(0, self.path.stat().st_size - _END))
+            data = file.read(_END).partition(b"\n")[2].rpartition(b"\n")[0].decode().encode()
+        self.load(data)
+
+
+class FileStart(TextFile):
+    """The first bytes of a file, for reading only."""
+
+    def __init__(self, location: str, size: int) -> None:
+        self.location, self.path, data = location, Path(location), b""
+        with suppress(OSError, StoreError):
+            require_file(self.path)
+            with self.path.open("rb") as file:
+                data = file.read(size)
+        self.load(data)
+
+
+def _sha256(data: bytes | None) -> str | None:
+    return None if data is None else hashlib.sha256(data).hexdigest()
+
+
+def _common_ends(old: bytes, new: bytes) -> tuple[int, int]:
+    """The lengths of their common start and end."""
+    view, shorter = memoryview(new), min(len(old), len(new))
+    head = _longest(shorter, lambda low, high: old.startswith(view[low:high], low))
+    tail = _longest(
+        shorter - head, lambda low, high: old.startswith(view[len(new) - high : len(new) - low], len(old) - high)
+    )
+    return head, tail
+
+
+def _longest(limit: int, agree: Callable[[int, int], bool]) -> int:
+    """By halving, so that the comparing is done in C."""
+    low, high = 0, limit
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if agree(low, middle) else (low, middle - 1)
+    return low

@@ -1,0 +1,1 @@
+"""Changing JSON while all that is untouched keeps its bytes."""

@@ -1,0 +1,95 @@
+"""File system events, taken only as hints about where to look."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
+
+from memdesk.sync.store_finder import is_transient
+
+# Each watch costs a thread and a share of the user's system-wide allowance. Folders past this many are polled.
+MOST_WATCHES = 128
+# Not opened or closed-unwritten: our own reads would wake us.
+_EVENTS: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileClosedEvent,
+    events.FileAttribEvent,
+    events.FileMovedEvent,
+    events.FileDeletedEvent,
+    events.DirCreatedEvent,
+    events.DirMovedEvent,
+    events.DirDeletedEvent,
+    events.EventsLostEvent,
+]
+
+
+class FileEvents(events.FileSystemEventHandler):
+    """Watches single folders, never trees, and gathers the paths that may have changed."""
+
+    def __init__(self, wake: threading.Event) -> None:
+        self._wake = wake
+        self._guard = threading.Lock()
+        self._paths: set[str] = set()
+        self._lost = False
+        self._watches: dict[str, tuple[ObservedWatch, int]] = {}
+        self._observer = Observer()
+        self._observer.start()
+
+    def close(self) -> None:
+        self._observer.stop()
+        self._observer.join()
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        paths = {os.fsdecode(path) for path in (event.src_path, event.dest_path) if path}
+        if isinstance(event, events.FileModifiedEvent):
+            paths = {path.removesuffix("-wal") for path in paths}
+        # Opening a database to read it also counts as closing it after a write.
+        if isinstance(event, events.FileClosedEvent | events.FileAttribEvent):
+            paths = {path for path in paths if path.lower().endswith((".json", ".jsonl", ".md", ".markdown"))}
+        paths = {path for path in paths if not is_transient(Path(path).name)}
+        lost = isinstance(event, events.EventsLostEvent)
+        if paths or lost:
+            with self._guard:
+                self._paths |= paths
+                self._lost |= lost
+                if isinstance(event, events.DirDeletedEvent | events.DirMovedEvent):
+                    self._lost = True
+            self._wake.set()
+
+    def take(self) -> tuple[set[str], bool]:
+        """The hinted paths, and whether anything at all may have changed."""
+        with self._guard:
+            taken = self._paths, self._lost
+            self._paths, self._lost = set(), False
+        return taken
+
+    def watch(self, folders: Sequence[str]) -> set[str]:
+        """Watch the first of these folders, and no others. Returns those that are watched."""
+        wanted = {folder: inode for folder in folders[:MOST_WATCHES] if (inode := _inode(folder)) is not None}
+        alive = {emitter.watch for emitter in self._observer.emitters if emitter.is_alive()}
+        for folder, (watch, inode) in list(self._watches.items()):
+            # A watch on a folder that was deleted and made again reports nothing more.
+            if wanted.get(folder) != inode or watch not in alive:
+                del self._watches[folder]
+                with suppress(KeyError, OSError):
+                    self._observer.unschedule(watch)
+        for folder, inode in wanted.items():
+            if folder not in self._watches:
+                with suppress(OSError):  # out of watches, or gone again
+                    self._watches[folder] = self._observer.schedule(self, folder, event_filter=_EVENTS), inode
+        return set(self._watches)
+
+
+def _inode(folder: str) -> int | None:
+    try:
+        return Path(folder).stat().st_ino
+    except OSError:
+        return None

@@ -1,0 +1,267 @@
+"""Keeping the index true to the stores. What another process replaced goes to the history first."""
+
+from __future__ import annotations
+
+import logging
+import os
+import time
+from collections.abc import Collection, Generator, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from filelock import FileLock, Timeout
+
+from memdesk.formats.document import Document
+from memdesk.formats.format import Format
+from memdesk.frameworks.all import all_formats, format_named
+from memdesk.history.damage import mending, set_aside_damage
+from memdesk.history.database import HistoryDatabase
+from memdesk.history.journal import Journal
+from memdesk.history.moving import follow_folder
+from memdesk.history.revisions import Revisions
+from memdesk.history.sources import Sources
+from memdesk.history.tags import Tags
+from memdesk.index import comparing, updating
+from memdesk.index.catalog import Catalog, StoreState
+from memdesk.index.comparing import Difference
+from memdesk.index.database import IndexDatabase
+from memdesk.index.moving import ids_at, move_store
+from memdesk.model.changes import Step
+from memdesk.model.errors import MemdeskError, NotFoundError, StoreBusyError, StoreError, StoreMissingError
+from memdesk.model.limits import DEEPEST_NESTING
+from memdesk.model.progress import Progress, Report, unreported
+from memdesk.model.records import digest
+from memdesk.model.stores import Source, is_url
+from memdesk.storage.files.births import is_another_folder
+from memdesk.storage.files.versions import UNSURE, unchanged
+from memdesk.storage.memory import without_collecting
+from memdesk.sync.moved_folders import moved_folders
+from memdesk.sync.moves import follow_move
+from memdesk.sync.outside_changes import outside_changes
+from memdesk.sync.store_finder import Scan, noted_identity
+
+_REPLACING_TAKES = 0.03
+_MOST_ADDITIONS = 2000
+_LEAST_TO_COMPACT = 5000
+
+log = logging.getLogger(__name__)
+
+
+class IndexingElsewhereError(MemdeskError):
+    """Another process is indexing the store, so what the index says of it may be behind."""
+
+
+class Indexer:
+    def __init__(self, index: IndexDatabase, history: HistoryDatabase) -> None:
+        self._history = history
+        self._tags = mending(Tags(history), history)
+        self._home = history.home
+        self._index = index
+        self._catalog = Catalog(index)
+        self._sources = mending(Sources(history), history)
+        self._journal = mending(Journal(history), history)
+        self._revisions = mending(Revisions(history), history)
+        self._added = 0
+
+    def scan(self, source: Source, report: Report = unreported, only: Collection[str] | None = None) -> bool:
+        """Returns whether it found a store or a folder that was not known."""
+        vacated: set[str] = set()
+        found = Scan(self._catalog, source, self._home, report, only).run(partial(self._follow_moves, source, vacated))
+        if reused := {str(Path(location).parent) for location in vacated if Path(location).exists()}:
+            self.scan(source, report, reused)  # the first scan took these files for the stores that have moved
+        if source.format and self._catalog.state(source.location):
+            self._catalog.set_format(source.location, source.format)
+        return found
+
+    def _follow_moves(self, source: Source, vacated: set[str], found: Mapping[str, str]) -> None:
+        """Adds the old locations to `vacated`.
+
+        The history goes first. If the index does not get to follow, the next scan finds the move again.
+        """
+        fresh = {location: name for location, name in found.items() if self._catalog.state(location) is None}
+        identity_of = partial(noted_identity, self._catalog, source.location)
+        for move in moved_folders(self._index, self._catalog.states_in(source.location), fresh, identity_of):
+            with ExitStack() as locks:
+                for _, location in sorted({_lock_name(s.location): s.location for s in move.stores}.items()):
+                    locks.enter_context(self._elected(location, patience=30))
+                places = {s: str(move.new_place(s.location)) for s in move.stores if self._catalog.state(s.location)}
+                ids = {store: ids_at(self._index, store, place) for store, place in places.items()}
+                set_aside_damage(self._history)  # a move reads every record of its stores
+                follow_folder(self._history, move.new_place, {k: v for each in ids.values() for k, v in each.items()})
+                for store, place in places.items():
+                    move_store(self._index, store, place, ids[store])
+                    vacated.add(store.location)
+
+    def look_for_moved(self, location: str) -> None:
+        """If a store's folder has gone or been replaced, scan its sources once for where it went."""
+        if is_url(location):
+            return
+        folder = Path(location).parent
+        for source in self._sources.all():
+            if folder.exists():
+                has_gone = is_another_folder(folder, noted_identity(self._catalog, source.location, folder))
+            else:
+                has_gone = bool(self._catalog.seen(source.location, [str(folder)]))
+            if has_gone:
+                self.scan(source)
+
+    def drop_orphans(self) -> None:
+        """Forget the stores that no source leads to any more."""
+        for location in self._catalog.seen_sources() - {source.location for source in self._sources.all()}:
+            self._catalog.unsee_source(location)
+        for store in self._catalog.orphans():
+            with self._elected(store.location, patience=30):
+                updating.drop_store(self._index, store)
+
+    def is_current(self, store: StoreState) -> bool:
+        try:
+            return unchanged(format_named(store.format).version(store.location), store.version)
+        except NotFoundError:
+            return False
+
+    def refresh(self, location: str, report: Report = unreported, *, patience: float = 5.0) -> None:
+        """Read a store and bring the index into line. A store that cannot be read is marked and keeps its records."""
+        self.look_for_moved(location)
+        with self._elected(location, patience):
+            store = self._catalog.state(location)
+            if store is None:
+                return
+            version = UNSURE
+            try:
+                store_format = format_named(store.format)
+                version = store_format.version(location)
+                self._update(store, store_format, version, report)
+            except StoreError as error:
+                is_news = isinstance(error, StoreMissingError) and store.problem != error.cause
+                if isinstance(error, StoreMissingError) and self._went_in_the_normal_course(store):
+                    self._retire(store)
+                    return
+                if is_news and Path(location).parent.is_dir() and stays_away(location):
+                    self._keep_replaced(store, comparing.emptied(self._index, store), 0, self._journal.last_settled())
+                self._catalog.note_problem(store, error.cause, UNSURE if isinstance(error, StoreBusyError) else version)
+            except NotFoundError:
+                self._catalog.note_problem(store, f"needs the format {store.format}, which is not installed", UNSURE)
+
+    def _update(self, store: StoreState, store_format: Format[Any], version: str, report: Report) -> None:
+        settled, room, began = self._journal.last_settled(), _MOST_ADDITIONS, time.time()
+        read_only, modified = store_format.why_read_only(store.location), _modified(store.location)
+        with (
+            without_collecting(),
+            closing(updating.Update(self._index, store, report)) as update,
+            closing(self._read(store, store_format, report)) as differences,
+        ):
+            for difference in differences:
+                document = cast("Document[Any]", difference.document)
+                unsettled = document.backing.unsettled
+                if unsettled and (difference.removed or difference.changed):
+                    raise StoreBusyError(store.location, "is being written by another program")
+                room -= self._keep_replaced(store, difference, room, settled, began)
+                reading = updating.Reading(document, UNSURE if unsettled else version, read_only, modified, settled)
+                update.apply(reading, difference)
+                self._added += len(difference.added)
+
+    def compact_if_grown(self, report: Report) -> bool:
+        """Once this process has added a good share of the records. Returns whether it had."""
+        if (
+            self._added < _LEAST_TO_COMPACT
+            or self._added * 5 < self._index.rows("SELECT total(size) FROM stores")[0][0]
+        ):
+            return False
+        self._added = 0
+        self._index.compact(lambda: report(Progress("Compacting the index")))
+        return True
+
+    def retire(self, store: StoreState) -> None:
+        """Forget a store that is gone. Its records go to the history, from where they can be restored."""
+        with self._elected(store.location, patience=30):
+            self._retire(store)
+
+    def _retire(self, store: StoreState) -> None:
+        emptied, store_format = comparing.emptied(self._index, store), all_formats().get(store.format)
+        known = (record.id for record in emptied.removed)
+        if not (store_format and follow_move(self._tags, self._sources, store_format, Path(store.location), known)):
+            self._keep_replaced(store, emptied, 0, self._journal.last_settled())
+        self._catalog.unsee(store.location)
+        updating.drop_store(self._index, store)
+
+    def _went_in_the_normal_course(self, store: StoreState) -> bool:
+        """Not if its source has gone too, as on an unplugged disk, nor if it is only being saved by replacement."""
+        folders = [source for source in self._catalog.sources_of(store.location) if Path(source).is_dir()]
+        return bool(format_named(store.format).comes_and_goes and folders) and stays_away(store.location)
+
+    def _read(self, store: StoreState, store_format: Format[Any], report: Report) -> Generator[Difference, None, None]:
+        try:
+            yield from comparing.differences(self._index, store, store_format, report)
+        except MemdeskError:
+            raise
+        except RecursionError as error:
+            raise StoreError(store.location, f"is nested more than {DEEPEST_NESTING} levels deep") from error
+        except MemoryError as error:
+            raise StoreError(store.location, "is too large for the memory that is free") from error
+        except Exception as error:  # a fault in one format must not stop the other stores
+            log.exception("Reading %s failed", store.location)
+            raise StoreError(store.location, f"could not be read ({type(error).__name__}: {error})") from error
+
+    def _keep_replaced(
+        self, store: StoreState, difference: Difference, room: int, landed: int, at: float | None = None
+    ) -> int:
+        """Notes at most `room` additions, and returns how many. Our changes up to `landed` are in the reading."""
+        store_format = all_formats().get(store.format)
+        if store_format and not store_format.has_history:
+            return 0
+        text_losses = _text_losses(store_format, difference) if store_format else []
+        has_losses = difference.removed or difference.changed or text_losses
+        if text_losses and difference.document and difference.document.backing.unsettled:
+            raise StoreBusyError(store.location, "is being written by another program")
+        if not (has_losses or (difference.added and store.explained is not None)):
+            return 0
+        own = self._revisions.own_work(store.location, store.explained or 0, landed)
+        losses, additions, renumbered = outside_changes(difference, text_losses, own)
+        # What was added is still in the store, so the feed can do with the last of a flood.
+        news = additions[-room:] if room and store.explained is not None else []
+        self._revisions.note_outside(losses + news, renumbered, at)
+        if renumbered:
+            self._tags.move(renumbered)
+        return len(news)
+
+    @contextmanager
+    def _elected(self, location: str, patience: float) -> Iterator[None]:
+        """One indexer for each store, so that a large one does not hold up an edit to a small one."""
+        lock = FileLock(self._home / "locks" / _lock_name(location), mode=0o600)
+        try:
+            lock.acquire(timeout=patience, poll_interval=0.005)
+        except Timeout as error:
+            raise IndexingElsewhereError(f"{location} is being indexed by another Memdesk process") from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def _lock_name(location: str) -> str:
+    return digest(location)[:2]
+
+
+def _text_losses(store_format: Format[Any], difference: Difference) -> list[Step]:
+    """Headings and the like that were replaced or removed. A text that has gone is also kept whole, out of sight."""
+    steps = []
+    for _, old, new in difference.texts:
+        if old and not (new and new.fields["text"].startswith(old.fields["text"].rstrip("\n") + "\n")):
+            steps += [step for step in store_format.structure_steps(old, new) if step.before]
+        if old and new is None:
+            steps.append(Step(old, None, derived=True))
+    return steps
+
+
+def stays_away(location: str) -> bool:
+    time.sleep(_REPLACING_TAKES)
+    return not os.path.lexists(location)
+
+
+def _modified(location: str) -> float | None:
+    try:
+        return Path(location).stat().st_mtime
+    except OSError:
+        return None

@@ -1,0 +1,196 @@
+"""Finding the stores of a source by their content. A later scan looks only at what has changed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+
+from memdesk.formats.format import Match
+from memdesk.formats.probe import Probe
+from memdesk.frameworks.all import all_formats, detect
+from memdesk.index.catalog import Catalog, Role, Seen
+from memdesk.model.progress import Progress, Report
+from memdesk.model.records import digest
+from memdesk.model.stores import Source, original_of, short_name
+from memdesk.model.values import printable
+from memdesk.storage.files.births import folder_identity, is_another_folder
+from memdesk.storage.files.swap import TEMPORARY_PREFIX
+from memdesk.storage.files.versions import MISSING, UNSURE, database_version, file_version
+
+_SKIPPED_FOLDERS = frozenset(
+    (
+        ".git",
+        ".hg",
+        ".svn",
+        "node_modules",
+        "__pycache__",
+        "site-packages",
+        ".tox",
+        ".nox",
+        ".mypy_cache",
+        ".cache",
+        ".Trash",
+    )
+)
+_ENVIRONMENT_MARKS = frozenset(("pyvenv.cfg", "conda-meta"))
+_TEMPORARY_PREFIXES = (TEMPORARY_PREFIX, ".deepcrew_mem_", ".memory-", "._", ".#")
+_SIDECARS = ("-wal", "-shm", "-journal")
+_DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".db3")
+_SQLITE_PAGE = 512
+# In what is noted of a folder, this stands between its identity and its version.
+_IDENTITY_MARK = "@"
+
+
+def noted_identity(catalog: Catalog, source: str, folder: Path) -> str:
+    """Of the folder that the last scan saw at this path. Empty if unknown."""
+    return _identity_in(catalog.seen(source, [str(folder)]).get(str(folder)))
+
+
+def _identity_in(seen: Seen | None) -> str:
+    return seen.version.rpartition(_IDENTITY_MARK)[0] if seen else ""
+
+
+def is_transient(name: str) -> bool:
+    return name.startswith(_TEMPORARY_PREFIXES) or name.endswith(_SIDECARS)
+
+
+class Scan:
+    """One look at one source. Nothing is recorded unless it runs to its end."""
+
+    def __init__(
+        self, catalog: Catalog, source: Source, home: Path, report: Report, only: Collection[str] | None
+    ) -> None:
+        """`only` limits it to those folders and files, and to whatever is new in them."""
+        self._only = only
+        self._catalog = catalog
+        self._source = source
+        self._home = str(home.resolve())
+        self._report = report
+        self._suffixes = tuple({suffix for each in all_formats().values() for suffix in each.suffixes})
+        # A file that no format wanted deserves another look once the formats differ.
+        self._salt = digest(source.format or "", *all_formats())[:6]
+        self._seen = catalog.seen(source.location, None if only is None else [source.location, *only])
+        self._found: dict[str, Seen] = {}
+        self._gone: dict[str, Seen] = {}
+        self._stores: dict[str, str] = {}
+        self._real = {os.path.realpath(source.location)}
+
+    def run(self, before_noting: Callable[[Mapping[str, str]], None]) -> bool:
+        """Returns whether it found a store or a folder that was not known.
+
+        `before_noting` is given the formats of the new stores, before any process can index them.
+        """
+        root, only = self._source.location, self._only
+        first = root not in self._seen
+        if first and self._source.format and not Path(root).is_dir():
+            self._note_store(root, self._source.format)
+        elif first:
+            self._walk(root)
+        for count, (path, seen) in enumerate(list(self._seen.items())):
+            if seen.role is not Role.STORE and (only is None or path in only):
+                self._revisit(path, seen, insist=only is not None)
+            if count % 2000 == 1999:
+                self._tell()
+        if self._stores and not first:
+            before_noting(self._stores)
+        self._catalog.note_seen(root, self._found, self._gone, self._stores, first=first)
+        new_folders = (
+            path for path, seen in self._found.items() if seen.role is Role.FOLDER and path not in self._seen
+        )
+        return bool(self._stores) or any(new_folders)
+
+    def _tell(self) -> None:
+        self._report(Progress(f"Looking for memory in {short_name(self._source.location)}", len(self._found)))
+
+    def _version(self, path: str, role: Role) -> str:
+        is_database = role is Role.OTHER and not path.lower().endswith(self._suffixes)
+        version = database_version(path) if is_database else file_version(path)
+        return version if version == MISSING else version + self._salt
+
+    def _revisit(self, path: str, seen: Seen, *, insist: bool) -> None:
+        version = self._version(path, seen.role)
+        _, mark, noted = seen.version.rpartition(_IDENTITY_MARK)
+        lacks_identity = seen.role is Role.FOLDER and not mark
+        if version == MISSING:
+            # A folder stays until a whole scan has had the chance to find where it went.
+            if self._only is None or seen.role is not Role.FOLDER:
+                self._gone[path] = seen
+        elif insist or lacks_identity or version != noted or version == UNSURE + self._salt:
+            (self._walk if seen.role is Role.FOLDER else self._examine)(path)
+
+    def _walk(self, top: str) -> None:
+        folders = [top]
+        while folders:
+            folder = folders.pop()
+            self._tell()
+            version = self._version(folder, Role.FOLDER)
+            if version == MISSING:
+                continue
+            self._note_folder(folder, version)
+            try:
+                with os.scandir(folder) as listing:
+                    entries = sorted(listing, key=lambda entry: entry.name)
+            except OSError:
+                continue
+            if folder != self._source.location and any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
+                continue
+            if self._only is not None:
+                self._seen |= self._catalog.seen(self._source.location, [entry.path for entry in entries])
+            for entry in entries:
+                if entry.path in self._seen or entry.path in self._found or printable(entry.name) != entry.name:
+                    continue
+                try:
+                    if entry.is_dir():
+                        folders += [entry.path] if self._is_worth_entering(entry) else []
+                    elif entry.is_file() and self._could_be_store(entry):
+                        self._examine(entry.path)
+                except OSError:
+                    continue
+
+    def _is_worth_entering(self, entry: os.DirEntry[str]) -> bool:
+        return entry.name not in _SKIPPED_FOLDERS and entry.path != self._home and self._is_new_place(entry)
+
+    def _is_new_place(self, entry: os.DirEntry[str]) -> bool:
+        """A link is followed only where it leads somewhere that this source does not already cover."""
+        if not entry.is_symlink():
+            return True
+        target = Path(entry.path).resolve()
+        covered = [*self._real, str(Path(entry.path).parent.resolve())]
+        if any(target.is_relative_to(place) or Path(place).is_relative_to(target) for place in covered):
+            return False
+        self._real.add(str(target))
+        return True
+
+    def _could_be_store(self, entry: os.DirEntry[str]) -> bool:
+        name = entry.name.lower()
+        if is_transient(name):
+            return False
+        named_so = name.endswith((*self._suffixes, *_DATABASE_SUFFIXES))
+        return (named_so or entry.stat().st_size % _SQLITE_PAGE == 0) and self._is_new_place(entry)
+
+    def _examine(self, path: str) -> None:
+        if original_of(Path(path).name):  # no agent reads it, so it is pointed out and not indexed
+            self._note(path, Seen(Role.COPY, self._version(path, Role.COPY)))
+            return
+        version = self._version(path, Role.OTHER)
+        probe = Probe(Path(path))
+        named = self._source.format
+        found = detect(probe, at_least=Match.BY_FORMAT if named else Match.LIKELY, only=named)
+        if found:
+            self._note_store(path, found.name)
+        else:
+            self._note(path, Seen(Role.LOCKED, UNSURE) if probe.is_locked else Seen(Role.OTHER, version))
+
+    def _note_folder(self, path: str, version: str) -> None:
+        # A replaced folder keeps its note until a whole scan has had the chance to find where it went.
+        if self._only is None or not is_another_folder(path, _identity_in(self._seen.get(path))):
+            self._note(path, Seen(Role.FOLDER, folder_identity(path) + _IDENTITY_MARK + version))
+
+    def _note_store(self, path: str, format_name: str) -> None:
+        self._found[path] = Seen(Role.STORE, "")
+        self._stores[path] = format_name
+
+    def _note(self, path: str, seen: Seen) -> None:
+        if self._seen.get(path) != seen:
+            self._found[path] = seen

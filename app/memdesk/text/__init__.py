@@ -1,0 +1,1 @@
+"""Reading and changing prose, numbers and secrets. It touches no store."""

@@ -1,0 +1,1 @@
+"""What the window shows, put together in a worker process."""

@@ -1,0 +1,167 @@
+"""What the detail pane shows for a row."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+
+from memdesk.features.sessions.summaries import MAX_MESSAGES
+from memdesk.frameworks.all import format_named
+from memdesk.index.lookup import CollectionSummary, collections_by_id, count_before, members, records_by_id
+from memdesk.model.changes import Revision
+from memdesk.model.errors import StoreError
+from memdesk.model.records import Part, Record, Shape, clip, collection_id, is_collection_id
+from memdesk.model.review import Annotation
+from memdesk.model.stores import Store
+from memdesk.model.values import pretty
+from memdesk.text.diffs import diff_of
+from memdesk.views.listings import current_id, framework_of, who_made
+from memdesk.views.markdown import as_code_html, to_html
+from memdesk.views.pages import (
+    MESSAGES_A_PAGE,
+    REVISION,
+    ConversationPage,
+    GonePage,
+    Heading,
+    Message,
+    Page,
+    RecordPage,
+    RevisionEntry,
+    RevisionPage,
+    TextPage,
+)
+from memdesk.workspace.workspace import Workspace
+from memdesk.writing.transaction import BYTES
+
+_LONGEST_MESSAGE = 8000
+# The agent's window is worked out from the whole session at each update, which past this takes seconds.
+_MOST_DRAWN = 10_000
+_REVISIONS_SHOWN = 30
+
+
+def open_page(workspace: Workspace, identifier: str, offset: int | None) -> Page:
+    """A message opens in its session and a note in its file. `offset` picks a session's page; by default the last."""
+    if identifier.startswith(REVISION):
+        found = workspace.revisions.by_id([int(identifier.removeprefix(REVISION))])
+        if not found:
+            return GonePage(identifier, [])
+        return RevisionPage(found[0].step.record.label, found[0].step.record.store, _entries(workspace, found))
+    record = None
+    if not is_collection_id(identifier) and (heir := current_id(workspace, identifier)):
+        record = records_by_id(workspace.index, [heir]).get(heir)
+    group_id = collection_id(record.store, record.collection) if record else identifier
+    group = collections_by_id(workspace.index, [group_id]).get(group_id)
+    store = next(iter(workspace.catalog.stores(group.store)), None) if group else None
+    if group is None or store is None:
+        return GonePage(identifier, history_of(workspace, identifier))
+    store = replace(store, read_only=format_named(store.format).why_read_only(store.location))
+    if record and group.shape is Shape.RECORDS:
+        store_format = format_named(record.format)
+        heading = _heading(workspace, record.id, record.label, store, group)
+        takes_new_fields = store_format.new_field(record, "") is not None
+        return RecordPage(heading, record, store_format.form(record), takes_new_fields)
+    heading = _heading(workspace, group.id, group.title, store, group)
+    if group.shape is Shape.TEXT:
+        return _text_page(workspace, heading, group, record)
+    return _conversation_page(workspace, heading, group, record, offset)
+
+
+def history_of(workspace: Workspace, identifier: str) -> list[RevisionEntry]:
+    return _entries(workspace, workspace.revisions.of(identifier, _REVISIONS_SHOWN))
+
+
+def _entries(workspace: Workspace, revisions: list[Revision]) -> list[RevisionEntry]:
+    undone = workspace.journal.undone_among([revision.change for revision in revisions if revision.change])
+    return [
+        RevisionEntry(
+            id=revision.id,
+            time=revision.time,
+            who=who_made(revision),
+            action=revision.step.action,
+            label=revision.step.record.label,
+            record_id=revision.step.record.id,
+            diff=diff_of(revision.step),
+            restorable=revision.step.before is not None and revision.step.record.collection != BYTES,
+            removed_together=0
+            if revision.step.after or revision.change
+            else workspace.revisions.count_removed_with(revision),
+            undoable=revision.change if revision.change not in undone else None,
+        )
+        for revision in revisions
+    ]
+
+
+def _heading(workspace: Workspace, identifier: str, title: str, store: Store, group: CollectionSummary) -> Heading:
+    last = next(iter(workspace.revisions.of(identifier, 1)), None)
+    edited = (who_made(last).partition(" (")[0].lower(), last.time) if last else None
+    return Heading(
+        identifier,
+        title,
+        framework_of(store.format),
+        store,
+        group.name,
+        clip(group.title, 40),
+        group.user,
+        edited,
+        workspace.tags.annotations([identifier]).get(identifier, Annotation()),
+    )
+
+
+def _text_page(workspace: Workspace, heading: Heading, group: CollectionSummary, focus: Record | None) -> TextPage:
+    with suppress(StoreError), format_named(group.format).open(group.store) as document:
+        if (whole := document.whole(group.name)) and not (document.backing.unsettled and heading.store.problem):
+            found = document.find([focus])[0] if focus else None
+            return TextPage(
+                heading,
+                whole,
+                found,
+                document.format.why_fixed(whole) is None,
+                readable=True,
+            )
+    text = "\n".join(record.extra.get("marker", "") + record.text for record in members(workspace.index, group.id))
+    stand_in = Record(
+        id=group.id,
+        kind=group.kind,
+        format=group.format,
+        store=group.store,
+        collection=group.name,
+        text=text,
+        fields={"text": text},
+        part=Part.WHOLE,
+    )
+    return TextPage(heading, stand_in, None, removable=False, readable=False)
+
+
+def _conversation_page(
+    workspace: Workspace, heading: Heading, group: CollectionSummary, focus: Record | None, offset: int | None
+) -> ConversationPage:
+    last_page = max(0, group.size - MESSAGES_A_PAGE)
+    if offset is None:
+        offset = count_before(workspace.index, group.id, focus.position) - MESSAGES_A_PAGE // 3 if focus else last_page
+    offset = max(0, min(offset, last_page))
+    # Twice a page, so that what the agent adds while the end is in view joins the page that is open.
+    limit = MESSAGES_A_PAGE * (2 if group.size - offset <= 2 * MESSAGES_A_PAGE else 1)
+    records = members(workspace.index, group.id, offset=offset, limit=limit)
+    most = int(workspace.settings.preview_options(group.store).get("max_messages", MAX_MESSAGES))
+    return ConversationPage(
+        heading,
+        list(map(_message, records)),
+        offset,
+        group.size,
+        focus.id if focus else None,
+        format_named(group.format).has_window and group.size <= _MOST_DRAWN,
+        group.size > most,
+    )
+
+
+def _message(record: Record) -> Message:
+    text = record.text[:_LONGEST_MESSAGE]
+    cut = len(text) < len(record.text)
+    if cut:  # the window asks for the rest when it needs it
+        record = replace(record, text=text, fields={})
+    if record.part in (Part.CALL, Part.RESULT, Part.OTHER):
+        with suppress(ValueError, RecursionError):
+            text = pretty(json.loads(text))
+        return Message(record, as_code_html(text), cut)
+    return Message(record, to_html(text), cut)

@@ -1,0 +1,273 @@
+"""What the window is given to show. Plain data, made in a worker process."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from memdesk.model.changes import Change, Template
+from memdesk.model.id_list import IdList
+from memdesk.model.insights import Endpoint
+from memdesk.model.previews import Unseen
+from memdesk.model.records import FormField, Kind, Record
+from memdesk.model.review import Annotation, Choice
+from memdesk.model.searches import Meaning, SavedSearch
+from memdesk.model.stores import Store
+from memdesk.model.watches import Status
+
+Spans = list[tuple[int, int]]
+MESSAGES_A_PAGE = 30
+# Of a longer text, only this much has an outline, and no lines are shaded.
+LONGEST_RENDERED = 500_000
+# An activity row's id is this and its revision's number.
+REVISION = "entry-"
+
+
+class Mode(enum.Enum):
+    BROWSE = enum.auto()
+    SEARCH = enum.auto()
+    ACTIVITY = enum.auto()
+    SIMILAR = enum.auto()  # to the record whose id is the place
+    EVIDENCE = enum.auto()  # the records behind a statement, whose handle is the place
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a list shows."""
+
+    mode: Mode = Mode.BROWSE
+    kinds: tuple[Kind, ...] = tuple(Kind)
+    place: str | None = None  # a source or a store
+    query: str = ""
+    match_case: bool = False
+    meaning: bool = False
+    order: str = "time"
+    descending: bool = True
+    order_is_cell: bool = False
+    limit: int = 300  # for a search and the activity, which grow as the user scrolls
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    kind: Kind
+    title: str
+    where: str
+    text: str
+    time: datetime | None
+    title_spans: Spans = field(default_factory=list)
+    text_spans: Spans = field(default_factory=list)
+    cells: dict[str, Any] = field(default_factory=dict)
+    flag: str = ""  # why the row deserves a second look
+
+
+@dataclass(frozen=True)
+class Listing:
+    ids: IdList
+    rows: list[Row]  # those around the top of the view, to paint at once
+    more: bool = False
+    columns: list[tuple[str, bool]] = field(default_factory=list)  # each property, and whether it is a number
+    moved: dict[str, str] = field(default_factory=dict)  # the new ids of followed rows
+    hints: list[str] = field(default_factory=list)  # why a search may have missed something
+    selection: list[tuple[int, int]] | None = None  # where the runs of a large selection now are
+
+
+@dataclass(frozen=True)
+class SourceEntry:
+    location: str
+    label: str
+    stores: list[Store]
+    missing: bool
+
+
+@dataclass(frozen=True)
+class Target:
+    """One kind of record that can be created in one store."""
+
+    store: str
+    format: str
+    framework: str
+    template: Template
+    collections: list[str]
+
+
+@dataclass(frozen=True)
+class Alert:
+    """An edit that another process overwrote."""
+
+    id: str
+    status: Status
+    label: str
+    message: str
+    store: str
+    record_id: str  # what to open to see it
+    shown_on: frozenset[str]  # its record under each id, and its collection
+    reapplied_in: int | None
+
+
+@dataclass(frozen=True)
+class Overview:
+    counts: dict[Kind, int]
+    sources: list[SourceEntry]
+    stores: list[Store]
+    troubles: list[str]  # those that belong to no store
+    alerts: list[Alert]
+    never_reapplied: list[str]
+    searches: list[SavedSearch]
+    meaning: Meaning
+    lookups: tuple[int, int]  # in the discovery caches, through Memdesk's tools and stores: the hits, and all
+    undo: str | None
+    redo: str | None
+    suggestions: list[tuple[str, str]]  # usual places that are not sources yet, each with its framework
+
+
+@dataclass(frozen=True)
+class Heading:
+    """The top of the detail pane."""
+
+    id: str
+    title: str
+    framework: str
+    store: Store
+    collection: str
+    group: str  # the collection's title
+    user: str | None
+    edited: tuple[str, datetime] | None = None  # by whom, and when
+    annotation: Annotation = field(default_factory=Annotation)
+
+
+@dataclass(frozen=True)
+class RecordPage:
+    heading: Heading
+    record: Record
+    form: list[FormField]
+    takes_new_fields: bool
+
+
+@dataclass(frozen=True)
+class Message:
+    record: Record
+    html: str
+    cut: bool  # the record has only the start of its long text, and no fields
+
+
+@dataclass(frozen=True)
+class ConversationPage:
+    heading: Heading
+    messages: list[Message]
+    offset: int
+    total: int
+    focus: str | None
+    has_window: bool  # whether the agent treats some messages differently
+    is_long: bool  # long enough to suggest a summary
+
+
+@dataclass(frozen=True)
+class TextPage:
+    heading: Heading
+    whole: Record
+    focus: Record | None
+    removable: bool  # whether the file may be deleted or renamed
+    readable: bool  # otherwise the text is pieced together from the last good records
+
+
+@dataclass(frozen=True)
+class DiffLine:
+    sign: str  # "-", "+", " ", or "…" for lines left out
+    text: str
+    spans: Spans = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class RevisionEntry:
+    id: int
+    time: datetime
+    who: str
+    action: str
+    label: str
+    record_id: str
+    diff: list[DiffLine]
+    restorable: bool
+    removed_together: int  # how many records went in the same stroke
+    undoable: int | None  # its change, while that can be undone
+
+
+@dataclass(frozen=True)
+class RevisionPage:
+    title: str
+    store: str
+    entries: list[RevisionEntry]
+
+
+@dataclass(frozen=True)
+class GonePage:
+    id: str
+    entries: list[RevisionEntry]
+
+
+Page = RecordPage | ConversationPage | TextPage | RevisionPage | GonePage
+
+
+@dataclass(frozen=True)
+class Rendering:
+    html: str
+    outline: list[tuple[int, int, str]]  # each heading's line, level and text
+    cut: bool
+    unseen: Sequence[Unseen] = ()
+
+
+@dataclass(frozen=True)
+class Saved:
+    change: Change | None
+    sent: Record  # the record with the user's edit and no one else's: the base for whatever they typed meanwhile
+
+
+@dataclass(frozen=True)
+class Added:
+    location: str
+    warning: str = ""
+
+
+@dataclass(frozen=True)
+class Choices:
+    """For adding a source by hand."""
+
+    formats: list[tuple[str, str]]  # each with its framework
+    url_examples: list[str]
+
+
+@dataclass(frozen=True)
+class GeneralSettings:
+    used_mb: float  # by other processes' changes in the history
+    kept_mb: float
+    expiry_days: int
+
+
+@dataclass(frozen=True)
+class UpkeepSettings:
+    folders: list[str]  # for which insights can be generated
+    users: list[str]
+    weekly: list[tuple[str, str]]  # folder and user
+    caches: dict[str, bool]  # whether each expires on schedule
+    expiry_days: int
+    endpoint: Endpoint
+
+
+@dataclass(frozen=True)
+class Plot:
+    points: list[tuple[str, str, float, float]]  # id, title, across, up
+    bins: list[tuple[float, float, int]]  # from, to, count
+    total: int
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A choice as the window shows it, with any secret masked."""
+
+    choice: Choice
+    title: str
+    diff: list[DiffLine]
+    is_plain: bool  # only text, with no secret: one that can be merged

@@ -1,0 +1,1 @@
+"""The processes that do the window's work."""

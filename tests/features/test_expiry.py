@@ -1,0 +1,72 @@
+import json
+import subprocess
+from datetime import datetime, timedelta
+
+import pytest
+
+from memdesk.agents import DiscoveryCache, ResearchTools
+from memdesk.features.schedules import do_chores
+from memdesk.model.changes import Origin
+from tests.support.helpers import PROGRAM, one, wait_until
+
+
+@pytest.fixture
+def cache(library, home):
+    (path := home / ".crystalyse/discoveries.json").parent.mkdir()
+    ages = {"Old": 31, "Hit": 90, "Searched": 90, "Pinned": 90, "Fresh": 29}
+    entries = {
+        name: {"formula": name, "properties": {}, "timestamp": (datetime.now() - timedelta(days=age)).isoformat()}
+        for name, age in ages.items()
+    }
+    path.write_text(json.dumps(entries | {"Undated": {"formula": "Undated", "properties": {}}}))
+    library.add(path.parent)
+    DiscoveryCache().get_cached_result("Hit")
+    with ResearchTools() as tools:
+        tools.search_discoveries("searched")
+    library.pin(one(library, "Pinned"))
+    return path
+
+
+def test_only_what_was_neither_saved_nor_hit_nor_pinned_expires(library, cache):
+    assert [record.title for record in library.expired()] == ["Old"]
+    library.settings(expiry_days=7)
+    library.pin(one(library, "tag:pinned"), pinned=False)
+    assert [record.title for record in library.expired()] == ["Pinned", "Old", "Fresh"]
+
+
+def test_a_pin_follows_a_rename(library, cache):
+    library.edit(one(library, "tag:pinned"), set={"formula": "Renamed"})
+    assert one(library, "tag:pinned").title == "Renamed"
+
+
+def test_nothing_is_removed_until_that_is_turned_on_and_an_undo_lasts(library, cache):
+    before = cache.read_bytes()
+    do_chores(library._workspace)
+    assert cache.read_bytes() == before
+    library.settings(expire={cache: True})
+    library.search("")
+    assert cache.read_bytes() == before
+    do_chores(library._workspace)
+    (change,) = library.history()
+    assert (change.origin, [step.before.title for step in change.steps]) == (Origin.SCHEDULE, ["Old"])
+    library.undo(change)
+    assert (cache.read_bytes(), library.expired()) == (before, [])
+
+
+def test_watch_writes_weekly_insights_once(library, crystalyse):
+    library.settings(weekly_insights={(crystalyse, "default"): True})
+    with subprocess.Popen([PROGRAM, "watch"], stdout=subprocess.DEVNULL) as watch:
+        try:
+            wait_until(library.history)
+        finally:
+            watch.terminate()
+    do_chores(library._workspace)
+    assert [change.summary for change in library.history()] == ["Write insights for default"]
+    assert (crystalyse / "insights_default.md").read_text().startswith("# Research Insights")
+
+
+def test_a_chore_that_fails_is_a_problem(library, cache):
+    library.settings(expire={cache: True})
+    cache.chmod(0o444)
+    do_chores(library._workspace)
+    assert "scheduled expiry failed" in library.problems()[0]
