@@ -8,6 +8,7 @@ import time
 import pytest
 
 from memdesk import InvalidEditError, StoreError
+from memdesk.formats.repairs import as_utf8
 from tests.support.helpers import files_in, one, sql, store_at, texts
 
 CACHE = """{
@@ -63,13 +64,89 @@ def test_a_letter_that_windows_1252_lacks_is_escaped_in_json_and_refused_in_mark
     assert (folder / "memory_ana.md").read_bytes() == NOTES.encode("cp1252")
 
 
+JAPANESE = "焼成温度は900度です。表を参照してください。"
+CHINESE = "烧结温度是900度，请记住这个数值。"
+LEGACY = [
+    ("cp1252", "Windows-1252", "Müller fires at 900 °C"),
+    ("cp932", "Shift JIS", JAPANESE),
+    ("euc_jp", "EUC-JP", JAPANESE),
+    ("gbk", "GB18030", CHINESE),
+    ("euc_kr", "EUC-KR", "소결 온도는 900도입니다"),
+]
+LAYOUTS = {
+    "notes.md": "- %s\n",
+    "memory.json": '{\n  "k": "%s"\n}',
+    "graph.jsonl": '{"type":"entity","name":"A","entityType":"sample","observations":["%s"]}\n',
+}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+@pytest.mark.parametrize(("codec", "label", "text"), LEGACY, ids=[codec for codec, _, _ in LEGACY])
+class TestALegacyEncoding:
+    @pytest.fixture
+    def path(self, library, home, name, codec, label, text):
+        (home / name).write_bytes((LAYOUTS[name] % text).encode(codec))
+        library.add(home / name)
+        return home / name
+
+    def test_reads_right(self, library, path, text):
+        assert text in texts(library)
+
+    def test_is_named_on_its_store(self, library, path, label):
+        (warning,) = store_at(library, path).warnings
+        assert f"was read as {label}" in warning
+
+    def test_is_kept_by_an_edit(self, library, path, codec, text):
+        before = path.read_bytes()
+        (record,) = [record for record in library.search("", 0) if record.text == text]
+        library.edit(record, text=text.replace("900", "950"))
+        assert path.read_bytes() == before.replace(b"900", b"950")
+
+
+def test_a_letter_that_shift_jis_lacks_is_escaped_in_json(library, home):
+    (path := home / "memory.json").write_bytes(f'{{"k": "{JAPANESE}"}}'.encode("cp932"))
+    library.add(path)
+    library.edit(one(library, ""), text=JAPANESE + "é〜")
+    assert json.loads(path.read_bytes().decode("cp932")) == {"k": JAPANESE + "é〜"}
+
+
+def test_an_edit_that_would_change_the_bytes_of_other_letters_is_refused(library, home):
+    stored = b"- \xfb\xfc" + f"橋さん: {JAPANESE}\n- one\n".encode("cp932")
+    (path := home / "notes.md").write_bytes(stored)
+    library.add(path)
+    assert texts(library, "900") == [f"髙橋さん: {JAPANESE}"]
+    with pytest.raises(InvalidEditError, match="Shift JIS, with letters whose bytes would change"):
+        library.edit(one(library, "one"), text="two")
+    assert path.read_bytes() == stored
+
+
+@pytest.mark.parametrize("text", ["BMW lent the cells", "\x1b[31mred\x1b[0m", 'Use <meta charset="windows-1252">'])
+def test_ascii_that_resembles_something_else_is_saved_as_utf8(library, home, text):
+    (path := home / "notes.md").write_text(f"{text}\n\none\n")
+    library.add(path)
+    library.edit(one(library, "one"), text="TiO₂")
+    assert (path.read_bytes(), library.problems()) == (f"{text}\n\nTiO₂\n".encode(), [])
+
+
+def test_bytes_that_fit_no_encoding_are_named_on_their_store(library, home):
+    (path := home / "notes.md").write_bytes("- “Müller”\n".encode() + b"- a \x81 b\n")
+    (store,) = library.add(path)
+    assert texts(library) == ["a \ufffd b", "“Müller”"]
+    assert "encoding was not recognised" in store.warnings[0]
+
+
+def test_a_repair_leaves_lines_alone_that_are_utf8_already():
+    _, repaired = as_utf8(b"- caf\xe9 noir\n" + "- Müller\n".encode())
+    assert repaired.decode() == "- café noir\n- Müller\n"
+
+
 def test_a_title_with_no_break_spaces_is_recognised(library, home):
     (home / "memory_ana.md").write_text(NOTES.replace(" ", "\xa0"))
     assert [store.format for store in library.add(home)] == ["crystalyse-notes"]
     assert len(library.search('"fire at"')) == 1
 
 
-def test_a_stray_byte_in_utf8_costs_only_itself(library, folder):
+def test_a_letter_that_is_cut_off_at_the_end_of_utf8_costs_only_itself(library, folder):
     path = folder / "memory_ana.md"
     path.write_bytes(NOTES.encode() + b"- caf\xe9\n")
     library.add(folder)

@@ -89,7 +89,9 @@ def test_bad_lines_are_named_and_survive_their_neighbours_edits(library, lines):
     first, second = lines.read_bytes().splitlines(keepends=True)
     bad = b'{"memory_id": "cut\xff\n[1]\n'
     lines.write_bytes(first + bad + second)
-    assert [warning[:6] for warning in store_at(library, lines).warnings] == ["line 2", "line 3"]
+    encoding, *skipped = store_at(library, lines).warnings
+    assert "was read as Windows-1252" in encoding  # because of the stray byte
+    assert [warning[:6] for warning in skipped] == ["line 2", "line 3"]
     library.edit(one(library, "Sechs"), text="Sieben")
     library.delete(one(library, "Einschlusskriterien"))
     assert lines.read_bytes() == bad + second.replace(

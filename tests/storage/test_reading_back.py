@@ -20,7 +20,7 @@ ODD = "\b\b\b\0\x1b\x7f\x85\u2028\ufeff\ud83d"
     ("stored", "text", "cause"),
     [
         (b"- one\n", "one\b\b\b", "would no longer read as a text file"),
-        (b"one\n", "o\0n\0e\0!", "would read back as other text, in UTF-16-LE"),
+        (b"one\n", "o\0n\0e\0 \0t\0w\0o\0!", "would read back as other text, in UTF-16-LE"),
         (b"one\n", "\ufeffone", "reads as a byte order mark"),
         (b"- one\n", "half \ud83d", "half a character"),
         ("- one\n- Müller\n".encode(), "caf\udce9", "half a character"),
@@ -31,9 +31,10 @@ ODD = "\b\b\b\0\x1b\x7f\x85\u2028\ufeff\ud83d"
 def test_a_note_that_would_not_read_back_is_refused(library, home, stored, text, cause):
     (path := home / "notes.md").write_bytes(stored)
     library.add(path)
+    problems = library.problems()
     with pytest.raises(InvalidEditError, match=cause):
         library.edit(one(library, "one"), text=text)
-    assert (path.read_bytes(), library.history(), library.problems()) == (stored, [], [])
+    assert (path.read_bytes(), library.history(), library.problems()) == (stored, [], problems)
 
 
 @pytest.mark.parametrize("text", ["\b\b\b", "caf\udce9"])
@@ -56,9 +57,10 @@ def test_odd_characters_that_do_read_back_are_written(library, home):
 def test_json_takes_any_character_as_an_escape(library, home, codec):
     (path := home / "memory.json").write_bytes('{"k": "one", "by": "Müller"}'.encode(codec))
     library.add(path)
+    problems = library.problems()
     library.edit(one(library, "one"), text=ODD)
     assert json.loads(path.read_bytes().decode(codec)) == {"k": ODD, "by": "Müller"}
-    assert library.problems() == []
+    assert library.problems() == problems
 
 
 def test_a_value_that_is_nested_too_deeply_to_be_read_is_refused(library, crystalyse):

@@ -149,7 +149,8 @@ class Document(ABC, Generic[B]):
     @property
     def warnings(self) -> list[str]:
         more = len(self._warnings) + self._only_counted - _MOST_WARNINGS
-        return list(self._warnings)[:_MOST_WARNINGS] + ([f"and {more:,} more"] if more > 0 else [])
+        skipped = list(self._warnings)[:_MOST_WARNINGS] + ([f"and {more:,} more"] if more > 0 else [])
+        return self.backing.warnings() + skipped
 
     def time(self, value: Any, where: str, *, zone: tzinfo | None = None) -> datetime | None:
         moment = parse_time(value, zone=zone)

@@ -19,7 +19,18 @@ def as_utf8(data: bytes, *, bom_harms: bool = True) -> Mended:
     causes = [f"it is saved as {encoding.label}"] if encoding.codec != "utf-8" else []
     causes += ["it has bytes that are not UTF-8"] if printable(text) != text else []
     causes += ["it starts with a byte order mark"] if encoding.bom and bom_harms and not causes else []
+    if encoding.codec == "cp1252":
+        return causes, b"".join(map(_line_as_utf8, data.splitlines(keepends=True)))
     return causes, printable(text).encode() if causes else data
+
+
+def _line_as_utf8(line: bytes) -> bytes:
+    """One stray byte makes a UTF-8 file read as Windows-1252. Converting its other lines would garble them."""
+    try:
+        line.decode()
+    except UnicodeDecodeError:
+        return line.decode("cp1252", "replace").encode()
+    return line
 
 
 def whole_json(data: bytes, blank: str) -> Mended:

@@ -37,6 +37,10 @@ class Backing(ABC):
     unsettled: bool = False
     exists: bool = True
 
+    def warnings(self) -> list[str]:
+        """What the user should know about how the store was read."""
+        return []
+
     @abstractmethod
     def patch(self) -> Patch:
         """What is staged."""

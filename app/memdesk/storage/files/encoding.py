@@ -5,15 +5,24 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+# Few, because each is one more to mistake a text for. With Big5 or Windows-1251, "Ångström" and "3.9 Å" are misread.
+LEGACY_ENCODINGS = {
+    "cp1252": "Windows-1252",
+    "cp932": "Shift JIS",
+    "euc_jis_2004": "EUC-JP",
+    "gb18030": "GB18030",
+    "cp949": "EUC-KR",
+}
+# chardet's name for text with a byte order mark leaves out the byte order, which saving must keep.
+_MARKS = {
+    "utf-8": {codecs.BOM_UTF8: "utf-8"},
+    "utf-16": {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"},
+    "utf-32": {codecs.BOM_UTF32_LE: "utf-32-le", codecs.BOM_UTF32_BE: "utf-32-be"},
+}
+_NO_MATCH_CONFIDENCE = 0.1
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _DECODED_LETTER = re.compile("[\x80-\ud7ff\ue000-\U0010ffff]")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
@@ -23,22 +32,29 @@ _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 class Encoding:
     codec: str = "utf-8"
     bom: bytes = b""
+    # False where chardet recognised no encoding, so that the bytes may not fit this one.
+    is_recognised: bool = field(default=True, compare=False)
 
     @property
     def label(self) -> str:
-        return "Windows-1252" if self.codec == "cp1252" else self.codec.upper()
+        return LEGACY_ENCODINGS.get(self.codec, self.codec.upper())
+
+    @property
+    def is_unicode(self) -> bool:
+        return self.codec not in LEGACY_ENCODINGS
 
     def replace_lacking(self, text: str, spell: Callable[[str], str]) -> str:
         """Spell each letter that this encoding cannot hold in some other way."""
-        if self.codec != "cp1252":
+        if self.is_unicode:
             return text
-        return _DECODED_LETTER.sub(
-            lambda found: found[0] if found[0].encode("cp1252", "ignore") else spell(found[0]), text
-        )
+        return _DECODED_LETTER.sub(lambda found: found[0] if self._holds(found[0]) else spell(found[0]), text)
+
+    def _holds(self, letter: str) -> bool:
+        return letter.encode(self.codec, "ignore").decode(self.codec) == letter
 
     @property
     def _errors(self) -> str:
-        return "surrogateescape" if self.codec in ("utf-8", "cp1252") else "surrogatepass"
+        return "surrogatepass" if self.codec.startswith(("utf-16", "utf-32")) else "surrogateescape"
 
     def encode(self, text: str) -> bytes:
         return self.bom + text.encode(self.codec, self._errors)
@@ -47,20 +63,43 @@ class Encoding:
         return data[len(self.bom) :].decode(self.codec, self._errors)
 
 
+def encoding_of(data: bytes) -> Encoding:
+    import chardet  # slow to import, and the window's process reads no store
+
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) or 1,
+        include_encodings=(*_UNICODE, *LEGACY_ENCODINGS),
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )
+    # chardet names none for a note that starts like an image ("BMW") or that holds a terminal's colour codes.
+    name = (found["encoding"] or "utf-8").removesuffix("-sig")
+    # ASCII is saved as UTF-8, also where it quotes a web page that declares a charset.
+    if name in ("ascii", *LEGACY_ENCODINGS) and data.isascii():
+        return Encoding()
+    for bom, codec in _MARKS.get(name, {}).items():
+        if data.startswith(bom):
+            return Encoding(codec, bom)
+    return Encoding(name, is_recognised=bool(found["encoding"]) and found["confidence"] != _NO_MATCH_CONFIDENCE)
+
+
 def decode(data: bytes) -> tuple[str, Encoding]:
-    """The text, and an encoding that gives exactly these bytes back. Raises ValueError, naming the cause."""
-    encoding = _marked(data)
+    """The text and its encoding. Raises ValueError, naming the cause."""
+    encoding = encoding_of(data)
+    return text_in(data, encoding), encoding
+
+
+def text_in(data: bytes, encoding: Encoding) -> str:
+    """Raises ValueError, naming the cause."""
     try:
-        text = encoding.decode(data) if encoding else data.decode()
-    except UnicodeDecodeError as error:
-        if encoding:
-            raise ValueError(f"is damaged or half written: byte {error.start} is not {encoding.label}") from error
-        encoding = _guess(data)
         text = encoding.decode(data)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"is damaged or half written: byte {error.start} is not {encoding.label}") from error
     sample = text[:4096]
     if len(_CONTROL.findall(sample)) > max(2, len(sample) // 20):
         raise ValueError("is not a text file: it holds binary data")
-    return text, encoding or Encoding()
+    return text
 
 
 def encode_readably(text: str, encoding: Encoding) -> bytes:
@@ -84,22 +123,3 @@ def encode_readably(text: str, encoding: Encoding) -> bytes:
         raise ValueError(f"would start with {text[0]!a}, which reads as a byte order mark. Leave that character out")
     advice = "Leave out the unusual characters, or save the file as valid UTF-8 first"
     raise ValueError(f"would read back as other text, in {read_as.label}. {advice}")
-
-
-def _marked(data: bytes) -> Encoding | None:
-    for bom, codec in _BOMS:
-        if data.startswith(bom):
-            return Encoding(codec, bom)
-    even, odd = data[0:512:2], data[1:512:2]
-    if odd.count(0) * 2 > len(odd) and even.count(0) * 8 < len(even):
-        return Encoding("utf-16-le")
-    if even.count(0) * 2 > len(even) and odd.count(0) * 8 < len(odd):
-        return Encoding("utf-16-be")
-    return None
-
-
-def _guess(data: bytes) -> Encoding:
-    # UTF-8 with a stray or cut-off byte is still UTF-8. Western text almost never forms a valid sequence by chance.
-    text = data.decode("utf-8", "surrogateescape")
-    mostly_utf8 = len(_DECODED_LETTER.findall(text)) * 3 >= len(_STRAY_BYTE.findall(text))
-    return Encoding() if mostly_utf8 else Encoding("cp1252")

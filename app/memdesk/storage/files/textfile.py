@@ -15,7 +15,7 @@ from memdesk.model.errors import InvalidEditError, StoreBusyError, StoreError, S
 from memdesk.model.limits import LARGEST_FILE, too_large
 from memdesk.model.values import printable
 from memdesk.storage.backing import Backing, Cell, Keep, Patch
-from memdesk.storage.files.encoding import Encoding, decode, encode_readably
+from memdesk.storage.files.encoding import Encoding, encode_readably, encoding_of, text_in
 from memdesk.storage.files.permissions import Permissions
 from memdesk.storage.files.replacing import WRITE_PATIENCE, Merging, Replacement
 from memdesk.storage.files.settled import read_settled, require_file
@@ -31,11 +31,14 @@ _LONGEST_PAUSE = 30.0
 class TextFile(Backing):
     """Set `text` to stage a change, and `exists` to stage making or removing the file."""
 
+    _may_end_early = False
+
     def __init__(self, location: str, merging: Merging, *, write: bool, is_log: bool = False) -> None:
         """A log is only ever added to, so it is read at once, though its writer may keep it open for good."""
         self.location = location
         self.path = Path(location)
         self._merging = merging
+        self._may_end_early = is_log
         self._data: bytes | None = None
         # Those that it has, or is to have if it is made.
         self.permissions = Permissions()
@@ -56,23 +59,39 @@ class TextFile(Backing):
         self.exists = data is not None
         self._loaded = data or b""
         self._encoded: tuple[str, Encoding, bytes] | None = None
-        for name in ("_decoded", "text", "encoding"):
+        for name in ("_loaded_encoding", "_loaded_text", "text", "encoding"):
             self.__dict__.pop(name, None)
 
     @cached_property
-    def _decoded(self) -> tuple[str, Encoding]:
+    def _loaded_encoding(self) -> Encoding:
+        # A line that is still being written may stop in the middle of a letter, which would look like Windows-1252.
+        end = self._loaded.rfind(b"\n") + 1 if self._may_end_early else 0
+        return encoding_of(self._loaded[:end] if end else self._loaded)
+
+    @cached_property
+    def _loaded_text(self) -> str:
         try:
-            return decode(self._loaded)
+            return text_in(self._loaded, self._loaded_encoding)
         except ValueError as error:
             raise StoreError(self.location, str(error)) from error
 
     @cached_property
     def text(self) -> str:
-        return self._decoded[0]
+        return self._loaded_text
 
     @cached_property
     def encoding(self) -> Encoding:
-        return self._decoded[1]
+        return self._loaded_encoding
+
+    def warnings(self) -> list[str]:
+        encoding = self._loaded_encoding
+        if not encoding.is_unicode:
+            return [f"it is not Unicode, and was read as {encoding.label}. If letters look wrong, save it as UTF-8"]
+        if not encoding.is_recognised and printable(text := encoding.decode(self._loaded)) != text:
+            return [
+                "its encoding was not recognised. It was read as UTF-8, with \ufffd for each byte that does not fit"
+            ]
+        return []
 
     @property
     def data(self) -> bytes:
@@ -81,19 +100,14 @@ class TextFile(Backing):
 
     def line_bytes(self) -> list[bytes]:
         """Its lines, for `decode_line`. Plain UTF-8 is split without being decoded as a whole."""
-        return (self._loaded if self._starts_plain else self.text.encode("utf-8", "surrogatepass")).splitlines()
+        return (self._loaded if self._is_plain else self.text.encode("utf-8", "surrogatepass")).splitlines()
 
     def decode_line(self, line: bytes) -> str:
-        if not self._starts_plain:
-            return line.decode("utf-8", "surrogatepass")
-        try:
-            return line.decode()
-        except UnicodeDecodeError:
-            return self.encoding.decode(line)
+        return line.decode("utf-8", "surrogateescape" if self._is_plain else "surrogatepass")
 
-    @cached_property
-    def _starts_plain(self) -> bool:
-        return self._loaded.startswith(b'{"')
+    @property
+    def _is_plain(self) -> bool:
+        return self._loaded.startswith(b'{"') and self._loaded_encoding.codec == "utf-8"
 
     @property
     def is_utf8(self) -> bool:
@@ -113,12 +127,24 @@ class TextFile(Backing):
             return None
         if "text" not in self.__dict__:  # nothing has decoded it, so nothing has changed it as text
             return self._loaded
+        if (self.text, self.encoding) == (self._loaded_text, self._loaded_encoding):
+            return self._loaded
         if self._encoded is None or self._encoded[:2] != (self.text, self.encoding):
+            self._require_exact_saving()
             try:
                 self._encoded = self.text, self.encoding, encode_readably(self.text, self.encoding)
             except ValueError as error:
                 raise InvalidEditError(f"{self.location} {error}") from error
         return self._encoded[2]
+
+    def _require_exact_saving(self) -> None:
+        """Shift JIS has two codes for some letters, and Python writes only one of them."""
+        encoding = self._loaded_encoding
+        if not encoding.is_unicode and encoding.encode(self._loaded_text) != self._loaded:
+            raise InvalidEditError(
+                f"{self.location} is saved as {encoding.label}, with letters whose bytes would change on saving. "
+                "Save the file as UTF-8 first"
+            )
 
     def patch(self) -> Patch:
         old, new = self._data, self.staged()
@@ -179,6 +205,8 @@ class FileEnd(TextFile):
 
 class FileStart(TextFile):
     """The first bytes of a file, for reading only."""
+
+    _may_end_early = True
 
     def __init__(self, location: str, size: int) -> None:
         self.location, self.path, data = location, Path(location), b""
