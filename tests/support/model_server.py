@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -10,7 +11,9 @@ def completion(text, finish="stop"):
 
 
 class ModelServer(ThreadingHTTPServer):
-    """Each of `replies` is a status and a body, bytes to send bare, or None to hang."""
+    """Each of `replies` is a status and a body, bytes to send bare, None to hang, or ENDLESS."""
+
+    ENDLESS = object()
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -31,6 +34,12 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.replies.pop(0)
         if reply is None:
             self.server.released.wait()
+        elif reply is ModelServer.ENDLESS:
+            self.send_response(200)
+            self.end_headers()
+            with suppress(OSError):
+                while not self.server.released.is_set():
+                    self.wfile.write(b" ")
         elif isinstance(reply, bytes):
             self.wfile.write(reply)
         else:

@@ -6,11 +6,7 @@ import json
 import os
 import re
 import time
-import urllib.request
 from collections.abc import Iterable
-from http.client import HTTPException
-from typing import Any
-from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 from memdesk.model.errors import MemdeskError
@@ -37,26 +33,9 @@ def check(endpoint: Endpoint) -> None:
         raise MemdeskError("the time-out is a number of seconds, up to 3600")
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """The conversation and the key go only where the user said."""
-
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        return None
-
-
 def ask(endpoint: Endpoint, task: str, text: str) -> str:
     messages = [{"role": "system", "content": task}, {"role": "user", "content": text}]
-    try:
-        body = _post(endpoint, {"model": endpoint.model, "messages": messages, "temperature": 0, "stream": False})
-    except HTTPError as error:
-        with error:
-            said = value_at(object_in(error.read1(2000)), ("error",))
-        detail = clip(shown(said.get("message", said) if isinstance(said, dict) else said), 200)
-        raise _failure(endpoint, f"answered {error.code} {error.reason}{': ' if detail else ''}{detail}") from None
-    except (OSError, HTTPException) as error:
-        cause = getattr(error, "reason", error)
-        late = f"did not answer within {endpoint.timeout:g} seconds"
-        raise _failure(endpoint, late if isinstance(cause, TimeoutError) else f"failed: {cause}") from None
+    body = _post(endpoint, {"model": endpoint.model, "messages": messages, "temperature": 0, "stream": False})
     choice = value_at(object_in(body), ("choices", 0))
     reply = value_at(choice, ("message", "content"))
     if not isinstance(reply, str):
@@ -69,20 +48,55 @@ def ask(endpoint: Endpoint, task: str, text: str) -> str:
 
 
 def _post(endpoint: Endpoint, payload: Fields) -> bytes:
-    headers = {"Content-Type": "application/json"}
-    if key := os.environ.get(KEY_VARIABLE, "").strip():
-        headers["Authorization"] = f"Bearer {key}"
+    import httpx2  # slow to import, and most runs ask no model
+
     url = endpoint.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
     is_local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
-    opener = urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({} if is_local else None))
-    deadline, body = time.monotonic() + endpoint.timeout, b""
-    request = urllib.request.Request(url, json.dumps(payload).encode(), headers)
-    with opener.open(request, timeout=endpoint.timeout) as response:
-        while len(body) < _LONGEST_REPLY and (piece := response.read1(1 << 16)):
-            body += piece
-            if time.monotonic() > deadline:
-                raise TimeoutError
+    headers, deadline = _headers(), time.monotonic() + endpoint.timeout
+    try:
+        # The conversation and the key go only where the user said: no redirects, and no proxy for this computer.
+        with (
+            httpx2.Client(follow_redirects=False, trust_env=not is_local, timeout=endpoint.timeout) as client,
+            client.stream("POST", url, content=json.dumps(payload), headers=headers) as response,
+        ):
+            body = _read(response.iter_raw(), deadline)
+    except (httpx2.TimeoutException, TimeoutError):
+        raise _failure(endpoint, f"did not answer within {endpoint.timeout:g} seconds") from None
+    # The last two are raised for a proxy setting that httpx2 cannot use.
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ImportError, ValueError) as error:
+        raise _failure(endpoint, f"failed: {error}") from None
+    if not response.is_success:
+        raise _failure(endpoint, f"answered {response.status_code} {response.reason_phrase}{_explanation(body)}")
     return body
+
+
+def _headers() -> dict[str, str]:
+    # An uncompressed reply cannot unpack to more than the size limit.
+    headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
+    if key := os.environ.get(KEY_VARIABLE, "").strip():
+        if not (key.isascii() and key.isprintable()):  # httpx2's own error would show the key
+            raise MemdeskError(f"{KEY_VARIABLE} holds a line break or another character that no key has")
+        headers["Authorization"] = f"Bearer {key}"
+    return headers
+
+
+def _read(pieces: Iterable[bytes], deadline: float) -> bytes:
+    """httpx2 limits each wait, so a reply that trickles in needs a deadline too."""
+    body = bytearray()
+    for piece in pieces:
+        body += piece
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        if len(body) >= _LONGEST_REPLY:
+            break
+    return bytes(body)
+
+
+def _explanation(body: bytes) -> str:
+    """What the server says about its error, after a colon, or nothing."""
+    said = value_at(object_in(body), ("error",))
+    detail = clip(shown(said.get("message", said) if isinstance(said, dict) else said), 200)
+    return f": {detail}" if detail else ""
 
 
 def _failure(endpoint: Endpoint, cause: str) -> MemdeskError:
