@@ -20,6 +20,7 @@ if not reader.read().save(icon):
     sys.exit(f"The icon could not be drawn: {reader.errorString()}")
 
 meaning = [entry for name in ("huggingface-hub", "onnxruntime", "tokenizers") for entry in copy_metadata(name, True)]
+# PyInstaller's own hooks add the data files of chardet and Pint.
 analysis = Analysis(
     [str(here / "launch.py")],
     hiddenimports=[*collect_submodules("memdesk"), *collect_submodules("detect_secrets.plugins")],

@@ -4,40 +4,30 @@ from __future__ import annotations
 
 import re
 from decimal import Decimal
-from typing import NamedTuple
+from fractions import Fraction
+from functools import cache
+from typing import Any, NamedTuple
 
 from memdesk.model.errors import InvalidEditError
 
-_PREFIXES = {"": 0, "G": 9, "M": 6, "k": 3, "c": -2, "m": -3, "µ": -6, "μ": -6, "u": -6, "n": -9, "p": -12}
+_PREFIXES = ("", "G", "M", "k", "c", "m", "µ", "μ", "u", "n", "p")
 _SCALED = ("eV", "J", "Pa", "Hz", "V", "A", "W", "S", "mol", "M", "L", "g", "m", "s", "Ah", "Da")
-# Each unit's base, the factor to it, and the offset.
-_UNITS: dict[str, tuple[str, Decimal, Decimal]] = {
+# The units that are looked for, each with its base. Pint knows many more, but among them are "in", "at" and "a".
+# Only units of one base are compared. eV and J stay apart: a mole of formula units is not a mole of atoms.
+_UNITS = {
     **{
-        prefix + base: (base, Decimal(10) ** power, Decimal(0))
-        for base in _SCALED
-        for prefix, power in _PREFIXES.items()
-        if prefix + base not in ("us", "pM", "um", "cs")
+        prefix + base: base for base in _SCALED for prefix in _PREFIXES if prefix + base not in ("us", "pM", "um", "cs")
     },
-    **{
-        name: (base, Decimal(factor), Decimal(offset))
-        for name, base, factor, offset in (
-            ("K", "K", 1, 0),
-            ("°C", "K", 1, "273.15"),
-            ("Å", "m", "1e-10", 0),
-            ("min", "s", 60, 0),
-            ("h", "s", 3600, 0),
-            ("Ry", "eV", "13.605693", 0),
-            ("Ha", "eV", "27.211386", 0),
-            ("cal", "J", "4.184", 0),
-            ("kcal", "J", 4184, 0),
-            ("bp", "bp", 1, 0),
-            ("kb", "bp", 1000, 0),
-            ("bar", "Pa", 100_000, 0),
-            ("%", "%", 1, 0),
-            ("°F", "°F", 1, 0),
-        )
-    },
+    **dict.fromkeys(("K", "°C", "°F"), "K"),
+    **dict.fromkeys(("min", "h"), "s"),
+    **dict.fromkeys(("Ry", "Ha"), "eV"),
+    **dict.fromkeys(("cal", "kcal"), "J"),
+    **dict.fromkeys(("bp", "kb"), "bp"),
+    "Å": "m",
+    "bar": "Pa",
+    "%": "%",
 }
+_NAMES_IN_PINT = {"Ha": "hartree", "bp": "count", "kb": "kilocount"}
 _QUANTITY = re.compile(
     r"(?<![\w.^/])(?:(?<!\d[-−–:,])|(?<=,)(?=[-−]))"
     r"((?:(?<![\w)])[-−–+])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,30})(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2})?)"
@@ -56,14 +46,15 @@ class Quantity(NamedTuple):
 
     @property
     def base(self) -> str:
-        return _UNITS[self.unit][0] if self.unit else ""
+        return _UNITS[self.unit] if self.unit else ""
 
     def in_unit(self, unit: str) -> Decimal:
         """As it is, if either has no unit."""
-        if not (self.unit and unit):
+        if not (self.unit and unit) or unit == self.unit:
             return self.number
-        (_, factor, offset), (_, other_factor, other_offset) = _UNITS[self.unit], _UNITS[unit]
-        return (self.number * factor + offset - other_offset) / other_factor
+        (factor, offset), (other_factor, other_offset) = _to_base(self.unit), _to_base(unit)
+        exact = (Fraction(self.number) * factor + offset - other_offset) / other_factor
+        return Decimal(exact.numerator) / exact.denominator
 
     def is_comparable(self, other: Quantity) -> bool:
         return all(not (a and b) or a == b for a, b in ((self.base, other.base), (self.per, other.per)))
@@ -84,6 +75,22 @@ class Quantity(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.number:f} {self.unit}{'/' if self.per else ''}{self.per}".strip()
+
+
+@cache
+def _to_base(unit: str) -> tuple[Fraction, Fraction]:
+    """The factor and the offset that turn a number in this unit into one in its base."""
+    source, base = (_NAMES_IN_PINT.get(name, name) for name in (unit, _UNITS[unit]))
+    zero, one = (Fraction(_registry().convert(Fraction(number), source, base)) for number in (0, 1))
+    return one - zero, zero
+
+
+@cache
+def _registry() -> Any:
+    import pint  # takes half a second to load
+
+    # With fractions, 212 °F is exactly 100 °C.
+    return pint.UnitRegistry(non_int_type=Fraction)
 
 
 def quantities_in(text: str) -> list[Quantity]:
