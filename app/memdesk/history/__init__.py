@@ -1,1 +1,1 @@
-"""Sources, changes, earlier versions and unsaved text. Durable."""
+"""The database of sources, changes, earlier versions and unsaved text. Unlike the index, it cannot be rebuilt."""

@@ -1,6 +1,6 @@
 """Tags, comments and dismissals as part of a change, so that they are undone and redone with it.
 
-A change's steps are written down when it begins, and carried out in the transaction that finishes it.
+A change's steps are saved when it begins, and applied in the transaction that finishes it.
 """
 
 from __future__ import annotations
@@ -8,15 +8,18 @@ from __future__ import annotations
 import enum
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam, delete, func, literal, select
+from sqlalchemy.dialects.sqlite import insert
 
-from memdesk.storage.databases.sqlite import driver
+from memdesk.history.statements import execute_many, in_json_list, json_each, unindexed, upsert
+from memdesk.history.tables import ANNOTATION_STEPS, COMMENTS, DISMISSALS, REVISIONS, TAGS
 
 DISMISSED = "dismissed"
 _CHANGED_SINCE = "A comment has been changed since, and was left as it is now"
+_STEPS_OF_CHANGE = select(ANNOTATION_STEPS).where(ANNOTATION_STEPS.c.change == bindparam("change"))
 
 
 class AnnotationKind(enum.StrEnum):
@@ -34,82 +37,105 @@ class AnnotationStep(NamedTuple):
     after: str
 
 
-def write_down(connection: Connection, change: int, steps: Sequence[AnnotationStep]) -> None:
+class _Key(NamedTuple):
+    """Names one annotation. A subject has many tags, but only one comment or dismissal."""
+
+    kind: AnnotationKind
+    subject: str
+    tag: str = ""
+
+
+def save_steps(connection: Connection, change: int, steps: Sequence[AnnotationStep]) -> None:
     if steps:
-        since = connection.exec_driver_sql("SELECT coalesce(max(id), 0) FROM revisions").scalar_one()
-        rows = [(change, since, str(kind), *rest) for kind, *rest in steps]
-        connection.exec_driver_sql("INSERT INTO annotation_steps VALUES (?, ?, ?, ?, ?, ?)", rows)
+        since = connection.scalar(select(func.max(REVISIONS.c.id))) or 0
+        rows = [
+            {"change": change, "since": since, "kind": str(kind), "subject": subject, "old": before, "new": after}
+            for kind, subject, before, after in steps
+        ]
+        connection.execute(insert(ANNOTATION_STEPS), rows)
 
 
-def write_down_undo(connection: Connection, change: int, undoes: int) -> None:
-    connection.exec_driver_sql(
-        "INSERT INTO annotation_steps SELECT ?, since, kind, subject, new, old FROM annotation_steps WHERE change = ?",
-        (change, undoes),
-    )
+def save_undo_steps(connection: Connection, change: int, undoes: int) -> None:
+    """Give `change` the steps of the change that it undoes, with the old and new values swapped."""
+    step = ANNOTATION_STEPS.c
+    swapped = select(literal(change), step.since, step.kind, step.subject, step.new, step.old)
+    connection.execute(insert(ANNOTATION_STEPS).from_select(list(step), swapped.where(step.change == undoes)))
 
 
-def carry_out(connection: Connection, change: int) -> list[str]:
+def apply_steps(connection: Connection, change: int) -> list[str]:
     """Apply a change's steps, and keep in the history only those that altered something. Returns warnings.
 
     A rewritten record has a new id, which got copies of its tags. So a step also applies to those later ids.
     """
-    sql = "SELECT since, kind, subject, old, new FROM annotation_steps WHERE change = ?"
-    rows = connection.exec_driver_sql(sql, (change,)).all()
+    rows = connection.execute(_STEPS_OF_CHANGE, {"change": change}).all()
     if not rows:
         return []
-    steps = [AnnotationStep(AnnotationKind(kind), *rest) for _, kind, *rest in rows]
-    versions = _versions(connection, {step.subject for step in steps}, since=rows[0].since)
-    done: list[AnnotationStep] = []
+    steps = [AnnotationStep(AnnotationKind(kind), *rest) for _, _, kind, *rest in rows]
+    later_ids = _later_ids(connection, {step.subject for step in steps}, since=rows[0].since)
+    values = _read_annotations(connection, [subject for ids in later_ids.values() for subject in ids])
+    applied: list[AnnotationStep] = []
+    changed: dict[_Key, str] = {}
     warnings = []
     for step in steps:
-        values = {subject: _value(connection, step._replace(subject=subject)) for subject in versions[step.subject]}
-        if not {step.before, step.after} & set(values.values()):
+        tag = (step.before or step.after) if step.kind is AnnotationKind.TAG else ""
+        keys = [_Key(step.kind, subject, tag) for subject in later_ids[step.subject]]
+        if not any(values.get(key, "") in (step.before, step.after) for key in keys):
             warnings = [_CHANGED_SINCE]
-        for subject, value in values.items():
-            if value == step.before:
-                done.append(step._replace(subject=subject))
-                _apply(connection, done[-1])
-    connection.exec_driver_sql("DELETE FROM annotation_steps WHERE change = ?", (change,))
-    write_down(connection, change, done)
+        for key in keys:
+            if values.get(key, "") == step.before:
+                applied.append(step._replace(subject=key.subject))
+                values[key] = changed[key] = step.after
+    _write_annotations(connection, changed)
+    connection.execute(delete(ANNOTATION_STEPS).where(ANNOTATION_STEPS.c.change == change))
+    save_steps(connection, change, applied)
     return warnings
 
 
-def _versions(connection: Connection, subjects: Iterable[str], since: int) -> dict[str, list[str]]:
-    """Each id, with those that its record got in the revisions after `since`."""
-    sql = """WITH RECURSIVE versions(first, id) AS (
-                 SELECT value, value FROM json_each(?)
-                 UNION SELECT first, v.after_id FROM versions JOIN revisions v ON v.before_id = versions.id
-                       WHERE +v.id > ? AND v.after_id IS NOT NULL
-             ) SELECT first, id FROM versions"""
+def _later_ids(connection: Connection, subjects: Iterable[str], since: int) -> dict[str, list[str]]:
+    """For each id, a list of itself and the ids that its record got in the revisions after `since`."""
+    subject = json_each("subjects").c.value
+    versions = select(subject.label("first"), subject.label("id")).cte("versions", recursive=True)
+    versions = versions.union(
+        select(versions.c.first, REVISIONS.c.after_id)
+        .join_from(versions, REVISIONS, REVISIONS.c.before_id == versions.c.id)
+        .where(unindexed(REVISIONS.c.id) > since, REVISIONS.c.after_id.is_not(None))
+    )
     found = defaultdict(list)
-    for first, identifier in connection.exec_driver_sql(sql, (json.dumps(list(subjects)), since)):
+    for first, identifier in connection.execute(select(versions), {"subjects": json.dumps(list(subjects))}).all():
         found[first].append(identifier)
     return found
 
 
-def _value(connection: Connection, step: AnnotationStep) -> str:
-    """What is now in the place that the step changes."""
-    if step.kind is AnnotationKind.TAG:
-        sql, values = "SELECT tag FROM tags WHERE record = ? AND tag = ?", [step.subject, step.before or step.after]
-    elif step.kind is AnnotationKind.COMMENT:
-        sql, values = "SELECT text FROM comments WHERE record = ?", [step.subject]
-    else:
-        sql, values = "SELECT ? FROM dismissals WHERE key = ?", [DISMISSED, step.subject]
-    row = driver(connection).execute(sql, values).fetchone()
-    return str(row[0]) if row else ""
+def _read_annotations(connection: Connection, subjects: Sequence[str]) -> dict[_Key, str]:
+    """The tags, comments and dismissals that these subjects have now."""
+    listed = {"subjects": json.dumps(subjects)}
+    tags = connection.execute(select(TAGS).where(in_json_list(TAGS.c.record, "subjects")), listed).all()
+    comments = connection.execute(select(COMMENTS).where(in_json_list(COMMENTS.c.record, "subjects")), listed).all()
+    dismissed = connection.scalars(select(DISMISSALS).where(in_json_list(DISMISSALS.c.key, "subjects")), listed).all()
+    return {
+        **{_Key(AnnotationKind.TAG, record, tag): tag for record, tag in tags},
+        **{_Key(AnnotationKind.COMMENT, record): text for record, text in comments},
+        **{_Key(AnnotationKind.DISMISSAL, key): DISMISSED for key in dismissed},
+    }
 
 
-def _apply(connection: Connection, step: AnnotationStep) -> None:
-    run = driver(connection).execute
-    if step.kind is AnnotationKind.TAG and step.after:
-        run("INSERT INTO tags VALUES (?, ?)", (step.subject, step.after))
-    elif step.kind is AnnotationKind.TAG:
-        run("DELETE FROM tags WHERE record = ? AND tag = ?", (step.subject, step.before))
-    elif step.kind is AnnotationKind.COMMENT and step.after:
-        run("INSERT OR REPLACE INTO comments VALUES (?, ?)", (step.subject, step.after))
-    elif step.kind is AnnotationKind.COMMENT:
-        run("DELETE FROM comments WHERE record = ?", (step.subject,))
-    elif step.after:
-        run("INSERT INTO dismissals VALUES (?)", (step.subject,))
-    else:
-        run("DELETE FROM dismissals WHERE key = ?", (step.subject,))
+def _write_annotations(connection: Connection, values: Mapping[_Key, str]) -> None:
+    """Store each annotation's new value. An empty value deletes the annotation."""
+    stored, deleted = defaultdict(list), defaultdict(list)
+    for (kind, subject, tag), value in values.items():
+        if kind is AnnotationKind.TAG:
+            table, row = TAGS, {"record": subject, "tag": tag}
+        elif kind is AnnotationKind.COMMENT:
+            table, row = COMMENTS, {"record": subject, "text": value}
+        else:
+            table, row = DISMISSALS, {"key": subject}
+        if value:
+            stored[table].append(row)
+        else:
+            deleted[table].append(row)
+    for table, rows in stored.items():
+        statement = upsert(table) if table is COMMENTS else insert(table).on_conflict_do_nothing()
+        execute_many(connection, statement, rows)
+    for table, rows in deleted.items():
+        same_key = [column == bindparam(column.name) for column in table.primary_key]
+        execute_many(connection, delete(table).where(*same_key), rows)

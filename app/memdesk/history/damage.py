@@ -1,27 +1,41 @@
-"""Values in the history that cannot be read or refer to nothing. Each is named, and moved to a file."""
+"""Finding damaged values in the history, moving them to a file, and telling the user."""
 
 from __future__ import annotations
 
 import base64
 import json
-import sqlite3
 import zlib
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeVar, cast
 
+from sqlalchemy import (
+    BLOB,
+    INTEGER,
+    REAL,
+    TEXT,
+    Column,
+    ColumnElement,
+    Connection,
+    delete,
+    func,
+    inspect,
+    select,
+    update,
+)
 from sqlalchemy.exc import NoResultFound
 
 from memdesk.history import notices
 from memdesk.history.annotation_steps import AnnotationKind
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, record_of, unpack
-from memdesk.history.references import BROKEN_REFERENCES, INCOMPLETE
-from memdesk.history.revisions import step_of
+from memdesk.history.references import INCOMPLETE, broken_references
+from memdesk.history.revisions import count_kept_bytes, step_of
 from memdesk.history.schedules import Task
 from memdesk.history.settings import read_setting
 from memdesk.history.starting_anew import restore_sources
+from memdesk.history.statements import ROWID
+from memdesk.history.tables import CHANGES, METADATA, REVISIONS
 from memdesk.model.changes import Origin
 from memdesk.model.errors import MemdeskError
 from memdesk.model.watches import Status
@@ -31,15 +45,15 @@ from memdesk.storage.databases.sqlite import driver
 T = TypeVar("T")
 
 # What reading a damaged value raises.
-_SYMPTOMS = (zlib.error, ValueError, TypeError, LookupError, AttributeError, OverflowError, OSError, NoResultFound)
-_TYPES: dict[str, tuple[type, ...]] = {"TEXT": (str,), "BLOB": (bytes,), "INTEGER": (int,), "REAL": (int, float)}
+_READ_ERRORS = (zlib.error, ValueError, TypeError, LookupError, AttributeError, OverflowError, OSError, NoResultFound)
+_PYTHON_TYPES: dict[type, tuple[type, ...]] = {TEXT: (str,), BLOB: (bytes,), INTEGER: (int,), REAL: (int, float)}
 _MOST_NAMED = 5
 
 
 def mending(part: T, database: HistoryDatabase) -> T:
-    """`part` with the same methods. One that trips over a value is run again once the damage has been set aside.
+    """Wrap `part`, so that a method which fails on a damaged value is retried once the damage has been set aside.
 
-    Looking through the whole history takes too long for every start, so it is done only then.
+    Checking the whole history takes too long to do at every start, so it is done only after such a failure.
     """
     return cast("T", _Mending(part, database))
 
@@ -56,7 +70,7 @@ class _Mending:
         def run(*arguments: Any, **keywords: Any) -> Any:
             try:
                 return method(*arguments, **keywords)
-            except _SYMPTOMS:
+            except _READ_ERRORS:
                 set_aside_damage(self._database)
             return method(*arguments, **keywords)
 
@@ -67,57 +81,59 @@ class _Damage(NamedTuple):
     table: str
     row: dict[str, Any]
     key: dict[str, Any]
-    columns: list[str]
+    columns: list[str]  # the damaged ones; for a change, "parts" means that one of its parts is missing
 
 
 def set_aside_damage(database: HistoryDatabase) -> None:
+    """Check the whole history. Repair or delete each damaged row, and save what it held to a file."""
     with database.reading() as connection:
-        if not list(_find(driver(connection))):
+        if not list(_find(connection)):
             return
     with database.writing() as connection:
-        raw = driver(connection)
         tried: dict[str, _Damage] = {}
-        # A row that goes can leave others that refer to nothing.
-        while more := {repr(damage): damage for damage in _find(raw) if repr(damage) not in tried}:
+        # Deleting a row can leave others that refer to nothing.
+        while more := {repr(damage): damage for damage in _find(connection) if repr(damage) not in tried}:
             tried |= more
             for damage in more.values():
-                _mend(raw, damage)
-        if not (found := list(tried.values())):  # another process has come first
+                _repair(connection, damage)
+        if not (found := list(tried.values())):  # another process has repaired it meanwhile
             return
         try:
             path = notices.new_path(database.home, notices.DAMAGED_VALUES)
             path.write_text("".join(ascii({damage.table: damage.row}) + "\n" for damage in found), encoding="ascii")
             notices.add_notice(
-                database.home, f"{_described(found)}. The rest is usable, and {path} holds what was there"
+                database.home, f"{_description(found)}. The rest is usable, and {path} holds what was there"
             )
         except OSError as error:
-            cause = f"{_described(found)}, and it cannot be set aside in {database.home}: {error.strerror}"
+            cause = f"{_description(found)}, and it cannot be set aside in {database.home}: {error.strerror}"
             raise MemdeskError(cause) from error
         if any(damage.table == "sources" for damage in found):
-            restore_sources(raw, database.home)
+            restore_sources(connection, database.home)
 
 
-def _find(database: sqlite3.Connection) -> Iterator[_Damage]:
-    sql = """SELECT t.name, c.name, c.type, c."notnull", c.pk FROM sqlite_master t JOIN pragma_table_info(t.name) c
-             WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%'"""
-    tables = defaultdict(list)
-    for table, *column in database.execute(sql).fetchall():
-        tables[table].append(column)
-    usual, database.text_factory = database.text_factory, _text_or_bytes
+def _find(connection: Connection) -> Iterator[_Damage]:
+    existing, references = inspect(connection).get_table_names(), broken_references()
+    raw = driver(connection)
+    # The driver would otherwise raise for a text that is not UTF-8, without saying which row holds it.
+    usual, raw.text_factory = raw.text_factory, _text_or_bytes
     try:
-        for table, columns in tables.items():
-            keys = [name for name, _, _, is_key in columns if is_key] or ["rowid"]
-            names = list(dict.fromkeys([*keys, *(column[0] for column in columns)]))
-            references = {what: test for owner, what, test in BROKEN_REFERENCES if owner == table}
-            for values in database.execute(f"SELECT {', '.join([*names, *references.values()])} FROM {table}"):
+        for name, table in METADATA.tables.items():
+            if name not in existing:
+                continue
+            keys = table.primary_key.columns.keys() or [ROWID.name]
+            names = list(dict.fromkeys([*keys, *table.c.keys()]))
+            columns = list(table.c)
+            conditions = references.get(name, {})
+            query = select(*(table.c.get(each, ROWID) for each in names), *conditions.values())
+            for values in connection.execute(query):
                 row = dict(zip(names, values, strict=False))
-                bad = [name for name, kind, needed, _ in columns if not _is_sound(table, row, name, kind, needed)]
-                broken = zip(references, values[len(names) :], strict=True)
+                bad = [column.name for column in columns if not _is_valid(column, row)]
+                broken = zip(conditions, values[len(names) :], strict=True)
                 bad += [what for what, is_broken in broken if is_broken and what not in bad]
                 if bad:
-                    yield _Damage(table, row, {name: row[name] for name in keys}, bad)
+                    yield _Damage(name, row, {key: row[key] for key in keys}, bad)
     finally:
-        database.text_factory = usual
+        raw.text_factory = usual
 
 
 def _text_or_bytes(data: bytes) -> str | bytes:
@@ -127,18 +143,18 @@ def _text_or_bytes(data: bytes) -> str | bytes:
         return data
 
 
-def _is_sound(table: str, row: dict[str, Any], column: str, kind: str, needed: bool) -> bool:
-    value = row[column]
+def _is_valid(column: Column[Any], row: dict[str, Any]) -> bool:
+    value, place = row[column.name], (column.table.name, column.name)
     if value is None:
-        return not needed
+        return bool(column.nullable)
     try:
-        if (table, column) == ("settings", "value"):
+        if place == ("settings", "value"):
             read_setting(row["name"], value)
-        elif read := _READERS.get((table, column)):
+        elif read := _READERS.get(place):
             read(value)
-    except _SYMPTOMS:
+    except _READ_ERRORS:
         return False
-    return isinstance(value, _TYPES.get(kind, object))
+    return isinstance(value, _PYTHON_TYPES[type(column.type)])
 
 
 def _read_records(stored: list[Any]) -> None:
@@ -175,7 +191,7 @@ def _read_time(value: float) -> None:
     datetime.fromtimestamp(value, UTC).astimezone()
 
 
-# Each raises one of _SYMPTOMS for a value that Memdesk cannot use. Other columns need only have the right type.
+# Each raises one of _READ_ERRORS for a value that Memdesk cannot use. Other columns need only the right type.
 _READERS: dict[tuple[str, str], Callable[[Any], object]] = {
     ("annotation_steps", "kind"): AnnotationKind,
     ("changes", "origin"): Origin,
@@ -195,11 +211,10 @@ _READERS: dict[tuple[str, str], Callable[[Any], object]] = {
 }
 
 
-def _stand_ins(database: sqlite3.Connection, damage: _Damage) -> dict[str, Any]:
-    """What can take the place of a damaged value. A row with any other goes."""
+def _replacements(connection: Connection, damage: _Damage) -> dict[str, Any]:
+    """The values that can replace damaged ones, by column. A row with damage in any other column is deleted."""
     if damage.table == "changes":
         origin = Origin.UNDO if damage.row["undoes"] else Origin.USER
-        lists = {"warnings": "[]", "reapplies": "[]"}
         return {
             "time": 0,
             "origin": str(origin),
@@ -207,14 +222,15 @@ def _stand_ins(database: sqlite3.Connection, damage: _Damage) -> dict[str, Any]:
             "open": 0,
             "undone": 0,
             "undoes": None,
-        } | lists
+            "warnings": "[]",
+            "reapplies": "[]",
+        }
     if damage.table == "parts":
         return {"patch": pack([]), "neighbours": "{}", "folder": ""}  # it is then undone record by record
     if damage.table == "revisions":
         return {"time": 0, "before_content": None, "after_content": None}
     if damage.table == "kept":
-        sql = "SELECT total(length(records) + 250) FROM revisions WHERE change IS NULL"
-        return {"bytes": int(database.execute(sql).fetchone()[0])}
+        return {"bytes": count_kept_bytes(connection)}
     if damage.table == "settings":
         # The defaults of these two might delete what the user meant to keep.
         safe = {"kept_mb": "1000000", "expiry_days": "36500"}.get(damage.row["name"])
@@ -222,31 +238,43 @@ def _stand_ins(database: sqlite3.Connection, damage: _Damage) -> dict[str, Any]:
     return {}
 
 
-def _mend(database: sqlite3.Connection, damage: _Damage) -> None:
-    # A key may itself be damaged, and is then compared as bytes.
-    tests = [f"CAST({name} AS BLOB) = ?" if isinstance(v, bytes) else f"{name} IS ?" for name, v in damage.key.items()]
-    which, key = " AND ".join(tests), list(damage.key.values())
-    stand_ins, change = _stand_ins(database, damage), damage.row.get("change")
+def _is_row_of(damage: _Damage) -> list[ColumnElement[bool]]:
+    """The conditions that pick the damaged row. Its key may itself be damaged, and is then compared as bytes."""
+    conditions = []
+    for name, value in damage.key.items():
+        column = METADATA.tables[damage.table].c.get(name, ROWID)
+        conditions.append(column.cast(BLOB) == value if isinstance(value, bytes) else column == value)
+    return conditions
+
+
+def _repair(connection: Connection, damage: _Damage) -> None:
+    """Replace the damaged values, or else delete the row. A change that loses something by it is marked incomplete."""
+    table, replacements = METADATA.tables[damage.table], _replacements(connection, damage)
+    change = damage.row.get("change")
     if damage.table == "changes" and "parts" in damage.columns:
         change, is_incomplete = damage.row["id"], True  # its other damage, if any, is found in the next round
-    elif stand_ins.keys() >= set(damage.columns):
-        for column in damage.columns:
-            database.execute(f"UPDATE {damage.table} SET {column} = ? WHERE {which}", [stand_ins[column], *key])
+    elif replacements.keys() >= set(damage.columns):
+        values = {column: replacements[column] for column in damage.columns}
+        connection.execute(update(table).where(*_is_row_of(damage)).values(values))
         # Recovery cannot finish an open change without its patch.
-        is_incomplete = "patch" in damage.columns and any(
-            database.execute("SELECT 1 FROM changes WHERE id = ? AND open", [change])
-        )
+        if_open = select(CHANGES.c.id).where(CHANGES.c.id == change, CHANGES.c.open)
+        is_incomplete = "patch" in damage.columns and connection.scalar(if_open) is not None
     else:
-        database.execute(f"DELETE FROM {damage.table} WHERE {which}", key)
+        connection.execute(delete(table).where(*_is_row_of(damage)))
         is_incomplete = damage.table in ("revisions", "parts", "annotation_steps") and damage.row.get("derived") != 1
         if damage.table == "revisions" and "change" in damage.columns:  # the steps of a change have the same time
-            sql = "SELECT max(change) FROM revisions WHERE time = ? AND change IN (SELECT id FROM changes)"
-            (change,) = database.execute(sql, [damage.row["time"]]).fetchone()
+            change = connection.scalar(
+                select(func.max(REVISIONS.c.change)).where(
+                    REVISIONS.c.time == damage.row["time"], REVISIONS.c.change.in_(select(CHANGES.c.id))
+                )
+            )
     if is_incomplete:
-        database.execute("UPDATE changes SET open = 0, warnings = ? WHERE id = ?", [json.dumps([INCOMPLETE]), change])
+        connection.execute(
+            update(CHANGES).where(CHANGES.c.id == change).values(open=0, warnings=json.dumps([INCOMPLETE]))
+        )
 
 
-def _described(found: list[_Damage]) -> str:
+def _description(found: list[_Damage]) -> str:
     names = list(dict.fromkeys(map(_name_of, found)))
     more = f", and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
     return f"the history was damaged in {', '.join(names[:_MOST_NAMED])}{more}"

@@ -2,33 +2,32 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import Connection
+from sqlalchemy import BLOB, INTEGER, REAL, Connection, Executable
 
 from memdesk.history import starting_anew
 from memdesk.history.migrations import MIGRATIONS
+from memdesk.history.tables import METADATA
 from memdesk.model.errors import MemdeskError
 from memdesk.storage.databases.sqlite import (
     SQLITE_ERRORS,
-    driver,
     error_cause,
     error_name,
     open_own_engine,
     write_transaction,
 )
 
-_SCHEMA = " ".join(chain(*MIGRATIONS))
-_PACKED_COLUMNS = frozenset(re.findall(r"(\w+) BLOB", _SCHEMA))
-_NUMBER_COLUMNS = frozenset(re.findall(r"(\w+) (?:INTEGER|REAL)", _SCHEMA)) - {"id"}  # some ids are texts
+_COLUMNS = [column for table in METADATA.tables.values() for column in table.c]
+_PACKED_COLUMNS = {column.name for column in _COLUMNS if isinstance(column.type, BLOB)}
+# "id" is left out, because in some tables it is a text.
+_NUMBER_COLUMNS = {column.name for column in _COLUMNS if isinstance(column.type, INTEGER | REAL)} - {"id"}
 _SIGNS_OF_DAMAGE = ("no such table", "no such column", "already exists")
-_WAY_OUT = (
+_ADVICE = (
     "Close Memdesk, and put a backup in its place. Without one, move it away: Memdesk then starts a new one with the "
     "same sources"
 )
@@ -50,7 +49,7 @@ class HistoryDatabase:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        if self._identity() != self._opened_as:
+        if self._inode() != self._opened_inode:
             raise MemdeskError(
                 f"the history {self.path} has been emptied, removed or replaced while in use. Start Memdesk again"
             )
@@ -62,7 +61,7 @@ class HistoryDatabase:
             if "Could not decode to UTF-8" in detail:
                 raise ValueError(detail) from error
             if name in ("CORRUPT", "NOTADB") or (name == "ERROR" and any(sign in detail for sign in _SIGNS_OF_DAMAGE)):
-                raise MemdeskError(f"the history {self.path} is damaged: {detail}. {_WAY_OUT}") from error
+                raise MemdeskError(f"the history {self.path} is damaged: {detail}. {_ADVICE}") from error
             if name in ("", "ERROR", "CONSTRAINT", "MISUSE"):
                 raise
             raise MemdeskError(f"the history {self.path} {error_cause(error)}") from error
@@ -72,26 +71,40 @@ class HistoryDatabase:
         with self.reading() as connection, write_transaction(connection):
             yield connection
 
-    def rows(self, sql: str, *values: Any) -> list[Any]:
-        """Raises ValueError for a damaged value, which `mending` then sets aside."""
+    def rows(self, query: Executable, /, **values: Any) -> list[Any]:
+        """Run a query with these parameters.
+
+        Raises ValueError for a value of the wrong type, so that `damage.mending` sets it aside.
+        """
         with self.reading() as connection:
-            result = connection.exec_driver_sql(sql, values)
-            plain = [number for number, name in enumerate(result.keys()) if name not in _PACKED_COLUMNS]
-            numeric = [number for number, name in enumerate(result.keys()) if name in _NUMBER_COLUMNS]
-            rows = list(result.all())
-        if any(type(row[number]) is bytes for number in plain for row in rows):
+            result = connection.execute(query, values)
+            names, rows = list(result.keys()), list(result.all())
+        not_packed = [number for number, name in enumerate(names) if name not in _PACKED_COLUMNS]
+        numeric = [number for number, name in enumerate(names) if name in _NUMBER_COLUMNS]
+        if any(type(row[number]) is bytes for number in not_packed for row in rows):
             raise ValueError("a text or a number is damaged")
         if any(type(row[number]) is str for number in numeric for row in rows):
             raise ValueError("a number is damaged")
         return rows
 
-    def run(self, sql: str, *values: Any) -> int:
-        """Returns how many rows changed."""
+    def run(self, statement: Executable, /, **values: Any) -> int:
+        """Run a statement in a transaction of its own. Returns how many rows changed."""
         with self.writing() as connection:
-            return connection.exec_driver_sql(sql, values).rowcount
+            return connection.execute(statement, values).rowcount
+
+    def run_many(self, statement: Executable, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Run a statement for each row of parameters, in one transaction."""
+        if rows:
+            with self.writing() as connection:
+                connection.execute(statement, rows)
+
+    def pragma(self, text: str) -> Any:
+        """Run a PRAGMA, and return the first value of its result. It is text, since SQLAlchemy Core has none."""
+        with self.reading() as connection:
+            return connection.exec_driver_sql(f"PRAGMA {text}").scalar()
 
     def _version(self) -> int:
-        version = int(self.rows("PRAGMA user_version")[0][0])
+        version = int(self.pragma("user_version"))
         if version > len(MIGRATIONS):
             self.close()
             raise MemdeskError(
@@ -100,8 +113,8 @@ class HistoryDatabase:
             )
         return version
 
-    def _identity(self) -> int | None:
-        """None for a file that is missing or empty."""
+    def _inode(self) -> int | None:
+        """The file's inode number, or None if the file is missing or empty."""
         try:
             status = self.path.stat()
         except (FileNotFoundError, NotADirectoryError):
@@ -109,9 +122,9 @@ class HistoryDatabase:
         return status.st_ino if status.st_size else None
 
     def _open_if_current(self) -> bool:
-        if self._identity() is None:
+        if self._inode() is None:
             return False
-        self._engine, self._opened_as = open_own_engine(self.path, synchronous="FULL"), self._identity()
+        self._engine, self._opened_inode = open_own_engine(self.path, synchronous="FULL"), self._inode()
         try:
             is_current = self._version() == len(MIGRATIONS)
         except MemdeskError:
@@ -122,20 +135,20 @@ class HistoryDatabase:
         return is_current
 
     def _create_or_migrate(self) -> None:
-        """Under the lock, so an empty file is not one that another process is just making."""
-        fate = "was empty" if self.path.exists() else "was gone"
+        """The caller holds the lock, so an empty file is not one that another process is just creating."""
+        what_happened = "was empty" if self.path.exists() else "was gone"
         is_lost = starting_anew.was_used(self.home)
-        if self._identity() is None:
+        if self._inode() is None:
             is_lost = is_lost or self.path.exists()
-            starting_anew.clear_the_way(self.path)
-        self._engine, self._opened_as = open_own_engine(self.path, synchronous="FULL"), self._identity()
+            starting_anew.remove_leftovers(self.path)
+        self._engine, self._opened_inode = open_own_engine(self.path, synchronous="FULL"), self._inode()
         version = self._version()
-        self.rows("PRAGMA journal_mode=WAL")
-        self._opened_as = self._identity()
+        self.pragma("journal_mode=WAL")
+        self._opened_inode = self._inode()
         with self.writing() as connection:
             for step in MIGRATIONS[version:]:
                 for statement in step:
                     connection.exec_driver_sql(statement)
             connection.exec_driver_sql(f"PRAGMA user_version = {len(MIGRATIONS)}")
             if version == 0 and is_lost:
-                starting_anew.refill(driver(connection), self.home, fate)
+                starting_anew.restore_after_loss(connection, self.home, what_happened)

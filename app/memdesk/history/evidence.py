@@ -1,11 +1,17 @@
-"""What the links in generated text stand for, kept here so that the agent's file stays short."""
+"""The targets of the links in generated text. They are kept here so that the agent's file stays short."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from sqlalchemy import bindparam, select
+from sqlalchemy.dialects.sqlite import insert
+
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, unpack
+from memdesk.history.tables import EVIDENCE
+
+_GET = select(EVIDENCE.c.value).where(EVIDENCE.c.handle == bindparam("handle"))
 
 
 class Evidence:
@@ -13,10 +19,9 @@ class Evidence:
         self._database = database
 
     def keep(self, values: Mapping[str, Sequence[str]]) -> None:
-        with self._database.writing() as connection:
-            for handle, value in values.items():
-                connection.exec_driver_sql("INSERT OR IGNORE INTO evidence VALUES (?, ?)", (handle, pack(list(value))))
+        rows = [{"handle": handle, "value": pack(list(value))} for handle, value in values.items()]
+        self._database.run_many(insert(EVIDENCE).on_conflict_do_nothing(), rows)
 
     def get(self, handle: str) -> list[str]:
-        rows = self._database.rows("SELECT value FROM evidence WHERE handle = ?", handle)
+        rows = self._database.rows(_GET, handle=handle)
         return list(unpack(rows[0][0])) if rows else []

@@ -1,4 +1,4 @@
-"""Memdesk's own changes. Each is written down as open before any store is touched, and closed afterwards."""
+"""Memdesk's own changes. Each is saved as open before any store is touched, and closed afterwards."""
 
 from __future__ import annotations
 
@@ -9,7 +9,19 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import (
+    Connection,
+    Executable,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    literal,
+    select,
+    union_all,
+    update,
+)
 
 from memdesk.history import annotation_steps, watches
 from memdesk.history.annotation_steps import AnnotationStep
@@ -17,22 +29,74 @@ from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, unpack
 from memdesk.history.references import LACKS_A_PART, UNDOES_NOTHING
 from memdesk.history.revisions import insert_steps, step_of
+from memdesk.history.statements import ROWID, in_json_list
+from memdesk.history.tables import CHANGES, PARTS, REVISIONS
 from memdesk.model.changes import Change, Origin, Step
 from memdesk.model.errors import NotFoundError
 from memdesk.model.values import printable
 from memdesk.storage.backing import Cell, Patch
 from memdesk.storage.home import keep_file
 
+_CHANGE = CHANGES.c
+_IS_THE_CHANGE = _CHANGE.id == bindparam("change")
+
+_INSERT_CHANGE, _INSERT_PART = insert(CHANGES), insert(PARTS)
+_UPDATE = update(CHANGES).where(_IS_THE_CHANGE)  # it sets the columns that it is given values for
+_PURPOSE = select(_CHANGE.origin, _CHANGE.undoes, _CHANGE.reapplies).where(_IS_THE_CHANGE)
+_UNDONE_BY = select(_CHANGE.undoes).where(_IS_THE_CHANGE, _CHANGE.undoes < _CHANGE.id)
+_OPEN_IDS = select(_CHANGE.id).where(_CHANGE.open)
+_LAST_SETTLED = select(
+    func.coalesce(
+        select(func.min(_CHANGE.id) - 1).where(_CHANGE.open).scalar_subquery(),
+        select(func.max(_CHANGE.id)).scalar_subquery(),
+        0,
+    )
+)
+_UNDONE_AMONG = select(_CHANGE.id).where(_CHANGE.undone, in_json_list(_CHANGE.id, "ids"))
+
+_IS_REVISION_OF_CHANGE, _IS_PART_OF_CHANGE = (table.c.change == bindparam("change") for table in (REVISIONS, PARTS))
+_STEPS = select(REVISIONS.c.records, REVISIONS.c.derived).where(_IS_REVISION_OF_CHANGE).order_by(REVISIONS.c.id)
+_PARTS = (
+    select(PARTS.c.store, PARTS.c.format, PARTS.c.patch, PARTS.c.neighbours, PARTS.c.folder)
+    .where(_IS_PART_OF_CHANGE)
+    .order_by(ROWID)
+)
+# It has a row if a change has a part without steps, or steps without a part.
+_MISMATCHES = union_all(
+    select(PARTS.c.change).where(
+        _IS_PART_OF_CHANGE, PARTS.c.store.not_in(select(REVISIONS.c.store).where(_IS_REVISION_OF_CHANGE))
+    ),
+    select(_CHANGE.id).where(_IS_THE_CHANGE, LACKS_A_PART),
+)
+
+# All changes, newest first. The queries below narrow it.
+_CHANGES = select(
+    *_CHANGE["id", "time", "origin", "summary", "undone", "undoes", "warnings"], UNDOES_NOTHING.label("undoes_nothing")
+).order_by(_CHANGE.id.desc())
+_FINISHED = _CHANGES.where(_CHANGE.open == 0)
+_FINISHED_BY_ID = _FINISHED.where(_IS_THE_CHANGE)
+_NEWEST = _FINISHED.limit(bindparam("limit"))
+_IS_BY_USER = _CHANGE.origin == str(Origin.USER)
+_NEXT_TO_UNDO = _FINISHED.where(_IS_BY_USER, ~_CHANGE.undone).limit(1)
+_TARGET = CHANGES.alias("target")
+_LAST_BY_USER = select(_CHANGE.id).where(_IS_BY_USER).order_by(_CHANGE.id.desc()).limit(1).scalar_subquery()
+_NEXT_TO_REDO = _FINISHED.where(
+    _CHANGE.origin == str(Origin.UNDO),
+    ~_CHANGE.undone,
+    exists().where(_TARGET.c.id == _CHANGE.undoes, _TARGET.c.origin != str(Origin.UNDO), _TARGET.c.undone),
+    _CHANGE.id > func.coalesce(_LAST_BY_USER, 0),
+).limit(1)
+
 
 @dataclass(frozen=True)
 class ChangePart:
-    """What a change does to one store: exactly, and record by record."""
+    """What a change does to one store, both as an exact patch and record by record."""
 
     store: str
     format: str
     patch: Patch
     steps: list[Step]
-    neighbours: dict[str, list[str]] = field(default_factory=dict)  # of what it added, by collection
+    neighbours: dict[str, list[str]] = field(default_factory=dict)  # by collection, the ids beside what it added
     folder: str = ""  # the identity of the store's folder; empty if unknown
 
 
@@ -50,84 +114,77 @@ class Journal:
         reapplies: Sequence[str] = (),
         annotations: Sequence[AnnotationStep] = (),
     ) -> int:
-        """`reapplies` are the watches whose edits it makes again."""
+        """Save a new open change, and return its id. `reapplies` are the watches whose edits it applies again."""
         with self._database.writing() as connection:
-            change = connection.exec_driver_sql(
-                "INSERT INTO changes (time, origin, summary, open, undoes, reapplies) VALUES (?, ?, ?, 1, ?, ?)",
-                (time.time(), str(origin), printable(summary), undoes, json.dumps(list(reapplies))),
-            ).lastrowid
-            annotation_steps.write_down(connection, change, annotations)
+            row = {
+                "time": time.time(),
+                "origin": str(origin),
+                "summary": printable(summary),
+                "open": True,
+                "undoes": undoes,
+                "reapplies": json.dumps(list(reapplies)),
+            }
+            change = connection.execute(_INSERT_CHANGE, row).lastrowid
+            annotation_steps.save_steps(connection, change, annotations)
             if undoes:
-                annotation_steps.write_down_undo(connection, change, undoes)
+                annotation_steps.save_undo_steps(connection, change, undoes)
             for part in parts:
                 _insert_part(connection, change, part)
         return change
 
     def revise(self, change: int, store: str, part: ChangePart | None, reapplies: Sequence[str] = ()) -> None:
-        """Replace, or drop, what an open change means to do to one store."""
+        """Replace what an open change is going to do to one store. With no part, it will do nothing there."""
         with self._database.writing() as connection:
-            for table in ("parts", "revisions"):
-                connection.exec_driver_sql(f"DELETE FROM {table} WHERE change = ? AND store = ?", (change, store))
+            for table in (PARTS, REVISIONS):
+                connection.execute(delete(table).where(table.c.change == change, table.c.store == store))
             if reapplies:
-                connection.exec_driver_sql(
-                    "UPDATE changes SET reapplies = ? WHERE id = ?", (json.dumps(reapplies), change)
-                )
+                connection.execute(_UPDATE, {"change": change, "reapplies": json.dumps(reapplies)})
             if part:
                 _insert_part(connection, change, part)
 
     def finish(self, change: int, warnings: Sequence[str]) -> None:
         with self._database.writing() as connection:
-            warnings = [*warnings, *annotation_steps.carry_out(connection, change)]
-            connection.exec_driver_sql(
-                "UPDATE changes SET open = 0, warnings = ? WHERE id = ?", (json.dumps(warnings), change)
-            )
+            warnings = [*warnings, *annotation_steps.apply_steps(connection, change)]
+            connection.execute(_UPDATE, {"change": change, "open": False, "warnings": json.dumps(warnings)})
             self._update_watches(connection, change)
             # Undoing an undo brings back the change that it undid, and so on down the chain.
             undone = True
-            while change := connection.exec_driver_sql(
-                "SELECT coalesce(max(undoes), 0) FROM changes WHERE id = ? AND undoes < id", (change,)
-            ).scalar_one():
-                connection.exec_driver_sql("UPDATE changes SET undone = ? WHERE id = ?", (undone, change))
-                undone = not undone
+            while earlier := connection.scalar(_UNDONE_BY, {"change": change}):
+                connection.execute(_UPDATE, {"change": earlier, "undone": undone})
+                change, undone = earlier, not undone
 
     def _update_watches(self, connection: Connection, change: int) -> None:
-        sql = "SELECT origin, undoes, reapplies FROM changes WHERE id = ?"
-        origin, undoes, reapplies = connection.exec_driver_sql(sql, (change,)).one()
+        origin, undoes, reapplies = connection.execute(_PURPOSE, {"change": change}).one()
         if origin == Origin.REAPPLY:
             for redundant in watches.note_reapplied(connection, change, json.loads(reapplies)):
                 _delete_change(connection, redundant)
             return
         if undoes:
-            undone_origin, _, ended = connection.exec_driver_sql(sql, (undoes,)).one()
-            if undone_origin == Origin.REAPPLY:
-                connection.exec_driver_sql("DELETE FROM watches WHERE id IN (SELECT value FROM json_each(?))", (ended,))
+            undone = connection.execute(_PURPOSE, {"change": undoes}).one()
+            if undone.origin == Origin.REAPPLY:
+                watches.delete_watches(connection, json.loads(undone.reapplies))
                 return
-            # Where an agent had already put the old value back, the undo itself has no step to show.
+            # Where an agent had already put the old value back, the undo has no step, but the watch must still change.
             done = {step.record.id for step in self._steps(change)}
-            taken_back = [step.reversed() for step in self._steps(self.latest_making_of(undoes))]
-            skipped = [step for step in taken_back if step.record.id not in done]
-            watches.follow(connection, change, skipped, {})
+            reversed_steps = [step.reversed() for step in self._steps(self.latest_making_of(undoes))]
+            skipped = [step for step in reversed_steps if step.record.id not in done]
+            watches.watch_steps(connection, change, skipped, {})
         for part in self.parts(change):
-            watches.follow(connection, change, part.steps, part.neighbours)
+            watches.watch_steps(connection, change, part.steps, part.neighbours)
 
     def abandon(self, change: int) -> None:
         with self._database.writing() as connection:
             _delete_change(connection, change)
 
     def open_changes(self) -> list[int]:
-        return [change for (change,) in self._database.rows("SELECT id FROM changes WHERE open")]
+        return [change for (change,) in self._database.rows(_OPEN_IDS)]
 
     def last_settled(self) -> int:
-        """The newest change such that it and all before it are over."""
-        sql = "SELECT coalesce((SELECT min(id) - 1 FROM changes WHERE open), (SELECT max(id) FROM changes), 0)"
-        return int(self._database.rows(sql)[0][0])
+        """The highest id up to which no change is open."""
+        return int(self._database.rows(_LAST_SETTLED)[0][0])
 
     def parts(self, change: int) -> list[ChangePart]:
-        sql = "SELECT store, format, patch, neighbours, folder FROM parts WHERE change = ? ORDER BY rowid"
-        broken = f"""SELECT 1 FROM parts
-                     WHERE change = ?1 AND store NOT IN (SELECT store FROM revisions WHERE change = ?1)
-                     UNION ALL SELECT 1 FROM changes WHERE id = ?1 AND {LACKS_A_PART}"""
-        if self._database.rows(broken, change):
+        if self._database.rows(_MISMATCHES, change=change):
             raise ValueError(f"the parts and the steps of change {change} do not agree")
         steps = self._steps(change)
         return [
@@ -139,60 +196,51 @@ class Journal:
                 json.loads(neighbours),
                 folder,
             )
-            for store, name, patch, neighbours, folder in self._database.rows(sql, change)
+            for store, name, patch, neighbours, folder in self._database.rows(_PARTS, change=change)
         ]
 
     def change(self, change: int) -> Change:
-        found = self._select("id = ?", change) if 0 < change < 2**63 else []
+        found = self._changes(_FINISHED_BY_ID, change=change) if 0 < change < 2**63 else []
         if not found:
             raise NotFoundError(f"there is no change {change} in the history")
         return found[0]
 
     def open_change(self, change: int) -> Change:
-        return self._select("id = ?", change, is_open=True)[0]
+        return self._changes(_CHANGES.where(_CHANGE.open == 1, _CHANGE.id == change))[0]
 
     def changes(self, limit: int | None) -> list[Change]:
-        return self._select("1", limit=limit or -1)
+        return self._changes(_NEWEST, limit=limit or -1)
 
     def undone_among(self, changes: Sequence[int]) -> set[int]:
-        sql = "SELECT id FROM changes WHERE undone AND id IN (SELECT value FROM json_each(?))"
-        return {change for (change,) in self._database.rows(sql, json.dumps(list(changes)))}
+        return {change for (change,) in self._database.rows(_UNDONE_AMONG, ids=json.dumps(list(changes)))}
 
     def next_to_undo(self) -> Change | None:
-        return next(iter(self._select("origin = 'user' AND NOT undone", limit=1, steps=False)), None)
+        return next(iter(self._changes(_NEXT_TO_UNDO, with_steps=False)), None)
 
     def next_to_redo(self) -> Change | None:
         """The latest undo of an original change, unless the user has changed something since."""
-        condition = """origin = 'undo' AND NOT undone
-            AND (SELECT origin != 'undo' AND undone FROM changes AS target WHERE target.id = changes.undoes)
-            AND id > coalesce((SELECT id FROM changes WHERE origin = 'user' ORDER BY id DESC LIMIT 1), 0)"""
-        return next(iter(self._select(condition, limit=1, steps=False)), None)
+        return next(iter(self._changes(_NEXT_TO_REDO, with_steps=False)), None)
 
     def latest_making_of(self, change: int) -> int:
-        """The redo that last made this change again, or else the change itself."""
-        sql = """WITH RECURSIVE line(id, depth) AS (
-                SELECT ?, 0 UNION ALL
-                SELECT changes.id, depth + 1 FROM changes JOIN line ON changes.undoes = line.id
-                WHERE NOT open AND changes.id > line.id
-            ) SELECT max(id) FROM line WHERE depth % 2 = 0"""
-        return int(self._database.rows(sql, change)[0][0])
+        """The id of the latest redo of this change. If it was never redone, its own id."""
+        chain = select(literal(change).label("id"), literal(0).label("depth")).cte("chain", recursive=True)
+        chain = chain.union_all(
+            select(_CHANGE.id, chain.c.depth + 1)
+            .join_from(CHANGES, chain, _CHANGE.undoes == chain.c.id)
+            .where(~_CHANGE.open, _CHANGE.id > chain.c.id)
+        )
+        # A redo is the undo of an undo, so it is at an even depth.
+        return int(self._database.rows(select(func.max(chain.c.id)).where(chain.c.depth % 2 == 0))[0][0])
 
     def keep_file(self, store: str, data: bytes) -> str:
         return keep_file(self.home, store, data)
 
     def _steps(self, change: int) -> list[Step]:
-        rows = self._database.rows("SELECT records, derived FROM revisions WHERE change = ? ORDER BY id", change)
-        return [step_of(*row) for row in rows]
+        return [step_of(*row) for row in self._database.rows(_STEPS, change=change)]
 
-    def _select(
-        self, condition: str, *values: Any, limit: int = 1, steps: bool = True, is_open: bool = False
-    ) -> list[Change]:
-        rows = self._database.rows(
-            f"""SELECT id, time, origin, summary, undone, undoes, warnings, {UNDOES_NOTHING} FROM changes
-                WHERE open = {is_open:d} AND {condition} ORDER BY id DESC LIMIT ?""",
-            *values,
-            limit,
-        )
+    def _changes(self, query: Executable, *, with_steps: bool = True, **values: Any) -> list[Change]:
+        """Run a query that has the columns of _CHANGES."""
+        rows = self._database.rows(query, **values)
         if any(undoes_nothing for *_, undoes_nothing in rows):
             raise ValueError("an undo names no earlier change")
         return [
@@ -203,7 +251,7 @@ class Journal:
                 summary=summary,
                 undone=bool(undone),
                 undoes=undoes,
-                steps=tuple(self._steps(change)) if steps else (),
+                steps=tuple(self._steps(change)) if with_steps else (),
                 warnings=tuple(json.loads(warnings)),
             )
             for change, at, origin, summary, undone, undoes, warnings, _ in rows
@@ -211,13 +259,18 @@ class Journal:
 
 
 def _insert_part(connection: Connection, change: int, part: ChangePart) -> None:
-    connection.exec_driver_sql(
-        "INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?)",
-        (change, part.store, part.format, pack(part.patch), json.dumps(part.neighbours), part.folder),
-    )
+    row = {
+        "change": change,
+        "store": part.store,
+        "format": part.format,
+        "patch": pack(part.patch),
+        "neighbours": json.dumps(part.neighbours),
+        "folder": part.folder,
+    }
+    connection.execute(_INSERT_PART, row)
     insert_steps(connection, change, part.steps)
 
 
 def _delete_change(connection: Connection, change: int) -> None:
-    for table, column in (("parts", "change"), ("revisions", "change"), ("changes", "id")):
-        connection.exec_driver_sql(f"DELETE FROM {table} WHERE {column} = ?", (change,))
+    for column in (PARTS.c.change, REVISIONS.c.change, CHANGES.c.id):
+        connection.execute(delete(column.table).where(column == change))

@@ -1,6 +1,7 @@
 """The steps that make the history's tables, one for each data version."""
 
 # Step n takes the file from version n to n + 1. A released step is never edited: add another.
+# The steps are SQL text, so that they stay the same when `tables.py` or SQLAlchemy changes.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         "CREATE TABLE sources (location TEXT PRIMARY KEY, format TEXT)",

@@ -1,4 +1,4 @@
-"""Telling the user that the history was lost or damaged. A notice is a file, and stands until they delete it."""
+"""Telling the user that the history was lost or damaged. A notice is a file, shown until they delete it."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pathlib import Path
 from memdesk.model.values import printable
 
 FOLDER = "damaged"
-# The ending of a file beside a notice that holds what could not be read.
+# The suffix of a file that holds the values which could not be read.
 DAMAGED_VALUES = ".damaged"
 
 

@@ -1,4 +1,4 @@
-"""The writes of other processes, as the history has them. All that one reading of a store found is one write."""
+"""Queries about the writes of other processes. All that one reading of a store found counts as one write."""
 
 from __future__ import annotations
 
@@ -7,28 +7,63 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sqlalchemy import and_, bindparam, exists, func, or_, select
+
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.revisions import step_of
+from memdesk.history.statements import in_json_list, unindexed
+from memdesk.history.tables import REVISIONS
 from memdesk.model.changes import Step
 
-# A plus keeps SQLite from using the index on that column, where another is narrower.
-_OUTSIDE = "+change IS NULL AND store = ?"
-_WAS_THERE_BEFORE = """EXISTS (SELECT 1 FROM revisions earlier
-    WHERE earlier.before_id = v.after_id AND earlier.before_content = v.after_content AND earlier.id < v.id)"""
+_ID, _TIME = REVISIONS.c.id, unindexed(REVISIONS.c.time)
+_IS_OUTSIDE = and_(unindexed(REVISIONS.c.change).is_(None), REVISIONS.c.store == bindparam("store"))
+_IS_BETWEEN = and_(bindparam("after") < _ID, bindparam("before") > _ID)
+
+_LAST_OF_CHANGE = (
+    select(_ID)
+    .where(REVISIONS.c.change <= bindparam("change"))
+    .order_by(REVISIONS.c.change.desc(), _ID.desc())
+    .limit(1)
+)
+_LATEST = (
+    select(_ID, REVISIONS.c.time, REVISIONS.c.records)
+    .where(_IS_OUTSIDE, _IS_BETWEEN, bindparam("time") > _TIME)
+    .order_by(_ID.desc())
+    .limit(1)
+)
+_NEXT = select(_ID).where(_IS_OUTSIDE, bindparam("after") < _ID, bindparam("time") < _TIME).order_by(_ID).limit(1)
+# Beside max(), SQLite takes the time from the row that has the maximum.
+_LATEST_BY_RECORD = [
+    select(side, func.max(_ID), REVISIONS.c.time).where(_IS_OUTSIDE, in_json_list(side, "ids")).group_by(side)
+    for side in (REVISIONS.c.before_id, REVISIONS.c.after_id)
+]
+
+_EARLIER = REVISIONS.alias("earlier")
+_RESTORES_AN_OLD_VERSION = exists().where(
+    _EARLIER.c.before_id == REVISIONS.c.after_id,
+    _EARLIER.c.before_content == REVISIONS.c.after_content,
+    _EARLIER.c.id < _ID,
+)
+_NEW_OR_REMOVED = select(REVISIONS.c.records).where(
+    _IS_OUTSIDE,
+    _IS_BETWEEN,
+    bindparam("time") == _TIME,
+    or_(unindexed(REVISIONS.c.after_id).is_(None), ~_RESTORES_AN_OLD_VERSION),
+)
 
 
 class Entry(NamedTuple):
-    """One revision. Those of one write have the same time."""
+    """One revision. The revisions of one write have the same time."""
 
     id: int
     time: float
 
 
-_NEVER = Entry(2**62, math.inf)
+_AFTER_ALL_ENTRIES = Entry(2**62, math.inf)
 
 
 class OutsideWrite(NamedTuple):
-    new: list[Step]  # those that stored what the record had never held, as far as the history knows
+    new: list[Step]  # the steps that stored a value which the record never had before, as far as the history knows
     removed: list[Step]
     previous: float  # when the write before it was seen; 0 if there is none
 
@@ -38,38 +73,32 @@ class OutsideWrites:
         self._database = database
 
     def last_entry_of(self, change: int) -> int:
-        """Or of an earlier change, if this one has no step."""
-        sql = "SELECT id FROM revisions WHERE change <= ? ORDER BY change DESC, id DESC LIMIT 1"
-        return next((int(number) for (number,) in self._database.rows(sql, change)), 0)
+        """The id of a change's last revision. If it has none, that of the nearest earlier change, or else 0."""
+        rows = self._database.rows(_LAST_OF_CHANGE, change=change)
+        return int(rows[0][0]) if rows else 0
 
-    def latest(self, store: str, after: int, before: Entry = _NEVER) -> Entry | None:
-        """The last entry of the latest write between these two. What a tool has read is listed, but is no write."""
-        sql = f"""SELECT id, time, records FROM revisions
-                  WHERE {_OUTSIDE} AND id > ? AND id < ? AND +time < ? ORDER BY id DESC LIMIT 1"""
-        below = before.id
-        while rows := self._database.rows(sql, store, after, below, before.time):
-            below, at, records = rows[0]
+    def latest(self, store: str, after: int, before: Entry = _AFTER_ALL_ENTRIES) -> Entry | None:
+        """The last entry of the latest write between these two. An entry for what a tool has read is not a write."""
+        number = before.id
+        while rows := self._database.rows(_LATEST, store=store, after=after, before=number, time=before.time):
+            number, at, records = rows[0]
             if step_of(records, False).action != "read":
-                return Entry(below, at)
+                return Entry(number, at)
         return None
 
     def latest_to_touch(self, store: str, ids: Sequence[str]) -> dict[str, Entry]:
-        """For each of these records that another process has added, changed or removed."""
+        """The latest entry of each of these records that another process has added, changed or removed."""
         entries: dict[str, Entry] = {}
-        for side in ("before_id", "after_id"):
-            sql = f"""SELECT {side}, max(id), time FROM revisions
-                      WHERE {_OUTSIDE} AND {side} IN (SELECT value FROM json_each(?)) GROUP BY {side}"""
-            for identifier, number, at in self._database.rows(sql, store, json.dumps(ids)):
+        for query in _LATEST_BY_RECORD:
+            for identifier, number, at in self._database.rows(query, store=store, ids=json.dumps(ids)):
                 entries[identifier] = max(Entry(number, at), entries.get(identifier, Entry(0, 0.0)))
         return entries
 
     def around(self, store: str, entry: Entry, after: int) -> OutsideWrite:
-        """The write that an entry is part of. Nothing up to the entry numbered `after` is looked at."""
+        """The write that an entry is part of. Only the entries with an id above `after` are looked at."""
         previous = self.latest(store, after, entry) or Entry(after, 0.0)
-        sql = f"SELECT id FROM revisions WHERE {_OUTSIDE} AND id > ? AND +time > ? ORDER BY id LIMIT 1"
-        following = next((number for (number,) in self._database.rows(sql, store, *entry)), _NEVER.id)
-        sql = f"""SELECT records FROM revisions v WHERE {_OUTSIDE} AND id > ? AND id < ? AND +time = ?
-                  AND (+after_id IS NULL OR NOT {_WAS_THERE_BEFORE})"""
-        rows = self._database.rows(sql, store, previous.id, following, entry.time)
+        following = self._database.rows(_NEXT, store=store, after=entry.id, time=entry.time)
+        end = following[0][0] if following else _AFTER_ALL_ENTRIES.id
+        rows = self._database.rows(_NEW_OR_REMOVED, store=store, after=previous.id, before=end, time=entry.time)
         steps = [step_of(records, False) for (records,) in rows]
         return OutsideWrite([s for s in steps if s.after], [s for s in steps if not s.after], previous.time)

@@ -1,4 +1,4 @@
-"""How the history stores values: compressed JSON. What a release wrote, every later one must read."""
+"""How the history stores values: compressed JSON. Every release must read what earlier ones wrote."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def unpack(data: bytes) -> Any:
     return json.loads(zlib.decompress(data))
 
 
-def plain(record: Record | None) -> dict[str, Any] | None:
+def as_dict(record: Record | None) -> dict[str, Any] | None:
     if record is None:
         return None
     return {**{name: getattr(record, name) for name in _ATTRIBUTES}, "time": record.time and record.time.isoformat()}

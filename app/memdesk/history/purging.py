@@ -7,17 +7,48 @@ its exact patch in this way is undone record by record.
 from __future__ import annotations
 
 import json
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from sqlalchemy import (
+    TEXT,
+    Column,
+    ColumnElement,
+    Connection,
+    Executable,
+    and_,
+    bindparam,
+    delete,
+    select,
+    union,
+    update,
+)
+
+from memdesk.history.annotation_steps import AnnotationKind
 from memdesk.history.damage import set_aside_damage
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, record_of, unpack
+from memdesk.history.revisions import count_kept_bytes
 from memdesk.history.scrubbing import BYTES, Scrubber
+from memdesk.history.statements import ROWID
+from memdesk.history.tables import (
+    ANNOTATION_STEPS,
+    CHANGES,
+    COMMENTS,
+    DRAFTS,
+    EVIDENCE,
+    KEPT,
+    METADATA,
+    PARTS,
+    RENUMBERINGS,
+    REVISIONS,
+    SCHEDULES,
+    SETTINGS,
+    TAGS,
+    WATCHES,
+)
 from memdesk.model.changes import Change
 from memdesk.model.values import Fields, same
-from memdesk.storage.databases.sqlite import driver
 
 # Columns with only ids, digests and Memdesk's own words, which can spell a short text by chance.
 _WITHOUT_USERS_TEXT = {
@@ -25,43 +56,57 @@ _WITHOUT_USERS_TEXT = {
     *("key", "reapplies", "neighbours", "origin", "status", "format", "kind", "task", "folder"),
 }
 # The parts that stand for a whole file or its front matter, most of which has nothing to do with the text.
-_OF_MANY_LINES = ("whole", "structure")
+_PARTS_OF_MANY_LINES = ("whole", "structure")
 # Settings that are paths, and would stop working if they were changed.
 _PATH_SETTINGS = ("never_reapplied", "meaning")
+_REVISIONS_AT_ONCE = 100
+
+# These run once for each change or revision.
+_STEPS = select(*REVISIONS.c["id", "store", "derived", "records"]).where(REVISIONS.c.change == bindparam("change"))
+_PATCHES = select(PARTS.c.store, PARTS.c.patch).where(PARTS.c.change == bindparam("change"))
+_UPDATE_REVISION = update(REVISIONS).where(REVISIONS.c.id == bindparam("revision"))
+_DELETE_REVISION = delete(REVISIONS).where(REVISIONS.c.id == bindparam("revision"))
+_DELETE_CHANGE = [
+    delete(column.table).where(column == bindparam("change"))
+    for column in (PARTS.c.change, REVISIONS.c.change, WATCHES.c.change, CHANGES.c.id)
+]
 
 
 def purge(database: HistoryDatabase, text: str, own_changes: Sequence[Change]) -> list[str]:
-    """`own_changes` are those that took the text out of the stores. Returns where it stays."""
+    """Remove a text from the history. Returns a sentence for each place where it remains.
+
+    `own_changes` are the changes that took the text out of the stores.
+    """
     set_aside_damage(database)
     with database.writing() as connection:
-        job = _Purge(driver(connection), text, own_changes)
+        job = _Purge(connection, text, own_changes)
         job.run()
-        left = job.left + list(job.columns_that_hold_it())
+        left = job.left + list(job.report_remaining())
     with database.reading() as connection:
-        driver(connection).execute("VACUUM")
-    is_busy = database.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+        connection.exec_driver_sql("VACUUM")  # SQLAlchemy Core has no such statement
+    is_busy = database.pragma("wal_checkpoint(TRUNCATE)")
     if is_busy:
         left.append("the history's log may hold it, because another Memdesk is using that; close it and forget again")
     return left
 
 
 def count_holders(database: HistoryDatabase, text: str) -> int:
-    """How many rows hold the text or a part of it. It writes nothing."""
+    """How many rows hold the text or a part of it. This writes nothing."""
     set_aside_damage(database)
     with database.reading() as connection:
-        job = _Purge(driver(connection), text, [], dry_run=True)
+        job = _Purge(connection, text, [], dry_run=True)
         job.run()
     return job.writes
 
 
 class _Purge:
     def __init__(
-        self, database: sqlite3.Connection, text: str, own_changes: Sequence[Change], *, dry_run: bool = False
+        self, connection: Connection, text: str, own_changes: Sequence[Change], *, dry_run: bool = False
     ) -> None:
-        self._database = database
+        self._connection = connection
         self._dry_run = dry_run
-        self._scrubber, self._in_tags = Scrubber(text), Scrubber(text.lower())
-        self._own = {change.id for change in own_changes}
+        self._scrubber, self._tag_scrubber = Scrubber(text), Scrubber(text.lower())
+        self._own_changes = {change.id for change in own_changes}
         # Where an id comes from the content, a record has a new one now, and its earlier changes must lead to that.
         steps = [step for change in own_changes for step in change.steps]
         self._new_ids = {step.before.id: step.after.id for step in steps if step.before and step.after}
@@ -69,94 +114,109 @@ class _Purge:
         self.writes = 0
 
     def run(self) -> None:
-        for change, is_open in self._rows("SELECT id, open FROM changes"):
-            self._change(change, is_open)
-        for (number,) in self._rows("SELECT id FROM revisions WHERE change IS NULL"):
-            (packed,) = self._rows("SELECT records FROM revisions WHERE id = ?", number)[0]
-            self._revision(number, unpack(packed))
-        self._watches()
-        self._drafts()
-        self._annotations()
-        self._other_texts()
+        for change, is_open in self._rows(select(CHANGES.c.id, CHANGES.c.open)):
+            self._purge_change(change, is_open)
+        self._purge_outside_revisions()
+        self._purge_watches()
+        self._purge_drafts()
+        self._purge_annotations()
+        self._purge_other_texts()
         if not self._dry_run:
-            self._write("UPDATE changes SET undoes = NULL WHERE undoes NOT IN (SELECT id FROM changes)")
-            self._write("UPDATE watches SET reapplied_in = NULL WHERE reapplied_in NOT IN (SELECT id FROM changes)")
-            self._write(
-                "UPDATE kept SET bytes = (SELECT total(length(records) + 250) FROM revisions WHERE change IS NULL)"
-            )
+            for column in (CHANGES.c.undoes, WATCHES.c.reapplied_in):
+                self._write(update(column.table).where(column.not_in(select(CHANGES.c.id))).values({column: None}))
+            self._write(update(KEPT).values(bytes=count_kept_bytes(self._connection)))
 
-    def _rows(self, sql: str, *values: Any) -> list[Any]:
-        return self._database.execute(sql, values).fetchall()
+    def _rows(self, query: Executable, /, **values: Any) -> Sequence[Any]:
+        return self._connection.execute(query, values).all()
 
-    def _write(self, sql: str, *values: Any) -> None:
+    def _write(self, statement: Executable, /, **values: Any) -> None:
         self.writes += 1
         if not self._dry_run:
-            self._database.execute(sql, values)
+            self._connection.execute(statement, values)
 
-    def _change(self, change: int, is_open: bool) -> None:
-        sql = "SELECT id, store, derived, records FROM revisions WHERE change = ?"
-        steps = [(number, store, derived, unpack(packed)) for number, store, derived, packed in self._rows(sql, change)]
+    def _purge_change(self, change: int, is_open: bool) -> None:
+        rows = self._rows(_STEPS, change=change)
+        steps = [(number, store, derived, unpack(packed)) for number, store, derived, packed in rows]
         holders = {number for number, _, _, sides in steps if any(map(self._scrubber.is_in, sides))}
-        patches = self._rows("SELECT store, patch FROM parts WHERE change = ?", change)
+        patches = self._rows(_PATCHES, change=change)
+        # The stores whose exact patch cannot be kept.
         inexact = {store for store, patch in patches if self._scrubber.is_in_patch(unpack(patch))}
         inexact |= {store for number, store, _, _ in steps if number in holders}
         main = [(number, sides[0] or sides[1]) for number, _, derived, sides in steps if not derived]
-        is_all_about_it = main and all(n in holders and record["part"] not in _OF_MANY_LINES for n, record in main)
+        all_hold_it = main and all(n in holders and record["part"] not in _PARTS_OF_MANY_LINES for n, record in main)
         if is_open and inexact:  # its writer, or recovery, still needs the patch
             self.left.append(f"change {change} of the history holds it, and is still being written; forget again")
-        elif change in self._own or is_all_about_it:
+        elif change in self._own_changes or all_hold_it:
             self._drop_change(change)
         else:
-            # A file's bytes can only come back by their patch.
-            lost = {record["store"] for _, record in main if record["collection"] == BYTES} & inexact
-            standing = set()
+            # A change to a file's bytes can only be undone by its patch.
+            not_undoable = {record["store"] for _, record in main if record["collection"] == BYTES} & inexact
+            with_steps = set()
             for number, store, derived, sides in steps:
-                if not self._revision(number, sides):
+                if not self._purge_revision(number, sides):
                     inexact.add(store)
                 elif not derived:
-                    standing.add(store)
+                    with_steps.add(store)
+            undoable = with_steps - not_undoable
             for store in inexact:
-                self._part(change, store, keep=store in standing - lost)
-            if inexact and not standing - lost:
+                if store in undoable:
+                    self._drop_patch(change, store)
+                else:
+                    self._drop_part(change, store)
+            if inexact and not undoable:
                 self._drop_change(change)
 
-    def _part(self, change: int, store: str, *, keep: bool) -> None:
-        which = "WHERE change = ? AND store = ?"
-        if keep:
-            self._write(f"UPDATE parts SET patch = ?, neighbours = '{{}}' {which}", pack([]), change, store)
-        else:
-            for table in ("parts", "revisions", "watches"):
-                self._write(f"DELETE FROM {table} {which}", change, store)
+    def _drop_patch(self, change: int, store: str) -> None:
+        part = update(PARTS).where(PARTS.c.change == change, PARTS.c.store == store)
+        self._write(part, patch=pack([]), neighbours="{}")
+
+    def _drop_part(self, change: int, store: str) -> None:
+        for table in (PARTS, REVISIONS, WATCHES):
+            self._write(delete(table).where(table.c.change == change, table.c.store == store))
 
     def _drop_change(self, change: int) -> None:
-        for table, column in (("parts", "change"), ("revisions", "change"), ("watches", "change"), ("changes", "id")):
-            self._write(f"DELETE FROM {table} WHERE {column} = ?", change)
+        for statement in _DELETE_CHANGE:
+            self._write(statement, change=change)
 
-    def _revision(self, number: int, sides: list[Fields | None]) -> bool:
-        """Returns whether it stays."""
-        before, after = new = [self._record(side) for side in sides]
-        was_only_about_it = (
+    def _purge_outside_revisions(self) -> None:
+        """They are read in batches, because together they can take hundreds of megabytes."""
+        batch = (
+            select(REVISIONS.c.id, REVISIONS.c.records)
+            .where(REVISIONS.c.change.is_(None), REVISIONS.c.id > bindparam("after"))
+            .order_by(REVISIONS.c.id)
+            .limit(_REVISIONS_AT_ONCE)
+        )
+        number = 0
+        while rows := self._rows(batch, after=number):
+            for number, packed in rows:
+                self._purge_revision(number, unpack(packed))
+
+    def _purge_revision(self, number: int, sides: list[Fields | None]) -> bool:
+        """Take the text out of a revision, or else delete the revision. Returns whether it is still there."""
+        before, after = new = [self._scrubbed(side) for side in sides]
+        changed_only_the_text = (
             before and after and same(before["fields"], after["fields"]) and any(map(self._scrubber.is_in, sides))
         )
-        if was_only_about_it or any(map(self._scrubber.cannot_leave, sides)):
-            self._write("DELETE FROM revisions WHERE id = ?", number)
+        if changed_only_the_text or any(map(self._scrubber.cannot_leave, sides)):
+            self._write(_DELETE_REVISION, revision=number)
             return False
         if not same(new, sides):
             self._write(
-                """UPDATE revisions SET before_id = ?, after_id = ?, before_content = ?, after_content = ?, records = ?
-                   WHERE id = ?""",
-                *(side and side["id"] for side in new),
-                *(side and record_of(side).content for side in new),
-                pack(new),
-                number,
+                _UPDATE_REVISION,
+                revision=number,
+                before_id=before and before["id"],
+                after_id=after and after["id"],
+                before_content=before and record_of(before).content,
+                after_content=after and record_of(after).content,
+                records=pack(new),
             )
         return True
 
-    def _record(self, record: Fields | None) -> Fields | None:
+    def _scrubbed(self, record: Fields | None) -> Fields | None:
         return record and {**self._scrubber.record(record), "id": self._new_ids.get(record["id"], record["id"])}
 
-    def _watches(self) -> None:
-        """One on a record that held the text ends, since it could no longer tell that record's versions."""
+    def _purge_watches(self) -> None:
+        """A watch on a record that held the text is deleted, since it could no longer recognise that record."""
 
         def scrubbed(versions: Fields) -> Fields | None:
             records = versions["records"]
@@ -164,78 +224,85 @@ class _Purge:
                 return None
             return {**versions, "records": [record and self._scrubber.record(record) for record in records]}
 
-        self._rewrite("watches", "id", "versions", scrubbed, unpack, pack)
+        self._rewrite(WATCHES.c.versions, scrubbed, unpack, pack)
 
-    def _drafts(self) -> None:
+    def _purge_drafts(self) -> None:
         def scrubbed(draft: Fields) -> Fields | None:
             if self._scrubber.cannot_leave(draft["base"]):
                 return None
-            return {**draft, "base": self._record(draft["base"]), "typed": self._scrubber.content(draft["typed"])}
+            return {**draft, "base": self._scrubbed(draft["base"]), "typed": self._scrubber.content(draft["typed"])}
 
-        self._rewrite("drafts", "id", "draft", scrubbed, unpack, pack)
-        for (old,) in self._rows("SELECT id FROM drafts"):
-            if self._new_ids.get(old, old) != old:
-                self._write("UPDATE OR REPLACE drafts SET id = ? WHERE id = ?", self._new_ids[old], old)
+        self._rewrite(DRAFTS.c.draft, scrubbed, unpack, pack)
+        for (old,) in self._rows(select(DRAFTS.c.id)):
+            if (new := self._new_ids.get(old, old)) != old:
+                self._write(update(DRAFTS).prefix_with("OR REPLACE").where(DRAFTS.c.id == old).values(id=new))
 
-    def _annotations(self) -> None:
-        """Tags are kept in lower case and clipped. One that holds the text goes."""
-        sql = "SELECT tag FROM tags UNION SELECT old || new FROM annotation_steps WHERE kind = 'tag'"
-        for (tag,) in self._rows(sql):
-            if self._in_tags.label(tag) == tag:
-                continue
-            which = "FROM annotation_steps WHERE kind = 'tag' AND old || new = ?"
-            changes = self._rows(f"SELECT DISTINCT id, summary FROM changes WHERE id IN (SELECT change {which})", tag)
-            self._write("DELETE FROM tags WHERE tag = ?", tag)
-            self._write(f"DELETE {which}", tag)
-            for change, summary in changes:
-                self._write("UPDATE changes SET summary = ? WHERE id = ?", self._in_tags.label(summary), change)
-                rest = "SELECT 1 FROM annotation_steps WHERE change = ?1 UNION SELECT 1 FROM parts WHERE change = ?1"
-                if not self._rows(rest, change):
-                    self._drop_change(change)
-        self._rewrite("comments", "record", "text", self._scrubber.finder.replace)
-        for column in ("old", "new"):
-            self._rewrite("annotation_steps", "rowid", column, self._scrubber.finder.replace, only="kind = 'comment'")
+    def _purge_annotations(self) -> None:
+        """A tag that holds the text is deleted. It may hold only the start of the text, and is in lower case."""
+        step = ANNOTATION_STEPS.c
+        is_tag, tag_of_step = step.kind == str(AnnotationKind.TAG), step.old.concat(step.new)
+        for (tag,) in self._rows(union(select(TAGS.c.tag), select(tag_of_step).where(is_tag))):
+            if self._tag_scrubber.label(tag) != tag:
+                self._drop_tag(tag, is_its_step=and_(is_tag, tag_of_step == tag))
+        replace = self._scrubber.finder.replace
+        self._rewrite(COMMENTS.c.text, replace)
+        for column in (step.old, step.new):
+            self._rewrite(column, replace, only=step.kind == str(AnnotationKind.COMMENT))
 
-    def _other_texts(self) -> None:
+    def _drop_tag(self, tag: str, is_its_step: ColumnElement[bool]) -> None:
+        """Delete a tag and its steps, and the changes that did nothing else."""
+        with_tag = select(ANNOTATION_STEPS.c.change).where(is_its_step)
+        changes = self._rows(select(CHANGES.c.id, CHANGES.c.summary).where(CHANGES.c.id.in_(with_tag)))
+        self._write(delete(TAGS).where(TAGS.c.tag == tag))
+        self._write(delete(ANNOTATION_STEPS).where(is_its_step))
+        for change, summary in changes:
+            self._write(update(CHANGES).where(CHANGES.c.id == change), summary=self._tag_scrubber.label(summary))
+            rest = (select(table.c.change).where(table.c.change == change) for table in (ANNOTATION_STEPS, PARTS))
+            if not self._rows(union(*rest)):
+                self._drop_change(change)
+
+    def _purge_other_texts(self) -> None:
         label, content = self._scrubber.label, self._scrubber.finder.replace_in_json
-        self._rewrite("changes", "id", "summary", label)
-        self._rewrite("changes", "id", "warnings", lambda texts: list(map(label, texts)), json.loads, json.dumps)
-        self._rewrite("watches", "id", "reason", label)
-        self._rewrite("schedules", "rowid", "failure", label)
-        self._rewrite("evidence", "handle", "value", lambda texts: list(map(label, texts)), unpack, pack)
-        self._rewrite("parts", "rowid", "neighbours", self._without_held_names, json.loads, json.dumps)
-        self._rewrite("settings", "name", "value", content, json.loads, json.dumps, f"name NOT IN {_PATH_SETTINGS}")
+        self._rewrite(CHANGES.c.summary, label)
+        self._rewrite(CHANGES.c.warnings, lambda texts: list(map(label, texts)), json.loads, json.dumps)
+        self._rewrite(WATCHES.c.reason, label)
+        self._rewrite(SCHEDULES.c.failure, label)
+        self._rewrite(EVIDENCE.c.value, lambda texts: list(map(label, texts)), unpack, pack)
+        self._rewrite(PARTS.c.neighbours, self._without_names_that_hold_it, json.loads, json.dumps)
+        self._rewrite(SETTINGS.c.value, content, json.loads, json.dumps, only=SETTINGS.c.name.not_in(_PATH_SETTINGS))
 
-    def _without_held_names(self, neighbours: Fields) -> Fields:
+    def _without_names_that_hold_it(self, neighbours: Fields) -> Fields:
         return {name: ids for name, ids in neighbours.items() if not self._scrubber.finder.is_in(name)}
 
     def _rewrite(
         self,
-        table: str,
-        key: str,
-        column: str,
-        change: Callable[[Any], Any],
+        column: Column[Any],
+        scrub: Callable[[Any], Any],
         load: Callable[[Any], Any] = str,
         dump: Callable[[Any], Any] = str,
-        only: str = "1",
+        only: ColumnElement[bool] | None = None,
     ) -> None:
-        """Pass a column's values through `change`. Where that gives None, the row goes."""
-        for identifier, stored in self._rows(f"SELECT {key}, {column} FROM {table} WHERE {only}"):
-            new = change(old := load(stored))
+        """Pass a column's values through `scrub`. Where that gives None, the row is deleted."""
+        table = column.table
+        key = next(iter(table.primary_key)) if len(table.primary_key) == 1 else ROWID
+        is_the_row = key == bindparam("row_key")
+        delete_row, update_row = delete(table).where(is_the_row), update(table).where(is_the_row)
+        query = select(key, column) if only is None else select(key, column).where(only)
+        for identifier, stored in self._rows(query):
+            new = scrub(old := load(stored))
             if new is None:
-                self._write(f"DELETE FROM {table} WHERE {key} = ?", identifier)
+                self._write(delete_row, row_key=identifier)
             elif not same(new, old):
-                self._write(f"UPDATE {table} SET {column} = ? WHERE {key} = ?", dump(new), identifier)
+                self._write(update_row, row_key=identifier, **{column.name: dump(new)})
 
-    def columns_that_hold_it(self) -> Iterator[str]:
-        """A last look at every text column. What it finds is a path or a name, which has to stay as it is."""
-        sql = """SELECT t.name, c.name FROM sqlite_master t JOIN pragma_table_info(t.name) c
-                 WHERE t.type = 'table' AND c.type = 'TEXT' AND t.name != 'renumberings'"""
+    def report_remaining(self) -> Iterator[str]:
+        """Check every text column once more. What still holds the text is a path or a name, which cannot be changed."""
         tables = {
-            table: None
-            for table, column in self._rows(sql)
-            if column not in _WITHOUT_USERS_TEXT
-            for (value,) in self._database.execute(f"SELECT DISTINCT {column} FROM {table}")
+            table.name: None
+            for table in METADATA.tables.values()
+            for column in table.c
+            if table is not RENUMBERINGS and isinstance(column.type, TEXT) and column.name not in _WITHOUT_USERS_TEXT
+            for value in self._connection.scalars(select(column).distinct())
             if value and self._scrubber.finder.is_in(value)
         }
         if tables:

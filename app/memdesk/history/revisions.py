@@ -9,38 +9,85 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Executable, and_, bindparam, delete, func, insert, or_, select, tuple_
 
 from memdesk.history.database import HistoryDatabase
-from memdesk.history.packing import pack, plain, record_of, unpack
+from memdesk.history.packing import as_dict, pack, record_of, unpack
 from memdesk.history.settings import Settings
+from memdesk.history.statements import execute_many, in_json_list, unindexed, upsert
+from memdesk.history.tables import CHANGES, KEPT, PARTS, RENUMBERINGS, REVISIONS
 from memdesk.model.changes import Origin, Revision, Step
 from memdesk.model.records import Part, Record, collection_id, is_collection_id
 
-_FROM = "revisions v LEFT JOIN changes c ON c.id = v.change"
-_FINISHED = "c.open IS NOT 1"
-_SAME_STROKE = "v.after_id IS NULL AND (v.time, v.store) = (SELECT time, store FROM revisions WHERE id = ?)"
-_LONGEST_LINEAGE = 200
+_MOST_EARLIER_IDS = 200
+
+_REVISION = REVISIONS.c
+# The space that a revision takes, as the triggers on `kept` count it.
+_SIZE = func.length(_REVISION.records) + 250
+
+_INSERT = insert(REVISIONS)
+_DELETE_REPEATED = delete(REVISIONS).where(
+    _REVISION.before_id == bindparam("before_id"),
+    unindexed(_REVISION.change).is_(None),
+    _REVISION.before_content == bindparam("before_content"),
+    _REVISION.after_content.is_not_distinct_from(bindparam("after_content")),
+)
+_KEPT_BYTES = select(KEPT.c.bytes)
+_LATER_PARTS = select(PARTS.c.change).where(PARTS.c.change > bindparam("change"), PARTS.c.store == bindparam("store"))
+_IS_LATER_CHANGE_OF_STORE = and_(
+    _REVISION.change > bindparam("change"), unindexed(_REVISION.store) == bindparam("store")
+)
+_LATER_CONTENTS_AND_IDS = select(
+    _REVISION.before_content, _REVISION.after_content, _REVISION.before_id, _REVISION.after_id
+).where(_IS_LATER_CHANGE_OF_STORE)
+_PREVIOUS_IDS = select(_REVISION.before_id).distinct().where(_REVISION.after_id == bindparam("id"))
+_RENUMBERED = select(RENUMBERINGS.c.new).where(RENUMBERINGS.c.old == bindparam("id"))
+
+# All revisions except those of open changes, newest first. The queries below narrow it.
+_FINISHED = (
+    select(_REVISION.id, _REVISION.time, _REVISION.records, _REVISION.derived, _REVISION.change, CHANGES.c.origin)
+    .outerjoin_from(REVISIONS, CHANGES, CHANGES.c.id == _REVISION.change)
+    .where(CHANGES.c.open.is_distinct_from(1))
+    .order_by(_REVISION.id.desc())
+)
+_NEWEST = _FINISHED.limit(bindparam("limit"))
+_NOT_DERIVED = ~_REVISION.derived
+_FIRST_OPEN = select(func.min(_REVISION.id)).where(_REVISION.change.in_(select(CHANGES.c.id).where(CHANGES.c.open)))
+_AFTER = _FINISHED.where(
+    _REVISION.id > bindparam("after"), _NOT_DERIVED, _REVISION.id < func.coalesce(_FIRST_OPEN.scalar_subquery(), 1e18)
+)
+_BY_ID = _FINISHED.where(in_json_list(_REVISION.id, "ids"))
+_LATEST_IDS = _NEWEST.with_only_columns(_REVISION.id).where(_NOT_DERIVED)
+_OF_COLLECTION = _NEWEST.where(_REVISION.collection == bindparam("id"), _NOT_DERIVED)
+_OF_RECORDS = _NEWEST.where(or_(in_json_list(_REVISION.before_id, "ids"), in_json_list(_REVISION.after_id, "ids")))
+_LAST_FROM = _FINISHED.where(_REVISION.before_id == bindparam("id"), _REVISION.id > bindparam("after")).limit(1)
+_REMOVED_IN_SAME_WRITE = and_(
+    _REVISION.after_id.is_(None),
+    tuple_(_REVISION.time, _REVISION.store)
+    == select(_REVISION.time, _REVISION.store).where(_REVISION.id == bindparam("revision")).scalar_subquery(),
+)
+_COUNT_REMOVED = select(func.count()).select_from(REVISIONS).where(_REMOVED_IN_SAME_WRITE, _NOT_DERIVED)
 
 
 def insert_steps(connection: Connection, change: int | None, steps: Sequence[Step], at: float | None = None) -> None:
     now = at or time.time()
     rows = [
-        (
-            change,
-            now,
-            step.record.store,
-            collection_id(step.record.store, step.record.collection),
-            step.record.part is Part.WHOLE,
-            step.derived,
-            *(side and side.id for side in (step.before, step.after)),
-            *(side and side.content for side in (step.before, step.after)),
-            pack([plain(step.before), plain(step.after)]),
-        )
+        {
+            "change": change,
+            "time": now,
+            "store": step.record.store,
+            "collection": collection_id(step.record.store, step.record.collection),
+            "whole": step.record.part is Part.WHOLE,
+            "derived": step.derived,
+            "before_id": step.before and step.before.id,
+            "after_id": step.after and step.after.id,
+            "before_content": step.before and step.before.content,
+            "after_content": step.after and step.after.content,
+            "records": pack([as_dict(step.before), as_dict(step.after)]),
+        }
         for step in steps
     ]
-    if rows:
-        connection.exec_driver_sql(f"INSERT INTO revisions VALUES (NULL{', ?' * 11})", rows)
+    execute_many(connection, _INSERT, rows)
 
 
 def step_of(records: bytes, derived: int) -> Step:
@@ -48,11 +95,18 @@ def step_of(records: bytes, derived: int) -> Step:
     return Step(before, after, bool(derived))
 
 
+def count_kept_bytes(connection: Connection) -> int:
+    """Count from the revisions themselves what the table `kept` should hold."""
+    return int(connection.execute(select(func.total(_SIZE)).where(_REVISION.change.is_(None))).scalar_one())
+
+
 class OwnWork(NamedTuple):
-    replaced: Counter[str]  # the contents of the records before
-    written: Counter[str]  # and after
+    """What some of Memdesk's own changes did to one store."""
+
+    replaced: Counter[str]  # the contents of the records before the changes
+    written: Counter[str]  # their contents after the changes
     ids: set[str]
-    steps: Callable[[], list[Step]]  # of the changes that have landed, oldest first; unpacked only when needed
+    steps: Callable[[], list[Step]]  # of the changes that reached the store, oldest first; unpacked only when needed
 
 
 class Revisions:
@@ -62,106 +116,99 @@ class Revisions:
     def note_outside(
         self, steps: Sequence[Step], renumbered: Sequence[tuple[str, str]], at: float | None = None
     ) -> None:
-        """All that one reading of a store finds has the same time `at`, which tells it from other writes."""
+        """Record what another process did. The steps of one write share the time `at`, which identifies the write."""
         if not (steps or renumbered):
             return
+        # An agent that overwrites the same edit a hundred times makes one entry.
+        repeats = [
+            {"before_id": s.before.id, "before_content": s.before.content, "after_content": s.after and s.after.content}
+            for s in steps
+            if s.before
+        ]
         with self._database.writing() as connection:
-            # An agent that overwrites the same edit a hundred times makes one entry.
-            if repeats := [
-                (step.before.id, step.before.content, step.after and step.after.content)
-                for step in steps
-                if step.before
-            ]:
-                connection.exec_driver_sql(
-                    """DELETE FROM revisions
-                       WHERE before_id = ? AND +change IS NULL AND before_content = ? AND after_content IS ?""",
-                    repeats,
-                )
+            execute_many(connection, _DELETE_REPEATED, repeats)
             insert_steps(connection, None, steps, at)
             if renumbered:
-                connection.exec_driver_sql("INSERT OR REPLACE INTO renumberings VALUES (?, ?)", list(renumbered))
+                connection.execute(upsert(RENUMBERINGS), [{"old": old, "new": new} for old, new in renumbered])
         self.prune()
 
     def note_reading(self, reading: Record) -> None:
+        """Record that an agent's tool has read something."""
         with self._database.writing() as connection:
             insert_steps(connection, None, [Step(None, reading)])
         self.prune()
 
     def kept_mb(self) -> float:
-        return float(self._database.rows("SELECT bytes FROM kept")[0][0]) / 1e6
+        return float(self._database.rows(_KEPT_BYTES)[0][0]) / 1e6
 
     def prune(self) -> None:
-        """Down to the cap, oldest first. Additions go before losses, and the user's own changes never."""
-        excess = (self.kept_mb() - Settings(self._database).kept_mb()) * 1e6
-        if excess > 0:
-            # A tenth more than needed, so that this does not run at every write from now on.
-            self._database.run(
-                """DELETE FROM revisions WHERE id IN (SELECT id FROM (
-                       SELECT id, length(records) + 250 AS size,
-                              sum(length(records) + 250) OVER (ORDER BY before_id IS NOT NULL, id) AS freed
-                       FROM revisions WHERE change IS NULL
-                   ) WHERE freed - size < ?)""",
-                excess + Settings(self._database).kept_mb() * 1e5,
-            )
+        """Delete other processes' revisions until they fit the size limit: additions first, and then the oldest."""
+        kept_mb, limit_mb = self.kept_mb(), Settings(self._database).kept_mb()
+        if kept_mb <= limit_mb:
+            return
+        # A tenth of the limit more than needed, so that this does not run at every write from now on.
+        bytes_to_free = (kept_mb - limit_mb) * 1e6 + limit_mb * 1e5
+        running_total = func.sum(_SIZE).over(order_by=(_REVISION.before_id.is_not(None), _REVISION.id))
+        outside = (
+            select(_REVISION.id, (running_total - _SIZE).label("freed_before"))
+            .where(_REVISION.change.is_(None))
+            .subquery()
+        )
+        to_delete = select(outside.c.id).where(outside.c.freed_before < bytes_to_free)
+        self._database.run(delete(REVISIONS).where(_REVISION.id.in_(to_delete)))
 
     def touched_since(self, store: str, change: int) -> bool:
-        return bool(self._database.rows("SELECT 1 FROM parts WHERE change > ? AND store = ?", change, store))
+        """Whether a change after this one wrote to the store."""
+        return bool(self._database.rows(_LATER_PARTS, change=change, store=store))
 
     def after(self, revision: int) -> list[Revision]:
-        """Oldest first, and only as far as no change before them is still open."""
-        first_open = "SELECT min(id) FROM revisions WHERE change IN (SELECT id FROM changes WHERE open)"
-        return self._select(f"v.id > ? AND NOT v.derived AND v.id < coalesce(({first_open}), 1e18)", revision)[::-1]
+        """The revisions after this one, oldest first. The list stops before the first revision of an open change."""
+        return self._revisions(_AFTER, after=revision)[::-1]
 
     def own_work(self, store: str, after_change: int, landed: int) -> OwnWork:
-        """What our later changes did to a store. Those up to `landed` are known to be in it."""
-        sql = "SELECT before_content, after_content, before_id, after_id FROM revisions WHERE change > ? AND +store = ?"
-        rows = self._database.rows(sql, after_change, store)
+        """What the changes after `after_change` did to a store. Those up to `landed` are known to have reached it."""
+        rows = self._database.rows(_LATER_CONTENTS_AND_IDS, change=after_change, store=store)
 
         def steps() -> list[Step]:
-            found = self._select(
-                "v.change > ? AND v.change <= ? AND +v.store = ? AND NOT v.whole", after_change, landed, store
-            )
-            return [revision.step for revision in reversed(found)]
+            query = _FINISHED.where(_IS_LATER_CHANGE_OF_STORE, _REVISION.change <= landed, ~_REVISION.whole)
+            return [revision.step for revision in reversed(self._revisions(query, change=after_change, store=store))]
 
         replaced, written = (Counter(row[side] for row in rows if row[side]) for side in (0, 1))
         return OwnWork(replaced, written, {identifier for row in rows for identifier in row[2:]}, steps)
 
     def by_id(self, ids: Sequence[int]) -> list[Revision]:
-        return self._select("v.id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+        return self._revisions(_BY_ID, ids=json.dumps(list(ids)))
 
     def latest_ids(self, limit: int) -> list[int]:
-        sql = f"SELECT v.id FROM {_FROM} WHERE {_FINISHED} AND NOT v.derived ORDER BY v.id DESC LIMIT ?"
-        return [identifier for (identifier,) in self._database.rows(sql, limit)]
+        return [identifier for (identifier,) in self._database.rows(_LATEST_IDS, limit=limit)]
 
     def of(self, identifier: str, limit: int) -> list[Revision]:
-        """Newest first: of a collection, or of a record and those that it succeeded."""
+        """The revisions of a collection, or of a record under its present and earlier ids. The newest comes first."""
         if is_collection_id(identifier):
-            return self._select("v.collection = ? AND NOT v.derived", identifier, limit=limit)
+            return self._revisions(_OF_COLLECTION, id=identifier, limit=limit)
         ids = [identifier]
         for known in ids:
-            earlier = self._database.rows("SELECT DISTINCT before_id FROM revisions WHERE after_id = ?", known)
-            ids += [old for (old,) in earlier if old and old not in ids and len(ids) < _LONGEST_LINEAGE]
-        among = "IN (SELECT value FROM json_each(?1))"
-        return self._select(f"(v.before_id {among} OR v.after_id {among})", json.dumps(ids), limit=limit)
+            earlier = self._database.rows(_PREVIOUS_IDS, id=known)
+            ids += [old for (old,) in earlier if old and old not in ids and len(ids) < _MOST_EARLIER_IDS]
+        return self._revisions(_OF_RECORDS, ids=json.dumps(ids), limit=limit)
 
     def removed_with(self, revision: Revision) -> list[Record]:
-        """All that went from its store in the same stroke, in its old order."""
-        found = self._select(f"{_SAME_STROKE} AND NOT v.derived", revision.id)
+        """All the records that the same write removed from the store, in their old order."""
+        found = self._revisions(_FINISHED.where(_REMOVED_IN_SAME_WRITE, _NOT_DERIVED), revision=revision.id)
         return sorted((other.step.record for other in found), key=lambda other: other.position)
 
     def texts_removed_with(self, revision: Revision) -> list[Record]:
-        """The whole texts that another process removed in the same stroke, exactly as they were."""
-        found = self._select(f"{_SAME_STROKE} AND v.whole AND v.change IS NULL", revision.id)
-        return [other.step.record for other in found]
+        """The whole texts that another process removed in the same write, exactly as they were."""
+        query = _FINISHED.where(_REMOVED_IN_SAME_WRITE, _REVISION.whole, _REVISION.change.is_(None))
+        return [other.step.record for other in self._revisions(query, revision=revision.id)]
 
     def count_removed_with(self, revision: Revision) -> int:
-        sql = f"SELECT count(*) FROM revisions v WHERE {_SAME_STROKE} AND NOT v.derived"
-        return int(self._database.rows(sql, revision.id)[0][0])
+        return int(self._database.rows(_COUNT_REMOVED, revision=revision.id)[0][0])
 
     def last_step_from(self, identifier: str) -> Step | None:
-        """What finally became of a record that was rewritten or removed."""
+        """The last step of a record that was rewritten or removed, following it from id to id."""
         found: Revision | None = None
-        while later := self._select("v.before_id = ? AND v.id > ?", identifier, found.id if found else 0, limit=1):
+        while later := self._revisions(_LAST_FROM, id=identifier, after=found.id if found else 0):
             found = later[0]
             if found.step.after is None:
                 break
@@ -173,16 +220,15 @@ class Revisions:
         return step.after if step else None
 
     def renumbered(self, identifier: str) -> str | None:
-        """The id that a record got when a twin of it came or went. A guess: good for a selection, not for an edit."""
-        rows = self._database.rows("SELECT new FROM renumberings WHERE old = ?", identifier)
+        """The id that a record got when an identical one was added or removed.
+
+        It is a guess: good enough to keep a selection, but not for an edit.
+        """
+        rows = self._database.rows(_RENUMBERED, id=identifier)
         return str(rows[0][0]) if rows else None
 
-    def _select(self, condition: str, *values: Any, limit: int = -1) -> list[Revision]:
-        rows = self._database.rows(
-            f"""SELECT v.id, v.time, v.records, v.derived, v.change, c.origin FROM {_FROM}
-                WHERE {_FINISHED} AND {condition} ORDER BY v.id DESC LIMIT {limit:d}""",
-            *values,
-        )
+    def _revisions(self, query: Executable, **values: Any) -> list[Revision]:
+        """Run a query that has the columns of _FINISHED."""
         return [
             Revision(
                 number,
@@ -191,5 +237,5 @@ class Revisions:
                 change,
                 Origin.TOOL if step.action == "read" else origin and Origin(origin),
             )
-            for number, at, records, derived, change, origin in rows
+            for number, at, records, derived, change, origin in self._database.rows(query, **values)
         ]

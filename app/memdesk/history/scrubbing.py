@@ -1,11 +1,11 @@
-"""Taking a text out of the values that the history stores, in which parts of it also stand clipped."""
+"""Taking a text out of the values that the history stores, including those that hold only a clipped part of it."""
 
 from __future__ import annotations
 
 import base64
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from os.path import lexists
 from typing import Any
 
@@ -14,18 +14,18 @@ from memdesk.storage.finding import FORGOTTEN, TextFinder
 
 # The collection of a step that stands for a file's bytes.
 BYTES = "(bytes)"
-# Where a Markdown record notes the start of a neighbouring line.
+# The keys of `extra` in which a Markdown record holds the start of a neighbouring line.
 _ANCHORS = ("above", "below", "before")
 # Nothing is cut to fewer letters than this without an ellipsis to show it.
 _SHORTEST_CUT = 100
-# So many letters count as a part of the text: where a value was cut, and elsewhere.
+# The fewest matching letters that count as a part of the text: at the place where a value was cut, and elsewhere.
 _SHORTEST_CLIPPED, _SHORTEST_PART = 4, 16
 _QUOTED = re.compile(r"(?<=“)[^“”]+(?=”)")
 _CUT_END = re.compile(r"(?:\\+(?:u[0-9a-fA-F]{0,3})?)?…?\Z")
 
 
 class Scrubber:
-    """Its records are plain JSON, as they are packed."""
+    """Replaces one text with FORGOTTEN. It takes records as dictionaries, the form in which they are packed."""
 
     def __init__(self, text: str) -> None:
         self.finder = TextFinder(text)
@@ -34,12 +34,12 @@ class Scrubber:
         self._has_lines = "\n" in text.strip()
 
     def label(self, label: str) -> str:
-        """For a title, a summary or an anchor, which may hold any part of the text, and on which no content depends."""
+        """Scrub a title, a summary or an anchor. No content depends on these, so parts of the text are replaced too."""
         label = _QUOTED.sub(lambda quoted: self._without_parts(quoted[0]), self._in_labels.replace(label))
         return self._without_parts(label)
 
     def _without_parts(self, label: str) -> str:
-        """A label may lie inside the text, start with its end, or end with its start."""
+        """Scrub a label that lies inside the text, starts with the text's end, or ends with the text's start."""
         text, plain = self._folded, _folded(_CUT_END.sub("", label))
         if len(plain) >= _SHORTEST_PART and plain in text:
             return FORGOTTEN
@@ -52,7 +52,7 @@ class Scrubber:
         return unicodedata.normalize("NFC", (FORGOTTEN if start else "") + middle + (FORGOTTEN if end else ""))
 
     def content(self, value: Any) -> Any:
-        """For what an undo writes to a store."""
+        """Scrub a value that an undo would write to a store."""
         value = self.finder.replace_in_json(value)
         # The paragraphs of a text are records of their own in Markdown.
         return _each_text(value, self._without_parts) if self._has_lines else value
@@ -83,7 +83,7 @@ class Scrubber:
         return self.content(value)
 
     def _anchor(self, line: str) -> str:
-        """Where the text was wrapped, a line starts with its last words or ends with its first."""
+        """Scrub a neighbouring line. If the text was wrapped, the line may hold just its first or last words."""
         text, plain = f" {self._folded} ", " " + _folded(line).lstrip("> ") + " "
         shortest = _SHORTEST_CLIPPED + 1  # with the space, which makes each overlap start or end with a word
         is_wrapped = _overlap(text.rstrip(), plain, shortest) or _overlap(plain, text, shortest + 1)
@@ -112,17 +112,19 @@ class Scrubber:
         if self.finder.is_in(record["store"]):
             return not ("://" in record["store"] or lexists(record["store"]))
         names = [record[name] for name in ("collection", "key", "call")]
-        return any(map(self.finder.is_in, names)) or any(map(self.finder.is_in_bytes, _coded_bytes(record["extra"])))
+        return any(map(self.finder.is_in, names)) or any(
+            map(self.finder.is_in_bytes, _base64_contents(record["extra"]))
+        )
 
     def is_in_patch(self, patch: Any) -> bool:
-        """A file's patch holds only the bytes that changed, which may start or end inside the text."""
-        if any(self.finder.is_in_bytes(data) or self.finder.is_cut_by(data) for data in _coded_bytes(patch)):
+        """Whether a patch holds the text or a part of it: the bytes that changed may start or end inside the text."""
+        if any(self.finder.is_in_bytes(data) or self.finder.is_cut_by(data) for data in _base64_contents(patch)):
             return True
         return any(map(self.finder.is_in, _plain_texts(patch)))
 
 
 def _folded(text: str) -> str:
-    """As a title spells it. Accents stand apart from their letters, since a cut may fall between them."""
+    """The text as a title spells it. Accents are split from their letters, since a cut may fall between them."""
     return " ".join(unicodedata.normalize("NFD", decoded(text)).replace("**", "").split())
 
 
@@ -142,22 +144,29 @@ def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def _is_coded(value: Fields) -> bool:
-    """Whether it is a file's excerpt or a database's blob, in Base64."""
+def _is_base64(value: Fields) -> bool:
+    """Whether a value is a file's excerpt or a database's blob, in Base64."""
     return value.keys() == {"blob"} or value.keys() >= {"sha256", "bytes", "mode"}
 
 
-def _coded_bytes(value: Any) -> Iterator[bytes]:
-    if isinstance(value, dict) and _is_coded(value):
+def _children(value: Any) -> Iterable[Any]:
+    """The values of a dictionary or the items of a list. Any other value has none."""
+    if isinstance(value, dict):
+        return value.values()
+    return value if isinstance(value, list) else ()
+
+
+def _base64_contents(value: Any) -> Iterator[bytes]:
+    if isinstance(value, dict) and _is_base64(value):
         yield base64.b64decode(value.get("blob") or value.get("bytes") or "")
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _coded_bytes(item)
+    else:
+        for child in _children(value):
+            yield from _base64_contents(child)
 
 
 def _plain_texts(value: Any) -> Iterator[str]:
-    if isinstance(value, list) or (isinstance(value, dict) and not _is_coded(value)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _plain_texts(item)
-    elif isinstance(value, str):
+    if isinstance(value, str):
         yield value
+    elif not (isinstance(value, dict) and _is_base64(value)):
+        for child in _children(value):
+            yield from _plain_texts(child)

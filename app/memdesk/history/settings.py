@@ -7,13 +7,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from sqlalchemy import bindparam, select
+
 from memdesk.history.database import HistoryDatabase
+from memdesk.history.statements import upsert
+from memdesk.history.tables import SETTINGS
 from memdesk.model.errors import MemdeskError
 from memdesk.model.insights import Endpoint
 from memdesk.model.searches import Meaning, SavedSearch
 from memdesk.model.values import is_number
 
 _DEFAULT_KEPT_MB = 256
+_GET = select(SETTINGS.c.value).where(SETTINGS.c.name == bindparam("name"))
 
 
 def check_kept_mb(size: float) -> None:
@@ -27,22 +32,22 @@ def check_expiry_days(days: int) -> None:
 
 
 def read_setting(name: str, stored: str) -> Any:
-    """Raises ValueError or TypeError for one that is damaged."""
+    """Parse a stored setting. Raises ValueError or TypeError if it is damaged."""
     value = json.loads(stored)
     if name in ("kept_mb", "expiry_days"):
-        is_sound = is_number(value) and (0 if name == "kept_mb" else 1) <= value <= 1e9
+        is_valid = is_number(value) and (0 if name == "kept_mb" else 1) <= value <= 1e9
     elif name in ("never_reapplied", "redacted_words"):
-        is_sound = isinstance(value, list) and all(isinstance(each, str) for each in value)
+        is_valid = isinstance(value, list) and all(isinstance(each, str) for each in value)
     elif name == "endpoint":
         endpoint = Endpoint(**value)
-        is_sound = isinstance(endpoint.url, str) and isinstance(endpoint.model, str) and is_number(endpoint.timeout)
+        is_valid = isinstance(endpoint.url, str) and isinstance(endpoint.model, str) and is_number(endpoint.timeout)
     elif name == "searches":
-        is_sound = all(isinstance(each, list) and isinstance(SavedSearch(*each).query, str) for each in value)
+        is_valid = all(isinstance(each, list) and isinstance(SavedSearch(*each).query, str) for each in value)
     elif name == "meaning":
-        is_sound = isinstance(value, list) and isinstance(Meaning(*value).model, str)
+        is_valid = isinstance(value, list) and isinstance(Meaning(*value).model, str)
     else:
-        is_sound = isinstance(value, dict) or not name.startswith("preview ")
-    if not is_sound:
+        is_valid = isinstance(value, dict) or not name.startswith("preview ")
+    if not is_valid:
         raise ValueError(f"the setting {name} cannot be {stored}")
     return value
 
@@ -52,7 +57,7 @@ class Settings:
         self._database = database
 
     def kept_mb(self) -> float:
-        """How much of what other processes replaced or stored is kept."""
+        """The size limit, in megabytes, on the history of other processes' writes."""
         return float(self._get("kept_mb", _DEFAULT_KEPT_MB))
 
     def set_kept_mb(self, size: float) -> None:
@@ -60,7 +65,7 @@ class Settings:
         self._set("kept_mb", size)
 
     def never_reapplied(self) -> list[str]:
-        """The stores in which an overwritten edit is not applied again unasked."""
+        """The stores in which an overwritten edit is applied again only if the user asks."""
         return list(self._get("never_reapplied", []))
 
     def set_reapplying(self, store: str, wanted: bool) -> None:
@@ -106,8 +111,8 @@ class Settings:
         self._set("redacted_words", list(words))
 
     def _get(self, name: str, default: Any) -> Any:
-        rows = self._database.rows("SELECT value FROM settings WHERE name = ?", name)
+        rows = self._database.rows(_GET, name=name)
         return read_setting(name, rows[0][0]) if rows else default
 
     def _set(self, name: str, value: Any) -> None:
-        self._database.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
+        self._database.run(upsert(SETTINGS), name=name, value=json.dumps(value))

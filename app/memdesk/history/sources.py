@@ -4,8 +4,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from sqlalchemy import delete, select
+
 from memdesk.history.database import HistoryDatabase
+from memdesk.history.statements import ROWID, upsert
+from memdesk.history.tables import SOURCES
 from memdesk.model.stores import Source
+
+_ALL = select(SOURCES.c.location, SOURCES.c.format).order_by(ROWID)
 
 
 class Sources:
@@ -13,18 +19,14 @@ class Sources:
         self._database = database
 
     def all(self) -> list[Source]:
-        return [Source(*row) for row in self._database.rows("SELECT location, format FROM sources ORDER BY rowid")]
+        return [Source(*row) for row in self._database.rows(_ALL)]
 
     def add(self, source: Source) -> None:
-        self._database.run(
-            "INSERT INTO sources VALUES (?, ?) ON CONFLICT DO UPDATE SET format = excluded.format",
-            source.location,
-            source.format,
-        )
+        self._database.run(upsert(SOURCES), location=source.location, format=source.format)
 
     def remove(self, location: str) -> bool:
-        return bool(self._database.run("DELETE FROM sources WHERE location = ?", location))
+        return bool(self._database.run(delete(SOURCES).where(SOURCES.c.location == location)))
 
     def around(self, path: Path) -> list[Path]:
-        """The folders and files among them that hold this path, or would if it were there."""
+        """The sources that are this path or a folder above it. The path need not exist."""
         return [Path(source.location) for source in self.all() if path.is_relative_to(source.location)]

@@ -1,4 +1,4 @@
-"""Starting a new history where the old one has gone, with what the rest of Memdesk's folder still knows."""
+"""Starting a new history when the old one is lost, from what the other files in Memdesk's folder hold."""
 
 from __future__ import annotations
 
@@ -6,11 +6,16 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from memdesk.formats.loading import settings_in
+from sqlalchemy import Connection, column, table
+from sqlalchemy.dialects.sqlite import insert
+
 from memdesk.frameworks.all import all_formats
 from memdesk.history import notices
+from memdesk.history.statements import execute_many
+from memdesk.history.tables import CHANGES, SOURCES, TAGS
 from memdesk.model.records import PINNED, digest
 from memdesk.model.stores import Source
+from memdesk.model.values import object_in
 from memdesk.storage.databases.sqlite import file_uri
 
 # Memdesk makes these only once it has a history.
@@ -21,8 +26,11 @@ def was_used(home: Path) -> bool:
     return any((home / name).exists() for name in _SIGNS_OF_USE)
 
 
-def clear_the_way(path: Path) -> None:
-    """For an empty or missing history. SQLite would delete its log, which may hold the last changes."""
+def remove_leftovers(path: Path) -> None:
+    """Remove the files of an empty or missing history.
+
+    Its write-ahead log may hold the last changes, and SQLite would delete it, so it is moved to the notices' folder.
+    """
     log = Path(f"{path}-wal")
     if log.exists() and log.stat().st_size:
         log.rename(notices.new_path(path.parent, f"-{log.name}{notices.DAMAGED_VALUES}"))
@@ -31,30 +39,46 @@ def clear_the_way(path: Path) -> None:
         Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
-def refill(database: sqlite3.Connection, home: Path, fate: str) -> None:
-    """In the transaction that makes the tables, since the index drops every store that no source leads to."""
-    count = restore_sources(database, home)
-    for about in home.glob("pinned/*/about.json"):  # without its pins, a session's copy would be deleted
-        pins = settings_in(about).get("pins", [])
-        database.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", [(pin, PINNED) for pin in pins])
+def restore_after_loss(connection: Connection, home: Path, what_happened: str) -> None:
+    """Put the sources and the pins into a new history, and tell the user.
+
+    Call it in the transaction that makes the tables, since the index drops every store that belongs to no source.
+    """
+    count = restore_sources(connection, home)
+    # Without its pins, the copy of a session would be deleted.
+    pins = [pin for about in home.glob("pinned/*/about.json") for pin in _pins_in(about)]
+    execute_many(connection, insert(TAGS).on_conflict_do_nothing(), [{"record": pin, "tag": PINNED} for pin in pins])
     # The index remembers change numbers, and would take a new change with an old number for another process's.
+    counters = table("sqlite_sequence", column("name"), column("seq"))
     for (last,) in _ask_index(home, "SELECT coalesce(max(explained), 0) FROM stores"):
-        database.execute("INSERT INTO sqlite_sequence VALUES ('changes', ?)", (last,))
+        connection.execute(insert(counters).values(name=CHANGES.name, seq=last))
     sources = f"Sources taken back from the index: {count:,}" if count else "Add your sources again"
     notices.add_notice(
         home,
-        f"the history {home / 'history.db'} {fate}, so Memdesk started a new one. {sources}. No store was touched, "
-        "but earlier changes, tags and settings are gone. If you have a backup, close Memdesk and put it in that place",
+        f"the history {home / 'history.db'} {what_happened}, so Memdesk started a new one. {sources}. No store was "
+        "touched, but earlier changes, tags and settings are gone. If you have a backup, close Memdesk and put it in "
+        "that place",
     )
 
 
-def restore_sources(database: sqlite3.Connection, home: Path) -> int:
-    """Returns how many it added."""
+def _pins_in(about: Path) -> list[str]:
+    """The pins in the file that describes a pinned session's copy. A file that cannot be read has none."""
+    try:
+        described = object_in(about.read_text("utf-8-sig", "replace")) or {}
+    except OSError:
+        return []
+    return [pin for pin in described.get("pins", []) if isinstance(pin, str)]
+
+
+def restore_sources(connection: Connection, home: Path) -> int:
+    """Add the sources that the index knows of, and the folder of kept sessions. Returns how many were missing."""
     sources = _indexed_sources(home)
     if (kept := home.resolve() / "Kept sessions").is_dir():
         sources.append(Source(str(kept)))
-    rows = [(source.location, source.format) for source in sources]
-    return max(0, database.executemany("INSERT OR IGNORE INTO sources VALUES (?, ?)", rows).rowcount)
+    if not sources:
+        return 0
+    rows = [{"location": source.location, "format": source.format} for source in sources]
+    return connection.execute(insert(SOURCES).on_conflict_do_nothing(), rows).rowcount
 
 
 def _indexed_sources(home: Path) -> list[Source]:
@@ -66,7 +90,10 @@ def _indexed_sources(home: Path) -> list[Source]:
 
 
 def _ask_index(home: Path, sql: str) -> list[tuple[str, ...]]:
-    """Directly, since opening it in the usual way would replace one of another version."""
+    """Query the index with SQL text through the driver. An index that cannot answer gives no rows.
+
+    It may be damaged or of another version, and opening it in the usual way would then replace it.
+    """
     uri = file_uri((home / "index.db").absolute()) + "?mode=rw"
     with suppress(sqlite3.Error, UnicodeDecodeError), closing(sqlite3.connect(uri, uri=True, timeout=30)) as index:
         return index.execute(sql).fetchall()

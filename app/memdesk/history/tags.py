@@ -1,13 +1,39 @@
-"""The user's tags and comments, which follow a record to its successor, and the findings that they dismissed."""
+"""The user's tags and comments, which follow a record to its successor, and the findings that the user dismissed."""
 
 from __future__ import annotations
 
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Column, Executable, Select, Table, bindparam, delete, func, literal, select, true, union_all
+from sqlalchemy.dialects.sqlite import insert
 
 from memdesk.history.database import HistoryDatabase
+from memdesk.history.statements import in_json_list, json_each
+from memdesk.history.tables import ANNOTATION_STEPS, COMMENTS, DISMISSALS, TAGS
 from memdesk.model.review import Annotation
+
+_TAGGED = select(TAGS.c.record).where(TAGS.c.tag == bindparam("tag"))
+_TAGS_AND_COMMENTS = union_all(
+    select(TAGS.c.record, TAGS.c.tag, literal(1).label("is_tag")).where(in_json_list(TAGS.c.record, "records")),
+    select(COMMENTS.c.record, COMMENTS.c.text, literal(0)).where(in_json_list(COMMENTS.c.record, "records")),
+)
+_DISMISSED = select(DISMISSALS.c.key)
+
+
+def _insert_missing(table: Table, rows: Select[*tuple[Any, ...]]) -> Executable:
+    # Without a WHERE, SQLite reads the ON of ON CONFLICT as part of a join.
+    return insert(table).from_select(list(table.c), rows.where(true())).on_conflict_do_nothing()
+
+
+def _copy_rows(owner: Column[str]) -> Executable:
+    """For each pair in the JSON list `pairs`, copy the rows in which `owner` is the first id to the second id."""
+    pairs, table = json_each("pairs"), owner.table
+    old_id, new_id = (func.json_extract(pairs.c.value, path) for path in ("$[0]", "$[1]"))
+    copies = select(*(new_id if column is owner else column for column in table.c))
+    return _insert_missing(table, copies.select_from(pairs.join(table, owner == old_id)))
 
 
 class Tags:
@@ -15,44 +41,42 @@ class Tags:
         self._database = database
 
     def set(self, records: Sequence[str], tag: str, wanted: bool) -> None:
-        """Outside the history, so Undo does not take it back."""
-        sql = (
-            "INSERT OR IGNORE INTO tags SELECT value, ?2 FROM json_each(?1)"
-            if wanted
-            else "DELETE FROM tags WHERE record IN (SELECT value FROM json_each(?1)) AND tag = ?2"
-        )
-        self._database.run(sql, json.dumps(list(records)), tag)
+        """Add or remove a tag without making a change, so Undo does not take it back."""
+        statement: Executable
+        if wanted:
+            statement = _insert_missing(TAGS, select(json_each("records").c.value, literal(tag)))
+        else:
+            statement = delete(TAGS).where(in_json_list(TAGS.c.record, "records"), TAGS.c.tag == tag)
+        self._database.run(statement, records=json.dumps(list(records)))
 
     def holders(self, tag: str) -> list[str]:
-        return [record for (record,) in self._database.rows("SELECT record FROM tags WHERE tag = ?", tag)]
+        """The ids of the records and collections that have this tag."""
+        return [record for (record,) in self._database.rows(_TAGGED, tag=tag)]
 
     def annotations(self, records: Sequence[str]) -> dict[str, Annotation]:
-        """Of those that have any."""
-        among, found = "WHERE record IN (SELECT value FROM json_each(?1))", defaultdict[str, Annotation](Annotation)
-        sql = f"SELECT record, tag, 1 FROM tags {among} UNION ALL SELECT record, text, 0 FROM comments {among}"
-        for record, text, is_tag in self._database.rows(sql, json.dumps(list(records))):
+        """The tags and the comment of each record. Records that have neither are left out."""
+        found = defaultdict[str, Annotation](Annotation)
+        for record, text, is_tag in self._database.rows(_TAGS_AND_COMMENTS, records=json.dumps(list(records))):
             old = found[record]
             found[record] = old._replace(tags=(*old.tags, text)) if is_tag else old._replace(comment=text)
         return dict(found)
 
     def copy(self, pairs: Sequence[tuple[str, str]]) -> None:
         """Give the second record of each pair the tags and the comment of the first."""
+        different = [(old, new) for old, new in pairs if old != new]
+        if not different:
+            return
         with self._database.writing() as connection:
-            for table, value in (("tags", "tag"), ("comments", "text")):
-                sql = f"""INSERT OR IGNORE INTO {table} SELECT json_extract(value, '$[1]'), {value}
-                          FROM json_each(?) JOIN {table} ON record = json_extract(value, '$[0]')"""
-                connection.exec_driver_sql(sql, (json.dumps(pairs),))
-            # An undo of the tagging must reach the copies too.
-            sql = """INSERT INTO annotation_steps SELECT change, since, kind, json_extract(value, '$[1]'), old, new
-                     FROM json_each(?) JOIN annotation_steps ON subject = json_extract(value, '$[0]')"""
-            connection.exec_driver_sql(sql, (json.dumps([pair for pair in pairs if pair[0] != pair[1]]),))
+            # The steps are copied too, so that an undo of the tagging also reaches the copies.
+            for owner in (TAGS.c.record, COMMENTS.c.record, ANNOTATION_STEPS.c.subject):
+                connection.execute(_copy_rows(owner), {"pairs": json.dumps(different)})
 
     def move(self, pairs: Sequence[tuple[str, str]]) -> None:
-        """What stayed with the first record would come back, outdated, if that ever did."""
+        """Like `copy`, but the first record loses its tags and comment, which would be outdated if it came back."""
         self.copy(pairs)
-        left = json.dumps(list({old for old, _ in pairs} - {new for _, new in pairs}))
-        for table in ("tags", "comments"):
-            self._database.run(f"DELETE FROM {table} WHERE record IN (SELECT value FROM json_each(?))", left)
+        if old_ids := list({old for old, _ in pairs} - {new for _, new in pairs}):
+            for table in (TAGS, COMMENTS):
+                self._database.run(delete(table).where(in_json_list(table.c.record, "ids")), ids=json.dumps(old_ids))
 
     def dismissed(self) -> frozenset[str]:
-        return frozenset(key for (key,) in self._database.rows("SELECT key FROM dismissals"))
+        return frozenset(key for (key,) in self._database.rows(_DISMISSED))
