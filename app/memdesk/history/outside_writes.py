@@ -15,26 +15,32 @@ from memdesk.history.statements import in_json_list, unindexed
 from memdesk.history.tables import REVISIONS
 from memdesk.model.changes import Step
 
-_ID, _TIME = REVISIONS.c.id, unindexed(REVISIONS.c.time)
 _IS_OUTSIDE = and_(unindexed(REVISIONS.c.change).is_(None), REVISIONS.c.store == bindparam("store"))
-_IS_BETWEEN = and_(bindparam("after") < _ID, bindparam("before") > _ID)
+_IS_BETWEEN = and_(REVISIONS.c.id > bindparam("after"), REVISIONS.c.id < bindparam("before"))
 
 _LAST_OF_CHANGE = (
-    select(_ID)
+    select(REVISIONS.c.id)
     .where(REVISIONS.c.change <= bindparam("change"))
-    .order_by(REVISIONS.c.change.desc(), _ID.desc())
+    .order_by(REVISIONS.c.change.desc(), REVISIONS.c.id.desc())
     .limit(1)
 )
 _LATEST = (
-    select(_ID, REVISIONS.c.time, REVISIONS.c.records)
-    .where(_IS_OUTSIDE, _IS_BETWEEN, bindparam("time") > _TIME)
-    .order_by(_ID.desc())
+    select(REVISIONS.c.id, REVISIONS.c.time, REVISIONS.c.records)
+    .where(_IS_OUTSIDE, _IS_BETWEEN, unindexed(REVISIONS.c.time) < bindparam("time"))
+    .order_by(REVISIONS.c.id.desc())
     .limit(1)
 )
-_NEXT = select(_ID).where(_IS_OUTSIDE, bindparam("after") < _ID, bindparam("time") < _TIME).order_by(_ID).limit(1)
+_NEXT = (
+    select(REVISIONS.c.id)
+    .where(_IS_OUTSIDE, REVISIONS.c.id > bindparam("after"), unindexed(REVISIONS.c.time) > bindparam("time"))
+    .order_by(REVISIONS.c.id)
+    .limit(1)
+)
 # Beside max(), SQLite takes the time from the row that has the maximum.
 _LATEST_BY_RECORD = [
-    select(side, func.max(_ID), REVISIONS.c.time).where(_IS_OUTSIDE, in_json_list(side, "ids")).group_by(side)
+    select(side, func.max(REVISIONS.c.id), REVISIONS.c.time)
+    .where(_IS_OUTSIDE, in_json_list(side, "ids"))
+    .group_by(side)
     for side in (REVISIONS.c.before_id, REVISIONS.c.after_id)
 ]
 
@@ -42,12 +48,12 @@ _EARLIER = REVISIONS.alias("earlier")
 _RESTORES_AN_OLD_VERSION = exists().where(
     _EARLIER.c.before_id == REVISIONS.c.after_id,
     _EARLIER.c.before_content == REVISIONS.c.after_content,
-    _EARLIER.c.id < _ID,
+    _EARLIER.c.id < REVISIONS.c.id,
 )
 _NEW_OR_REMOVED = select(REVISIONS.c.records).where(
     _IS_OUTSIDE,
     _IS_BETWEEN,
-    bindparam("time") == _TIME,
+    unindexed(REVISIONS.c.time) == bindparam("time"),
     or_(unindexed(REVISIONS.c.after_id).is_(None), ~_RESTORES_AN_OLD_VERSION),
 )
 

@@ -21,7 +21,7 @@ LACKS_A_PART = and_(
     func.instr(CHANGES.c.warnings, INCOMPLETE) == 0,
     exists().where(
         REVISIONS.c.change == CHANGES.c.id,
-        ~exists().where(PARTS.c.change == REVISIONS.c.change, PARTS.c.store == REVISIONS.c.store),
+        ~exists(PARTS.c.change).where(PARTS.c.change == REVISIONS.c.change, PARTS.c.store == REVISIONS.c.store),
     ),
 )
 
