@@ -69,12 +69,15 @@ _REMOVED_IN_SAME_WRITE = and_(
 _COUNT_REMOVED = select(func.count()).select_from(REVISIONS).where(_REMOVED_IN_SAME_WRITE, _NOT_DERIVED)
 
 
-def insert_steps(connection: Connection, change: int | None, steps: Sequence[Step], at: float | None = None) -> None:
-    now = at or time.time()
-    rows = [
+def insert_steps(connection: Connection, change: int | None, steps: Sequence[Step]) -> None:
+    execute_many(connection, _INSERT, _rows_of(change, steps, time.time()))
+
+
+def _rows_of(change: int | None, steps: Sequence[Step], at: float) -> list[dict[str, Any]]:
+    return [
         {
             "change": change,
-            "time": now,
+            "time": at,
             "store": step.record.store,
             "collection": collection_id(step.record.store, step.record.collection),
             "whole": step.record.part is Part.WHOLE,
@@ -87,7 +90,6 @@ def insert_steps(connection: Connection, change: int | None, steps: Sequence[Ste
         }
         for step in steps
     ]
-    execute_many(connection, _INSERT, rows)
 
 
 def step_of(records: bytes, derived: int) -> Step:
@@ -119,15 +121,11 @@ class Revisions:
         """Record what another process did. The steps of one write share the time `at`, which identifies the write."""
         if not (steps or renumbered):
             return
-        # An agent that overwrites the same edit a hundred times makes one entry.
-        repeats = [
-            {"before_id": s.before.id, "before_content": s.before.content, "after_content": s.after and s.after.content}
-            for s in steps
-            if s.before
-        ]
         with self._database.writing() as connection:
-            execute_many(connection, _DELETE_REPEATED, repeats)
-            insert_steps(connection, None, steps, at)
+            rows = _rows_of(None, steps, at or time.time())
+            # An agent that overwrites the same edit a hundred times makes one entry.
+            execute_many(connection, _DELETE_REPEATED, [row for row in rows if row["before_id"]])
+            execute_many(connection, _INSERT, rows)
             if renumbered:
                 connection.execute(upsert(RENUMBERINGS), [{"old": old, "new": new} for old, new in renumbered])
         self.prune()
