@@ -15,7 +15,7 @@ from memdesk.storage.finding import FORGOTTEN, TextFinder
 # The collection of a step that stands for a file's bytes.
 BYTES = "(bytes)"
 # The keys of `extra` in which a Markdown record holds the start of a neighbouring line.
-_ANCHORS = ("above", "below", "before")
+_ANCHORS = ("above", "below", "before", "intro")
 # Nothing is cut to fewer letters than this without an ellipsis to show it.
 _SHORTEST_CUT = 100
 # The fewest matching letters that count as a part of the text: at the place where a value was cut, and elsewhere.
