@@ -14,6 +14,7 @@ from memdesk import Library
 from memdesk.frameworks.all import all_formats, format_named
 from memdesk.model.changes import Create, Delete, Update
 from memdesk.workspace.workspace import Workspace
+from memdesk.writing.writer import Writer
 
 RECORDS = 500
 MOST_GROWTH = 12
@@ -40,13 +41,19 @@ def change_in_bulk(store, count):
     clock = time.perf_counter if store.format == "deepcrew-redis" else time.process_time
     timing = partial(timed, seconds, clock=clock)
 
-    with sandbox() as box, Library() as library, closing(Workspace(box.root / "other")) as other:
+    with (
+        sandbox() as box,
+        Library() as library,
+        closing(Workspace(None)) as workspace,
+        closing(Workspace(box.root / "other")) as other,
+    ):
+        writer = Writer(other.journal, other.revisions, other.watches)  # stands for an agent, so it indexes nothing
         location = store.write(box, texts)
         library.add(location, None if "://" in location else store.format)
 
         def write_from_outside(text):
             new = store.new | ({"key": text} if "key" in store.new else {})
-            other.writer.apply([Create(store=location, format=store.format, text=store.spelled(text), **new)])
+            writer.apply([Create(store=location, format=store.format, text=store.spelled(text), **new)])
             library.stores()
 
         def records():
@@ -58,7 +65,7 @@ def change_in_bulk(store, count):
             for number, record in enumerate(records()[1::2])
         ]
         with timing("edit"):
-            library._apply(edits)
+            workspace.commit(edits)
         write_from_outside("first")
         with timing("undo edit"):
             library.undo()
@@ -73,7 +80,7 @@ def change_in_bulk(store, count):
 
         before = records()
         assert len(before) == count + 2
-        other.writer.apply([Delete(record) for record in before])
+        writer.apply([Delete(record) for record in before])
         lost = next(entry for entry in library.activity() if entry.step.action == "deleted")
         with timing("restore wipe"):
             library.revert(lost.id, with_the_rest=True)

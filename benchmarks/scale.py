@@ -15,8 +15,10 @@ from memdesk import Library
 from memdesk.agents import ResearchTools
 from memdesk.index import schema
 from memdesk.model.id_list import IdList
+from memdesk.model.progress import unreported
 from memdesk.views.pages import Mode, Scope
-from memdesk.worker.reads import Reads
+from memdesk.worker.api import Api
+from memdesk.workspace.workspace import Workspace
 
 
 def timed(work, *arguments):
@@ -54,13 +56,13 @@ def grep(text, path):
     subprocess.run(["rg", "-i", "-c", "-F", "--", text, path], capture_output=True)
 
 
-def search(corpus, reads):
+def search(corpus, api):
     first, ranked, baseline = {}, {}, []
     for sort, queries in corpus.queries().items():
         for query in queries * 3:
             scope = Scope(Mode.SEARCH, query=query)
-            first.setdefault(sort, []).append(timed(reads.first_hits, scope))
-            ranked.setdefault(sort, []).append(timed(reads.listing, scope, None, (), IdList()))
+            first.setdefault(sort, []).append(timed(api.lists.first_hits, scope))
+            ranked.setdefault(sort, []).append(timed(api.lists.listing, scope, None, (), IdList()))
         plain = [query.strip('"') if sort == "phrase" else query.split()[0] for query in queries]
         baseline += [timed(grep, text, corpus.plain) for text in plain]
         print(f"  {sort:<10} first hits {spread(first[sort])}; ranked {spread(ranked[sort])}")
@@ -73,17 +75,17 @@ def search(corpus, reads):
     hits = [
         i
         for query in ("kind:discovery", "kind:fact", "glacier kind:message")
-        for i in reads.first_hits(Scope(Mode.SEARCH, query=query)).ids
+        for i in api.lists.first_hits(Scope(Mode.SEARCH, query=query)).ids
     ]
-    print(f"Open a record or a session: {spread([timed(reads.page, identifier, None) for identifier in hits])}")
+    print(f"Open a record or a session: {spread([timed(api.details.page, identifier, None) for identifier in hits])}")
 
 
-def edit(library):
+def edit(library, workspace):
     numbers = "SELECT last FROM tiers WHERE tier = 3"
-    (before,), times = library._workspace.index.rows(numbers), []
+    (before,), times = workspace.index.rows(numbers), []
     for record in library.search("kind:discovery Ti", 500)[::100]:
         times.append(timed(lambda record=record: library.edit(record, set={"band_gap": 9.9})))
-    again = library._workspace.index.rows(numbers)[0][0] - before[0]
+    again = workspace.index.rows(numbers)[0][0] - before[0]
     print(f"One edit in the discovery cache: {spread(times)}; {again} records indexed again for {len(times)} edits")
 
 
@@ -106,10 +108,10 @@ def main(size):
     print(f"\n== {size:,} records", flush=True)
     with sandbox() as box:
         corpus = Corpus(box.stores, size)
-        with Library() as library:
+        with Library() as library, closing(Workspace(None)) as workspace:
             index(box, corpus, library)
-            search(corpus, Reads(library._workspace, lambda: False))
-            edit(library)
+            search(corpus, Api(workspace, unreported, lambda: False))
+            edit(library, workspace)
         if size == 100_000:
             tools(corpus)
         window_scale.main(box, corpus, size)

@@ -53,7 +53,10 @@ def main(place):
 
     def begin():
         window.client.overview_changed.disconnect(begin)
-        window.top_bar.search.setText(place) if ":" in place else window.go_to(place)
+        if ":" in place:
+            window.top_bar.search.setText(place)
+        else:
+            window.go_to(place)
         say("ready")
 
     window.client.overview_changed.connect(begin)

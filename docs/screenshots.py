@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication, QDialog
 
 from memdesk.demo.crystalyse import discovery, save_discoveries
 from memdesk.demo.stores import write_demo
+from memdesk.gui.features.demo import DemoBar
 from memdesk.gui.shell.window import MainWindow
 from memdesk.gui.start.fault import report_fault
 from memdesk.gui.widgets import theme
@@ -30,7 +31,7 @@ class Tour:
         self.home, self.look, self.folder, self.size = home, look, folder, size
         self.sources = write_demo(home)
         self.window = MainWindow(own_home(home / "memdesk"))
-        self.window.set_theme(look.capitalize())
+        self.window.client.set_theme(look.capitalize())
         self.window.resize(*size)
         self.window.show()
         self.window.activateWindow()
@@ -65,6 +66,9 @@ class Tour:
         self.window.list.table.go_to(next(n for n in range(len(rows.ids)) if title in rows.row(n).title))
         self.settle()
 
+    def trigger(self, action):
+        self.window.client.actions.trigger(action)
+
     def type_into(self, field, text):
         field.setFocus()
         field.selectAll()
@@ -73,18 +77,19 @@ class Tour:
     def run(self):
         window, details = self.window, self.window.details
         self.shoot("first-start")
-        window.operations.add_sources(list(map(str, self.sources)))
-        window.demo_bar.setVisible(bool(self.folder))
+        window.client.edits.add_sources(list(map(str, self.sources)))
+        window.add_bar(bar := DemoBar(window.client))
+        bar.setVisible(bool(self.folder))
         self.shoot("source", lambda: window.list.rows.ids)
         self.open("discoveries", "LiCoO2")
         self.type_into(details.form.inputs["formation_energy"], "-2.14")
         details.save()
         self.settle()
-        window.plot_discoveries()
+        self.trigger("plot")
         self.settle()
         window.list.plot.up.setCurrentIndex(2)
         window.list.plot.reload()
-        window.operations.set_tag([details.heading.id], "paper 2", True)
+        window.client.edits.write(lambda api: api.tags.tag([details.heading.id], add=["paper 2"]))
         self.pick("LiCoO2")
         self.shoot("discoveries")
         details.tabs.setCurrentWidget(details.history)
@@ -93,7 +98,7 @@ class Tour:
         self.shoot("raw")
         details.tabs.setCurrentWidget(details.form)
         self.conflict()
-        window.new_record()
+        self.trigger("new")
         self.shoot("new")
         for place, title in (("sessions", "cathode"), ("memory", "memory_default")):
             self.open(place, title)
@@ -106,14 +111,14 @@ class Tour:
         ):
             self.open(place, title)
             self.shoot(view)
-        window.operations.add_by_hand(server=True)
+        self.trigger("add-server")
         self.shoot("server")
         self.open("entries", "Na3V2")
         self.shoot("entries")
         window.list.table.selectAll()
-        window.delete_selected()
+        self.trigger("delete")
         self.shoot("delete")
-        self.upkeep()
+        self.agents_view_and_tools()
         self.curation()
         self.overwritten()
         self.open("activity")
@@ -128,7 +133,7 @@ class Tour:
         self.shoot("problem", window.status.problems.isVisible)
         window.close()
 
-    def upkeep(self):
+    def agents_view_and_tools(self):
         window, details = self.window, self.window.details
         self.open("entries", "Na3V2")
         details.tabs.setCurrentWidget(details.agents_view)
@@ -143,41 +148,38 @@ class Tour:
         self.open("sessions", "cycling")
         self.shoot("window")
         self.open("sessions", "cathode")
-        for view, action in (("summary", details.summarise_action), ("proposals", details.propose_action)):
-            action.trigger()
-            self.shoot(view)
-        for view, show in (("expiry", window.upkeep.expiry), ("model", window.upkeep.endpoint)):
-            show()
-            self.shoot(view)
+        for action in ("summarise", "propose", "expiry", "language-model"):
+            self.trigger(action)
+            self.shoot(action)
         self.open("insights")
-        window.generate_insights()
+        self.trigger("insights")
         self.shoot("generate")
-        window.generate_insights()
+        self.trigger("insights")
         self.settle()
         next(each for each in window.findChildren(QDialog) if each.isVisible()).confirm.click()
         self.shoot("insights")
 
     def curation(self):
-        window = self.window
+        window, review = self.window, self.window.feature_panes["review"]
         self.open("discoveries", "LiCoO2")
-        window.plot_discoveries()
+        self.trigger("plot")
         self.shoot("histogram")
         window.list.plot.up.setCurrentIndex(2)
         window.list.plot.reload()
         self.shoot("scatter")
-        for name in ("trace", "replace", "annotate", "snapshots", "export", "restore", "forget"):
-            getattr(window.curating, name)()
+        for name in ("trace", "replace", "tag", "snapshots", "export", "restore", "forget"):
+            self.trigger(name)
             self.shoot(name)
         self.open("review")
         self.shoot("review")
-        window.review.buttons["Edit"].click()
+        review.buttons["Edit"].click()
         self.shoot("review-edit")
-        window.review.buttons["Keep"].click()
+        review.buttons["Keep"].click()
         self.shoot("review-keep")
-        window.review.buttons["Merge"].click()
+        review.buttons["Merge"].click()
         self.shoot("review-merge")
-        for number in range(1, window.review.tabs.count()):
-            window.review.tabs.setCurrentIndex(number)
+        for number in range(1, review.tabs.count()):
+            review.tabs.setCurrentIndex(number)
             self.shoot(f"review-{number}")
 
     def overwritten(self):
@@ -189,13 +191,13 @@ class Tour:
         self.settle()
         save_discoveries(path.parent, stale | {"NaFePO4:Mg": discovery("NaFePO4:Mg", datetime.now(), band_gap=3.6)})
         self.shoot("overwritten", lambda: "has been applied" in window.details.alerts.message.text())
-        window.operations.review_overwritten()
+        self.trigger("overwritten")
         self.shoot("overwritten-list")
-        for view, name in (("settings", "Settings…"), ("shortcuts", "Keyboard shortcuts")):
-            window.menus.actions[name].trigger()
-            self.shoot(view)
+        for action in ("settings", "shortcuts"):
+            self.trigger(action)
+            self.shoot(action)
         self.type_into(window.details.form.inputs["application"], "Olivine cathode")
-        report_fault(window, window.home, ValueError("an example"), window.client.drafts)
+        report_fault(window, window.client.home, ValueError("an example"), window.client.drafts)
         self.shoot("fault")
         window.details.form.revert()
 
@@ -203,7 +205,7 @@ class Tour:
         window, details = self.window, self.window.details
         for name in ("claude-code", "codex", "mcp-memory"):
             shutil.copytree(Path(__file__).parents[1] / "tests/samples" / name, self.home, dirs_exist_ok=True)
-        window.operations.add_sources([str(self.home / name) for name in (".claude", ".codex", "memory.jsonl")])
+        window.client.edits.add_sources([str(self.home / name) for name in (".claude", ".codex", "memory.jsonl")])
         self.shoot("graph", lambda: window.client.overview.sources[-1].stores)
         self.open("sessions", "perovskites · Why")
         self.shoot("transcript")

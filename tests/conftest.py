@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -80,6 +81,15 @@ def library():
     from memdesk import Library
 
     with Library() as opened:
+        yield opened
+
+
+@pytest.fixture
+def workspace():
+    """The same data as `library`, for a test of a lower layer that Library has no method for."""
+    from memdesk.workspace.workspace import Workspace
+
+    with closing(Workspace(None)) as opened:
         yield opened
 
 

@@ -8,7 +8,14 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from memdesk.model.errors import ConflictError, InvalidEditError, MemdeskError, NotFoundError, StoreError
+from memdesk.model.errors import (
+    ConflictError,
+    InvalidEditError,
+    MemdeskError,
+    NotForgottenError,
+    NotFoundError,
+    StoreError,
+)
 
 if TYPE_CHECKING:
     from memdesk.library import Library
@@ -16,6 +23,7 @@ if TYPE_CHECKING:
     from memdesk.model.records import Record
     from memdesk.model.stores import Source, Store
     from memdesk.model.watches import Watch
+    from memdesk.workspace.plans import Plan
 
 __all__ = [
     "Change",
@@ -23,7 +31,9 @@ __all__ = [
     "InvalidEditError",
     "Library",
     "MemdeskError",
+    "NotForgottenError",
     "NotFoundError",
+    "Plan",
     "Record",
     "Revision",
     "Source",
@@ -37,6 +47,7 @@ __all__ = [
 _MODULES = {
     "Library": "library",
     **dict.fromkeys(("Change", "Revision"), "model.changes"),
+    "Plan": "workspace.plans",
     "Record": "model.records",
     **dict.fromkeys(("Source", "Store"), "model.stores"),
     "Watch": "model.watches",

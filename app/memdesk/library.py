@@ -2,47 +2,33 @@
 
 from __future__ import annotations
 
-import json
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
-from memdesk.features import meaning as by_meaning
-from memdesk.features import overwritten_edits as overwrites
-from memdesk.features import recall as previews
-from memdesk.features import schedules as upkeep
-from memdesk.features import sources as sourcing
-from memdesk.features.activity import reverting
-from memdesk.features.archive import exporting
-from memdesk.features.editing import collections
-from memdesk.features.insights import insights
-from memdesk.features.review import checks
+from memdesk.features.all import Features
+from memdesk.features.insights.insights import folder_as_source
+from memdesk.features.recall import require_known_settings
 from memdesk.features.sessions.summaries import PIN_COUNT, RECENT_COUNT
-from memdesk.features.settings import change_settings
-from memdesk.features.sources import Place
-from memdesk.frameworks.all import format_named
-from memdesk.history.schedules import Task
-from memdesk.index.lookup import records_by_id
-from memdesk.index.search import search, why_nothing
-from memdesk.model.changes import Change, Create, Delete, Edit, Revision, Update
-from memdesk.model.errors import ConflictError, InvalidEditError, MemdeskError, NotFoundError
-from memdesk.model.insights import Insights, Proposal, Summary
+from memdesk.features.settings import changed_endpoint
+from memdesk.model.changes import Change, Revision
+from memdesk.model.errors import ConflictError
+from memdesk.model.insights import Insights
 from memdesk.model.previews import Preview
 from memdesk.model.progress import Report, unreported
-from memdesk.model.records import PINNED, Kind, Record
+from memdesk.model.records import Record
 from memdesk.model.review import Finding
+from memdesk.model.snapshots import Snapshot
 from memdesk.model.stores import Source, Store
-from memdesk.model.values import FieldPath, Fields, parse_path, printable, with_value
+from memdesk.model.summaries import Proposal, Summary
 from memdesk.model.watches import Watch
-from memdesk.storage.bundles import unpack
+from memdesk.workspace.locations import Place
+from memdesk.workspace.plans import Plan
 from memdesk.workspace.workspace import Workspace
 
 T = TypeVar("T")
-_EMBEDDING_PATIENCE = 20.0
+_EMBEDDING_SECONDS = 20.0
 
 
 class Library:
@@ -53,6 +39,7 @@ class Library:
 
     def __init__(self, home: str | os.PathLike[str] | None = None, *, _report: Report = unreported) -> None:
         self._workspace = Workspace(home)
+        self._features = Features(self._workspace, _report)
         self._report = _report
         self._behind: list[str] = []
         self._notices: list[str] = []
@@ -68,102 +55,91 @@ class Library:
     ) -> None:
         self.close()
 
+    # Sources
+
     def add(self, source: Place, format: str | None = None) -> list[Store]:
         """Add a folder, a file or a server's URL, index it, and return its stores."""
-        added = sourcing.add_source(self._workspace, source, format)
+        added = self._features.sources.add(source, format)
         self._notices = [added.warning] if added.warning else []
         return [store for store in self.stores() if added.location in store.sources]
 
     def remove(self, source: Place) -> str:
-        """Forget a source, and return its location. Its files, and its history, stay."""
-        return self._workspace.despite_damage(lambda: sourcing.remove_source(self._workspace, source))
+        """Remove a source, and return its location. Its files, and its history, stay."""
+        return self._as_indexed(lambda api: api.sources.remove(source))
 
     def sources(self) -> list[Source]:
-        return self._workspace.sources.all()
+        return self._features.sources.all()
 
     def stores(self) -> list[Store]:
-        return self._fresh(self._workspace.catalog.stores)
+        return self._fresh(lambda api: api.sources.stores())
 
     def problems(self) -> list[str]:
         """Why the last answer may be incomplete or out of date: one sentence for each cause."""
         behind = [f"{location} is still being indexed by another Memdesk process" for location in self._behind]
-        return self._workspace.despite_damage(self._workspace.troubles) + behind + self._notices
+        return self._as_indexed(lambda api: api.sources.problems()) + behind + self._notices
 
     def _history_notices(self) -> list[str]:
         """The part of `problems` that every command prints."""
         return self._workspace.notices()
 
+    # Finding
+
     def search(
         self, query: str = "", limit: int | None = 50, *, match_case: bool = False, meaning: bool = False
     ) -> list[Record]:
         """The best hits first. An empty query lists everything, and a limit of 0 or None is no limit."""
-        if limit is not None and limit < 0:
-            raise ValueError("limit cannot be negative")
-
-        def find() -> list[Record]:
-            most = min(limit, 2**62) if limit else None
-            parsed = self._workspace.query(query, match_case)
-            ids = search(self._workspace.index, parsed, most).ids
-            if meaning:
-                self._embed_for_a_while()
-                ids = by_meaning.fused(self._workspace, parsed, ids)[:most]
-            records = records_by_id(self._workspace.index, ids)
-            return [records[identifier] for identifier in ids if identifier in records]
-
-        return self._fresh(find)
+        if meaning:
+            self._embed_for_a_while()
+        return self._fresh(lambda api: api.search.find(query, limit, match_case=match_case, meaning=meaning))
 
     def why_no_hits(self, query: str, *, match_case: bool = False) -> list[str]:
         """For a search that found nothing: each filter, word or switch without which it would have."""
-        return self._fresh(lambda: why_nothing(self._workspace.index, self._workspace.query(query, match_case)))
+        return self._fresh(lambda api: api.search.why_no_hits(query, match_case=match_case))
+
+    def show(self, id: str) -> Record:
+        return self._fresh(lambda api: api.search.show(id))
 
     def similar(self, record: Record | str) -> list[Record]:
         """The records nearest in meaning."""
-
-        def find() -> list[Record]:
-            self._embed_for_a_while()
-            ids = by_meaning.similar(self._workspace, identifier)
-            records = records_by_id(self._workspace.index, ids)
-            return [records[identifier] for identifier in ids if identifier in records]
-
-        identifier = self.show(record if isinstance(record, str) else record.id).id
-        return self._fresh(find)
+        identifier = self.show(_id_of(record)).id
+        self._embed_for_a_while()
+        return self._as_indexed(lambda api: api.search.similar(identifier))
 
     def enable_meaning(
         self, model: Place | None = None, *, download: bool = False, messages: bool | None = None
     ) -> None:
         """Turn on search by meaning, with a model's folder or by downloading one, and embed all that is due."""
-        folder = os.fspath(model) if model else None if download else self._workspace.settings.meaning().model
-        if folder == "":
-            raise MemdeskError("name a model's folder, or allow the download")
-        by_meaning.turn_on(
-            self._workspace, folder, self._workspace.settings.meaning().messages if messages is None else messages
-        )
-        self._fresh(lambda: by_meaning.catch_up(self._workspace, self._report))
+        self._features.meaning.turn_on(model, download=download, messages=messages)
+        self._fresh(lambda api: api.meaning.embed())
 
     def disable_meaning(self) -> None:
-        by_meaning.turn_off(self._workspace)
+        self._features.meaning.turn_off()
 
-    def _embed_for_a_while(self) -> None:
-        by_meaning.catch_up(self._workspace, self._report, _EMBEDDING_PATIENCE)
-        self._notices = by_meaning.backlog(self._workspace)
+    def preview(
+        self,
+        store: Place,
+        prompt: str | Sequence[str] = (),
+        *,
+        collection: str | None = None,
+        user: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> Preview:
+        """What the agent would be given. `prompt` is one message, or the conversation so far."""
+        said = [prompt] if isinstance(prompt, str) else list(prompt)
+        found = self._fresh(
+            lambda api: api.recall.preview(store, said, collection=collection, user=user, settings=settings)
+        )
+        require_known_settings(found, settings or ())
+        return found
 
-    def show(self, id: str) -> Record:
-        record = self._fresh(lambda: self._indexed(id))
-        if record is None:
-            raise NotFoundError(self._fate_of(id) or f"there is no record {id}")
-        return record
+    # Editing
 
     def edit(
         self, record: Record | str, *, text: str | None = None, set: Mapping[str, Any] | None = None
     ) -> Change | None:
         """Replace a record's text, or fields named by dotted paths. None if it already was so."""
-        expected = self._expected(record)
-        fields = expected.fields
-        if text is not None and text != expected.text:
-            fields = format_named(expected.format).with_text(expected, text)
-        for path, value in (set or {}).items():
-            fields = with_value(fields, _path_named(expected, path, fields), _as_stored(value, path))
-        return self._apply([Update(expected, fields)])
+        expected = self._as_last_seen(record)
+        return self._as_indexed(lambda api: api.editing.edit(expected, text=text, values=set or {}))
 
     def new(
         self,
@@ -177,125 +153,136 @@ class Library:
         kind: str | None = None,
     ) -> Change:
         """Add a record to a store, or make a topic note or a context file. The change's first record is the new one."""
-        location = sourcing.location_of(store)
-        self._fresh(lambda: None)
-        request = collections.making_file(self._workspace, location, text)
-        if request and (made := self._apply([request])):
-            return made
-        format_name = collections.format_of(self._workspace, location)
-        if format_named(format_name).read_only:
-            raise format_named(format_name).refusal(location)
-        kinds = [template.kind for template in format_named(format_name).templates]
-        if not kinds or (kind and kind not in kinds):
-            raise InvalidEditError(f"{location} takes new records of these kinds: {', '.join(kinds) or 'none'}")
-        request = Create(
-            store=location,
-            format=format_name,
-            text=text,
-            kind=Kind(kind) if kind else None,
-            key=key,
-            collection=collection,
-            role=role,
-            user=user,
+        request = self._fresh(
+            lambda api: api.editing.request_for(
+                store, text, kind=kind, key=key, collection=collection, role=role, user=user
+            )
         )
-        change = self._apply([request])
-        assert change is not None
-        return change
+        return self._as_indexed(lambda api: api.editing.create(request))
 
     def delete(self, *records: Record | str) -> Change | None:
         """Delete records as one change. A tool call and its result go together."""
-        return self._apply([Delete(self._expected(record)) for record in records])
+        expected = list(map(self._as_last_seen, records))
+        return self._as_indexed(lambda api: api.editing.delete(expected))
 
     def clear(self, store: Place, collection: str | None = None, *, user: str | None = None) -> Change | None:
         """Delete every record of a collection, or of a user, as one change. A file stays, with its headings."""
-        location = sourcing.location_of(store)
-        return self.delete(*self._fresh(lambda: collections.members_now(self._workspace, location, collection, user)))
+        return self._fresh(lambda api: api.editing.clear(store, collection, user))
 
     def rename_file(self, store: Place, name: str, collection: str | None = None) -> Change | None:
         """Rename a topic note. In a database, `collection` says which."""
-        location = sourcing.location_of(store)
-        return self._apply(self._fresh(lambda: collections.renaming_file(self._workspace, location, collection, name)))
+        return self._fresh(lambda api: api.editing.rename_file(store, collection, name))
 
     def delete_file(self, store: Place, collection: str | None = None) -> Change | None:
         """Delete a topic note. In a database, `collection` says which."""
-        location = sourcing.location_of(store)
-        return self._apply(self._fresh(lambda: collections.deleting_file(self._workspace, location, collection)))
+        return self._fresh(lambda api: api.editing.delete_file(store, collection))
 
-    def history(self, limit: int | None = None) -> list[Change]:
-        """The changes made with Memdesk, newest first."""
-        self._workspace.writer.recover(may_write=False)
-        return self._workspace.journal.changes(min(limit or 0, 2**62))
-
-    def undo(self, change: Change | int | None = None) -> Change:
-        """Take a change back; by default the user's latest that is not yet undone."""
-        number = change.id if isinstance(change, Change) else change
-        undone = self._workspace.following_moves(lambda: self._workspace.writer.undo(number))
-        self._workspace.catch_up(undone)
-        return undone
-
-    def redo(self) -> Change:
-        """Take back the latest undo, unless the user has changed something since."""
-        redone = self._workspace.following_moves(self._workspace.writer.redo)
-        self._workspace.catch_up(redone)
-        return redone
-
-    def activity(self, limit: int | None = 50) -> list[Revision]:
-        """What was stored, changed and removed, by the user or by another process, newest first."""
-        revisions = self._workspace.revisions
-        return self._fresh(lambda: revisions.by_id(revisions.latest_ids(min(limit or -1, 2**62))))
-
-    def revert(self, *entries: int, with_the_rest: bool = False) -> Change | None:
-        """Take back entries of the activity as one change; `with_the_rest`, all that was removed along with them."""
-        return self._apply(self._fresh(lambda: reverting(self._workspace, entries, with_the_rest=with_the_rest)))
-
-    def overwritten(self) -> list[Watch]:
-        """The user's edits that another process overwrote. Only the window and `watch` apply them again unasked."""
-        self._fresh(lambda: self._workspace.guard.review(reapply=False))
-        return self._workspace.watches.noteworthy()
-
-    def apply_again(self, *ids: str) -> list[Change]:
-        return overwrites.apply_again(self._workspace, ids)
-
-    def dismiss(self, *ids: str) -> None:
-        """Let the store stay as it is now."""
-        overwrites.dismiss(self._workspace, ids)
-
-    def preview(
+    def tag(
         self,
-        store: Place,
-        prompt: str | Sequence[str] = (),
-        *,
-        collection: str | None = None,
-        user: str | None = None,
-        settings: Mapping[str, Any] | None = None,
-    ) -> Preview:
-        """What the agent would be given. `prompt` is one message, or the conversation so far."""
-        location, messages = sourcing.location_of(store), [prompt] if isinstance(prompt, str) else list(prompt)
-        found = self._fresh(
-            lambda: previews.preview(self._workspace, location, messages, collection, user, settings or {})
-        )
-        names = [option.name for option in found.options]
-        if unknown := [name for name in settings or () if name not in names]:
-            raise NotFoundError(f"there is no setting {unknown[0]} here; there are: {', '.join(names) or 'none'}")
-        return found
-
-    def insights(self, folder: Place, user: str = "default") -> Insights:
-        """Compute insights from the memory under a folder, which becomes a source if it is in none."""
-        location = insights.check_folder(folder)
-        insights.cover(self._workspace, location)
-        return self._fresh(lambda: insights.compute(self._workspace, location, user, self._report))
-
-    def write_insights(self, found: Insights) -> Change | None:
-        return insights.write(self._workspace, found)
-
-    def expired(self, days: int | None = None) -> list[Record]:
-        """The discoveries that have gone unused for so many days, and are not pinned."""
-        return [found.record for found in self._fresh(lambda: upkeep.expired(self._workspace, days))]
+        *records: Record | str,
+        add: str | Iterable[str] = (),
+        remove: str | Iterable[str] = (),
+        comment: str | None = None,
+    ) -> Change | None:
+        """Add and remove tags, and set the comment; an empty one removes it. None if all already was so."""
+        ids = [self._as_last_seen(record).id for record in records]
+        return self._features.tags.tag(ids, add=_one_or_more(add), remove=_one_or_more(remove), comment=comment)
 
     def pin(self, *records: Record | str, pinned: bool = True) -> None:
         """A pinned discovery never expires. A pinned message's session is kept when its agent deletes the file."""
-        ids = [self._expected(record).id for record in records]
-        self._workspace.set_tag(ids, PINNED, pinned)
+        self._features.tags.pin_outside_history([self._as_last_seen(record).id for record in records], pinned)
+
+    # Plans
+
+    def trace(self, subject: str, value: str, *, to: str | None = None) -> Plan:
+        """Every place that holds the subject's value. With `to`, the plan puts that value in its place."""
+        return self._plan(lambda api: api.correcting.trace(subject, value, to or ""))
+
+    def replace(self, old: str, new: str, *, regex: bool = False, match_case: bool = False, query: str = "") -> Plan:
+        """Plan replacing a text in all records, or in those that the query finds."""
+        return self._plan(lambda api: api.correcting.replace(old, new, regex=regex, match_case=match_case, query=query))
+
+    def forget(self, text: str) -> Plan:
+        """Plan removing a text for good: from the stores, the history and the snapshots. That cannot be undone."""
+        return self._workspace.tagged.plan(self._fresh(lambda api: api.forgetting.plan(text)))
+
+    def apply(self, plan: Plan) -> Change | None:
+        """Make the plan's ticked lines, as one change."""
+        return self._as_indexed(lambda api: api.plans.apply(plan))
+
+    # Review
+
+    def check(self) -> list[Finding]:
+        """The findings of every check, without those that the user dismissed."""
+        return self._fresh(lambda api: api.review.findings())
+
+    def fix(self, finding: Finding | str, *, keep: Record | str | None = None, merge: str | None = None) -> Plan:
+        """Plan the fix of a finding, or of its key. `keep` is the record that stays, and `merge` a new text for it."""
+        found = self._fresh(lambda api: api.review.finding(finding)) if isinstance(finding, str) else finding
+        kept = None if keep is None else _id_of(keep)
+        plan = self._plan(lambda api: api.review.fix(found, kept))
+        if merge is None:
+            return plan
+        return self._workspace.tagged.plan(self._features.review.merge(plan, found, kept, merge))
+
+    def dismiss(self, *ids: str) -> Change | None:
+        """Leave things as they are now. Each id is a finding's key, or the id of an overwritten edit."""
+        edits = {watch.id for watch in self._features.overwritten_edits.known()}.intersection(ids)
+        keys = [key for key in ids if key not in edits]
+        if keys:
+            self._fresh(lambda api: api.review.require_keys(keys))
+        self._features.overwritten_edits.dismiss(list(edits))
+        return self._features.review.dismiss(keys) if keys else None
+
+    def restore_dismissed(self) -> Change | None:
+        """List the dismissed findings again."""
+        return self._features.review.restore_dismissed()
+
+    def expired(self, days: int | None = None) -> list[Record]:
+        """The discoveries that have gone unused for so many days, and are not pinned."""
+        return self._fresh(lambda api: api.expiry.expired(days))
+
+    def remove_expired(self, days: int | None = None) -> Change | None:
+        return self._fresh(lambda api: api.expiry.remove(api.expiry.plan(days), days))
+
+    # History
+
+    def history(self, limit: int | None = None) -> list[Change]:
+        """The changes made with Memdesk, newest first."""
+        return self._features.activity.changes(limit)
+
+    def undo(self, change: Change | int | None = None) -> Change:
+        """Take a change back; by default the user's latest that is not yet undone."""
+        return self._features.activity.undo(change.id if isinstance(change, Change) else change)
+
+    def redo(self) -> Change:
+        """Take back the latest undo, unless the user has changed something since."""
+        return self._features.activity.redo()
+
+    def activity(self, limit: int | None = 50) -> list[Revision]:
+        """What was stored, changed and removed, by the user or by another process, newest first."""
+        return self._fresh(lambda api: api.activity.entries(limit))
+
+    def revert(self, *entries: int, with_the_rest: bool = False) -> Change | None:
+        """Take back entries of the activity as one change; `with_the_rest`, all that was removed along with them."""
+        return self._fresh(lambda api: api.activity.revert(entries, with_the_rest=with_the_rest))
+
+    def overwritten(self) -> list[Watch]:
+        """The user's edits that another process overwrote. Only the window and `watch` apply them again unasked."""
+        return self._fresh(lambda api: api.overwritten_edits.look_for())
+
+    def apply_again(self, *ids: str) -> list[Change]:
+        return self._features.overwritten_edits.apply_again(ids)
+
+    # Insights and sessions
+
+    def insights(self, folder: Place, user: str = "default") -> Insights:
+        """Compute insights from the memory under a folder, which becomes a source if it is in none."""
+        location = folder_as_source(self._workspace, folder)
+        return self._fresh(lambda api: api.insights.compute(location, user))
+
+    def write_insights(self, found: Insights) -> Change | None:
+        return self._features.insights.write(found)
 
     def summary(
         self,
@@ -307,20 +294,39 @@ class Library:
         offline: bool = False,
     ) -> Summary:
         """Propose a summary of a session's middle. It is by the model that the user has set, unless `offline`."""
-        location, keep = sourcing.location_of(store), (pin_count, recent_count)
-        return self._fresh(lambda: upkeep.summary(self._workspace, location, collection, keep, offline, self._report))
+        return self._fresh(
+            lambda api: api.sessions.summary(
+                store, collection, keep_first=pin_count, keep_last=recent_count, offline=offline
+            )
+        )
 
     def write_summary(self, summary: Summary) -> Change | None:
-        return upkeep.summarise(self._workspace, summary)
+        return self._features.sessions.write_summary(summary)
 
     def proposals(self, store: Place, collection: str | None = None, *, offline: bool = False) -> list[Proposal]:
         """Facts of a session that no note, fact or entry holds yet."""
-        location = sourcing.location_of(store)
-        return self._fresh(lambda: upkeep.proposals(self._workspace, location, collection, offline, self._report))
+        return self._fresh(lambda api: api.sessions.proposals(store, collection, offline=offline))
 
-    def check(self) -> list[Finding]:
-        """The findings of every check, without those that the user dismissed in the window."""
-        return self._fresh(lambda: checks.findings(self._workspace, self._report))
+    # Snapshots and exports
+
+    def snapshot(self, name: str) -> Snapshot:
+        """Keep a copy of every store. The result's `left_out` says why any store is not in it."""
+        return self._fresh(lambda api: api.snapshots.take(name))
+
+    def snapshots(self) -> list[Snapshot]:
+        """Newest first."""
+        return self._features.snapshots.all()
+
+    def restore_snapshot(self, name: str, *, whole: bool = False) -> Plan:
+        """Plan bringing the stores back to a snapshot. With `whole`, a file comes back byte for byte."""
+        return self._plan(lambda api: api.snapshots.compare(name, whole=whole))
+
+    def save_snapshot(self, name: str, target: Place) -> str:
+        """Copy a snapshot out as a bundle, and return that file's path."""
+        return self._as_indexed(lambda api: api.snapshots.save_as(name, target))
+
+    def delete_snapshot(self, name: str) -> Snapshot:
+        return self._features.snapshots.delete(name)
 
     def export(
         self,
@@ -332,15 +338,14 @@ class Library:
         words: Sequence[str] = (),
     ) -> str:
         """Write the query's hits to a file, or their whole stores to a bundle. Returns a sentence on what it did."""
-        workspace, form = self._workspace, exporting.form_of(target, form)
-        hidden = [*workspace.settings.redacted_words(), *words] if redact or words else None
-        ids = self._fresh(lambda: search(workspace.index, workspace.query(query), None).ids if query.strip() else None)
-        return exporting.export(workspace, target, ids, form, hidden, self._report)
+        hidden = [*self._features.settings.current().redacted_words, *words] if redact or words else None
+        return self._fresh(lambda api: api.archive.export(target, query=query, form=form, redacted_words=hidden))
 
     def restore(self, bundle: Place, folder: Place) -> list[str]:
         """Unpack a bundle into a folder, overwriting nothing, and return the files' paths."""
-        root = Path(sourcing.location_of(folder))
-        return [str(root / entry["path"]) for entry in unpack(Path(sourcing.location_of(bundle)), root)["files"]]
+        return self._features.archive.restore(bundle, folder)
+
+    # Settings
 
     def settings(
         self,
@@ -357,87 +362,53 @@ class Library:
 
         `reapply` and `expire` are by store, `weekly_insights` by folder and user, and `model` is a URL and a name.
         """
-        workspace = self._workspace
-        change = partial(
-            change_settings,
-            workspace,
-            keep_mb=keep_mb,
-            reapply=reapply,
-            expiry_days=expiry_days,
-            expire=expire,
-            weekly_insights=weekly_insights,
-            model=model,
-            model_timeout=model_timeout,
+        run = self._fresh if reapply or expire else self._as_indexed  # their stores are looked up in the index
+        run(
+            lambda api: api.settings.change(
+                keep_mb=keep_mb,
+                reapply=reapply,
+                expiry_days=expiry_days,
+                expire=expire,
+                weekly_insights=weekly_insights,
+                endpoint=changed_endpoint(api.settings.current().endpoint, model, model_timeout),
+            )
         )
-        if reapply or expire:  # their stores are looked up in the index
-            self._fresh(change)
-        else:
-            change()
-        chores = workspace.schedules.all()
-        return {
-            "keep_mb": workspace.settings.kept_mb(),
-            "never_reapplied": workspace.settings.never_reapplied(),
-            "expiry_days": workspace.settings.expiry_days(),
-            "expire": [chore.place for chore in chores if chore.task is Task.EXPIRY],
-            "weekly_insights": [[chore.place, chore.user] for chore in chores if chore.task is Task.INSIGHTS],
-            "model": asdict(workspace.settings.endpoint()),
-        }
+        return self._features.settings.current().as_json()
 
-    def _fresh(self, question: Callable[[], T]) -> T:
-        def answer() -> T:
-            self._behind = self._workspace.refresh(self._report)
-            return question()
+    # The window has a watcher to keep the index current. A program has none, so it refreshes before it asks.
 
-        return self._workspace.despite_damage(answer)
+    def _fresh(self, operation: Callable[[Features], T]) -> T:
+        self._refresh()
+        return self._as_indexed(operation)
 
-    def _indexed(self, identifier: str) -> Record | None:
-        return records_by_id(self._workspace.index, [identifier]).get(identifier)
+    def _as_indexed(self, operation: Callable[[Features], T]) -> T:
+        try:
+            return self._workspace.despite_damage(lambda: operation(self._features))
+        except ConflictError:
+            self._refresh()  # so that a second try starts from what is there now
+            raise
 
-    def _expected(self, record: Record | str) -> Record:
+    def _refresh(self) -> None:
+        self._behind = self._workspace.despite_damage(lambda: self._workspace.refresh(self._report))
+
+    def _plan(self, operation: Callable[[Features], Plan]) -> Plan:
+        plan = self._fresh(operation)
+        return self._workspace.tagged.plan(plan.with_lines(self._features.plans.side_effects(plan.deletions)))
+
+    def _as_last_seen(self, record: Record | str) -> Record:
         """An id stands for the record as Memdesk last showed it, so the index is asked before it is refreshed."""
         if isinstance(record, Record):
             return record
-        found = self._workspace.despite_damage(lambda: self._indexed(record)) or self._fresh(
-            lambda: self._indexed(record)
-        )
-        if found:
-            return found
-        if fate := self._fate_of(record):
-            raise ConflictError(f"{fate}; nothing was written")
-        raise NotFoundError(f"there is no record {record}")
+        found = self._as_indexed(lambda api: api.search.by_id(record))
+        return found or self._fresh(lambda api: api.search.show(record, to_change=True))
 
-    def _fate_of(self, identifier: str) -> str | None:
-        identifier = printable(identifier)
-        if step := self._workspace.revisions.last_step_from(identifier):
-            fate = f"has been rewritten, and is now {step.after.id}" if step.after else "has been deleted"
-            return f"record {identifier} {fate}"
-        if self._workspace.revisions.renumbered(identifier):
-            return f"record {identifier} cannot be told from others that read the same; search for it again"
-        return None
-
-    def _apply(self, edits: list[Edit]) -> Change | None:
-        try:
-            change = self._workspace.writer.apply(edits)
-        except ConflictError:
-            self._fresh(lambda: None)  # so that a second try starts from what is there now
-            raise
-        self._workspace.catch_up(change)
-        return change
+    def _embed_for_a_while(self) -> None:
+        self._notices = self._fresh(lambda api: api.meaning.embed(_EMBEDDING_SECONDS))
 
 
-def _path_named(record: Record, name: str, fields: Fields) -> FieldPath:
-    """A stored path, or else a field by the name that the window and the record's text give it."""
-    store_format = format_named(record.format)
-    if name not in fields:
-        if labelled := [field.path for field in store_format.form(record) if field.label == name]:
-            return labelled[0]
-        if "." not in name and (path := store_format.new_field(record, name)):
-            return path
-    return parse_path(name, fields)
+def _id_of(record: Record | str) -> str:
+    return record if isinstance(record, str) else record.id
 
 
-def _as_stored(value: Any, path: str) -> Any:
-    try:
-        return json.loads(json.dumps(value))
-    except (TypeError, ValueError) as error:
-        raise InvalidEditError(f"the value for {path} cannot be stored as JSON: {error}") from error
+def _one_or_more(tags: str | Iterable[str]) -> list[str]:
+    return [tags] if isinstance(tags, str) else list(tags)

@@ -33,8 +33,9 @@ def main(wanted):
             passed = bool(problems) == (name in CONTROLS)
             failed |= not passed
             print(f"{'ok  ' if passed else 'FAIL'} {name}: {facts}; {len(problems)} problems", flush=True)
-            for problem in () if passed else problems[:10]:
-                print("       ", problem, flush=True)
+            if not passed:
+                for problem in problems[:10]:
+                    print("       ", problem, flush=True)
     return failed
 
 

@@ -11,9 +11,11 @@ import signal
 import sys
 import traceback
 from collections import Counter
+from contextlib import closing
 
 from benchmarks.sandbox import sandbox, say
 from memdesk import Library, MemdeskError
+from memdesk.workspace.workspace import Workspace
 from tests.support.helpers import SAMPLES, rows_of
 
 QUERIES = ("kind:discovery LiCoO2", "heusler", "sintering")
@@ -96,8 +98,9 @@ def one_point(fault, point, old, new):
         left = state_of(box)
         problems = [f"{name} is neither old nor new" for name in old if left.get(name) not in (old[name], new[name])]
         problems += ["it ended in a traceback"] if status == 2 else []
+        with closing(Workspace(None)) as workspace:
+            workspace.recover()  # as the next writer does first
         with Library() as library:
-            library._workspace.writer.recover()  # as the next writer does first
             changes, settled = library.history(), state_of(box)
             if (settled, len(changes)) not in ((old, 0), (new, 1)) and not (changes and changes[0].warnings):
                 problems.append("the history and the stores disagree")

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+import pytest
+
 from memdesk.demo.stores import write_demo
 from tests.support.frameworks import (
     agents_session,
@@ -17,27 +19,43 @@ from tests.support.frameworks import (
 )
 
 
-def test_each_framework_reads_its_stores(home):
+@pytest.fixture(autouse=True)
+def demo(home):
     write_demo(home)
-    provider = deepcrew_file(home / ".deepcrew/memory.json")
-    database, session = home / "cell-testing/agent_memory.db", next(home.glob("diffraction/*/sessions/*/messages.json"))
+
+
+def test_crystalyse_reads_its_discoveries_and_profiles(home):
     assert crystalyse_memory(home / ".crystalyse").get_cached_discovery("LiCoO2")["properties"]["band_gap"] == 2.7
     assert list(crystalyse_profiles(home / ".crystalyse/user_preferences").profiles) == ["default"]
-    assert (
-        len(agents_session(home / ".crystalyse/sessions/cathode_screening_rigorous.db", "cathode_screening_rigorous"))
-        == 12
-    )
+
+
+def test_the_agents_sdk_reads_its_session(home):
+    name = "cathode_screening_rigorous"
+    assert len(agents_session(home / f".crystalyse/sessions/{name}.db", name)) == 12
+
+
+def test_deepcrew_reads_its_episodes_and_playbook(home):
+    provider = deepcrew_file(home / ".deepcrew/memory.json")
     assert (len(run(load_episodes(provider))), len(run(load_playbook(provider, "planner")))) == (5, 3)
+
+
+def test_definable_reads_its_session(home):
     assert len(definable_adds(home / "literature/.definable/memory.db", session="cycling-review", user="amara")[0]) == 8
-    assert len(lauren_store("SQLiteUserMemoryStore", database, lambda store: store.list("kenji"))) == 5
-    assert (
-        len(lauren_store("SQLiteConversationStore", database, lambda store: store.load("cell-fading"))["messages"]) == 6
-    )
+
+
+def test_lauren_reads_its_facts_and_conversation(home):
+    database = home / "cell-testing/agent_memory.db"
+    facts = lauren_store("SQLiteUserMemoryStore", database, lambda store: store.list("kenji"))
+    conversation = lauren_store("SQLiteConversationStore", database, lambda store: store.load("cell-fading"))
+    assert (len(facts), len(conversation["messages"])) == (5, 6)
+
+
+def test_pydantic_deep_reads_its_session(home):
+    session = next(home.glob("diffraction/*/sessions/*/messages.json"))
     assert len(pydantic_messages().validate_json(session.read_bytes())) == 4
 
 
 def test_its_dates_span_the_three_months_before_today(home, library):
-    write_demo(home)
     library.add(home)
     ages = [(datetime.now(UTC) - record.time).days for record in library.search("", 0) if record.time]
     assert 0 <= min(ages) <= 1

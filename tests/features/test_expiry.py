@@ -39,34 +39,34 @@ def test_a_pin_follows_a_rename(library, cache):
     assert one(library, "tag:pinned").title == "Renamed"
 
 
-def test_nothing_is_removed_until_that_is_turned_on_and_an_undo_lasts(library, cache):
+def test_nothing_is_removed_until_that_is_turned_on_and_an_undo_lasts(library, workspace, cache):
     before = cache.read_bytes()
-    do_chores(library._workspace)
+    do_chores(workspace)
     assert cache.read_bytes() == before
     library.settings(expire={cache: True})
     library.search("")
     assert cache.read_bytes() == before
-    do_chores(library._workspace)
+    do_chores(workspace)
     (change,) = library.history()
     assert (change.origin, [step.before.title for step in change.steps]) == (Origin.SCHEDULE, ["Old"])
     library.undo(change)
     assert (cache.read_bytes(), library.expired()) == (before, [])
 
 
-def test_watch_writes_weekly_insights_once(library, crystalyse):
+def test_watch_writes_weekly_insights_once(library, workspace, crystalyse):
     library.settings(weekly_insights={(crystalyse, "default"): True})
     with subprocess.Popen([PROGRAM, "watch"], stdout=subprocess.DEVNULL) as watch:
         try:
             wait_until(library.history)
         finally:
             watch.terminate()
-    do_chores(library._workspace)
+    do_chores(workspace)
     assert [change.summary for change in library.history()] == ["Write insights for default"]
     assert (crystalyse / "insights_default.md").read_text().startswith("# Research Insights")
 
 
-def test_a_chore_that_fails_is_a_problem(library, cache):
+def test_a_chore_that_fails_is_a_problem(library, workspace, cache):
     library.settings(expire={cache: True})
     cache.chmod(0o444)
-    do_chores(library._workspace)
+    do_chores(workspace)
     assert "scheduled expiry failed" in library.problems()[0]

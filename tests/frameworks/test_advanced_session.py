@@ -161,9 +161,9 @@ def test_messages_on_no_branch_are_shown_apart_and_a_plain_session_stays_plain(l
     assert shown(library, "plain") == [item["content"] for item in agents_session(path, "plain")] == ["first", "second"]
 
 
-def test_a_message_that_the_first_release_kept_without_its_branch_goes_to_main(library, path):
+def test_a_message_that_the_first_release_kept_without_its_branch_goes_to_main(library, workspace, path):
     record = members(library, "chat")[-1]
     advanced_session(path, lambda agent: agent.pop_item())
     extra = {name: value for name, value in record.extra.items() if name != "link"}
-    library._apply([Restore(replace(record, position=extra["id"], extra=extra))])
+    workspace.commit([Restore(replace(record, position=extra["id"], extra=extra))])
     assert given(path) == ON_MAIN

@@ -6,8 +6,6 @@ from pathlib import Path
 import pytest
 
 from memdesk.features import sources as sourcing
-from memdesk.features.correcting import correcting as fixing
-from memdesk.features.review import fixes as remedies
 from memdesk.frameworks.claude import instructions
 
 
@@ -55,7 +53,7 @@ def test_a_line_to_no_file_and_a_topic_without_a_line_are_found_and_fixed(librar
     assert (orphan.check, Path(orphan.store).name) == ("unseen", "plots.md")
     assert (dangling.check, "basis.md" in dangling.reason) == ("damaged", True)
     for finding in (orphan, dangling):
-        fixing.apply(library._workspace, remedies.fix_of(library._workspace, finding), "Fix")
+        library.apply(library.fix(finding))
     assert next(folder.rglob("MEMORY.md")).read_text().splitlines()[2:] == [
         "- [Cluster](cluster.md) — partitions and wall times",
         "- Reference cathode is LiCoO2",

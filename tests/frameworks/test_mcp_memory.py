@@ -2,10 +2,7 @@
 
 import pytest
 
-from memdesk.features.correcting import correcting as fixing
-from memdesk.features.review import fixes as remedies
 from memdesk.model.errors import ConflictError, InvalidEditError
-from memdesk.model.progress import unreported
 from tests.support.helpers import one
 from tests.support.memory_server import SCRIPT, MemoryServer
 
@@ -71,7 +68,7 @@ def test_a_broken_line_is_found_and_its_repair_makes_the_server_work(library, pa
     assert "JSON" in server.call("read_graph")
     assert one(library, "odd").fields == {"type": "note", "text": "odd"}
     (finding,) = library.check()  # and no conflict between the melting points of two entities
-    fixing.apply(library._workspace, remedies.fix_of(library._workspace, finding), "Repair")
+    library.apply(library.fix(finding))
     assert server.graph() == graph
 
 
@@ -87,8 +84,7 @@ def test_a_name_or_an_observation_cannot_be_doubled(library, path):
 
 
 def test_find_and_replace_renames_an_entity_with_its_relations_and_a_loose_end_is_found(library, path):
-    choices = fixing.find_and_replace(library._workspace, "Ana", "Anna", False, True, unreported)
-    fixing.apply(library._workspace, choices, "Replace")
+    library.apply(library.replace("Ana", "Anna", match_case=True))
     assert ({record.collection for record in library.search("Anna")}, library.check()) == ({"Anna"}, [])
     library.new(path, "Anna -> knows -> Nobody")
     assert "“Nobody”, which is no entity" in library.check()[0].reason

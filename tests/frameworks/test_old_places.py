@@ -119,12 +119,12 @@ def test_a_bulk_deletion_and_its_undo_read_each_record_a_few_times(library, stor
 
 
 @pytest.mark.parametrize("store", ["remarks"], indirect=True)
-def test_a_bulk_edit_reads_each_record_a_few_times(library, store, monkeypatch):
+def test_a_bulk_edit_reads_each_record_a_few_times(library, workspace, store, monkeypatch):
     store.write(f"n{number}" for number in range(60))
     edits = [Update(record, record.fields | {"text": f"{name}x"}) for name, record in store.records().items()]
     made, make = [], Document.record
     monkeypatch.setattr(Document, "record", lambda *a, **k: made.append(1) or make(*a, **k))
-    library._apply(edits)
+    workspace.commit(edits)
     assert (store.names(), len(made) < 60 * 10) == ([f"n{number}x" for number in range(60)], True)
 
 

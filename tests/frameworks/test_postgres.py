@@ -9,10 +9,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from memdesk.features import snapshots
-from memdesk.features.correcting import correcting as fixing
 from memdesk.model.errors import ConflictError, InvalidEditError, MemdeskError, StoreError
-from memdesk.model.progress import unreported
 from memdesk.storage.databases.postgres import Postgres
 from tests.support.frameworks import langgraph_store, shared_session
 from tests.support.helpers import PROGRAM, files_in, one, rows_of, sql, store_at, texts
@@ -131,10 +128,10 @@ def test_a_large_table_in_another_schema_is_read_whole_and_followed(library, lab
 def test_a_snapshot_holds_only_the_memory_and_restores_it(library, lab, tmp_path):
     query(lab, "CREATE TABLE salaries (name text PRIMARY KEY)")
     library.add(lab)
-    workspace, before = library._workspace, texts(library)
-    snapshots.take(workspace, "before", unreported)
+    before = texts(library)
+    library.snapshot("before")
     library.delete(one(library, "furnace"), one(library, "beamline"))
-    fixing.apply(workspace, snapshots.differences(workspace, "before", False, unreported), "Restore")
+    library.apply(library.restore_snapshot("before"))
     assert texts(library) == before
 
     library.export(tmp_path / "all.zip", words=["furnace"])

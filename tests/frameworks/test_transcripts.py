@@ -2,18 +2,17 @@
 
 import json
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from memdesk.features.correcting import correcting as fixing
-from memdesk.features.forgetting import forgetting
 from memdesk.index.lookup import collections_of
-from memdesk.model.progress import unreported
 from memdesk.model.values import leaves, with_value
 from memdesk.storage.files import zstandard
+from memdesk.workspace.workspace import Workspace
 from tests.frameworks.cases import READ_ONLY_CASES
-from tests.support.helpers import files_in, one, store_at, texts
+from tests.support.helpers import files_in, forget, one, store_at, texts
 
 
 @pytest.fixture
@@ -34,7 +33,8 @@ def session(library, path):
 
 
 def titles(library):
-    groups = (collections_of(library._workspace.index, store.location) for store in library.stores())
+    with closing(Workspace(None)) as workspace:
+        groups = [collections_of(workspace.index, store.location) for store in library.stores()]
     return sorted(group.title for each in groups for group in each if group.kind == "message")
 
 
@@ -129,14 +129,14 @@ def test_a_secret_in_a_transcript_is_found_and_no_fix_is_offered(library, claude
     key = "AKIA" + "Q3EGUN7ZLW4TB2XD"
     append(claude, json.dumps({"type": "user", "message": {"content": f"use {key}"}}) + "\n")
     (finding,) = [finding for finding in library.check() if finding.check == "secret"]
-    choices = fixing.find_and_replace(library._workspace, "LiCoO2", "LCO", False, False, unreported)
+    plan = library.replace("LiCoO2", "LCO")
     assert (finding.fix, key in finding.reason) == ("", False)
-    assert sorted(choice.edit is None for choice in choices) == [False, True]
+    assert sorted(line.edit is None for line in plan.lines) == [False, True]
 
 
 def test_a_pinned_session_is_kept_with_its_subagents_tags_and_latest_line(library, claude, tmp_path):
     library.pin(one(library, "role:user stall"))
-    library._workspace.annotate([one(library, "Loosen").id], ["paper"], [], "Cite this")
+    library.tag(one(library, "Loosen"), add="paper", comment="Cite this")
     append(claude, '{"type":"user","message":{"content":"One last thing"}}\n')
     before = texts(library, "kind:message"), titles(library)
     claude.unlink()
@@ -146,8 +146,8 @@ def test_a_pinned_session_is_kept_with_its_subagents_tags_and_latest_line(librar
     assert (texts(library, "kind:message"), titles(library)) == before
     kept = one(library, "tag:paper")
     assert ("Kept sessions" in kept.store, library.problems()) == (True, [])
-    assert library._workspace.tags.annotations([kept.id])[kept.id].comment == "Cite this"
-    assert forgetting.forget(library._workspace, "One last thing") == library.search('"last thing"') == []
+    assert kept.comment == "Cite this"
+    assert forget(library, "One last thing") == library.search('"last thing"') == []
 
 
 def test_a_session_that_is_no_longer_pinned_leaves_no_copy_and_goes_to_the_history(library, codex, tmp_path):
@@ -179,7 +179,7 @@ def test_a_pinned_session_whose_file_starts_anew_is_kept_once_and_can_be_forgott
     (output := claude.with_suffix("") / "tool-results/a.txt").parent.mkdir()
     output.write_text("the word is swordfish")
     library.pin(one(library, "role:user stall"), one(library, "Eleven"))
-    assert "as long as the original does" in forgetting.forget(library._workspace, "swordfish")[0]
+    assert "as long as the original does" in forget(library, "swordfish")[0]
     library.stores()
     shutil.rmtree(claude.with_suffix(""))
     claude.write_text('{"parentUuid":"x","type":"user","message":{"content":"Still here"}}\n')
@@ -188,7 +188,7 @@ def test_a_pinned_session_whose_file_starts_anew_is_kept_once_and_can_be_forgott
         2,
         ["Still here"],
     )
-    assert forgetting.forget(library._workspace, "swordfish") == []
+    assert forget(library, "swordfish") == []
     assert not [path for path, (data, _) in files_in(tmp_path / "memdesk").items() if b"swordfish" in data]
 
 
@@ -212,13 +212,12 @@ def test_a_file_of_the_same_name_is_no_reason_to_let_a_pinned_session_go(library
 
 def test_a_rollout_that_comes_back_from_the_archive_has_its_latest_tags(library, codex):
     (archived := codex.parents[4] / "archived_sessions" / codex.name).parent.mkdir()
-    library._workspace.annotate([one(library, "Arrhenius").id], ["wrong", "pinned"], [], "First")
+    library.tag(one(library, "Arrhenius"), add=["wrong", "pinned"], comment="First")
     codex.rename(archived)
-    library._workspace.annotate([one(library, "Arrhenius").id], ["right"], ["wrong", "pinned"], "Second")
+    library.tag(one(library, "Arrhenius"), add="right", remove=["wrong", "pinned"], comment="Second")
     archived.rename(codex)
-    assert list(library._workspace.tags.annotations([one(library, "Arrhenius").id]).values()) == [
-        (("right",), "Second")
-    ]
+    record = one(library, "Arrhenius")
+    assert (record.tags, record.comment) == (("right",), "Second")
 
 
 def test_forgetting_keeps_the_only_copy_of_a_subagent_and_the_pin_of_a_changed_line(library, claude, codex):
@@ -228,19 +227,19 @@ def test_forgetting_keeps_the_only_copy_of_a_subagent_and_the_pin_of_a_changed_l
     )
     library.stores()
     subagent.unlink(), codex.unlink()
-    assert forgetting.forget(library._workspace, "Arrhenius") == []
+    assert forget(library, "Arrhenius") == []
     claude.unlink()
     assert "Kept sessions" in one(library, "Eleven").store
     assert one(library, "forgotten tag:pinned")
 
 
 def test_a_copy_waits_for_an_unplugged_disk_without_the_index_and_a_removed_source_is_not_read(
-    library, codex, tmp_path
+    library, workspace, codex, tmp_path
 ):
     library.pin(one(library, "Arrhenius"))
     (source,) = (Path(source.location) for source in library.sources())
     source.rename(tmp_path / "away")
-    library._workspace.index.discard()
+    workspace.index.discard()
     assert library.search("Arrhenius") == []
     (tmp_path / "away").rename(source)
     assert one(library, "Arrhenius") == one(library, "tag:pinned")

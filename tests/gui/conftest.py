@@ -2,9 +2,12 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
+from memdesk.gui.features.demo import DemoBar
 from memdesk.gui.shell.window import MainWindow
 from memdesk.gui.widgets import theme
 from memdesk.workspace.home import own_home
+from tests.support.facts import KEY
+from tests.support.frameworks import deepcrew_file, run
 
 
 class User:
@@ -17,9 +20,15 @@ class User:
     def start(self):
         self.window = MainWindow(own_home(None))
         self.details, self.table = self.window.details, self.window.list.table
+        self.review = self.window.feature_panes["review"]
         self.window.show()
         self.window.activateWindow()
         self.wait(lambda: self.window.client.overview)
+
+    def start_demo(self):
+        self.window.add_bar(bar := DemoBar(self.window.client))
+        bar.make_demo()
+        return bar
 
     def close(self):
         self.window.close()
@@ -56,10 +65,19 @@ class User:
         self.qtbot.mouseClick(self.ready(widget), Qt.MouseButton.LeftButton)
         self.wait()
 
+    def action(self, name):
+        """An entry of the menus, by its id or by its text."""
+        entries = self.window.client.actions.entries
+        return entries.get(name) or next(each for each in entries.values() if each.text().replace("&", "") == name)
+
     def trigger(self, action):
-        """An action, or its name in the menus."""
-        self.ready(self.window.menus.actions[action] if isinstance(action, str) else action).trigger()
+        self.ready(self.action(action) if isinstance(action, str) else action).trigger()
         self.wait()
+
+    def choose(self, action):
+        """Trigger an action, and return the dialog that it opens."""
+        self.trigger(action)
+        return self.dialog()
 
     def press(self, key, widget=None):
         self.wait()
@@ -138,3 +156,19 @@ def start(qtbot, themed):
 @pytest.fixture
 def user(crystalyse, start):
     return start()
+
+
+@pytest.fixture
+def form(user):
+    user.go("discoveries", "LiCoO2")
+    return user.details.form
+
+
+@pytest.fixture
+def crew(user, library, home):
+    """A deepcrew file with a key, an address and a name in it, open in the window."""
+    path = home / "lab/.deepcrew/memory.json"
+    run(deepcrew_file(path).store("login", f"{KEY} for lab@example.org on Bluefin"))
+    library.add(home / "lab")
+    user.wait(lambda: len(user.window.client.overview.sources) == 2)
+    return path

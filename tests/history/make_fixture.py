@@ -6,35 +6,34 @@ Its stores have relative paths, so that it opens wherever it is copied.
 
 import os
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 from memdesk import Library
-from memdesk.features import snapshots
 from memdesk.history.migrations import MIGRATIONS
 from memdesk.history.schedules import Chore, Task
 from memdesk.model.changes import Draft
-from memdesk.model.progress import unreported
 from memdesk.model.searches import SavedSearch
 from memdesk.model.stores import Source
+from memdesk.workspace.workspace import Workspace
 
 
-def fill(library):
+def fill(library, workspace):
     def one(query):
         (record,) = library.search(query)
         return record
 
-    workspace = library._workspace
     workspace.sources.add(Source("stores"))
     library.edit(one("kind:discovery LiCoO2"), set={"formation_energy": -2.14})
-    snapshots.take(workspace, "As submitted", unreported)
+    library.snapshot("As submitted")
     library.delete(one("kind:note Anneal"))
     library.undo()
     library.delete(one("role:tool eV/atom"))
     notes = Path("stores/.crystalyse/memory_default.md")
     notes.write_bytes(notes.read_bytes().replace(b"Avoid Pb and Cd", b"Avoid Pb"))
-    workspace.annotate([one("kind:discovery LiCoO2").id], ["paper 2", "pinned"], [], "Checked against “Ångström”")
+    library.tag(one("kind:discovery LiCoO2"), add=["paper 2", "pinned"], comment="Checked against “Ångström”")
     workspace.drafts.save(Draft(one("kind:note Anneal"), {"text": "Not saved yet"}))
-    workspace.tagging.dismiss_finding(next(finding.key for finding in library.check() if finding.check == "unseen"))
+    library.dismiss(next(finding.key for finding in library.check() if finding.check == "unseen"))
     workspace.settings.set_search(SavedSearch("CoO2", match_case=True), True)
     workspace.schedules.turn(Chore(Task.INSIGHTS, "stores", "default"), True, first_in=10**9)
     library.settings(keep_mb=12.5, expiry_days=36500, model=("http://localhost:11434/v1", "small"))
@@ -45,11 +44,15 @@ def main():
     target = samples / f"memdesk-home-{len(MIGRATIONS)}"
     shutil.copytree(samples / "crystalyse", target / "stores")
     os.chdir(target)
-    with Library("home") as library:
-        fill(library)
+    with Library("home") as library, closing(Workspace("home")) as workspace:
+        fill(library, workspace)
     for path in Path("home").iterdir():
-        if path.name not in ("history.db", "snapshots"):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if path.name in ("history.db", "snapshots"):
+            continue
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 if __name__ == "__main__":

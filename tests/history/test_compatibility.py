@@ -2,18 +2,17 @@
 
 import shutil
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from PySide6.QtWidgets import QDialog
 
 from memdesk import Library
-from memdesk.features import snapshots
-from memdesk.features.correcting import correcting as fixing
 from memdesk.gui.shell.window import MainWindow
 from memdesk.history.migrations import MIGRATIONS
-from memdesk.model.progress import unreported
 from memdesk.model.stores import Source
+from memdesk.workspace.workspace import Workspace
 from tests.support.helpers import PROGRAM, SAMPLES, files_in, one, sql
 
 
@@ -24,10 +23,10 @@ def folder(request, tmp_path, monkeypatch):
 
 
 def test_it_opens_whole(folder):
-    with Library(folder) as library:
-        workspace, record = library._workspace, one(library, 'tag:"paper 2"')
+    with Library(folder) as library, closing(Workspace(folder)) as workspace:
+        record = one(library, 'tag:"paper 2"')
         assert (library.sources(), len(library.stores()), library.problems()) == ([Source("stores")], 7, [])
-        assert workspace.tags.annotations([record.id])[record.id] == (
+        assert (record.tags, record.comment) == (
             ("paper 2", "pinned"),
             "Checked against “Ångström”",
         )
@@ -56,16 +55,9 @@ def test_its_changes_can_be_undone_and_its_snapshot_restored(folder):
         for change in library.history():
             if change.origin == "user" and not change.undone:
                 library.undo(change)
-        fixing.apply(
-            library._workspace,
-            [
-                c
-                for c in snapshots.differences(library._workspace, "As submitted", True, unreported)
-                if "memory_" in c.title
-            ],
-            "",
-        )
-        assert len(library.restore(snapshots.path_of(library._workspace, "As submitted"), "copy")) == 7
+        plan = library.restore_snapshot("As submitted", whole=True)
+        library.apply(plan.ticking(line.id for line in plan.lines if "memory_" in line.title))
+        assert len(library.restore(library.save_snapshot("As submitted", "saved.zip"), "copy")) == 7
     for name in ("discoveries.json", "memory_default.md"):
         assert Path("stores/.crystalyse", name).read_bytes() == (SAMPLES / "crystalyse/.crystalyse" / name).read_bytes()
 

@@ -3,13 +3,14 @@
 import shutil
 import subprocess
 import zlib
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
 from memdesk import Library, MemdeskError
 from memdesk.model.changes import Draft
 from memdesk.model.stores import Source
+from memdesk.workspace.workspace import Workspace
 from tests.support.helpers import PROGRAM, one, sql, texts
 
 
@@ -22,12 +23,12 @@ def history(tmp_path):
 def notes(home):
     """Change 1 edits a note, change 2 deletes two, and another process has added one."""
     (path := home / "notes.md").write_text("- one\n- two\n- three\n")
-    with Library() as library:
+    with Library() as library, closing(Workspace(None)) as workspace:
         library.add(path)
         library.edit(one(library, "one"), text="uno")
         library.delete(one(library, "two"), one(library, "three"))
         path.write_text("- uno\n- four\n")
-        library._workspace.drafts.save(Draft(one(library, "four"), {"text": "typed"}))
+        workspace.drafts.save(Draft(one(library, "four"), {"text": "typed"}))
         library.settings(keep_mb=900, weekly_insights={(home, "ana"): True})
         library.remove(home)
     return path
@@ -95,8 +96,8 @@ def test_processes_that_start_together_on_a_new_folder_find_nothing_wrong():
 )
 def test_a_damaged_value_is_named_and_the_rest_stays_usable(notes, history, table, column, named, value):
     sql(history, f"UPDATE {table} SET {column} = ? WHERE rowid = (SELECT min(rowid) FROM {table})", value)
-    with Library() as library:
-        library.overwritten(), library.activity(), library._workspace.drafts.all()
+    with Library() as library, closing(Workspace(None)) as workspace:
+        library.overwritten(), library.activity(), workspace.drafts.all()
         assert (len(library.history()), library.settings()["keep_mb"] >= 900) == (2, True)
         library.undo(2)
         if table != "revisions":

@@ -15,11 +15,7 @@ def notes(library, home):
 
 
 def annotate(library, query, add=(), remove=(), comment=None):
-    return library._workspace.annotate([record.id for record in library.search(query)], add, remove, comment)
-
-
-def comment_on(library, query):
-    return [each.comment for each in library._workspace.tags.annotations([one(library, query).id]).values()]
+    return library.tag(*library.search(query), add=add, remove=remove, comment=comment)
 
 
 def test_tags_and_edits_are_undone_and_redone_in_order_after_a_restart(library, notes):
@@ -53,14 +49,14 @@ def test_an_undo_reaches_a_record_that_an_agent_has_rewritten_since(library, not
     notes.write_text(notes.read_text().replace("argon", "dry argon"))
     assert texts(library, "tag:paper") == ["Anneal in dry argon"]
     library.undo()
-    assert (texts(library, "tag:paper"), comment_on(library, "Anneal")) == ([], [])
+    assert (texts(library, "tag:paper"), one(library, "Anneal").comment) == ([], "")
 
 
 def test_undoing_an_old_comment_keeps_a_newer_one_and_says_so(library, notes):
     first = annotate(library, "Anneal", comment="First")
     annotate(library, "Anneal", comment="Second")
     assert "changed since" in library.undo(first).warnings[0]
-    assert comment_on(library, "Anneal") == ["Second"]
+    assert one(library, "Anneal").comment == "Second"
 
 
 def test_a_programs_pin_stays_out_of_the_history(library, notes):

@@ -3,9 +3,9 @@
 import pytest
 
 from memdesk.model.emphasis import without_emphasis
-from memdesk.views import listings
 from memdesk.views.markdown import to_html
 from memdesk.views.pages import Mode, Scope
+from memdesk.views.rows import rows_for
 from tests.support.frameworks import agents_session
 
 NO_EMPHASIS = [
@@ -52,11 +52,11 @@ def test_emphasis_is_stripped_or_rendered(text, plain, html):
     assert (without_emphasis(text), to_html(text)) == (plain, f"<p>{html}</p>")
 
 
-def test_rows_and_titles_keep_a_power(library, home):
+def test_rows_and_titles_keep_a_power(library, workspace, home):
     (path := home / "notes.md").write_text("- **Use** 2**16 points\n  - or 2**8\n")
     library.add(path)
     ids = [record.id for record in library.search("")]
-    rows = listings.rows(library._workspace, Scope(Mode.SEARCH), ids)
+    rows = rows_for(workspace, Scope(Mode.SEARCH), ids)
     assert sorted((row.title, row.text) for row in rows) == [
         ("Use 2**16 points", "or 2**8"),
         ("notes.md", "Use 2**16 points"),

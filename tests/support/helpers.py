@@ -21,6 +21,17 @@ def texts(library, query=""):
     return sorted(record.text for record in library.search(query, 0))
 
 
+def forget(library, text):
+    """Forget a text, and return the sentences that say where it is left."""
+    from memdesk import NotForgottenError
+
+    try:
+        library.apply(library.forget(text))
+    except NotForgottenError as error:
+        return error.places
+    return []
+
+
 def store_at(library, path):
     return next(store for store in library.stores() if store.location == str(path))
 

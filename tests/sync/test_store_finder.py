@@ -6,7 +6,6 @@ import pytest
 
 from memdesk.model.errors import CancelledError
 from memdesk.model.stores import Source
-from memdesk.workspace.workspace import Workspace
 from tests.support.frameworks import agents_session
 from tests.support.helpers import sql
 
@@ -72,18 +71,17 @@ def test_a_database_that_was_locked_when_first_met_is_found_afterwards(library, 
     assert library.problems() == []
 
 
-def test_a_scan_reports_its_progress_and_a_cancelled_one_starts_again(library, sample, home):
+def test_a_scan_reports_its_progress_and_a_cancelled_one_starts_again(library, workspace, sample, home):
     sample("definable")
-    workspace, told = Workspace(None), []
+    told = []
 
     def cancel_soon(progress):
         told.append(progress)
         if len(told) == 3:
             raise CancelledError
 
-    workspace.sources.add(source := Source(str(home)))
+    workspace.sources.add(Source(str(home)))
     with pytest.raises(CancelledError):
-        workspace.indexer.scan(source, cancel_soon)
-    workspace.close()
+        workspace.refresh(cancel_soon)
     assert told[-1].done > told[0].done
     assert len(library.stores()) == 5

@@ -20,15 +20,13 @@ from memdesk.storage.databases import keyspace
 from memdesk.storage.files import mounts
 from memdesk.sync import watcher as watching
 from memdesk.sync.file_events import MOST_WATCHES, FileEvents
-from memdesk.workspace.workspace import Workspace
 from tests.support.helpers import PROGRAM, change_json, in_second_process, one, wait_until
 
 
 class Watching:
-    def __init__(self):
-        self.workspace = Workspace(None)
+    def __init__(self, workspace):
+        self.workspace = workspace
         self.events = []
-        self.watcher = self.workspace.watcher(self.events.append)
 
     @property
     def state(self):
@@ -43,14 +41,12 @@ class Watching:
 
 
 @pytest.fixture
-def watched(crystalyse, monkeypatch):
+def watched(crystalyse, workspace, monkeypatch):
     monkeypatch.setattr(watching, "_POLL", 3600)
-    running = Watching()
-    running.watcher.start()
-    wait_until(lambda: running.state.ready)
-    yield running
-    running.watcher.stop()
-    running.workspace.close()
+    running = Watching(workspace)
+    with workspace.watching(running.events.append):
+        wait_until(lambda: running.state.ready)
+        yield running
     assert running.state.failure is None
 
 
@@ -75,7 +71,7 @@ def test_a_folder_that_is_deleted_and_made_again_is_still_watched(watched, cryst
     shutil.rmtree(crystalyse)
     wait_until(lambda: all(store.missing for store in watched.workspace.catalog.stores()))
     sample("crystalyse")
-    watched.watcher.look_now()
+    watched.workspace.wake_watcher()
     wait_until(lambda: not any(store.problem for store in watched.workspace.catalog.stores()))
     (crystalyse / "memory_default.md").write_text("- reborn\n")
     wait_until(lambda: watched.hits("reborn") == 1)
@@ -100,7 +96,7 @@ def test_a_large_tree_takes_few_watches_and_its_depths_are_polled(watched, home,
     monkeypatch.setattr(watching, "_POLL", 0.05)
     monkeypatch.setattr(watching, "_SHORTEST_RESCAN", 0.05)
     monkeypatch.setattr(watching, "_RESCAN_SHARE", 1)
-    watched.watcher.look_now()
+    watched.workspace.wake_watcher()
     wait_until(lambda: len(watched.workspace.catalog.seen(str(home / "repository"))) > 1200)
     sample("lauren-ai", home / "repository/d599/inner")
     wait_until(lambda: watched.hits("ONPG kind:document") == 1)
@@ -117,7 +113,7 @@ def test_a_server_is_polled_and_one_that_hangs_holds_up_no_other_store(watched, 
     monkeypatch.setattr(watching, "_POLL", 0.05)
     monkeypatch.setattr(keyspace, "_ANSWER_TIMEOUT", 3600)
     watched.workspace.sources.add(Source(redis_server.url, "deepcrew-redis"))
-    watched.watcher.look_now()
+    watched.workspace.wake_watcher()
     redis_server.client.set("deepcrew:k", "polled")
     wait_until(lambda: watched.hits("polled") == 1)
     redis_server.client.set("deepcrew:k", "thawed")
@@ -132,19 +128,18 @@ def test_a_server_is_polled_and_one_that_hangs_holds_up_no_other_store(watched, 
 
 
 def test_after_lost_events_everything_is_looked_at_again(watched, crystalyse, sample, monkeypatch):
-    (hints,) = [
-        each for each in gc.get_objects() if isinstance(each, FileEvents) and each._wake is watched.watcher._wake
-    ]
+    wake = watched.workspace._watcher._wake
+    (file_events,) = [each for each in gc.get_objects() if isinstance(each, FileEvents) and each._wake is wake]
     with monkeypatch.context() as deaf:
-        deaf.setattr(hints, "on_any_event", lambda event: None)
+        deaf.setattr(file_events, "on_any_event", lambda event: None)
         sample("lauren-ai", crystalyse / "new")
         (crystalyse / "memory_default.md").write_text("- unheard\n")
-    hints.on_any_event(EventsLostEvent(""))
+    file_events.on_any_event(EventsLostEvent(""))
     wait_until(lambda: watched.hits("unheard OR ONPG kind:note OR kind:document") == 2)
 
 
 @pytest.mark.parametrize("cause", ["no watches left", "network folder"])
-def test_without_events_it_polls_and_says_so(crystalyse, monkeypatch, tmp_path, cause):
+def test_without_events_it_polls_and_says_so(crystalyse, workspace, monkeypatch, tmp_path, cause):
     def exhausted(*_, **__):
         raise OSError(errno.ENOSPC, "inotify watch limit reached")
 
@@ -154,16 +149,12 @@ def test_without_events_it_polls_and_says_so(crystalyse, monkeypatch, tmp_path, 
         monkeypatch.setattr(FileEvents, "on_any_event", lambda *_: None)
     else:
         monkeypatch.setattr(BaseObserver, "schedule", exhausted)
-    running = Watching()
-    running.watcher.start()
-    try:
+    running = Watching(workspace)
+    with workspace.watching(running.events.append):
         wait_until(lambda: running.state.ready)
         (crystalyse / "memory_default.md").write_text("- polled\n")
         wait_until(lambda: running.hits("polled") == 1)
         assert running.state.polled == 7
-    finally:
-        running.watcher.stop()
-        running.workspace.close()
 
 
 def test_what_changed_while_it_slept_is_seen_on_waking(crystalyse):

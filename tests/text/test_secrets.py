@@ -2,7 +2,7 @@ import pytest
 
 from memdesk.text.redacting import Redactor
 from memdesk.text.secrets import masked
-from tests.features.test_checks import KEY
+from tests.support.facts import KEY
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ from typing import Any
 
 from memdesk.agents.toolset import Toolset, matching, required
 from memdesk.features.notes import rewrite_text
-from memdesk.features.sources import Place, location_of
 from memdesk.formats.document import Document
 from memdesk.frameworks.pydantic_deep.notebooks import is_note_name, notebook_folder
 from memdesk.frameworks.pydantic_deep.snapshot import MAIN
@@ -19,6 +18,8 @@ from memdesk.model.records import Kind, clip
 from memdesk.model.values import printable
 from memdesk.storage.files.lines import with_plain_breaks
 from memdesk.storage.files.permissions import make_folders
+from memdesk.workspace.locations import Place, location_of
+from memdesk.workspace.workspace import FromContent
 
 _FORMAT = "pydantic-deep-notebook"
 _MOST_HITS = 10
@@ -91,10 +92,10 @@ class NotebookTools(Toolset):
             raise InvalidEditError(f"{MAIN} cannot be deleted; correct it with write_memory")
         self._require(path)
 
-        def plan(document: Document[Any]) -> list[Edit]:
+        def edits_for(document: Document[Any]) -> list[Edit]:
             return [Delete(whole)] if (whole := document.whole(path.name)) else []
 
-        self._workspace.catch_up(self._workspace.writer.apply_planned(str(path), _FORMAT, plan, Origin.TOOL))
+        self._workspace.commit(FromContent(str(path), _FORMAT, edits_for), origin=Origin.TOOL)
         return f"Deleted {path.name}."
 
     def _path(self, file: str) -> Path:

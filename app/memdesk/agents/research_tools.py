@@ -13,9 +13,7 @@ from filelock import BaseFileLock
 
 from memdesk.agents.shared_json import SharedJson
 from memdesk.agents.toolset import Toolset, matching, required
-from memdesk.features.insights import insights
-from memdesk.features.notes import notes_path, save_note, save_preferences
-from memdesk.features.sources import Place
+from memdesk.features.notes import check_user, notes_path, save_note, save_preferences
 from memdesk.formats.document import Document
 from memdesk.frameworks.crystalyse.context import INTERACTIONS, PLACEHOLDERS
 from memdesk.frameworks.crystalyse.discoveries import DiscoveriesDocument, new_entry
@@ -29,6 +27,8 @@ from memdesk.model.insights import without_links
 from memdesk.model.records import Kind, Record, clip, digest
 from memdesk.model.values import parse_object, shown
 from memdesk.workspace import live_sessions
+from memdesk.workspace.locations import Place
+from memdesk.workspace.workspace import FromContent
 
 _NOTES, _CACHE = "crystalyse-notes", "crystalyse-discoveries"
 _MOST_HITS = 10
@@ -50,7 +50,7 @@ class ResearchTools(Toolset):
     )
 
     def __init__(self, folder: Place = "~/.crystalyse", user: str = "default", *, home: Place | None = None) -> None:
-        self._user = insights.check_user(user)
+        self._user = check_user(user)
         super().__init__(folder, home)
         self._notes = notes_path(self._folder, user)
         self._cache = Path(self._folder, "discoveries.json")
@@ -72,7 +72,7 @@ class ResearchTools(Toolset):
     def _end_session(self, path: Path, lock: BaseFileLock) -> None:
         with suppress(MemdeskError):
             live_sessions.end(self._workspace.sources, path, lock)
-            self._workspace.indexer.drop_orphans()
+            self._workspace.drop_stores_without_source()
 
     def save_to_memory(self, fact: str, section: str = "Important Notes") -> str:
         """Save a fact about the user or their work, to be known in later sessions.
@@ -129,13 +129,13 @@ class ResearchTools(Toolset):
         name = required(formula, "formula").strip()
         entry = new_entry(name, parse_object(required(properties, "properties"), "properties"))
 
-        def plan(document: Document[Any]) -> list[Edit]:
+        def edits_for(document: Document[Any]) -> list[Edit]:
             assert isinstance(document, DiscoveriesDocument)
             wanted = document.member(name, entry)
             (old,) = document.find([wanted])
             return [Update(old, {**old.fields, **entry}) if old else Restore(wanted)]
 
-        self._workspace.catch_up(self._workspace.writer.apply_planned(str(self._cache), _CACHE, plan, Origin.TOOL))
+        self._workspace.commit(FromContent(str(self._cache), _CACHE, edits_for), origin=Origin.TOOL)
         return f"Saved {name}."
 
     def search_discoveries(self, query: str) -> str:

@@ -8,8 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import ClassVar, Self
 
-from memdesk.features.insights.insights import cover
-from memdesk.features.sources import Place, location_of
+from memdesk.features.sources import cover
 from memdesk.frameworks.all import format_named
 from memdesk.index.folding import fold
 from memdesk.index.query import Term
@@ -19,6 +18,7 @@ from memdesk.model.stores import is_url
 from memdesk.model.values import printable
 from memdesk.storage.files.permissions import make_folders
 from memdesk.text.sentences import terms
+from memdesk.workspace.locations import Place, location_of
 from memdesk.workspace.workspace import Workspace
 
 _LONGEST_NOTED = 4000

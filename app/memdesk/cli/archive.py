@@ -1,4 +1,4 @@
-"""The commands that check, export and restore."""
+"""The commands that export records and restore a bundle."""
 
 from __future__ import annotations
 
@@ -6,16 +6,6 @@ import click
 
 from memdesk.cli import output
 from memdesk.cli.common import json_option, opened_library
-
-
-@click.command()
-@json_option
-def check(as_json: bool) -> None:
-    """List duplicates, conflicts, secrets, and memory that is expired, unseen or damaged."""
-    with opened_library(warn=True) as library:
-        for found in library.check():
-            line = f"{found.check:<9}  {len(found.records):>5}  {found.reason}"
-            output.say_json(found.as_json()) if as_json else output.say(line)
 
 
 @click.command()
@@ -29,7 +19,7 @@ def export(target: str, query: str, form: str | None, redact: bool, words: tuple
     """Export records, or bundle the stores' own files. The stores stay as they are."""
     with opened_library(warn=True) as library:
         done = library.export(target, query, form=form, redact=redact, words=words)
-    output.say_json({"path": target, "message": done}) if as_json else output.say(done)
+    output.show({"path": target, "message": done}, done, as_json)
 
 
 @click.command()
@@ -40,7 +30,7 @@ def restore(bundle: str, folder: str, as_json: bool) -> None:
     """Verify a bundle and unpack it into a folder. It overwrites nothing."""
     with opened_library() as library:
         for path in library.restore(bundle, folder):
-            output.say_json({"path": path}) if as_json else output.say(path)
+            output.show({"path": path}, path, as_json)
 
 
-COMMANDS = (check, export, restore)
+COMMANDS = (export, restore)

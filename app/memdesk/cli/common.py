@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import memdesk
 from memdesk.cli import output
 from memdesk.model.changes import Change
+from memdesk.model.records import Record
 
 if TYPE_CHECKING:
     from memdesk.library import Library
@@ -24,9 +25,10 @@ def opened_library(*, warn: bool = False) -> Iterator[Library]:
     with output.progress_bar() as report, memdesk.Library(_report=report) as library:
         try:
             yield library
-            for problem in library.problems() if warn else ():
-                if problem not in library._history_notices():
-                    output.complain(problem)
+            if warn:
+                for problem in library.problems():
+                    if problem not in library._history_notices():
+                        output.complain(problem)
         finally:  # also when the command fails, since this may be why
             for notice in library._history_notices():
                 output.complain(notice)
@@ -36,6 +38,49 @@ def print_change(change: Change | None, as_json: bool) -> None:
     if change is None:
         output.complain("nothing changed")
         return
-    output.say_json(change.as_json()) if as_json else output.say(output.change_line(change))
+    output.show(change.as_json(), output.change_line(change), as_json)
     for warning in change.warnings:
         output.complain(warning)
+
+
+def print_text(described: dict[str, Any], text: str, change: Change | None, as_json: bool) -> None:
+    """Print a generated text, and the change that wrote it, if any."""
+    if as_json:
+        output.say_json({**described, "change": change and change.id})
+    else:
+        output.say(text + (f"\n\nChange {change.id}: {change.summary}" if change else ""))
+    if change:
+        for warning in change.warnings:
+            output.complain(warning)
+
+
+def print_records(records: Iterable[Record], as_json: bool) -> None:
+    for record in records:
+        if as_json:
+            output.say_json(record.as_json())
+        else:
+            output.say(output.record_line(record))
+
+
+class DashedArguments(click.Command):
+    """Takes `-2.45` and `-word` as arguments, where click would take them for options."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        known = {name: option for option in self.get_params(ctx) for name in option.opts if name.startswith("-")}
+        options: list[str] = []
+        words: list[str] = []
+        rest = iter(args)
+        for argument in rest:
+            if argument == "--":
+                words += rest
+            elif option := known.get(argument):
+                options.append(argument)
+                if not getattr(option, "is_flag", False):
+                    if (value := next(rest, None)) is None:
+                        raise click.UsageError(f"Option '{argument}' requires an argument.", ctx)
+                    options.append(value)
+            elif argument.startswith("--") and argument[2:3].isalpha() and " " not in argument:
+                options.append(argument)
+            else:
+                words.append(argument)
+        return super().parse_args(ctx, [*options, "--", *words] if words else options)

@@ -33,6 +33,14 @@ def say_json(value: dict[str, Any]) -> None:
     click.echo(json.dumps(value))
 
 
+def show(described: dict[str, Any], text: str, as_json: bool) -> None:
+    """Print one thing, for a program or for a person."""
+    if as_json:
+        say_json(described)
+    else:
+        say(text)
+
+
 def record_line(record: Record) -> str:
     body = f"{record.title}: {record.text}" if record.title else record.text
     return f"{record.id}  {record.kind:<9}  {clip(short_name(record.store), 24):<24}  {clip(body, 100)}"
@@ -40,6 +48,7 @@ def record_line(record: Record) -> str:
 
 def record_page(record: Record) -> str:
     described = {name: value for name, value in record.as_json().items() if name not in ("text", "fields")}
+    described["tags"] = ", ".join(record.tags)
     lines = [f"{name + ':':<12}{value}" for name, value in described.items() if value]
     notice = [f"{'notice:':<12}{record.notice}"] if record.notice else []
     return "\n".join([*lines, *notice, "", record.text, "", "fields: " + pretty(record.fields)])
@@ -59,7 +68,7 @@ def event_line(event: dict[str, Any]) -> str:
         said = event.get("message", "Watching. Ctrl+C ends it.")
         return f"Over: {said}" if event["event"] == "recovered" else str(said)
     record = event["after"] or event["before"]
-    who = {"other": "another process", "user": "you", "agent tool": "an agent's tool", "schedule": "upkeep"}.get(
+    who = {"other": "another process", "user": "you", "agent tool": "an agent's tool", "schedule": "a schedule"}.get(
         event["by"], f"you ({event['by']})"
     )
     about = clip(": ".join(filter(None, [record["title"], record["text"]])), 80)

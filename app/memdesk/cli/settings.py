@@ -37,3 +37,6 @@ def settings(as_json: bool, **given: Any) -> None:
     output.say(f"Expired discoveries are removed from: {', '.join(chosen['expire']) or 'no store'}")
     output.say(f"Weekly insights for: {', '.join(weekly) or 'no one'}")
     output.say(f"Model: {model['model']} at {model['url']}" if model["url"] else "Model: none")
+
+
+COMMANDS = (settings,)

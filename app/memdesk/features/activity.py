@@ -1,13 +1,14 @@
-"""Taking back entries of the activity."""
+"""What was changed and by whom, and taking it back."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from memdesk.features.feature import Feature
 from memdesk.index.lookup import collections_by_id, records_by_id
-from memdesk.model.changes import Edit, Restore, Revision, Step
+from memdesk.model.changes import Change, Edit, Restore, Revision, Step
 from memdesk.model.companions import with_companions
 from memdesk.model.errors import InvalidEditError, NotFoundError, StoreMissingError
 from memdesk.model.records import Kind, Part, Record
@@ -15,8 +16,33 @@ from memdesk.workspace.workspace import Workspace
 from memdesk.writing.apply_edits import inverse, require_folder
 from memdesk.writing.transaction import BYTES
 
+_MOST = 2**62  # SQLite takes no larger limit
 
-def reverting(workspace: Workspace, revision_ids: Sequence[int], *, with_the_rest: bool = False) -> list[Edit]:
+
+class ActivityFeature(Feature):
+    def changes(self, limit: int | None) -> list[Change]:
+        """The changes made with Memdesk, newest first."""
+        self._workspace.recover(may_write=False)
+        return list(map(self._workspace.tagged.change, self._workspace.journal.changes(min(limit or 0, _MOST))))
+
+    def entries(self, limit: int | None) -> list[Revision]:
+        """What was stored, changed and removed, by anyone, newest first."""
+        revisions = self._workspace.revisions
+        return self._workspace.tagged.revisions(revisions.by_id(revisions.latest_ids(min(limit or -1, _MOST))))
+
+    def undo(self, change: int | None = None, settled: Mapping[str, Sequence[Edit]] | None = None) -> Change:
+        """`settled` has, by record id, the edits that the user chose after an earlier try met a conflict."""
+        return self._workspace.undo(change, settled)
+
+    def redo(self) -> Change:
+        return self._workspace.redo()
+
+    def revert(self, entries: Sequence[int], *, with_the_rest: bool = False) -> Change | None:
+        """Take entries back as one change. `with_the_rest` also brings back all that was removed along with them."""
+        return self._workspace.commit(_reverting(self._workspace, entries, with_the_rest=with_the_rest))
+
+
+def _reverting(workspace: Workspace, revision_ids: Sequence[int], *, with_the_rest: bool = False) -> list[Edit]:
     """The edits that take revisions back. What changed later in other fields or lines stays."""
     found = workspace.revisions.by_id(revision_ids)
     if missing := set(revision_ids) - {revision.id for revision in found}:
@@ -27,11 +53,11 @@ def reverting(workspace: Workspace, revision_ids: Sequence[int], *, with_the_res
     steps = [step for step in net.values() if step.before or step.after]
     edits: dict[str, Edit] = {step.record.id: edit for step, edit in zip(steps, inverse(steps), strict=True)}
 
-    strokes = defaultdict[tuple[datetime, str], list[Revision]](list)
+    removals = defaultdict[tuple[datetime, str], list[Revision]](list)
     for revision in found:
         if revision.step.after is None and (with_the_rest or revision.step.record.kind is Kind.MESSAGE):
-            strokes[revision.time, revision.step.record.store].append(revision)
-    for chosen in strokes.values():
+            removals[revision.time, revision.step.record.store].append(revision)
+    for chosen in removals.values():
         gone = workspace.revisions.removed_with(chosen[0])
         gone = gone if with_the_rest else _with_companions(gone, {revision.step.record.id for revision in chosen})
         edits |= {record.id: Restore(record) for record in gone if record.id not in net and record.id not in edits}
@@ -65,7 +91,7 @@ def _with_companions(gone: Sequence[Record], chosen: set[str]) -> list[Record]:
 
 
 def _superseded(workspace: Workspace, gone: Sequence[Record]) -> list[Record]:
-    """Those that the agent has stored again with another value, which is newer and stays."""
+    """The removed records that the agent has since stored again with another value. That newer value stays."""
     if not gone or _is_missing(workspace, gone[0].store):
         return []
     back = records_by_id(workspace.index, [record.id for record in gone])

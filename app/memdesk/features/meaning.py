@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from memdesk.features.sources import location_of
+from memdesk.features.feature import Feature
 from memdesk.index import embedding
 from memdesk.index.lookup import records_by_id
 from memdesk.index.query import Query
 from memdesk.index.search import passing
 from memdesk.index.vectors import embedded_text
-from memdesk.model.progress import Progress, Report
+from memdesk.model.errors import MemdeskError
+from memdesk.model.progress import Progress
 from memdesk.model.searches import Meaning
-
-if TYPE_CHECKING:
-    from memdesk.workspace.workspace import Workspace
+from memdesk.workspace.locations import Place, location_of
+from memdesk.workspace.workspace import Workspace
 
 # Below these cosines, MiniLM's neighbours are unrelated.
 _LEAST_FOR_A_QUERY, _LEAST_FOR_A_RECORD = 0.25, 0.4
@@ -26,26 +26,33 @@ _MOST_NEAR, _MOST_FILTERED = 50, 5000
 _FUSION = 60
 
 
-def turn_on(workspace: Workspace, folder: str | None, messages: bool) -> None:
-    """Without a folder, the standard model is downloaded, unless it has been."""
-    place = Path(location_of(folder)) if folder else workspace.home / "model"
-    if not folder and not (place / "onnx/model_quantized.onnx").exists():
-        embedding.download(place)
-    embedding.Embedder(place)
-    workspace.settings.set_meaning(Meaning(str(place), messages))
-    workspace.index.touch()
+class MeaningFeature(Feature):
+    def turn_on(self, folder: Place | None = None, *, download: bool = False, messages: bool | None = None) -> None:
+        """Use the model in a folder, or download the standard one. With neither, keep the one that is set."""
+        workspace, old = self._workspace, self._workspace.settings.meaning()
+        if not (folder or download or old.model):
+            raise MemdeskError("name a model's folder, or allow the download")
+        if folder or not download:
+            place = Path(location_of(folder or old.model))
+        else:
+            place = workspace.home / "model"
+            if not (place / "onnx/model_quantized.onnx").exists():
+                embedding.download(place)
+        embedding.Embedder(place)  # refuses a folder that holds no model
+        workspace.settings.set_meaning(Meaning(str(place), old.messages if messages is None else messages))
+        workspace.index.touch()
 
+    def turn_off(self) -> None:
+        self._workspace.settings.set_meaning(Meaning())
+        self._workspace.index.touch()
 
-def turn_off(workspace: Workspace) -> None:
-    workspace.settings.set_meaning(Meaning())
-    workspace.index.touch()
-
-
-def catch_up(workspace: Workspace, report: Report, patience: float | None = None) -> None:
-    vectors, messages, started = workspace.vectors(), workspace.settings.meaning().messages, time.monotonic()
-    total = vectors.pending(messages)
-    while (patience is None or time.monotonic() < started + patience) and vectors.embed_some(messages):
-        report(Progress("Embedding", max(0, total - vectors.pending(messages)), total))
+    def embed(self, seconds: float = math.inf) -> list[str]:
+        """Embed the records that are due, for at most so long. Returns a sentence on those that are left, if any."""
+        vectors, messages = self._workspace.vectors(), self._workspace.settings.meaning().messages
+        total, deadline = vectors.pending(messages), time.monotonic() + seconds
+        while time.monotonic() < deadline and vectors.embed_some(messages):
+            self._report(Progress("Embedding", max(0, total - vectors.pending(messages)), total))
+        return backlog(self._workspace)
 
 
 def backlog(workspace: Workspace) -> list[str]:
@@ -64,7 +71,7 @@ def fused(workspace: Workspace, query: Query, by_text: Sequence[str]) -> list[st
     return sorted(scores, key=lambda identifier: -scores[identifier])
 
 
-def similar(workspace: Workspace, identifier: str) -> list[str]:
+def nearest_to(workspace: Workspace, identifier: str) -> list[str]:
     record = records_by_id(workspace.index, [identifier]).get(identifier)
     text = embedded_text(record.title, record.text) if record else ""
     near = workspace.vectors().nearest(text, _LEAST_FOR_A_RECORD, _MOST_FILTERED) if text else []

@@ -2,21 +2,37 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Container, Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from memdesk.features.feature import Feature
 from memdesk.formats.document import Document
 from memdesk.formats.markdown.blocks import scan
 from memdesk.frameworks.crystalyse.context import IN_CONTEXT, TEMPLATE
 from memdesk.model.changes import Change, Edit, Origin, Update
+from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import clip
 from memdesk.storage.files.lines import with_plain_breaks
-from memdesk.workspace.workspace import Workspace
+from memdesk.workspace.workspace import FromContent, Workspace
 
 _PREFERENCES = "User Preferences"
+
+
+class NotesFeature(Feature):
+    def save_preference(self, folder: str, user: str, text: str) -> Change | None:
+        return save_preferences(self._workspace, folder, check_user(user), [text])
+
+
+def check_user(user: str) -> str:
+    if not re.fullmatch(r"\w[\w .@+-]{0,99}", user) or ".." in user:
+        raise InvalidEditError(
+            "a user's name has only letters, digits, spaces and . @ + - _, and is part of a file name"
+        )
+    return user
 
 
 def rewrite_text(
@@ -29,14 +45,12 @@ def rewrite_text(
 ) -> Change | None:
     """The file is made if need be."""
 
-    def plan(document: Document[Any]) -> list[Edit]:
+    def edits_for(document: Document[Any]) -> list[Edit]:
         whole = document.whole(path.name)
         assert whole is not None
         return [Update(whole, {"text": rewritten(whole.fields["text"])})]
 
-    change = workspace.writer.apply_planned(str(path), format_name, plan, origin, summary)
-    workspace.catch_up(change)
-    return change
+    return workspace.commit(FromContent(str(path), format_name, edits_for), origin=origin, summary=summary)
 
 
 def notes_path(folder: str, user: str) -> Path:

@@ -3,41 +3,99 @@
 from __future__ import annotations
 
 import hashlib
+import shutil
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from memdesk.features.archive.exporting import bundle, scratch
+from memdesk.features.archive.archive import export_path
+from memdesk.features.archive.bundling import bundle, scratch
+from memdesk.features.feature import Feature
 from memdesk.formats.format import Format, Medium
 from memdesk.frameworks.all import format_named
 from memdesk.model.changes import Step
 from memdesk.model.errors import InvalidEditError, NotFoundError, StoreError, StoreMissingError
 from memdesk.model.pairing import pair_up
-from memdesk.model.progress import Progress, Report
-from memdesk.model.review import Choice, Repair, Snapshot
+from memdesk.model.progress import Progress
+from memdesk.model.review import Repair
+from memdesk.model.snapshots import Snapshot
 from memdesk.model.stores import short_name
 from memdesk.model.times import parse_time
 from memdesk.model.values import shown
-from memdesk.storage.bundles import manifest_of, unpack
+from memdesk.storage.bundles import manifest_of, unpack, written_whole
 from memdesk.storage.files.settled import read_settled
+from memdesk.workspace.locations import Place
+from memdesk.workspace.planning import new_plan
+from memdesk.workspace.plans import Plan, PlanLine
 from memdesk.workspace.workspace import Workspace
 from memdesk.writing.apply_edits import inverse
 from memdesk.writing.transaction import bytes_step
 
 
-def paths(workspace: Workspace) -> list[Path]:
+class SnapshotsFeature(Feature):
+    """A snapshot is named by its name or its id."""
+
+    def all(self) -> list[Snapshot]:
+        """Newest first."""
+        found = []
+        for path in snapshot_paths(self._workspace):
+            with suppress(FileNotFoundError):  # deleted just now
+                found.append(_described(path))
+        return found
+
+    def take(self, name: str) -> Snapshot:
+        name = name.strip()
+        if not name:
+            raise InvalidEditError("give the snapshot a name")
+        if any(other.name == name for other in self.all()):
+            raise InvalidEditError(f"there is already a snapshot “{name}”; give this one a name that no other has")
+        stores = self._workspace.catalog.stores()
+        unreadable = [s for s in stores if s.problem and format_named(s.format).medium is not Medium.FILE]
+        (folder := self._workspace.home / "snapshots").mkdir(mode=0o700, exist_ok=True)
+        target = folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.zip"
+        readable = [store for store in stores if store not in unreadable]
+        bundle(self._workspace, readable, target, {"name": name}, None, self._report)
+        left_out = [f"{s.location} {s.problem}, and is not in it" for s in stores if s in unreadable or s.missing]
+        return replace(_described(target), left_out=tuple(left_out))
+
+    def compare(self, name: str, *, whole: bool = False) -> Plan:
+        """Plan bringing the stores back to a snapshot. With `whole`, a file comes back byte for byte."""
+        snapshot = self._named(name)
+        lines: list[PlanLine] = []
+        with scratch(self._workspace) as folder:
+            files = unpack(self._path(snapshot), Path(folder))["files"]
+            for done, entry in enumerate(files):
+                self._report(Progress("Comparing", done, len(files)))
+                lines += _differences(entry["store"], format_named(entry["format"]), Path(folder, entry["path"]), whole)
+        title = f"Restore from the snapshot “{snapshot.name}”"
+        return new_plan(title, lines, summary=title)
+
+    def save_as(self, name: str, target: Place) -> str:
+        """Copy it out as a bundle, and return that file's path."""
+        source, path = self._path(self._named(name)), export_path(self._workspace, target)
+        with written_whole(path) as temporary:
+            shutil.copyfile(source, temporary)
+        return str(path)
+
+    def delete(self, name: str) -> Snapshot:
+        snapshot = self._named(name)
+        self._path(snapshot).unlink()
+        return snapshot
+
+    def _named(self, name: str) -> Snapshot:
+        found = next((each for each in self.all() if name in (each.id, each.name)), None)
+        if found is None:
+            raise NotFoundError(f"there is no snapshot “{name}”")
+        return found
+
+    def _path(self, snapshot: Snapshot) -> Path:
+        return self._workspace.home / "snapshots" / f"{snapshot.id}.zip"
+
+
+def snapshot_paths(workspace: Workspace) -> list[Path]:
     return sorted((workspace.home / "snapshots").glob("*.zip"), reverse=True)
-
-
-def listed(workspace: Workspace) -> list[Snapshot]:
-    """Newest first."""
-    found = []
-    for path in paths(workspace):
-        with suppress(FileNotFoundError):  # deleted just now
-            found.append(_described(path))
-    return found
 
 
 def _described(path: Path) -> Snapshot:
@@ -52,63 +110,31 @@ def _described(path: Path) -> Snapshot:
     return Snapshot(path.stem, name, parse_time(manifest.get("time")) or saved, len(manifest["files"]))
 
 
-def take(workspace: Workspace, name: str, report: Report) -> list[str]:
-    """Returns why any store is not in it."""
-    if not name.strip() or any(other.name == name.strip() for other in listed(workspace)):
-        raise InvalidEditError("give the snapshot a name that no other has")
-    stores = workspace.catalog.stores()
-    unreadable = [s for s in stores if s.problem and format_named(s.format).medium is not Medium.FILE]
-    (folder := workspace.home / "snapshots").mkdir(mode=0o700, exist_ok=True)
-    target = folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.zip"
-    bundle(workspace, [s for s in stores if s not in unreadable], target, {"name": name.strip()}, None, report)
-    return [
-        f"{store.location} {store.problem}, and is not in it"
-        for store in stores
-        if store in unreadable or store.missing
-    ]
+def _differences(store: str, store_format: Format[Any], copy: Path, whole: bool) -> list[PlanLine]:
+    if store_format.read_only:
+        return [] if Path(store).exists() else [_unusable(store, store_format.name, StoreMissingError(store))]
+    is_file = store_format.medium is Medium.FILE
+    if whole and is_file:
+        return _as_a_whole(store, store_format.name, copy)
+    try:
+        return _by_record(store, store_format, copy)
+    except StoreError as error:
+        return _as_a_whole(store, store_format.name, copy) if is_file else [_unusable(store, store_format.name, error)]
 
 
-def path_of(workspace: Workspace, name: str) -> Path:
-    found = next((each for each in listed(workspace) if name in (each.id, each.name)), None)
-    if found is None:
-        raise NotFoundError(f"there is no snapshot “{name}”")
-    return workspace.home / "snapshots" / f"{found.id}.zip"
-
-
-def differences(workspace: Workspace, name: str, whole: bool, report: Report) -> list[Choice]:
-    """What would bring the stores back to a snapshot. With `whole`, a file comes back byte for byte."""
-    choices: list[Choice] = []
-    with scratch(workspace) as folder:
-        files = unpack(path_of(workspace, name), Path(folder))["files"]
-        for done, entry in enumerate(files):
-            report(Progress("Comparing", done, len(files)))
-            store, store_format, copy = entry["store"], format_named(entry["format"]), Path(folder, entry["path"])
-            if store_format.read_only:
-                gone = StoreMissingError(store)
-                choices += [] if Path(store).exists() else [_unusable(store, store_format.name, gone)]
-                continue
-            is_file = store_format.medium is Medium.FILE
-            try:
-                by_record = None if whole and is_file else _by_record(store, store_format, copy)
-            except StoreError as error:
-                by_record = None if is_file else [_unusable(store, store_format.name, error)]
-            choices += _as_a_whole(store, store_format.name, copy) if by_record is None else by_record
-    return choices
-
-
-def _unusable(store: str, format_name: str, error: StoreError) -> Choice:
+def _unusable(store: str, format_name: str, error: StoreError) -> PlanLine:
     advice = f"It {error.cause}. To get it back, save the snapshot as a bundle and restore that into a folder"
-    return Choice(short_name(store), advice, bytes_step(Repair(store, format_name, None, b""), b""), None, ticked=False)
+    return PlanLine(bytes_step(Repair(store, format_name, None, b""), b""), advice)
 
 
-def _as_a_whole(store: str, format_name: str, copy: Path) -> list[Choice]:
+def _as_a_whole(store: str, format_name: str, copy: Path) -> list[PlanLine]:
     now = read_settled(Path(store), 1, grows=True).data if Path(store).exists() else None
     repair = Repair(store, format_name, None if now is None else hashlib.sha256(now).hexdigest(), copy.read_bytes())
     remark = f"The whole file, {'which has gone' if now is None else 'as it was'}"
-    return [] if now == repair.data else [Choice(short_name(store), remark, bytes_step(repair, now or b""), repair)]
+    return [] if now == repair.data else [PlanLine(bytes_step(repair, now or b""), remark, repair, ticked=True)]
 
 
-def _by_record(store: str, store_format: Format[Any], copy: Path) -> list[Choice]:
+def _by_record(store: str, store_format: Format[Any], copy: Path) -> list[PlanLine]:
     reader = format_named(store_format.copy_format)
     with reader.connect(str(copy), write=False) as backing:
         backing.location = store  # so that its records have the ids of the original's
@@ -119,6 +145,6 @@ def _by_record(store: str, store_format: Format[Any], copy: Path) -> list[Choice
     steps += [Step(now[key], then[key]) for key in then if key in now and now[key].content != then[key].content]
     since = {"added": "Deleted since", "deleted": "Added since", "edited": "Changed since"}
     return [
-        Choice(step.record.label, f"{since[step.action]} · {short_name(store)}", step, inverse([step.reversed()])[0])
+        PlanLine(step, f"{since[step.action]} · {short_name(store)}", inverse([step.reversed()])[0], ticked=True)
         for step in steps
     ]

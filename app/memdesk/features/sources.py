@@ -1,64 +1,73 @@
-"""Adding and forgetting sources."""
+"""Adding and removing sources."""
 
 from __future__ import annotations
 
 import os
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
+from memdesk.features.feature import Feature
 from memdesk.formats.format import Match, Medium
 from memdesk.formats.media import ServerFormat
 from memdesk.formats.probe import Probe
 from memdesk.frameworks import all as registry
-from memdesk.frameworks.all import all_formats, detect, format_named, server_formats
+from memdesk.frameworks.all import all_formats, detect, format_named
 from memdesk.model.errors import MemdeskError, NotFoundError, StoreError
-from memdesk.model.stores import Source, is_url
-from memdesk.model.values import printable
+from memdesk.model.stores import AddedSource, Source, Store, is_url
 from memdesk.storage.databases import passwords
-from memdesk.storage.databases.servers import Address, parse_address
 from memdesk.storage.files.settled import require_file, unreadable
-from memdesk.views.pages import Added
-
-if TYPE_CHECKING:
-    from memdesk.workspace.workspace import Workspace
-
-Place = str | os.PathLike[str]
+from memdesk.workspace.locations import Place, location_of, server_at
+from memdesk.workspace.workspace import Workspace
 
 
-def location_of(place: Place) -> str:
-    """Folders are resolved. A file keeps its own name even if it is a link, since formats go by that name."""
-    text = os.fspath(place)
-    if not text or "\0" in text:
-        raise MemdeskError("give the path of a folder or a file, or a server's URL")
-    if is_url(text):
-        server, address = _server_at(text)
-        if address.password:
-            passwords.hold(address.account, address.password)
-        return server.location_at(address)
-    path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 - Path raises for an unknown user
-    location = os.path.realpath(path) if os.path.isdir(path) else str(Path(os.path.realpath(path.parent), path.name))  # noqa: PTH112
-    if printable(location) != location:
-        raise MemdeskError(f"the name {printable(location)} is not valid in this system's encoding; rename it")
-    return location
+class SourcesFeature(Feature):
+    def add(self, place: Place, format_name: str | None = None, password: str | None = None) -> AddedSource:
+        """Returns at once. The watcher or the next refresh finds its stores."""
+        if is_url(os.fspath(place)):
+            added = _add_server(self._workspace, os.fspath(place), password)
+        else:
+            added = AddedSource(_add_path(self._workspace, location_of(place), format_name))
+        self._workspace.wake_watcher(resume=True)
+        return added
+
+    def remove(self, place: Place) -> str:
+        """Remove a source, or a store that has vanished from one, and return its location. No file is touched."""
+        workspace, location = self._workspace, location_of(place)
+        if not workspace.sources.remove(location):
+            _remove_vanished_store(workspace, location)
+        elif is_url(location):
+            account = server_at(location)[1].account
+            if not any(other.location.startswith(account + "/") for other in workspace.sources.all()):
+                passwords.forget(account)
+        workspace.drop_stores_without_source()
+        workspace.wake_watcher()
+        return location
+
+    def all(self) -> list[Source]:
+        return self._workspace.sources.all()
+
+    def stores(self) -> list[Store]:
+        return self._workspace.catalog.stores()
+
+    def problems(self) -> list[str]:
+        return self._workspace.troubles()
+
+    def look_now(self, *, resume: bool = False) -> None:
+        """Have the watcher look at every source. With `resume`, it also takes up cancelled indexing."""
+        self._workspace.wake_watcher(resume=resume)
+
+    def cancel_indexing(self) -> None:
+        self._workspace.cancel_indexing()
 
 
-def _server_at(url: str) -> tuple[ServerFormat[Any], Address]:
-    # A driver's name, as in SQLAlchemy's postgresql+asyncpg://, says nothing about the server.
-    scheme, rest = re.split(r"(?:\+\w+)?://", url.strip(), maxsplit=1)
-    scheme = scheme.lower()
-    server = next((each for each in server_formats() if each.aliases.get(scheme, scheme) in each.schemes), None)
-    if server is None:
-        examples = " or ".join(each.example for each in server_formats())
-        raise MemdeskError(f"Memdesk reads no server at {scheme}://; a server's URL looks like {examples}")
-    return server, parse_address(f"{server.aliases.get(scheme, scheme)}://{rest}", server.default_port)
+def cover(workspace: Workspace, folder: str) -> None:
+    """Make the folder a source, unless it lies in one."""
+    sources = workspace.sources.all()
+    if not any(s.location == folder or (not s.format and Path(folder).is_relative_to(s.location)) for s in sources):
+        workspace.sources.add(Source(folder))
 
 
-def add_source(workspace: Workspace, place: Place, format_name: str | None, password: str | None = None) -> Added:
-    url = os.fspath(place)
-    if not is_url(url):
-        return Added(_add_path(workspace, location_of(place), format_name))
-    server, address = _server_at(url)
+def _add_server(workspace: Workspace, url: str, password: str | None) -> AddedSource:
+    server, address = server_at(url)
     source, warning = Source(server.location_at(address), server.name), ""
     password = password or address.password
     needs_one = address.user and server.users_have_passwords
@@ -77,7 +86,7 @@ def add_source(workspace: Workspace, place: Place, format_name: str | None, pass
             f"Next time, give it in the environment variable {server.password_variable}"
         )
     workspace.sources.add(source)
-    return Added(source.location, warning)
+    return AddedSource(source.location, warning)
 
 
 def _add_path(workspace: Workspace, location: str, format_name: str | None) -> str:
@@ -114,26 +123,13 @@ def _format_of(path: Path) -> str:
     )
 
 
-def remove_source(workspace: Workspace, place: Place) -> str:
-    """Forget a source, or a store that has vanished from one. No file is touched."""
-    location = location_of(place)
-    if not workspace.sources.remove(location):
-        _forget_vanished(workspace, location)
-    elif is_url(location):
-        account = _server_at(location)[1].account
-        if not any(other.location.startswith(account + "/") for other in workspace.sources.all()):
-            passwords.forget(account)
-    workspace.indexer.drop_orphans()
-    return location
-
-
-def _forget_vanished(workspace: Workspace, location: str) -> None:
+def _remove_vanished_store(workspace: Workspace, location: str) -> None:
     store = workspace.catalog.state(location)
     if store is None:
         raise NotFoundError(f"{location} is not a source")
     if is_url(location) or os.path.exists(location):  # noqa: PTH110
         raise MemdeskError(f"{location} was found in a folder that you added; remove that folder instead")
-    workspace.indexer.retire(store)
+    workspace.drop_store(store)
 
 
 def usual_places() -> list[tuple[str, str]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import queue
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
@@ -19,22 +19,21 @@ Item = dict[str, Any]
 
 def follow(home: str | None = None) -> Generator[Item, None, None]:
     """Starts with `ready`, once every store has been read, and goes on until it is closed."""
-    workspace = Workspace(home)
     told: queue.SimpleQueue[Event] = queue.SimpleQueue()
-    feed, watcher = _Feed(workspace), workspace.watcher(told.put, partial(do_chores, workspace))
-    try:
-        workspace.writer.recover()
-        watcher.start()
-        state = WatchState()
-        while not state.ready:
-            state = event if isinstance(event := told.get(), WatchState) else state
-        yield {"event": "ready"}
-        while True:
-            yield from feed.news(state)
-            state = event if isinstance(event := told.get(), WatchState) else state
-    finally:
-        watcher.stop()
-        workspace.close()
+
+    def after_next_event(state: WatchState) -> WatchState:
+        event = told.get()
+        return event if isinstance(event, WatchState) else state
+
+    with closing(Workspace(home)) as workspace:
+        feed, state = _Feed(workspace), WatchState()
+        with workspace.watching(told.put, partial(do_chores, workspace)):
+            while not state.ready:
+                state = after_next_event(state)
+            yield {"event": "ready"}
+            while True:
+                yield from feed.news(state)
+                state = after_next_event(state)
 
 
 class _Feed:
@@ -48,10 +47,10 @@ class _Feed:
         self._polled = 0
 
     def news(self, state: WatchState) -> Iterator[Item]:
-        for revision in self._workspace.revisions.after(self._last_revision):
+        for revision in self._workspace.tagged.revisions(list(self._workspace.revisions.after(self._last_revision))):
             self._last_revision = revision.id
             yield {"event": revision.step.action, **revision.as_json()}
-        watches = self._workspace.watches.noteworthy()
+        watches = list(map(self._workspace.tagged.watch, self._workspace.watches.noteworthy()))
         for watch in watches:
             if self._alerts.get(watch.id) != (watch.status, watch.reapplied_in):
                 yield {"event": "reapplied" if watch.status is Status.REAPPLIED else "overwritten", **watch.as_json()}

@@ -10,7 +10,7 @@ from typing import Any
 
 from memdesk.model.records import Kind, Part, Record
 
-_ATTRIBUTES = [field.name for field in fields(Record)]
+_ATTRIBUTES = [field.name for field in fields(Record) if field.name not in ("tags", "comment")]
 
 
 def pack(value: Any) -> bytes:

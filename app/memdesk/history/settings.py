@@ -13,8 +13,8 @@ from memdesk.history.database import HistoryDatabase
 from memdesk.history.statements import upsert
 from memdesk.history.tables import SETTINGS
 from memdesk.model.errors import MemdeskError
-from memdesk.model.insights import Endpoint
 from memdesk.model.searches import Meaning, SavedSearch
+from memdesk.model.summaries import Endpoint
 from memdesk.model.values import is_number
 
 _DEFAULT_KEPT_MB = 256

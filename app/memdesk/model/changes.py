@@ -177,6 +177,14 @@ class Draft:
     typed: dict[str, str]
 
 
+@dataclass(frozen=True, slots=True)
+class Saved:
+    """What came of saving a draft."""
+
+    change: Change | None
+    sent: Record  # the record with the user's edit and no one else's: the base for whatever they typed meanwhile
+
+
 TEXT = "text"
 RAW = "raw"
 NEW = "+"

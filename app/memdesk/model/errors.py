@@ -57,3 +57,14 @@ class ConflictError(MemdeskError):
 
     def __str__(self) -> str:
         return self.message
+
+
+class NotForgottenError(MemdeskError):
+    """A text was forgotten wherever it could be. `places` says, in a sentence each, where it is or may be left."""
+
+    def __init__(self, places: list[str]) -> None:
+        super().__init__(places)
+        self.places = places
+
+    def __str__(self) -> str:
+        return f"not forgotten everywhere: {'; '.join(self.places)}"

@@ -1,14 +1,13 @@
-"""What upkeep finds and proposes, as plain data."""
+"""Research insights, as plain data."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-from memdesk.model.records import Record, digest
+from memdesk.model.records import digest
 
 # A link in generated text is this and a handle, which the history resolves to records.
 LINK = "memdesk:"
@@ -60,39 +59,6 @@ class Insights:
             "constraints": [constraint.as_json() for constraint in self.constraints],
             "text": self.text,
         }
-
-
-@dataclass(frozen=True)
-class Summary:
-    """A session's middle, and the text that would replace it."""
-
-    middle: Sequence[Record]
-    earlier: Sequence[Record]  # summaries that it carries on from
-    kept: int
-    text: str
-    method: str
-
-    def as_json(self) -> dict[str, Any]:
-        return {"text": self.text, "method": self.method, "replaces": [record.id for record in self.middle]}
-
-
-class Proposal(NamedTuple):
-    text: str
-    source: str  # who said it, or the model's name
-
-
-class Expired(NamedTuple):
-    record: Record
-    last_used: datetime
-
-
-@dataclass(frozen=True)
-class Endpoint:
-    """An OpenAI-compatible server. Without a URL there is none."""
-
-    url: str = ""
-    model: str = ""
-    timeout: float = 120
 
 
 def without_links(text: str) -> str:

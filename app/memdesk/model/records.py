@@ -65,6 +65,9 @@ class Record:
     user: str | None = None
     role: str | None = None
     fields: Fields = field(default_factory=dict)
+    # The user's own, kept by Memdesk and never in the store. An earlier version of a record has today's too.
+    tags: tuple[str, ...] = field(default=(), compare=False)
+    comment: str = field(default="", compare=False)
 
     # The attributes below are not part of the public interface.
     key: str = field(default="", repr=False)  # where its format finds it in the store
@@ -90,6 +93,8 @@ class Record:
             "user": self.user,
             "role": self.role,
             "fields": finite(self.fields),
+            "tags": list(self.tags),
+            "comment": self.comment,
         }
 
     @property

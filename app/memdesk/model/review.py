@@ -1,14 +1,13 @@
-"""What the checks find, and previews of changes to many records."""
+"""What the checks find, and what would mend it."""
 
 from __future__ import annotations
 
 import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, NamedTuple
 
-from memdesk.model.changes import Create, Delete, Edit, Step
+from memdesk.model.changes import Create, Delete
 from memdesk.model.records import Record
 
 
@@ -30,6 +29,11 @@ class Finding:
     # Stays the same for as long as the user's decision on it should hold.
     key: str
     fix: str = ""  # what its fix does, if it has one
+
+    @property
+    def keeps_one(self) -> bool:
+        """Whether it is settled by choosing which of its records stays."""
+        return self.check in (Check.DUPLICATE, Check.CONFLICT)
 
     def as_json(self) -> dict[str, Any]:
         named = {"check": str(self.check), "store": self.store, "records": list(self.records)}
@@ -54,31 +58,6 @@ class Repair:
     format: str
     expected: str | None
     data: bytes
-
-
-@dataclass(frozen=True)
-class Choice:
-    """One line of a preview, to tick or not."""
-
-    title: str
-    remark: str
-    step: Step  # to show
-    edit: Edit | Repair | None
-    ticked: bool = True
-    also: tuple[Edit, ...] = ()  # further edits that belong to the same tick
-    is_side_effect: bool = False  # it has no edit, and shows what the other lines take with them
-
-    @property
-    def edits(self) -> list[Edit | Repair]:
-        return [self.edit, *self.also] if self.edit else []
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    id: str
-    name: str
-    time: datetime
-    stores: int
 
 
 class Annotation(NamedTuple):

@@ -23,6 +23,12 @@ class Source:
     format: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class AddedSource:
+    location: str
+    warning: str = ""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Store:
     """One file or database, and how its last reading went."""

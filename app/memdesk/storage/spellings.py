@@ -5,6 +5,9 @@ from __future__ import annotations
 import json
 import unicodedata
 from contextlib import suppress
+from itertools import product
+
+from memdesk.storage.files.encoding import LEGACY_ENCODINGS
 
 # Every encoding that a store can have. Bytes that cannot be decoded as a whole are searched in each.
 CODECS = ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
@@ -27,9 +30,13 @@ def code_pages_for(text: str) -> list[str]:
 
 
 def garbled_forms(text: str) -> set[str]:
-    """How the text reads where its code page was taken for Windows-1252, which has no letter for five bytes."""
+    """How the text reads where its code page was taken for another. Windows-1252 has no letter for five bytes."""
     spelled = [unicodedata.normalize("NFC", text).encode(codec) for codec in code_pages_for(text)]
-    return {data.decode("cp1252", errors) for data in spelled for errors in ("surrogateescape", "replace")}
+    forms = {data.decode("cp1252", errors) for data in spelled for errors in ("surrogateescape", "replace")}
+    for data, codec in product(spelled, LEGACY_ENCODINGS):
+        with suppress(UnicodeDecodeError):
+            forms.add(data.decode(codec))
+    return forms
 
 
 def written_forms(text: str) -> set[str]:

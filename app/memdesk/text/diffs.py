@@ -1,30 +1,35 @@
-"""A step of the history as lines to show."""
+"""What a step changes, as lines to show."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 from itertools import accumulate
 
 from memdesk.model.changes import Step
 from memdesk.model.merging import hunks
 from memdesk.model.records import Kind, Record
-from memdesk.model.review import Choice
 from memdesk.model.values import as_lines, printable
-from memdesk.text.secrets import Secret, masked, masked_fields, secrets_of_record
-from memdesk.views.pages import DiffLine, Offer, Spans
 
 _CONTEXT = 1
-_DOTS = "••••••••"  # not the word that a fix leaves, or a secret would look fixed already
 _MOST_LINES = 200
 _LONGEST_LINE = 1000
 _TOKEN = re.compile(r"[\w.+-]+|\W")
 
 
+Spans = list[tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class DiffLine:
+    sign: str  # "-", "+", " ", or "…" for lines left out
+    text: str
+    spans: Spans = field(default_factory=list)
+
+
 def diff_of(step: Step) -> list[DiffLine]:
     if step.action == "read":
-        return _unchanged(step.record)
+        return unchanged_lines(step.record)
     same_text = bool(step.before and step.after and step.before.text == step.after.text)
     old, new = _lines(step.before, same_text), _lines(step.after, same_text)
     lines: list[DiffLine] = []
@@ -44,28 +49,8 @@ def diff_of(step: Step) -> list[DiffLine]:
     return lines[:_MOST_LINES] + ([DiffLine("…", f"{more:,} more lines")] if more > 0 else [])
 
 
-def _unchanged(record: Record) -> list[DiffLine]:
+def unchanged_lines(record: Record) -> list[DiffLine]:
     return [DiffLine(" ", line[:_LONGEST_LINE]) for line in record.text.split("\n")[:_MOST_LINES]]
-
-
-def offers(choices: Sequence[Choice]) -> list[Offer]:
-    def hidden(record: Record | None, known: list[Secret]) -> Record | None:
-        if record is None:
-            return None
-        title, text = (masked(each, known, _DOTS) for each in (record.title, record.text))
-        return replace(record, title=title, text=text, fields=masked_fields(record.fields, known, _DOTS))
-
-    found = []
-    for choice in choices:
-        record = choice.step.before or choice.step.record
-        known = secrets_of_record(record)
-        step = Step(hidden(choice.step.before, known), hidden(choice.step.after, known))
-        lines = diff_of(step) if choice.edit or choice.is_side_effect else []
-        is_plain = not known and record.kind is not Kind.DISCOVERY
-        found.append(
-            Offer(choice, (step.before or step.record).label_within(160), lines or _unchanged(step.record), is_plain)
-        )
-    return found
 
 
 def _lines(record: Record | None, same_text: bool) -> list[str]:

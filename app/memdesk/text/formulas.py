@@ -19,14 +19,14 @@ FORMULA_LIKE = re.compile(r"(?<![\w-])[A-Z](?:[A-Za-z\d]|\.\d|\((?:[A-Za-z\d.]+)
 
 
 def elements_of(formula: str) -> list[str]:
-    """Empty unless all of it is a formula."""
+    """The formula's elements. The list is empty unless the whole text is a formula."""
     text = fold(formula, keep_case=True).strip()
     symbols = re.findall("[A-Z][a-z]?", text)
     return list(dict.fromkeys(symbols)) if _FORMULA.fullmatch(text) and ELEMENTS.issuperset(symbols) else []
 
 
 def formulas_in(text: str) -> list[str]:
-    """Those that cannot be a word, an acronym or a label: two elements or more, and a small letter among them."""
+    """The formulas that cannot be a word, an acronym or a label: they have two elements and a small letter."""
     found = FORMULA_LIKE.findall(fold(text, keep_case=True))
     plausible = (word for word in found if re.search("[a-z]", word) and not re.fullmatch("[A-Z]+s", word))
     return [word for word in dict.fromkeys(plausible) if len(elements_of(word)) > 1]

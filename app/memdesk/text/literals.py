@@ -15,7 +15,7 @@ class Literals:
         self._automaton.make_automaton()
 
     def matches(self, text: str) -> Iterator[tuple[int, str]]:
-        """Each with its start. They may overlap."""
+        """Each literal that is found, with its start. Matches may overlap."""
         if len(self._automaton):
             for last, literal in self._automaton.iter(text):
                 yield last + 1 - len(literal), literal
@@ -29,9 +29,9 @@ class Literals:
 
 
 def spliced(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
-    """Each has a start, an end and a new text. They come leftmost and then longest first.
+    """Make the replacements, each a start, an end and a new text, sorted leftmost and then longest first.
 
-    One that lies inside another goes with that one. Of two that overlap, both are replaced.
+    One that lies inside another is skipped. Of two that overlap, both are made.
     """
     pieces, done = [], 0
     for start, end, new in replacements:

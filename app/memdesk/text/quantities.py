@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
@@ -28,6 +28,8 @@ _UNITS = {
     "%": "%",
 }
 _NAMES_IN_PINT = {"Ha": "hartree", "bp": "count", "kb": "kilocount"}
+# A converted number with more digits than this comes from a factor such as 5/9, and is rounded.
+_MOST_EXACT_DIGITS, _FEWEST_ROUNDED_DIGITS = 9, 3
 _QUANTITY = re.compile(
     r"(?<![\w.^/])(?:(?<!\d[-−–:,])|(?<=,)(?=[-−]))"
     r"((?:(?<![\w)])[-−–+])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,30})(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2})?)"
@@ -49,24 +51,34 @@ class Quantity(NamedTuple):
         return _UNITS[self.unit] if self.unit else ""
 
     def in_unit(self, unit: str) -> Decimal:
-        """As it is, if either has no unit."""
+        """The number, converted to this unit. If either unit is empty, the number stays as it is."""
         if not (self.unit and unit) or unit == self.unit:
             return self.number
         (factor, offset), (other_factor, other_offset) = _to_base(self.unit), _to_base(unit)
         exact = (Fraction(self.number) * factor + offset - other_offset) / other_factor
         return Decimal(exact.numerator) / exact.denominator
 
+    def rounded_in_unit(self, unit: str) -> Decimal:
+        """The number to write in this unit. An inexact conversion is as precise as the original: 100 °F is 37.8 °C."""
+        converted = self.in_unit(unit).normalize()
+        if converted == self.number or len(converted.as_tuple().digits) <= _MOST_EXACT_DIGITS:
+            return converted
+        last_digit = Decimal(10) ** int(self.number.as_tuple().exponent)
+        precision = self._replace(number=self.number + last_digit).in_unit(unit) - converted
+        digits = max(_FEWEST_ROUNDED_DIGITS, converted.adjusted() - precision.adjusted() + 1)
+        return converted.normalize(Context(prec=digits))
+
     def is_comparable(self, other: Quantity) -> bool:
         return all(not (a and b) or a == b for a, b in ((self.base, other.base), (self.per, other.per)))
 
     def equals(self, other: Quantity) -> bool:
-        """A bare number may be in the other's unit, or in its base."""
+        """A number without a unit is taken to be in the other's unit, or in the base of that unit."""
         bare, given = sorted((self, other), key=lambda each: bool(each.unit))
         units = [bare.unit] if bare.unit else ["", given.base]
         return self.is_comparable(other) and any(given.in_unit(unit) == bare.number for unit in units)
 
     def agrees(self, other: Quantity) -> bool:
-        """Also where one is the other, rounded."""
+        """Whether the two are equal, or one is the other after rounding."""
         return any(
             abs(b.in_unit(unit) - a.number) * 2 <= Decimal(10) ** int(a.number.as_tuple().exponent)
             for a, b in ((self, other), (other, self))

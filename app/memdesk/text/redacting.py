@@ -37,9 +37,11 @@ class Redactor:
             self.__dict__.pop(outdated, None)
 
     def _learn_text(self, text: str) -> str:
+        may_hold_email = "@" in text or "%40" in text
         for reading in readings_of(text):
-            for address in _EMAIL.findall(reading) if "@" in text or "%40" in text else ():
-                self.found.setdefault(address, f"redacted-email-{len(self.found)}")
+            if may_hold_email:
+                for address in _EMAIL.findall(reading):
+                    self.found.setdefault(address, f"redacted-email-{len(self.found)}")
             self.found.update(dict.fromkeys(_HOME.findall(reading), "~"))
         return text
 
@@ -65,7 +67,7 @@ class Redactor:
         except ValueError:  # a database, whose texts may start at any byte
             readings = [data.decode("utf-8", "replace"), *(data[n:].decode("utf-16-le", "replace") for n in (0, 1))]
         literals = {literal for text in readings for literal in self._literals.found_in(text)}
-        # A database's own bytes spell a short word by chance.
+        # Short words are not counted, since a database's own bytes may spell one by chance.
         words = {number for start, end, number in self._words.find(readings[0]) if end - start > 4}
         return len(literals) + len(words)
 
@@ -100,7 +102,7 @@ class _Words:
 
 
 def _lower(text: str) -> str:
-    """Without case, and of the same length."""
+    """The text in lower case, letter for letter, so that positions in it stay the same."""
     return text.lower() if text.isascii() else text.translate({ord(each): _lower_letter(each) for each in set(text)})
 
 

@@ -20,9 +20,9 @@ Rewrite = Callable[[FieldPath, Any], Any]
 def rewritten(
     value: Any, rewrite: Rewrite, path: FieldPath = (), *, everywhere: bool = False, names: bool = False
 ) -> Any:
-    """`rewrite` is given each text and number, JSON in a string with its letters unescaped. What it leaves stays.
+    """Return the value with `rewrite` applied to each text and number. JSON in a string is unescaped for it first.
 
-    With `names`, a field "name" is data too: in a message it names a tool.
+    Ids, times and the like are skipped, unless `everywhere`. So is "name", a message's tool, unless `names`.
     """
     if isinstance(value, list):
         return [
@@ -42,7 +42,7 @@ def rewritten(
 
 
 def replacing(find: str, replacement: str, *, regex: bool, match_case: bool) -> tuple[re.Pattern[str], Rewrite]:
-    """A number is replaced only by a number, and JSON only by JSON."""
+    """The pattern to find, and a function that replaces it. A number must stay a number, and JSON must stay JSON."""
     try:
         pattern = re.compile(find if regex else re.escape(find), 0 if match_case else re.IGNORECASE)
         template = replacement if regex else replacement.replace("\\", "\\\\")

@@ -64,7 +64,7 @@ def _rules() -> list[tuple[str, re.Pattern[str]]]:
 
 
 def readings_of(text: str) -> list[str]:
-    """Also with spaces for escaped line breaks, whose n would otherwise join the next word."""
+    """The text, and a copy with spaces for escaped line breaks, whose n would otherwise join the next word."""
     return [text, _ESCAPED_SPACE.sub(" ", text)] if "\\" in text else [text]
 
 
@@ -75,7 +75,7 @@ def secrets_in(text: str) -> list[Secret]:
     readings = readings_of(text)
     for kind, pattern in _rules():
         for match in chain.from_iterable(map(pattern.finditer, readings)):
-            if "given" in pattern.groupindex:  # here even a plain word is one
+            if "given" in pattern.groupindex:  # here even a plain word is a secret
                 secret = "" if _PLACEHOLDER.fullmatch(match["given"]) else match["given"]
             elif "secret" in pattern.groupindex:
                 secret = "" if is_stand_in(match["secret"]) else match["secret"]
@@ -101,7 +101,7 @@ def is_stand_in(text: str) -> bool:
 
 
 def secrets_of(value: Any, name: str = "") -> Iterator[Secret]:
-    """In any text of a JSON value, however deeply that is itself JSON."""
+    """The secrets in all texts of a JSON value, also in JSON that is nested in a string."""
     if isinstance(value, dict):
         for key, item in value.items():
             yield from (*secrets_in(key), *secrets_of(item, key))
@@ -126,7 +126,7 @@ def masked(text: str, known: Iterable[Secret] = (), mask: str = MASK) -> str:
 
 
 def secrets_of_record(record: Record) -> list[Secret]:
-    """Its title may be what names its text as a password."""
+    """The title is searched with the text, since it may say that the text is a password."""
     return list(secrets_of([record.fields, {record.title: record.text}]))
 
 

@@ -1,4 +1,4 @@
-"""The little that upkeep needs to know of prose."""
+"""Splitting prose into sentences, and finding the words that name its subject."""
 
 from __future__ import annotations
 

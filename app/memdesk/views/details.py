@@ -6,41 +6,77 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 
+from memdesk.features.feature import Feature
+from memdesk.features.recall import unseen_lines
 from memdesk.features.sessions.summaries import MAX_MESSAGES
 from memdesk.frameworks.all import format_named
 from memdesk.index.lookup import CollectionSummary, collections_by_id, count_before, members, records_by_id
 from memdesk.model.changes import Revision
 from memdesk.model.errors import StoreError
 from memdesk.model.records import Part, Record, Shape, clip, collection_id, is_collection_id
-from memdesk.model.review import Annotation
-from memdesk.model.stores import Store
+from memdesk.model.review import Annotation, Finding
+from memdesk.model.stores import Store, short_name
 from memdesk.model.values import pretty
 from memdesk.text.diffs import diff_of
-from memdesk.views.listings import current_id, framework_of, who_made
-from memdesk.views.markdown import as_code_html, to_html
+from memdesk.views.listings import current_id
+from memdesk.views.markdown import as_code_html, render_document, to_html
 from memdesk.views.pages import (
+    LONGEST_RENDERED,
     MESSAGES_A_PAGE,
     REVISION,
     ConversationPage,
+    Edited,
     GonePage,
     Heading,
     Message,
     Page,
     RecordPage,
+    Rendering,
     RevisionEntry,
     RevisionPage,
     TextPage,
 )
+from memdesk.views.rows import framework_of, who_made
+from memdesk.workspace.planning import line_for, new_plan
+from memdesk.workspace.plans import Plan
 from memdesk.workspace.workspace import Workspace
 from memdesk.writing.transaction import BYTES
 
 _LONGEST_MESSAGE = 8000
-# The agent's window is worked out from the whole session at each update, which past this takes seconds.
+# Which messages the agent is given is worked out from the whole session, and past this size that takes seconds.
 _MOST_DRAWN = 10_000
 _REVISIONS_SHOWN = 30
+_MOST_SHADED = 200
+_MOST_OF_A_FINDING = 100
 
 
-def open_page(workspace: Workspace, identifier: str, offset: int | None) -> Page:
+class DetailsView(Feature):
+    def page(self, identifier: str, offset: int | None) -> Page:
+        return _open_page(self._workspace, identifier, offset)
+
+    def history(self, identifier: str) -> list[RevisionEntry]:
+        return _history_of(self._workspace, identifier)
+
+    def record(self, identifier: str) -> Record | None:
+        """The whole record, for a message of which the page has only the start."""
+        return next(iter(self._workspace.records([identifier])), None)
+
+    def rendered_file(self, text: str, store: str, collection: str) -> Rendering:
+        unseen = unseen_lines(self._workspace, store, collection, text) if len(text) < LONGEST_RENDERED else []
+        return replace(render_document(text), unseen=unseen[:_MOST_SHADED])
+
+    def html(self, markdown: str) -> str:
+        return to_html(markdown)
+
+    def records_of(self, finding: Finding) -> Plan:
+        """A finding's records, as a plan that only lists them."""
+        records = self._workspace.records(finding.records[:_MOST_OF_A_FINDING])
+        remarks = [" · ".join(filter(None, [short_name(record.store), record.user])) for record in records]
+        lines = [line_for(record, record.fields, remark) for record, remark in zip(records, remarks, strict=True)]
+        return new_plan(finding.reason, lines)
+
+
+def _open_page(workspace: Workspace, identifier: str, offset: int | None) -> Page:
     """A message opens in its session and a note in its file. `offset` picks a session's page; by default the last."""
     if identifier.startswith(REVISION):
         found = workspace.revisions.by_id([int(identifier.removeprefix(REVISION))])
@@ -54,7 +90,7 @@ def open_page(workspace: Workspace, identifier: str, offset: int | None) -> Page
     group = collections_by_id(workspace.index, [group_id]).get(group_id)
     store = next(iter(workspace.catalog.stores(group.store)), None) if group else None
     if group is None or store is None:
-        return GonePage(identifier, history_of(workspace, identifier))
+        return GonePage(identifier, _history_of(workspace, identifier))
     store = replace(store, read_only=format_named(store.format).why_read_only(store.location))
     if record and group.shape is Shape.RECORDS:
         store_format = format_named(record.format)
@@ -67,7 +103,7 @@ def open_page(workspace: Workspace, identifier: str, offset: int | None) -> Page
     return _conversation_page(workspace, heading, group, record, offset)
 
 
-def history_of(workspace: Workspace, identifier: str) -> list[RevisionEntry]:
+def _history_of(workspace: Workspace, identifier: str) -> list[RevisionEntry]:
     return _entries(workspace, workspace.revisions.of(identifier, _REVISIONS_SHOWN))
 
 
@@ -94,7 +130,7 @@ def _entries(workspace: Workspace, revisions: list[Revision]) -> list[RevisionEn
 
 def _heading(workspace: Workspace, identifier: str, title: str, store: Store, group: CollectionSummary) -> Heading:
     last = next(iter(workspace.revisions.of(identifier, 1)), None)
-    edited = (who_made(last).partition(" (")[0].lower(), last.time) if last else None
+    edited = Edited(last.origin, who_made(last).partition(" (")[0].lower(), last.time) if last else None
     return Heading(
         identifier,
         title,

@@ -6,19 +6,18 @@ import enum
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from memdesk.model.changes import Change, Template
+from memdesk.model.changes import Origin, Template
 from memdesk.model.id_list import IdList
-from memdesk.model.insights import Endpoint
 from memdesk.model.previews import Unseen
 from memdesk.model.records import FormField, Kind, Record
-from memdesk.model.review import Annotation, Choice
+from memdesk.model.review import Annotation
 from memdesk.model.searches import Meaning, SavedSearch
 from memdesk.model.stores import Store
 from memdesk.model.watches import Status
+from memdesk.text.diffs import DiffLine, Spans
 
-Spans = list[tuple[int, int]]
 MESSAGES_A_PAGE = 30
 # Of a longer text, only this much has an outline, and no lines are shaded.
 LONGEST_RENDERED = 500_000
@@ -103,7 +102,7 @@ class Alert:
     label: str
     message: str
     store: str
-    record_id: str  # what to open to see it
+    record_id: str  # the record to open to see the edit
     shown_on: frozenset[str]  # its record under each id, and its collection
     reapplied_in: int | None
 
@@ -124,6 +123,14 @@ class Overview:
     suggestions: list[tuple[str, str]]  # usual places that are not sources yet, each with its framework
 
 
+class Edited(NamedTuple):
+    """The last change of a record."""
+
+    origin: Origin | None  # None for another process
+    who: str
+    time: datetime
+
+
 @dataclass(frozen=True)
 class Heading:
     """The top of the detail pane."""
@@ -135,7 +142,7 @@ class Heading:
     collection: str
     group: str  # the collection's title
     user: str | None
-    edited: tuple[str, datetime] | None = None  # by whom, and when
+    edited: Edited | None = None
     annotation: Annotation = field(default_factory=Annotation)
 
 
@@ -175,13 +182,6 @@ class TextPage:
 
 
 @dataclass(frozen=True)
-class DiffLine:
-    sign: str  # "-", "+", " ", or "…" for lines left out
-    text: str
-    spans: Spans = field(default_factory=list)
-
-
-@dataclass(frozen=True)
 class RevisionEntry:
     id: int
     time: datetime
@@ -191,7 +191,7 @@ class RevisionEntry:
     record_id: str
     diff: list[DiffLine]
     restorable: bool
-    removed_together: int  # how many records went in the same stroke
+    removed_together: int  # how many records were removed at the same moment
     undoable: int | None  # its change, while that can be undone
 
 
@@ -200,12 +200,14 @@ class RevisionPage:
     title: str
     store: str
     entries: list[RevisionEntry]
+    heading: None = None
 
 
 @dataclass(frozen=True)
 class GonePage:
     id: str
     entries: list[RevisionEntry]
+    heading: None = None
 
 
 Page = RecordPage | ConversationPage | TextPage | RevisionPage | GonePage
@@ -220,19 +222,7 @@ class Rendering:
 
 
 @dataclass(frozen=True)
-class Saved:
-    change: Change | None
-    sent: Record  # the record with the user's edit and no one else's: the base for whatever they typed meanwhile
-
-
-@dataclass(frozen=True)
-class Added:
-    location: str
-    warning: str = ""
-
-
-@dataclass(frozen=True)
-class Choices:
+class SourceChoices:
     """For adding a source by hand."""
 
     formats: list[tuple[str, str]]  # each with its framework
@@ -240,20 +230,16 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class GeneralSettings:
-    used_mb: float  # by other processes' changes in the history
-    kept_mb: float
-    expiry_days: int
+class InsightChoices:
+    folders: list[str]
+    users: list[str]
+    weekly: list[tuple[str, str]]  # the folders and users whose insights are written every week
 
 
 @dataclass(frozen=True)
-class UpkeepSettings:
-    folders: list[str]  # for which insights can be generated
-    users: list[str]
-    weekly: list[tuple[str, str]]  # folder and user
-    caches: dict[str, bool]  # whether each expires on schedule
-    expiry_days: int
-    endpoint: Endpoint
+class ExpiryChoices:
+    days: int
+    caches: dict[str, bool]  # whether each is cleared of unused discoveries daily
 
 
 @dataclass(frozen=True)
@@ -261,13 +247,3 @@ class Plot:
     points: list[tuple[str, str, float, float]]  # id, title, across, up
     bins: list[tuple[float, float, int]]  # from, to, count
     total: int
-
-
-@dataclass(frozen=True)
-class Offer:
-    """A choice as the window shows it, with any secret masked."""
-
-    choice: Choice
-    title: str
-    diff: list[DiffLine]
-    is_plain: bool  # only text, with no secret: one that can be merged

@@ -14,31 +14,36 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from memdesk.demo.agent import screen_until
 from memdesk.demo.stores import CRYSTALYSE
-from memdesk.features import meaning
+from memdesk.features.meaning import MeaningFeature
 from memdesk.features.schedules import do_chores
 from memdesk.index.database import IndexResetError
+from memdesk.model.changes import Change
 from memdesk.model.errors import CancelledError, MemdeskError
 from memdesk.model.events import WatchState
 from memdesk.model.progress import Progress
-from memdesk.worker.jobs import Jobs
-from memdesk.worker.reads import Reads
-from memdesk.worker.wire import Reply, Request, framed, read_message
-from memdesk.worker.writes import Writes
+from memdesk.worker.api import Api
+from memdesk.worker.index_changes import IndexChanges
+from memdesk.worker.wire import Progressed, Reply, Request, Role, framed, read_message
 from memdesk.workspace.home import demo_folder
 from memdesk.workspace.log import start_log
 from memdesk.workspace.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
+_MOST_STEPS = 20
+
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, role: Role) -> None:
+        self._role = role
         # Keep the pipe to ourselves, so that a stray print cannot corrupt it.
         self._output = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)
@@ -47,34 +52,33 @@ class Worker:
         self._newest: dict[str, int] = {}
         self._next_report = 0.0
         self._current: Request | None = None
+        self._changes: IndexChanges | None = None
 
-    def serve(self, role: str, home: str) -> None:
+    def serve(self, home: str) -> None:
         """Until the window closes its end, having finished every request that came before."""
         threading.Thread(target=self._listen, daemon=True).start()
         with ExitStack() as stack:
             try:
-                service: Reads | Writes | Jobs | MemdeskError = self._start(role, home, stack)
+                api: Api | MemdeskError = self._start(home, stack)
             except MemdeskError as error:
-                service = error
+                api = error
                 self._send(WatchState(failure=str(error)))
             while request := self._requests.get():
                 self._current = request
-                self._send(self._answer(service, request))
+                if self._changes:
+                    self._changes.answer(partial(self._answer, api, request))
+                else:
+                    self._send(self._answer(api, request))
 
-    def _start(self, role: str, home: str, stack: ExitStack) -> Reads | Writes | Jobs:
-        workspace = Workspace(home or None)
+    def _start(self, home: str, stack: ExitStack) -> Api:
+        workspace = Workspace(home or None, may_write=self._role is Role.WRITES)
         stack.callback(workspace.close)
-        if role == "meaning":
+        if self._role is Role.MEANING:
             threading.Thread(target=self._embed, args=(workspace,), daemon=True).start()
-        if role in ("reads", "meaning"):
-            return Reads(workspace, self._superseded)
-        if role == "jobs":
-            return Jobs(workspace, self._report)
-        workspace.writer.recover()
-        watcher = workspace.watcher(self._send, partial(do_chores, workspace))
-        watcher.start()
-        stack.callback(watcher.stop)
-        return Writes(workspace, watcher)
+        if self._role is Role.WRITES:
+            self._changes = IndexChanges(workspace.index, self._send)
+            stack.enter_context(workspace.watching(self._changes.pass_on, partial(do_chores, workspace)))
+        return Api(workspace, self._report, self._superseded)
 
     def _embed(self, workspace: Workspace) -> None:
         """Tells of its progress; a total of 0 says that it has caught up."""
@@ -89,7 +93,7 @@ class Worker:
 
         while True:
             try:
-                meaning.catch_up(workspace, tell)
+                MeaningFeature(workspace, tell).embed()
                 tell(Progress("Embedding"))
             except IndexResetError:
                 pass
@@ -108,27 +112,28 @@ class Worker:
     def _report(self, progress: Progress) -> None:
         if self._superseded():
             raise CancelledError
-        if progress.done == 0 or time.monotonic() > self._next_report:
+        if self._current and (progress.done == 0 or time.monotonic() > self._next_report):
             self._next_report = time.monotonic() + 0.1
-            self._send(progress)
+            self._send(Progressed(self._current.number, progress))
 
     def _superseded(self) -> bool:
         request = self._current
         return bool(request and request.channel and self._newest[request.channel] != request.number)
 
-    def _answer(self, service: Reads | Writes | Jobs | MemdeskError, request: Request) -> Reply:
-        if isinstance(service, MemdeskError):
-            return Reply(request.number, error=service)
-        if self._superseded():
+    def _answer(self, api: Api | MemdeskError, request: Request) -> Reply:
+        if isinstance(api, MemdeskError):
+            return Reply(request.number, error=api)
+        if request.call is None or self._superseded():
             return Reply(request.number, error=CancelledError())
         try:
-            return Reply(request.number, getattr(service, request.method)(*request.arguments))
+            result = attrgetter(request.call.method)(api)(*request.call.arguments, **request.call.keywords)
+            return Reply(request.number, _shortened(result))
         except IndexResetError:
             return Reply(request.number, error=CancelledError())  # the rebuild makes the window ask again
         except MemdeskError as error:
             return Reply(request.number, error=error)
         except Exception as error:
-            log.exception("%s failed", request.method)
+            log.exception("%s failed", request.call.method)
             return Reply(
                 request.number,
                 error=MemdeskError(f"Memdesk met a fault of its own: {error!r}. Help, then Show the log, has more"),
@@ -139,6 +144,11 @@ class Worker:
         with self._sending, suppress(OSError):
             self._output.write(data)
             self._output.flush()
+
+
+def _shortened(result: Any) -> Any:
+    """The window needs only a change's first steps, and it can have a hundred thousand."""
+    return replace(result, steps=result.steps[:_MOST_STEPS]) if isinstance(result, Change) else result
 
 
 def _simulate_agent(home: Path) -> None:
@@ -156,7 +166,10 @@ def _simulate_agent(home: Path) -> None:
 def main(role: str, home: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the whole group; the window decides when we stop
     start_log(Path(home), role)
-    _simulate_agent(Path(home)) if role == "agent" else Worker().serve(role, home)
+    if role == Role.AGENT:
+        _simulate_agent(Path(home))
+    else:
+        Worker(Role(role)).serve(home)
 
 
 if __name__ == "__main__":

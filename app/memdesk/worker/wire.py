@@ -2,21 +2,46 @@
 
 from __future__ import annotations
 
+import enum
 import pickle
 import struct
 from dataclasses import dataclass
 from typing import IO, Any
 
+from memdesk.model.progress import Progress
+
 _LENGTH = struct.Struct("!Q")
+
+
+class Role(enum.StrEnum):
+    """What a worker process is for."""
+
+    READS = "reads"  # quick questions
+    WRITES = "writes"  # watching, indexing and every write; the only one that may touch a store
+    JOBS = "jobs"  # long work, which is killed to cancel it
+    MEANING = "meaning"  # embedding, and the questions that need the model
+    AGENT = "agent"  # the demo's simulated agent
+
+
+@dataclass(frozen=True)
+class Call:
+    method: str  # its path in the Api, such as "snapshots.compare"
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Request:
     number: int
-    method: str
-    arguments: tuple[Any, ...]
+    call: Call | None  # None only withdraws the channel's earlier request
     # A newer request on the same channel makes this one pointless.
     channel: str | None = None
+
+
+@dataclass(frozen=True)
+class Progressed:
+    number: int  # the request's
+    progress: Progress
 
 
 @dataclass(frozen=True)
@@ -24,6 +49,7 @@ class Reply:
     number: int
     result: Any = None
     error: Exception | None = None
+    index_changed: bool = False  # since the window was last told so
 
 
 def framed(message: object) -> bytes:

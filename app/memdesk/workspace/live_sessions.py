@@ -1,4 +1,4 @@
-"""The session windows of running programs: files in our own folder, each a source for as long as it is locked."""
+"""The recent messages of running agents. Each session is a file in our folder, and a source while it is locked."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def end(sources: Sources, path: Path, lock: BaseFileLock) -> None:
 
 
 def end_abandoned(home: Path, sources: Sources) -> None:
-    """Those whose program was killed."""
+    """End the sessions whose program was killed."""
     for source in sources.all():
         path = Path(source.location)
         if source.format == FORMAT and path.parent == home.resolve() / "sessions":

@@ -22,7 +22,7 @@ class _WithoutPasswords(logging.Formatter):
 
 
 def start_log(home: Path, role: str) -> None:
-    """The window, which starts first, sets a large one aside. Without a log, Memdesk still runs."""
+    """Start logging, if the file can be written. The window starts first, so it sets a large old log aside."""
     path = log_path(home)
     with suppress(OSError):
         if role == "window" and path.exists() and path.stat().st_size > _LARGEST:

@@ -1,15 +1,18 @@
-"""Memdesk's own data, opened, with the parts that work on it."""
+"""Memdesk's own data, opened. Every write to a store goes through `commit`, or is an undo of one."""
 
 from __future__ import annotations
 
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from memdesk.formats.document import Document
+from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.damage import mending
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.drafts import Drafts
@@ -25,23 +28,28 @@ from memdesk.history.sources import Sources
 from memdesk.history.tags import Tags
 from memdesk.history.uses import Uses
 from memdesk.history.watches import Watches
-from memdesk.index.catalog import Catalog
+from memdesk.index.catalog import Catalog, StoreState
 from memdesk.index.database import IndexDatabase, IndexResetError
 from memdesk.index.embedding import Embedder
-from memdesk.index.query import Query, parse_query
+from memdesk.index.lookup import members, records_by_id
+from memdesk.index.query import Query, parse_query, split_bounds
 from memdesk.index.vectors import Vectors
-from memdesk.model.changes import Change
+from memdesk.model.changes import Change, Edit, Origin, Step
 from memdesk.model.errors import MemdeskError, NotFoundError, StoreError, StoreMissingError
 from memdesk.model.events import Event
 from memdesk.model.progress import Progress, Report, unreported
+from memdesk.model.records import Record, is_collection_id
+from memdesk.model.review import Repair
 from memdesk.model.stores import Source
+from memdesk.model.watches import Watch
 from memdesk.sync.indexer import Indexer, IndexingElsewhereError
 from memdesk.sync.overwrite_guard import OverwriteGuard
 from memdesk.sync.pinned_sessions import PinnedSessions
 from memdesk.sync.watcher import Watcher
 from memdesk.workspace.home import own_home
 from memdesk.workspace.live_sessions import end_abandoned
-from memdesk.writing.tagging import Tagging
+from memdesk.workspace.tagged import Tagged
+from memdesk.writing.rehearsal import rehearse
 from memdesk.writing.writer import Writer
 
 T = TypeVar("T")
@@ -49,39 +57,236 @@ T = TypeVar("T")
 _WAIT_FOR_OTHER_INDEXERS = 10.0
 
 
+@dataclass(frozen=True)
+class FromContent:
+    """Edits that are worked out under the store's lock, from what it holds then. A missing store is made."""
+
+    store: str
+    format: str
+    edits_for: Callable[[Document[Any]], list[Edit]]
+
+
 class Workspace:
-    def __init__(self, home: str | os.PathLike[str] | None) -> None:
+    def __init__(self, home: str | os.PathLike[str] | None, *, may_write: bool = True) -> None:
+        """A process that is killed to cancel its work must open it without `may_write`."""
         self.home = own_home(home)
+        self._may_write = may_write
         self._history = HistoryDatabase(self.home)
         self.sources = self._open(Sources)
         self.journal = self._open(Journal)
         self.revisions = self._open(Revisions)
         self.drafts = self._open(Drafts)
-        self.tags, self.uses = self._open(Tags), self._open(Uses)
-        self.index = IndexDatabase(self.home)
-        self.catalog = Catalog(self.index)
-        self.indexer = Indexer(self.index, self._history)
+        self.tags = self._open(Tags)
+        self.uses = self._open(Uses)
         self.watches = self._open(Watches)
         self.settings = self._open(Settings)
-        self.evidence, self.schedules = self._open(Evidence), self._open(Schedules)
+        self.evidence = self._open(Evidence)
+        self.schedules = self._open(Schedules)
+        self.tagged = Tagged(self.tags)
+        self.index = IndexDatabase(self.home)
+        self.catalog = Catalog(self.index)
         self.pinned_sessions = PinnedSessions(self.home, self.index, self.sources, self.tags)
+        self._indexer = Indexer(self.index, self._history)
+        self._store_writer = Writer(self.journal, self.revisions, self.watches)
+        outside = self._open(OutsideWrites)
+        self.overwrite_guard = OverwriteGuard(
+            self.index, self.watches, self.revisions, outside, self.settings, self._store_writer, self._index_change
+        )
+        self._watcher: Watcher | None = None
         self._vectors: dict[str, Vectors] = {}
         self._loading = threading.Lock()
-        self.writer = Writer(self.journal, self.revisions, self.watches)
-        self.tagging = Tagging(self.tags, self.writer)
-        outside = self._open(OutsideWrites)
-        self.guard = OverwriteGuard(
-            self.index, self.watches, self.revisions, outside, self.settings, self.writer, self.catch_up
-        )
 
     def _open(self, part: Callable[[HistoryDatabase], T]) -> T:
         return mending(part(self._history), self._history)
 
-    def watcher(self, tell: Callable[[Event], None], chores: Callable[[], None] = lambda: None) -> Watcher:
-        return Watcher(self.index, self.sources, self.indexer, self.guard, tell, chores)
+    def close(self) -> None:
+        for vectors in self._vectors.values():
+            vectors.close()
+        self.index.close()
+        self._history.close()
 
-    def query(self, text: str, match_case: bool = False) -> Query:
-        return parse_query(text, match_case=match_case).with_holders(self.tags.holders)
+    # Writing
+
+    def commit(
+        self,
+        edits: Sequence[Edit | Repair] | FromContent,
+        *,
+        origin: Origin = Origin.USER,
+        summary: str = "",
+        annotations: Sequence[AnnotationStep] = (),
+        previewed: Iterable[Record] | None = None,
+    ) -> Change | None:
+        """Write the edits as one change, index it, and return it. None if everything already was as wanted.
+
+        If the user has seen a plan, a record that is not among those `previewed` is never removed.
+        """
+        if isinstance(edits, FromContent):
+            change = self._writer.apply_planned(edits.store, edits.format, edits.edits_for, origin, summary)
+        else:
+            change = self._writer.apply(edits, origin, summary, annotations=annotations, previewed=previewed)
+        return change and self._shown(change)
+
+    def undo(self, change: int | None, settled: Mapping[str, Sequence[Edit]] | None = None) -> Change:
+        return self._shown(self._following_moves(lambda: self._writer.undo(change, settled)))
+
+    def redo(self) -> Change:
+        return self._shown(self._following_moves(self._writer.redo))
+
+    def reapply(self, store: str, format_name: str, watches: Sequence[Watch]) -> Change | None:
+        """Make overwritten edits again, because the user asked for it."""
+        change = self._writer.reapply(store, format_name, watches, asked=True)
+        return change and self._shown(change)
+
+    def rehearse(self, store: str, format_name: str, edits: Sequence[Edit]) -> list[Step]:
+        """What the edits would do. Nothing is written, but a database is locked meanwhile."""
+        self._require_writable()
+        with rehearse(store, format_name, edits, self.revisions.successor) as (steps, _):
+            return steps
+
+    def recover(self, *, may_write: bool = True) -> None:
+        """Settle the changes that a crash left open."""
+        self._writer.recover(may_write=may_write)
+
+    @property
+    def _writer(self) -> Writer:
+        self._require_writable()
+        return self._store_writer
+
+    def _require_writable(self) -> None:
+        if not self._may_write:
+            raise RuntimeError("this process may not write to a store")
+
+    def _following_moves(self, take_back: Callable[[], Change]) -> Change:
+        """Run an undo or a redo. If its store has gone, look whether it has moved with its folder, and try again."""
+        try:
+            return take_back()
+        except StoreMissingError as error:
+            self._indexer.look_for_moved(error.store)
+            return take_back()
+
+    def _shown(self, change: Change) -> Change:
+        self._index_change(change)
+        with suppress(MemdeskError):
+            change = self.tagged.change(change)
+        return change
+
+    def _index_change(self, change: Change | None) -> None:
+        """The change has been made, so nothing here may fail it. The next refresh will do what this could not."""
+        if change is None:
+            return
+        if not change.steps:
+            with suppress(MemdeskError):
+                self.note_new_tags()
+        for store, format_name in {step.record.store: step.record.format for step in change.steps}.items():
+            with suppress(MemdeskError):
+                self._adopt_if_new(store, format_name)
+                self._indexer.refresh(store)
+
+    def note_new_tags(self) -> None:
+        """Copy the sessions that are now pinned, and tell every window to look again."""
+        self.pinned_sessions.sweep()
+        self.index.touch()
+
+    # Keeping the index current
+
+    def refresh(self, report: Report = unreported) -> list[str]:
+        """Find new stores and read changed ones. Returns those that another process is still indexing."""
+        behind = []
+        end_abandoned(self.home, self.sources)
+        with suppress(IndexingElsewhereError):
+            self._indexer.drop_orphans()
+        for source in self.sources.all():
+            self._indexer.scan(source, report)
+        deadline = time.monotonic() + _WAIT_FOR_OTHER_INDEXERS
+        stale = [store for store in self.catalog.states() if not self._indexer.is_current(store)]
+        for done, store in enumerate(stale):
+            report(Progress("Indexing", done, len(stale)))
+            try:
+                self._indexer.refresh(store.location, report, patience=max(0.5, deadline - time.monotonic()))
+            except IndexingElsewhereError:
+                behind.append(store.location)
+        self._indexer.compact_if_grown(report)
+        return self.refresh(report) if self.pinned_sessions.sweep() else behind
+
+    def refresh_store(self, store: str, format_name: str) -> None:
+        """Refresh only this store. Raises StoreError if it is there but cannot be read."""
+        self._adopt_if_new(store, format_name)
+        if (state := self.catalog.state(store)) and not self._indexer.is_current(state):
+            self._indexer.refresh(store, patience=30)
+            state = self.catalog.state(store)
+        if state and state.problem:
+            raise StoreError(store, state.problem)
+
+    def _adopt_if_new(self, store: str, format_name: str) -> None:
+        """Find a file that we have just made. One that no source leads to becomes a source itself."""
+        if self.catalog.state(store) is not None or not Path(store).exists():
+            return
+        for source in self.sources.all():
+            self._indexer.scan(source, only={str(folder) for folder in Path(store).parents[:2]})
+        if self.catalog.state(store) is None:
+            self.sources.add(source := Source(store, format_name))
+            self._indexer.scan(source)
+
+    def drop_stores_without_source(self) -> None:
+        self._indexer.drop_orphans()
+
+    def drop_store(self, store: StoreState) -> None:
+        """Take a store that has vanished out of the index."""
+        self._indexer.retire(store)
+
+    def despite_damage(self, work: Callable[[], T]) -> T:
+        """Run something that reads the index, rebuilding the index if it turns out to be damaged."""
+        try:
+            return work()
+        except IndexResetError:
+            self.refresh()
+            return work()
+
+    @contextmanager
+    def watching(self, tell: Callable[[Event], None], chores: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Keep the index current on another thread, which also runs `chores` after each round."""
+        self.recover()
+        self._watcher = Watcher(self.index, self.sources, self._indexer, self.overwrite_guard, tell, chores)
+        self._watcher.start()
+        try:
+            yield
+        finally:
+            self._watcher.stop()
+            self._watcher = None
+
+    def wake_watcher(self, *, resume: bool = False) -> None:
+        """If this process is watching, look at every source now. With `resume`, also take up cancelled work."""
+        if self._watcher:
+            self._watcher.look_now(resume=resume)
+
+    def cancel_indexing(self) -> None:
+        if self._watcher:
+            self._watcher.cancel()
+
+    # Looking things up
+
+    def query(self, text: str, match_case: bool = False, *, of_discoveries: bool = False) -> Query:
+        """Among discoveries, a comparison such as `band_gap > 1` is a filter and not text."""
+        text, bounds = split_bounds(text) if of_discoveries or "kind:discovery" in text.split() else (text, [])
+        return parse_query(text, match_case=match_case).with_holders(self.tags.holders).with_bounds(bounds)
+
+    def records(self, ids: Sequence[str]) -> list[Record]:
+        """Those of these records that the index has, in this order, with their tags."""
+        found = records_by_id(self.index, ids)
+        return self.tagged.records([found[identifier] for identifier in ids if identifier in found])
+
+    def records_in_rows(self, ids: Sequence[str]) -> list[Record]:
+        """Like `records`, but the id of a session or a file stands for all records in it."""
+        found = {record.id: record for record in self.records(list(ids))}
+        for collection in filter(is_collection_id, ids):
+            found |= {record.id: record for record in self.tagged.records(members(self.index, collection))}
+        return list(found.values())
+
+    def format_of(self, store: str) -> str:
+        state = self.catalog.state(store)
+        if state is None:
+            raise NotFoundError(f"{store} is not a store of any source; add it first")
+        return state.format
 
     def vectors(self) -> Vectors:
         """Loads the model at the first call."""
@@ -96,8 +301,25 @@ class Workspace:
                 self._vectors[model] = Vectors(self.home, self.index, Embedder(Path(model)))
         return self._vectors[model]
 
+    def troubles(self) -> list[str]:
+        return [trouble for store in self.catalog.stores() for trouble in store.troubles] + self.own_troubles()
+
+    def own_troubles(self) -> list[str]:
+        """The troubles that belong to no store."""
+        return self.catalog.locked() + self.schedules.failures() + self.notices()
+
+    def notices(self) -> list[str]:
+        """What the user must know of a history that was lost or damaged."""
+        return notices(self.home)
+
+    # Forgetting
+
+    def history_holding(self, text: str) -> int:
+        """How many entries of the history `purge` would change or drop."""
+        return count_holders(self._history, text)
+
     def purge(self, text: str, own_changes: Sequence[Change]) -> list[str]:
-        """The index and the vectors go whole, since their words and free pages cannot be vouched for.
+        """Take a text out of the history. The index and the vectors go whole, since their free pages may hold it.
 
         Returns what stays: Windows does not let an open file go.
         """
@@ -111,120 +333,3 @@ class Workspace:
                 f"the caches may still hold it; close Memdesk, and delete index.db and vectors-* in {self.home}"
             )
         return left + purge(self._history, text, own_changes)
-
-    def history_holding(self, text: str) -> int:
-        """How many entries of the history `purge` would change or drop."""
-        return count_holders(self._history, text)
-
-    def annotate(
-        self, ids: Sequence[str], add: Iterable[str], remove: Iterable[str], comment: str | None
-    ) -> Change | None:
-        change = self.tagging.annotate(ids, add, remove, comment)
-        self.catch_up(change)
-        return change
-
-    def set_tag(self, ids: Sequence[str], tag: str, on: bool) -> None:
-        """Outside the history: a program that pins and then calls undo expects its last edit to be taken back."""
-        self.tags.set(ids, tag, on)
-        self._show_tags()
-
-    def _show_tags(self) -> None:
-        self.pinned_sessions.sweep()
-        self.index.touch()
-
-    def troubles(self) -> list[str]:
-        return [trouble for store in self.catalog.stores() for trouble in store.troubles] + self.own_troubles()
-
-    def own_troubles(self) -> list[str]:
-        """Those that belong to no store."""
-        return self.catalog.locked() + self.schedules.failures() + self.notices()
-
-    def notices(self) -> list[str]:
-        """Of a history that was lost or damaged."""
-        return notices(self.home)
-
-    def set_kept_mb(self, size: float) -> None:
-        self.settings.set_kept_mb(size)
-        self.revisions.prune()
-        self.index.touch()
-
-    def check_reapplying(self, store: str, wanted: bool) -> None:
-        if self.catalog.state(store) is None and not wanted:
-            raise NotFoundError(f"{store} is not a store of any source")
-
-    def set_reapplying(self, store: str, wanted: bool) -> None:
-        self.check_reapplying(store, wanted)
-        self.settings.set_reapplying(store, wanted)
-        self.index.touch()
-
-    def close(self) -> None:
-        for vectors in self._vectors.values():
-            vectors.close()
-        self.index.close()
-        self._history.close()
-
-    def refresh(self, report: Report = unreported) -> list[str]:
-        """Find new stores and read changed ones. Returns those that another process is still indexing."""
-        behind = []
-        end_abandoned(self.home, self.sources)
-        with suppress(IndexingElsewhereError):
-            self.indexer.drop_orphans()
-        for source in self.sources.all():
-            self.indexer.scan(source, report)
-        deadline = time.monotonic() + _WAIT_FOR_OTHER_INDEXERS
-        stale = [store for store in self.catalog.states() if not self.indexer.is_current(store)]
-        for done, store in enumerate(stale):
-            report(Progress("Indexing", done, len(stale)))
-            try:
-                self.indexer.refresh(store.location, report, patience=max(0.5, deadline - time.monotonic()))
-            except IndexingElsewhereError:
-                behind.append(store.location)
-        self.indexer.compact_if_grown(report)
-        return self.refresh(report) if self.pinned_sessions.sweep() else behind
-
-    def refresh_store(self, store: str, format_name: str) -> None:
-        """Just one, for a caller that knows where it is. Raises StoreError if it is there but cannot be read."""
-        if self.catalog.state(store) is None and Path(store).exists():
-            self._adopt(store, format_name)
-        if (state := self.catalog.state(store)) and not self.indexer.is_current(state):
-            self.indexer.refresh(store, patience=30)
-            state = self.catalog.state(store)
-        if state and state.problem:
-            raise StoreError(store, state.problem)
-
-    def following_moves(self, take_back: Callable[[], Change]) -> Change:
-        """An undo or a redo. If its store has gone, it may only have moved with its folder since we last looked."""
-        try:
-            return take_back()
-        except StoreMissingError as error:
-            self.indexer.look_for_moved(error.store)
-            return take_back()
-
-    def catch_up(self, change: Change | None) -> None:
-        """Show our own write at once. It has been made, so nothing here may fail it: the next refresh will do."""
-        if change and not change.steps:
-            with suppress(MemdeskError):
-                self._show_tags()
-        for store, format_name in (
-            {step.record.store: step.record.format for step in change.steps}.items() if change else ()
-        ):
-            with suppress(MemdeskError):
-                if self.catalog.state(store) is None and Path(store).exists():
-                    self._adopt(store, format_name)
-                self.indexer.refresh(store)
-
-    def _adopt(self, store: str, format_name: str) -> None:
-        """Find a file that we have just made. One that no source leads to becomes a source itself."""
-        for source in self.sources.all():
-            self.indexer.scan(source, only={str(folder) for folder in Path(store).parents[:2]})
-        if self.catalog.state(store) is None:
-            self.sources.add(source := Source(store, format_name))
-            self.indexer.scan(source)
-
-    def despite_damage(self, work: Callable[[], T]) -> T:
-        """Run something that reads the index, rebuilding the index if it turns out to be damaged."""
-        try:
-            return work()
-        except IndexResetError:
-            self.refresh()
-            return work()

@@ -44,7 +44,7 @@ def write_jsonl(rows: Iterable[Fields], file: TextIO) -> None:
 
 
 def write_csv(rows: Iterable[Fields], file: TextIO) -> None:
-    """With a byte order mark, by which spreadsheets know UTF-8."""
+    """The CSV starts with a byte order mark, which tells spreadsheets that it is UTF-8."""
     file.write("\ufeff")
     table = csv.writer(file)
     table.writerow(_COLUMNS)

@@ -36,18 +36,18 @@ class Trace:
         self.hits = self.doubts = 0
 
     def is_about(self, text: str) -> bool | None:
-        """None if it names nothing, and False if it names another compound."""
+        """Whether the text names only the subject. None if it names no compound at all."""
         names = self._names_in(text[:20_000])
         return all(is_ours for _, is_ours in names) if names else None
 
     def applied(self, whole: Any, inherited: bool) -> Any:
-        """`inherited` says whether a value that no name stands beside is the subject's."""
+        """Return `whole` with the new value. `inherited` says whether a value with no name nearby is the subject's."""
 
         def rewrite(path: FieldPath, value: Any) -> Any:
             is_ours, name = self._owns(whole, path, inherited), path_name(path)
             if not isinstance(value, str):
                 found = stored_quantity(name, value)
-                if not (found and is_ours and found.equals(self._old)) or self._may_count(found, name):
+                if not (found and is_ours and found.equals(self._old)) or self._may_be_a_count(found, name):
                     return value
                 number = self._replacement(found)
                 return int(number) if isinstance(value, int) and number == int(number) else float(number)
@@ -58,7 +58,7 @@ class Trace:
         return rewritten(whole, rewrite)
 
     def _owns(self, value: Any, path: FieldPath, is_ours: bool) -> bool:
-        """The innermost object or key that names a compound decides."""
+        """Whether the field at `path` is the subject's. The innermost object or key that names a compound decides."""
         for step in path:
             if isinstance(value, dict):
                 texts = {name: item for name, item in value.items() if isinstance(item, str) and len(item) < 80}
@@ -72,7 +72,7 @@ class Trace:
             value = value[step]
         return is_ours
 
-    def _may_count(self, found: Quantity, name: str = "") -> bool:
+    def _may_be_a_count(self, found: Quantity, name: str = "") -> bool:
         """The 3 of "Table 3" or of n_runs is not 3 eV."""
         is_whole = found.number == found.number.to_integral_value()
         return bool(self._old.unit) and not found.unit and is_whole and not _MEASURES.search(name)
@@ -82,9 +82,9 @@ class Trace:
         if self._new is None:
             return found.number
         unit = found.unit or ("" if found.number == self._old.number else self._old.base)
-        # Where the old value was given bare, a bare new one is in whatever unit made it match.
+        # If the user gave neither value a unit, the new one has the unit in which the old one matched.
         new = self._new if self._new.unit or found.number == self._old.number else self._new._replace(unit=found.base)
-        return new.in_unit(unit or self._old.unit or new.base).normalize()
+        return new.rounded_in_unit(unit or self._old.unit or new.base)
 
     def _names_in(self, text: str) -> list[tuple[int, bool]]:
         """Where each compound is named, and whether it is the subject."""
@@ -95,7 +95,7 @@ class Trace:
 
     def _in_text(self, text: str, inherited: bool) -> str:
         every = quantities_in(text)
-        wanted = [found for found in every if found.equals(self._old) and not self._may_count(found)]
+        wanted = [found for found in every if found.equals(self._old) and not self._may_be_a_count(found)]
         names = self._names_in(text) if wanted else []
         ends = [0, *(found.end() for found in _CLAUSE_END.finditer(text)), len(text) + 1] if wanted else []
         for found in reversed(wanted):

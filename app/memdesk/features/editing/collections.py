@@ -1,33 +1,23 @@
-"""Edits to a collection as a whole: clearing it, and making, renaming or deleting a note's file."""
+"""Finding the collection that a user names, and its records."""
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from memdesk.frameworks.all import all_formats, format_named
-from memdesk.model.changes import Create, Delete, Edit, Restore
-from memdesk.model.errors import InvalidEditError, NotFoundError
-from memdesk.model.records import Record
-from memdesk.model.stores import is_url
+from memdesk.frameworks.all import format_named
+from memdesk.index.lookup import CollectionSummary, collections_of
+from memdesk.model.errors import NotFoundError
+from memdesk.model.records import Record, Shape
 from memdesk.workspace.workspace import Workspace
-
-
-def format_of(workspace: Workspace, store: str) -> str:
-    state = workspace.catalog.state(store)
-    if state is None:
-        raise NotFoundError(f"{store} is not a store of any source; add it first")
-    return state.format
 
 
 def members_now(workspace: Workspace, store: str, collection: str | None, user: str | None) -> list[Record]:
     """The records of a collection, of a user, or of both. With neither, the store must have just one collection."""
-    with format_named(format_of(workspace, store)).open(store) as document:
+    with format_named(workspace.format_of(store)).open(store) as document:
         records = list(document.records())
         names = list(dict.fromkeys([*document.standing_collections(), *(record.collection for record in records)]))
         owners = {(name, document.collection(name).user) for name in document.standing_collections()}
     owners |= {(record.collection, record.user) for record in records}
     if collection is not None or user is None:
-        collection = _one_of(names, collection, store)
+        collection = one_collection(names, collection, store)
     if user is not None:
         _require_user(owners, user, collection, store)
     return [record for record in records if collection in (None, record.collection) and user in (None, record.user)]
@@ -44,7 +34,7 @@ def _require_user(owners: set[tuple[str, str | None]], user: str, collection: st
     raise NotFoundError(f"{place} has no user “{user}”; it has: {', '.join(users[:20])}")
 
 
-def _one_of(names: list[str], wanted: str | None, store: str) -> str | None:
+def one_collection(names: list[str], wanted: str | None, store: str) -> str | None:
     if wanted in names or (wanted is None and len(names) <= 1):
         return wanted or next(iter(names), None)
     listed = ", ".join(names[:20]) or "none"
@@ -52,46 +42,16 @@ def _one_of(names: list[str], wanted: str | None, store: str) -> str | None:
     raise NotFoundError(f"{problem}; it has: {listed}")
 
 
-def _whole(workspace: Workspace, store: str, collection: str | None) -> Record:
-    store_format = format_named(format_of(workspace, store))
-    with store_format.open(store) as document:
-        texts = {name: whole for name in document.standing_collections() if (whole := document.whole(name))}
-    if not texts:
-        raise InvalidEditError(f"{store} is no note; only notes can be deleted or renamed as a whole")
-    whole = texts[_one_of(list(texts), collection, store) or ""]
-    if fault := store_format.why_fixed(whole):
-        raise InvalidEditError(fault)
-    return whole
-
-
-def deleting_file(workspace: Workspace, store: str, collection: str | None) -> list[Edit]:
-    return [Delete(_whole(workspace, store, collection))]
-
-
-def renaming_file(workspace: Workspace, store: str, collection: str | None, name: str) -> list[Edit]:
-    """The new one is made first, so that a crash between the two loses nothing."""
-    whole = _whole(workspace, store, collection)
-    renamed = format_named(whole.format).renamed(whole, name)
-    return [] if renamed.id == whole.id else [Restore(renamed), Delete(whole)]
-
-
-def making_file(workspace: Workspace, location: str, text: str) -> Create | None:
-    """None unless the path is free, lies in a source, and has a name that some format lets the user make."""
-    path = Path(location)
-    if is_url(location) or path.exists() or not any(path.is_relative_to(s.location) for s in workspace.sources.all()):
-        return None
-    willing = next((each for each in all_formats().values() if each.name_fault(path) is None), None)
-    # Failing that, the format of its neighbours can say what is wrong with the name.
-    beside = (store.format for store in workspace.catalog.states() if Path(store.location).parent == path.parent)
-    offering = (name for name in beside if format_named(name).file_offers([], [location]))
-    name = willing.name if willing else next(offering, None)
-    return Create(store=location, format=name, text=text, is_file=True) if name else None
-
-
-def in_folder(request: Create) -> Create:
-    """A request that names a folder and a key, as one for the file itself."""
-    name = (request.key or "").strip()
-    path = Path(request.store, name if "." in name else f"{name}.md")
-    if not name or ".." in path.parts or Path(name).is_absolute() or ("/" in name and not name.startswith(".")):
-        raise InvalidEditError("give the file a name, without a folder")
-    return Create(store=str(path), format=request.format, text=request.text, is_file=True)
+def collection_named(workspace: Workspace, store: str, name: str | None, user: str | None) -> CollectionSummary:
+    """By its name or title, and its user. With neither, the store's only session."""
+    groups = collections_of(workspace.index, store)
+    found = [group for group in groups if name in (None, group.name, group.title)]
+    if user is not None and (name is None or any(group.user for group in found)):
+        found = [group for group in found if group.user == user] or ([] if any(g.user for g in groups) else found)
+    for narrower in (lambda group: group.name == name, lambda group: group.shape is Shape.CONVERSATION):
+        found = list(filter(narrower, found)) or found
+    if len(found) != 1:
+        listed = ", ".join(group.name for group in (found or groups)[:20]) or "none"
+        problem = f"name one collection of {store}" if found else f"{store} has no such collection"
+        raise NotFoundError(f"{problem}; it has: {listed}")
+    return found[0]

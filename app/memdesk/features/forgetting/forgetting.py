@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
-from memdesk.features.forgetting import own_files as forgetting_copies
+from dataclasses import replace
+
+from memdesk.features.feature import Feature
+from memdesk.features.forgetting import own_files
 from memdesk.features.forgetting.stores import StoreForgetter, mention
-from memdesk.model.errors import InvalidEditError
+from memdesk.model.errors import InvalidEditError, NotForgottenError
 from memdesk.model.progress import Progress, Report, unreported
-from memdesk.model.review import Choice
 from memdesk.storage.finding import FORGOTTEN, TextFinder
+from memdesk.workspace.planning import new_plan
+from memdesk.workspace.plans import Plan, PlanLine
 from memdesk.workspace.workspace import Workspace
 
 _SHORTEST = 4
+
+
+class ForgettingFeature(Feature):
+    def plan(self, text: str) -> Plan:
+        """Every place that holds the text: in the stores, the history, the snapshots and Memdesk's other files."""
+        lines = _places(self._workspace, _finder_for(text), self._report)
+        return replace(new_plan("Forget permanently", lines), forgets=text)
 
 
 def _finder_for(text: str) -> TextFinder:
@@ -19,27 +30,28 @@ def _finder_for(text: str) -> TextFinder:
     return TextFinder(text)
 
 
-def places(workspace: Workspace, text: str, report: Report) -> list[Choice]:
-    """In the stores: records, headings and front matter, other lines, and what cannot be changed."""
-    return StoreForgetter(workspace, _finder_for(text), report).places()
+def _places(workspace: Workspace, finder: TextFinder, report: Report) -> list[PlanLine]:
+    in_history = workspace.history_holding(finder.text)
+    return [
+        *StoreForgetter(workspace, finder, report).places(),
+        *([mention("The history", "It holds the text, or a part of it")] if in_history else []),
+        *own_files.places(workspace, finder, report),
+    ]
 
 
-def own_places(workspace: Workspace, text: str, report: Report) -> list[Choice]:
-    """In Memdesk's own folder: the history, the snapshots and other copies."""
-    found = forgetting_copies.places(workspace, _finder_for(text), report)
-    if workspace.history_holding(text):
-        found.insert(0, mention("The history", "It holds the text, or a part of it"))
-    return found
-
-
-def forget(workspace: Workspace, text: str, report: Report = unreported) -> list[str]:
-    """Returns where it could not."""
+def forget(workspace: Workspace, text: str, report: Report = unreported) -> None:
+    """Raises NotForgottenError, after doing all that it can, if the text is or may be left somewhere."""
     finder = _finder_for(text)
-    behind = workspace.refresh(report)  # the index says where to look, and may be unfinished
-    left = [f"{store} is still being indexed by another Memdesk process; forget again" for store in behind]
-    stores = StoreForgetter(workspace, finder, report)
-    stores.change()
-    left += forgetting_copies.forget(workspace, finder, report)
-    left += stores.left()
-    report(Progress("Clearing the history"))
-    return left + workspace.purge(text, stores.changes)
+    try:
+        behind = workspace.refresh(report)  # the index says where to look, and may be unfinished
+        left = [f"{store} is still being indexed by another Memdesk process; forget again" for store in behind]
+        stores = StoreForgetter(workspace, finder, report)
+        stores.change()
+        left += own_files.forget(workspace, finder, report)
+        left += stores.left()
+        report(Progress("Clearing the history"))
+        left += workspace.purge(text, stores.changes)
+    finally:
+        workspace.wake_watcher(resume=True)
+    if left:
+        raise NotForgottenError(left)

@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from memdesk.features import snapshots
-from memdesk.features.archive.exporting import reader_of, scratch
+from memdesk.features.archive.bundling import reader_of, scratch
 from memdesk.features.forgetting.stores import mention, why_unsearched
+from memdesk.features.snapshots import snapshot_paths
 from memdesk.formats.format import Medium
 from memdesk.history.notices import DAMAGED_VALUES
 from memdesk.model.errors import MemdeskError, StoreError
 from memdesk.model.progress import Progress, Report
-from memdesk.model.review import Choice
 from memdesk.model.stores import is_url
 from memdesk.model.values import Fields
 from memdesk.storage.bundles import pack, unpack
@@ -23,13 +22,14 @@ from memdesk.storage.copies import change_file, database_values
 from memdesk.storage.files.swap import TEMPORARY_PREFIX
 from memdesk.storage.finding import TextFinder
 from memdesk.workspace.log import log_path
+from memdesk.workspace.plans import PlanLine
 from memdesk.workspace.workspace import Workspace
 
 # What in the folder is dealt with by other means: the history, the caches, the snapshots and the stores.
 _NOT_PLAIN_FILES = ("history.db", "index.db", "vectors-", "snapshots", "copies-", "sessions")
 
 
-def places(workspace: Workspace, finder: TextFinder, report: Report) -> list[Choice]:
+def places(workspace: Workspace, finder: TextFinder, report: Report) -> list[PlanLine]:
     found = []
     for path in _snapshots(workspace, report):
         try:
@@ -44,14 +44,14 @@ def places(workspace: Workspace, finder: TextFinder, report: Report) -> list[Cho
 
 
 def forget(workspace: Workspace, finder: TextFinder, report: Report) -> list[str]:
-    """Returns where it could not."""
+    """Take the text out of Memdesk's own files. Returns a sentence for each place where it stays."""
     home, left = workspace.home, []
     copies = workspace.pinned_sessions.forget(lambda path: _may_hold(path, finder), finder.replace_in_json)
     left += [f"{path}, a pinned session's copy, holds it for as long as the original does" for path in copies]
     for path in _snapshots(workspace, report):
         left += _forget_in_snapshot(workspace, path, finder)
     for path in (home / "kept").glob("*"):
-        with suppress(OSError):  # the last look names it
+        with suppress(OSError):  # `_plain_holders` reports the file
             _forget_in_kept(path, finder)
     # A log quotes clipped labels, and nothing depends on it.
     in_labels = TextFinder(finder.text, shortest_clip=4)
@@ -73,11 +73,11 @@ def _may_hold(path: Path, finder: TextFinder) -> bool:
     try:
         return path.is_file() and finder.is_in_file(path)
     except (StoreError, OSError):
-        return False  # the last look names it
+        return False  # `_plain_holders` reports the file
 
 
 def _plain_holders(workspace: Workspace, finder: TextFinder) -> Iterator[tuple[Path, str]]:
-    """A look at every other file in the folder, whatever put it there."""
+    """Every other file in Memdesk's folder that holds the text or may hold it, with the reason."""
     for top in sorted(workspace.home.iterdir()):
         if top.name.startswith(_NOT_PLAIN_FILES):
             continue
@@ -94,7 +94,7 @@ def _plain_holders(workspace: Workspace, finder: TextFinder) -> Iterator[tuple[P
 
 
 def _forget_in_kept(path: Path, finder: TextFinder) -> None:
-    """It may be half of a write, and end inside the text."""
+    """A kept file may be half of a write, so it may end in the middle of the text."""
     data = path.read_bytes()
     if (shortened := finder.without_cut_end(data)) != data:
         path.write_bytes(shortened)
@@ -108,7 +108,7 @@ def _forget_in_kept(path: Path, finder: TextFinder) -> None:
 
 
 def _snapshots(workspace: Workspace, report: Report) -> Iterator[Path]:
-    paths = snapshots.paths(workspace)
+    paths = snapshot_paths(workspace)
     for done, path in enumerate(paths):
         report(Progress("Searching the snapshots", done, len(paths)))
         yield path

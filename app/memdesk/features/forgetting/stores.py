@@ -10,8 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from memdesk.features.archive.exporting import scratch
-from memdesk.features.correcting import correcting as fixing
+from memdesk.features.archive.bundling import scratch
 from memdesk.formats.format import Medium
 from memdesk.formats.markdown.blocks import front_matter_end
 from memdesk.frameworks.all import all_formats, format_named
@@ -22,12 +21,14 @@ from memdesk.model.changes import Change, Step
 from memdesk.model.errors import InvalidEditError, MemdeskError, StoreError
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Kind, Record, Shape, digest
-from memdesk.model.review import Choice, Repair
+from memdesk.model.review import Repair
 from memdesk.model.stores import Store, is_url, short_name
 from memdesk.model.values import same
 from memdesk.storage.copies import changed_bytes, compact, copy_database, database_values
 from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.finding import FORGOTTEN, TextFinder
+from memdesk.workspace.planning import commit_plan, line_for
+from memdesk.workspace.plans import Plan, PlanLine
 from memdesk.workspace.workspace import Workspace
 from memdesk.writing.transaction import bytes_step
 
@@ -36,10 +37,10 @@ _BARE_VALUE = re.compile(rf"([\w-]+: +)({re.escape(FORGOTTEN)}.*)")
 _END_LETTERS = 16
 
 
-def mention(title: str, remark: str) -> Choice:
-    """A line of the preview for a place that is no record."""
+def mention(title: str, remark: str) -> PlanLine:
+    """A line of the plan for a place that is no record."""
     shown = Record(id=digest(title), kind=Kind.DOCUMENT, format="", store="", collection="", title=title, text=remark)
-    return Choice(title, remark, Step(shown, shown), None, ticked=False)
+    return PlanLine(Step(shown, shown), remark)
 
 
 class StoreForgetter:
@@ -52,17 +53,17 @@ class StoreForgetter:
         length = min(_END_LETTERS, (len(finder.text) + 1) // 2)
         self._ends = [TextFinder(finder.text[:length]), TextFinder(finder.text[-length:])]
 
-    def places(self) -> list[Choice]:
+    def places(self) -> list[PlanLine]:
         records, found = self._records(), []
         for store in self._stores("Searching the stores"):
-            choices = [*records[store.location], *self._headings(store)]
-            if not choices:
-                choices = self._other_lines(store)
-            found += choices or [mention(short_name(store.location), why) for why in self._causes(store, clear=False)]
+            lines = [*records[store.location], *self._headings(store)]
+            if not lines:
+                lines = self._other_lines(store)
+            found += lines or [mention(short_name(store.location), why) for why in self._causes(store, clear=False)]
         return found + [mention(short_name(path), why) for path, why in self._files_beside()]
 
     def change(self) -> None:
-        """Records go first and each by itself, so that their tags follow them."""
+        """Change the records one by one before changing whole files, so that tags follow their records."""
         records = self._records()
         for store in self._stores("Changing the stores"):
             self._apply(store, records[store.location])
@@ -87,19 +88,19 @@ class StoreForgetter:
             self._report(Progress(label, done, len(stores)))
             yield store
 
-    def _records(self) -> defaultdict[str, list[Choice]]:
+    def _records(self) -> defaultdict[str, list[PlanLine]]:
         found = defaultdict(list)
         for record in whose_json(self._workspace.index, self._finder.is_in, self._report, "Searching"):
             fields = self._finder.replace_in_json(record.fields)
             if self._finder.is_in(record.text) or not same(fields, record.fields):
-                found[record.store].append(fixing.choice_for(record, fields, short_name(record.store)))
+                found[record.store].append(line_for(record, fields, short_name(record.store)))
         return found
 
     def _may_change(self, store: Store) -> bool:
         return store.format in all_formats() and not (store.problem or format_named(store.format).read_only)
 
-    def _headings(self, store: Store) -> list[Choice]:
-        """Each text that holds it outside its records, as a whole."""
+    def _headings(self, store: Store) -> list[PlanLine]:
+        """Plan rewriting each Markdown file that holds the text outside its records, such as in a heading."""
         texts = [group for group in collections_of(self._workspace.index, store.location) if group.shape is Shape.TEXT]
         found = []
         if texts and self._may_change(store):
@@ -111,7 +112,7 @@ class StoreForgetter:
                     if self._finder.count(whole.text) > sum(map(self._finder.count, own)):
                         fields = document.format.with_text(whole, self._replace_in_markdown(whole.fields["text"]))
                         remark = f"A heading, the front matter or several notes · {short_name(store.location)}"
-                        found.append(fixing.choice_for(whole, fields, remark))
+                        found.append(line_for(whole, fields, remark))
         return found
 
     def _replace_in_markdown(self, text: str) -> str:
@@ -121,8 +122,8 @@ class StoreForgetter:
                 rows[number] = bare[1] + json.dumps(bare[2], ensure_ascii=False)
         return "\n".join(rows)
 
-    def _other_lines(self, store: Store) -> list[Choice]:
-        """What holds it in a file and is no record, such as a broken line. The records must read as before."""
+    def _other_lines(self, store: Store) -> list[PlanLine]:
+        """Plan changing the parts of a file that are no record, such as a broken line. No record may change."""
         if not self._may_change(store) or format_named(store.format).medium is not Medium.FILE:
             return []
         store_format, path = format_named(store.format), Path(store.location)
@@ -136,15 +137,15 @@ class StoreForgetter:
                 file.load(new := changed_bytes(path, old, self._finder.replace_in_json))
                 if new != old and [record.content for record in store_format.parse(file).records()] == before:
                     repair = Repair(store.location, store.format, hashlib.sha256(old).hexdigest(), new)
-                    return [Choice(short_name(store.location), "Outside its records", bytes_step(repair, old), repair)]
+                    return [PlanLine(bytes_step(repair, old), "Outside its records", repair, ticked=True)]
         return []
 
-    def _apply(self, store: Store, choices: Sequence[Choice]) -> None:
-        if choices:
+    def _apply(self, store: Store, lines: Sequence[PlanLine]) -> None:
+        if lines:
             self._had_it.add(store.location)
-        edits = [choice for choice in choices if choice.edit]
+        edits = [line for line in lines if line.edit]
         try:
-            if edits and (change := fixing.apply(self._workspace, edits, "Forget")):
+            if edits and (change := commit_plan(self._workspace, Plan("Forget", tuple(edits), "Forget"))):
                 self.changes.append(change)
         except MemdeskError as error:
             self._failures[store.location] = self._finder.replace(str(error))
@@ -153,7 +154,7 @@ class StoreForgetter:
                 self._apply(store, edits[len(edits) // 2 :])
 
     def _causes(self, store: Store, *, clear: bool) -> list[str]:
-        """Why the store holds it or may, each reading on from the store's name."""
+        """Why the store holds the text or may hold it. Each reason completes a sentence after the store's name."""
         causes = ["has it in its path; rename it"] if self._finder.is_in(store.location) else []
         path = Path(store.location)
         if is_url(store.location):
@@ -168,7 +169,8 @@ class StoreForgetter:
             if store.format in all_formats() and format_named(store.format).medium is Medium.DATABASE:
                 causes += self._causes_in_database(store, clear)
             elif self._finder.is_in_file(path):
-                causes.append(f"still holds it: it {store.read_only or store.problem or 'is in a key or a name'}")
+                why = store.read_only or store.problem or "is in a key or a name, or in another encoding"
+                causes.append(f"still holds it: it {why}")
         except (StoreError, OSError) as error:
             causes.append(f"could not be searched: {why_unsearched(error)}")
         return causes

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import groupby, takewhile
 from pathlib import Path
 
-from memdesk.features import schedules as upkeep
+from memdesk.features.expiry import ExpiryFeature
 from memdesk.features.review.conflicts import conflicts
 from memdesk.features.review.duplicates import duplicates, signature
 from memdesk.formats.format import Medium
@@ -29,22 +29,22 @@ from memdesk.workspace.workspace import Workspace
 
 # Starts the key of a finding that a format made by its own rules.
 FLAW = "flaw-"
-_COPIED = (Kind.FACT, Kind.NOTE, Kind.ENTRY, Kind.EPISODE, Kind.STRATEGY, Kind.DOCUMENT, Kind.CONTEXT)
+_CHECKED_FOR_DUPLICATES = (Kind.FACT, Kind.NOTE, Kind.ENTRY, Kind.EPISODE, Kind.STRATEGY, Kind.DOCUMENT, Kind.CONTEXT)
 
 
 def findings(workspace: Workspace, report: Report = unreported) -> list[Finding]:
-    """By check, and largest first; without those that the user dismissed."""
+    """The findings that the user has not dismissed, sorted by check and then largest first."""
     with without_collecting():
         records = curated(workspace.index, report)
         own = [r for r in records if not (r.notice and r.kind is not Kind.DISCOVERY) and not _is_placeholder(r)]
         report(Progress("Comparing"))
         found = [
-            *_duplicates([record for record in own if record.kind in _COPIED]),
+            *_duplicates([record for record in own if record.kind in _CHECKED_FOR_DUPLICATES]),
             *_conflicts([record for record in own if record.kind is not Kind.INSIGHT]),
             *_secrets(workspace, report),
             *_expired(workspace),
             *_unseen(workspace, records),
-            *_unpaired(workspace, report),
+            *_unpaired_tool_messages(workspace, report),
             *_damaged_files(workspace, report),
         ]
     dismissed, order = workspace.tags.dismissed(), list(Check)
@@ -56,7 +56,7 @@ def _is_placeholder(record: Record) -> bool:
 
 
 def _finding(check: Check, records: Sequence[Record], reason: str, fix: str = "", about: Iterable[str] = ()) -> Finding:
-    """`about` names it for a dismissal; by default its records do."""
+    """Its key, which a dismissal remembers, is made from `about`, or else from the records' content."""
     key = digest(check, records[0].store, *sorted(about or (record.content for record in records)))
     return Finding(check, records[0].store, tuple(record.id for record in records), masked(reason), key, fix)
 
@@ -94,12 +94,13 @@ def _secrets(workspace: Workspace, report: Report) -> Iterator[Finding]:
     for (store, secret), records in holders.items():
         reason = f"{secret.kind} of {len(secret.text)} characters in {short_name(store)}"
         fix = "" if is_read_only(records[0].format) else f"Replace it with {MASK}"
-        reason += "" if fix else ", which is read-only. Revoke it, or delete that file"
+        if not fix:
+            reason += ", which is read-only. Revoke it, or delete that file"
         yield _finding(Check.SECRET, records, reason, fix, [digest(secret.text)])
 
 
 def _expired(workspace: Workspace) -> Iterator[Finding]:
-    found = sorted((each.record for each in upkeep.expired(workspace)), key=lambda record: record.store)
+    found = sorted(ExpiryFeature(workspace).expired(), key=lambda record: record.store)
     for _, group in groupby(found, lambda record: record.store):
         records = list(group)
         reason = (
@@ -116,10 +117,10 @@ def _unseen(workspace: Workspace, records: Sequence[Record]) -> Iterator[Finding
         if group[0].kind in (Kind.EPISODE, Kind.STRATEGY) and (stale := [r for r in group if r.notice]):
             yield _finding(Check.UNSEEN, stale, stale[0].notice, "Delete them")
         elif group[0].kind in (Kind.NOTE, Kind.CONTEXT):
-            yield from _past_the_cut(workspace, store, name, sorted(group, key=lambda record: record.position))
+            yield from _notes_not_given(workspace, store, name, sorted(group, key=lambda record: record.position))
 
 
-def _past_the_cut(workspace: Workspace, store: str, name: str, notes: Sequence[Record]) -> Iterator[Finding]:
+def _notes_not_given(workspace: Workspace, store: str, name: str, notes: Sequence[Record]) -> Iterator[Finding]:
     question = Question(collection=name, chosen=workspace.settings.preview_options(store))
     with suppress(MemdeskError), format_named(notes[0].format).open(store) as document:
         spans = document.unseen_lines(question, whole.text) if (whole := document.whole(name)) else []
@@ -129,14 +130,14 @@ def _past_the_cut(workspace: Workspace, store: str, name: str, notes: Sequence[R
             given = {note.extra["section"] for note in notes if note.id not in hidden}
             lost = [note for note in lost if note.extra["section"] in given]
         crowded = {note.extra["section"] for note in lost}
-        if fillers := [note for note in notes if _is_placeholder(note) and note.extra["section"] in crowded]:
+        if placeholders := [note for note in notes if _is_placeholder(note) and note.extra["section"] in crowded]:
             reason = f"Template placeholders take the places of notes such as {_quoted(lost[0], 60)}"
-            yield _finding(Check.UNSEEN, fillers, reason, "Delete the placeholders")
+            yield _finding(Check.UNSEEN, placeholders, reason, "Delete the placeholders")
         if lost:
             yield _finding(Check.UNSEEN, lost, f"The agent is not given these lines of {name}: {hidden[lost[0].id]}")
 
 
-def _unpaired(workspace: Workspace, report: Report) -> Iterator[Finding]:
+def _unpaired_tool_messages(workspace: Workspace, report: Report) -> Iterator[Finding]:
     sessions: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for record in tool_messages(workspace.index, report):
         if not is_read_only(record.format):  # its agent mends an interrupted turn by itself
@@ -185,7 +186,7 @@ def _as_finding(store: str, flaw: Flaw) -> Finding:
 
 
 def repair_of(store: str, format_name: str) -> tuple[list[str], Repair | None, bytes]:
-    """The causes, the repair, and the bytes that it replaces."""
+    """What is wrong with a file, the repair for it, and the bytes that the repair replaces."""
     with suppress(MemdeskError, ValueError):
         store_format = format_named(format_name)
         if store_format.medium is Medium.FILE and not store_format.read_only:

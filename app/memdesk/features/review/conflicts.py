@@ -43,7 +43,7 @@ class Claim(NamedTuple):
 
 
 def conflicts(records: Sequence[Record]) -> list[list[Claim]]:
-    """One user's claims stand against their own, and against those that are no one's."""
+    """Groups of claims that disagree. A user's claims are compared with each other and with those of no user."""
     stored = [claim for record in records if record.kind is Kind.DISCOVERY for claim in _of_discovery(record)]
     names = sorted({*_PROPERTIES.split("|"), *(claim.about[1] for claim in stored if len(claim.about[1]) > 3)}, key=len)
     options = "|".join("[ _-]?".join(map(re.escape, name.split())) for name in names[::-1][:500])
@@ -55,11 +55,15 @@ def conflicts(records: Sequence[Record]) -> list[list[Claim]]:
 
     found = []
     for claims in groups.values():
-        for user in sorted({claim.record.user or "" for claim in claims} - {""}) or [""] if claims[1:] else ():
+        if len(claims) < 2:
+            continue
+        users = sorted({claim.record.user for claim in claims if claim.record.user})
+        for user in users or [""]:
             group = [claim for claim in claims if claim.record.user in (None, user)]
             values = list({str(claim.value): claim.value for claim in group}.values())[:_MOST_COMPARED]
             differ = any(_differ(a, b) for a, b in combinations(values, 2))
-            found += [group] if differ and len({claim.record.id for claim in group}) > 1 else []
+            if differ and len({claim.record.id for claim in group}) > 1:
+                found.append(group)
     return found
 
 
@@ -89,7 +93,7 @@ def _of_discovery(record: Record) -> Iterator[Claim]:
 
 def _of_text(record: Record, named: re.Pattern[str], spellings: Mapping[str, str]) -> Iterator[Claim]:
     text = said_in(record)[:4000]
-    # An answer means what its question makes of it, and a value what its key does.
+    # Claims are compared only under the same question (in an episode) or the same key (in an entry).
     under = record.title if record.kind in (Kind.ENTRY, Kind.EPISODE) else record.extra.get("subject", "")
     for sentence in map(in_one_order, sentences(text)):
         undated = _DATE.sub(lambda date: " " * len(date[0]), sentence)
@@ -102,7 +106,7 @@ def _of_text(record: Record, named: re.Pattern[str], spellings: Mapping[str, str
             apart = [*map(str, conditions), *_DATE.findall(sentence), *_QUALIFIER.findall(sentence.lower())]
             yield Claim((subjects[0], name, _methods(sentence), " ".join(apart)), values[0], record)
         elif last := _stated(sentence, values or every):
-            # Any field: two sentences that differ only in their last measured value.
+            # Outside chemistry: two sentences conflict if they differ only in their last measured value.
             rest = sentence[last.end :].lstrip().removeprefix(last.unit)
             if (said := signature(f"{sentence[: last.start]} {rest}")).count(" ") > 0:
                 yield Claim((said, "", last.base, under), last, record)

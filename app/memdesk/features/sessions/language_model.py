@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from memdesk.model.errors import MemdeskError
-from memdesk.model.insights import Endpoint
 from memdesk.model.records import Part, Record, clip
+from memdesk.model.summaries import Endpoint
 from memdesk.model.values import Fields, object_in, printable, shown, value_at
 
 KEY_VARIABLE = "MEMDESK_MODEL_KEY"

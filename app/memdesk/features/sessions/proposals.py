@@ -9,9 +9,9 @@ from itertools import islice
 from memdesk.features.sessions.language_model import ask, portions
 from memdesk.index.folding import fold
 from memdesk.model.errors import MemdeskError
-from memdesk.model.insights import Endpoint, Proposal
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Part, Record, clip
+from memdesk.model.summaries import Endpoint, Proposal
 from memdesk.model.values import object_in, printable
 from memdesk.text.sentences import sentences
 
@@ -33,7 +33,7 @@ _TASK = (
 def proposals_from(
     session: Sequence[Record], known: Iterable[str], endpoint: Endpoint, report: Report
 ) -> list[Proposal]:
-    """Without those that the `known` texts already say."""
+    """Propose facts from the session, leaving out those that the `known` texts already hold."""
     found = _by_model(session, endpoint, report) if endpoint.url else _extracted(session)
     saved = fold("\n".join(known))
     distinct = {fold(proposal.text).rstrip("."): proposal for proposal in found}
@@ -43,7 +43,9 @@ def proposals_from(
 def _extracted(session: Sequence[Record]) -> Iterator[Proposal]:
     """What the user says of themselves, and any statement of a measured value."""
     for record in session:
-        for sentence in sentences(record.text[:20_000]) if record.part is Part.PLAIN else ():
+        if record.part is not Part.PLAIN:
+            continue
+        for sentence in sentences(record.text[:20_000]):
             is_worth = MEASURE.search(sentence) or (record.role == "user" and STANDING.search(sentence))
             if is_worth and 15 < len(sentence) < 400 and not sentence.endswith(("?", "？", ":", "|")):
                 text = re.sub(r"^(?:please )?remember(?: that|:|,) *", "", sentence, flags=re.I)

@@ -13,9 +13,9 @@ from memdesk.features.sessions.proposals import MEASURE, STANDING
 from memdesk.formats.chat.messages import SUMMARY_OPENING
 from memdesk.model.companions import exchanges
 from memdesk.model.errors import InvalidEditError
-from memdesk.model.insights import Endpoint, Summary
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Part, Record, clip
+from memdesk.model.summaries import Endpoint, Summary
 from memdesk.text.sentences import sentences, terms
 
 PIN_COUNT, RECENT_COUNT = 2, 5
@@ -30,7 +30,7 @@ _TASK = (
 
 
 def middle_of(session: Sequence[Record], pin_count: int, recent_count: int) -> list[Record]:
-    """Both ends grow until no tool call is parted from its result, and no reasoning from what it led to."""
+    """The messages to summarise. A tool call is never parted from its result, nor reasoning from its answer."""
     records = [record for record in session if record.position >= 0]  # lauren-ai's summary is no message
     starts = [n for n, record in enumerate(records) if not record.extra.get("joins_previous")] + [len(records)]
     numbers = {record.id: number for number, record in enumerate(records)}
@@ -90,7 +90,7 @@ def _emphasis(text: str) -> int:
 
 
 def _gist(turn: Sequence[Record]) -> str:
-    """A question stays with its answer, and a tool call with its result."""
+    """The key sentences of one turn: a question with its answer, and each tool call with its result."""
     lines = []
     for first, *results in exchanges(turn):
         if results:

@@ -1,22 +1,23 @@
-"""What every part of the window shares: the workers, the latest overview, and the unsaved edits."""
+"""What every part of the window shares: the workers, the latest overview, the actions and the unsaved edits."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from PySide6.QtCore import QElapsedTimer, QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
+from memdesk.gui.client.actions import Actions
 from memdesk.gui.client.drafts import Drafts
+from memdesk.gui.client.edits import Edits
+from memdesk.gui.client.navigation import Navigation
 from memdesk.gui.client.worker_process import WorkerProcess
+from memdesk.gui.widgets.layout_settings import layout_settings
 from memdesk.model.errors import MemdeskError
 from memdesk.model.events import Event, WatchState
 from memdesk.model.progress import Progress
 from memdesk.views.pages import Overview
-
-if TYPE_CHECKING:
-    from memdesk.worker.jobs import Jobs
-    from memdesk.worker.reads import Reads
-    from memdesk.worker.writes import Writes
+from memdesk.worker.wire import Role
 
 # A busy agent would otherwise have every answer superseded before it arrives.
 _SHORTEST_REFRESH_MS = 60
@@ -27,49 +28,78 @@ class Client(QObject):
     overview_changed = Signal(object)
     state_changed = Signal(object)
     embedded = Signal()  # search by meaning has caught up
-    failed = Signal(object)
+    theme_changed = Signal()
+    closing = Signal()
 
-    def __init__(self, home: str, parent: QObject) -> None:
-        super().__init__(parent)
-        self.reads: WorkerProcess[Reads] = WorkerProcess("reads", home, self)
-        self.writes: WorkerProcess[Writes] = WorkerProcess("writes", home, self)
-        self.jobs: WorkerProcess[Jobs] = WorkerProcess("jobs", home, self, on_demand=True)
-        self.jobs.failed.connect(self.failed)
-        # Its own process, so that cancelling a dialog's job does not end the checks.
-        self.checks: WorkerProcess[Jobs] = WorkerProcess("jobs", home, self, on_demand=True)
-        self.meaning: WorkerProcess[Reads] = WorkerProcess("meaning", home, self, on_demand=True)
-        self.meaning.told.connect(self._on_embedding)
-        self.embedding: Progress | MemdeskError | None = None  # None once it has caught up
+    def __init__(self, home: Path, dialog_parent: QWidget) -> None:
+        super().__init__(dialog_parent)
+        self.home, self.dialog_parent = home, dialog_parent
+        self.layout_settings = layout_settings(home, self)
+        self.reads = WorkerProcess(Role.READS, str(home), self)
+        self.writes = WorkerProcess(Role.WRITES, str(home), self)
+        self.jobs = WorkerProcess(Role.JOBS, str(home), self, on_demand=True)
+        # For work of minutes, such as the checks, which a dialog's job must not wait for.
+        self.long_jobs = WorkerProcess(Role.JOBS, str(home), self, on_demand=True)
+        self.meaning = WorkerProcess(Role.MEANING, str(home), self, on_demand=True)
         self.drafts = Drafts(self.writes, self)
+        self.navigation = Navigation(self)
+        self.actions = Actions(self)
+        self.edits = Edits(self.writes, self.drafts, self.navigation, dialog_parent)
         self.overview: Overview | None = None
         self.state = WatchState()
+        self.embedding: Progress | MemdeskError | None = None  # None once it has caught up
         self._behind = False
         self._since_refresh = QElapsedTimer()
         self._pause = QTimer(self, singleShot=True, interval=_SHORTEST_REFRESH_MS)
         self._pause.timeout.connect(self._catch_up)
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._refresh_now)
+        self.meaning.told.connect(self._on_embedding)
         self.writes.told.connect(self._on_event)
-        self.writes.failed.connect(self.failed)
-        self.reads.failed.connect(self.failed)
-        self.reads.ask(lambda reads: reads.drafts(), self.drafts.adopt, self._unless_starting)
-        self.refresh()
+        self.writes.index_changed.connect(self.refresh)
+        self.edits.answered.connect(self.refresh)
+        for worker in (self.reads, self.writes, self.jobs):
+            worker.failed.connect(self.edits.report)
+        self.reads.ask(lambda api: api.drafts.all(), self.drafts.adopt, self._unless_starting)
+        self._refresh_now()
 
     @property
     def busy(self) -> bool:
-        asked = self.reads.busy or self.writes.busy or self.jobs.busy or self.checks.busy or self.meaning.busy
+        asked = any(worker.busy for worker in (self.reads, self.writes, self.jobs, self.long_jobs, self.meaning))
         return asked or self._behind or not self.state.ready or bool(self.state.work)
 
+    @property
+    def theme(self) -> str:
+        return str(self.layout_settings.value("theme", "System"))
+
+    def set_theme(self, choice: str) -> None:
+        self.layout_settings.setValue("theme", choice)
+        self.theme_changed.emit()
+
     def refresh(self) -> None:
+        """Ask again for all that is on screen. Calls that come together count as one."""
+        self._behind = True
+        self._soon.start()
+
+    def _refresh_now(self) -> None:
         self._behind = False
+        self._soon.stop()
         self._pause.start(_SHORTEST_REFRESH_MS)
         self._since_refresh.start()
-        self.reads.ask(lambda reads: reads.overview(), self._on_overview, self._unless_starting, channel="overview")
+        self.reads.ask(lambda api: api.overview.current(), self._on_overview, self._unless_starting, channel="overview")
         self.stale.emit()
 
+    def look_now(self, *, resume: bool = False) -> None:
+        """Have the watcher look at every source. With `resume`, it also takes up cancelled indexing."""
+        if self.overview:
+            self.writes.ask(lambda api: api.sources.look_now(resume=resume))
+
     def close(self) -> None:
+        self.closing.emit()
         self.drafts.keep()
-        for worker in (self.reads, self.writes, self.jobs, self.checks, self.meaning):
+        for worker in (self.reads, self.writes, self.jobs, self.long_jobs, self.meaning):
             worker.finish()
-        for each in (self.jobs, self.checks, self.meaning):
+        for each in (self.jobs, self.long_jobs, self.meaning):
             each.kill()
         for worker in (self.reads, self.writes):
             worker.wait()
@@ -77,7 +107,7 @@ class Client(QObject):
     def _unless_starting(self, error: MemdeskError) -> None:
         """A failure to start comes as the state, which the window shows in place of its panes."""
         if self.overview:
-            self.failed.emit(error)
+            self.edits.report(error)
         else:
             self._on_event(WatchState(failure=str(error)))
 
@@ -107,4 +137,4 @@ class Client(QObject):
             # A list that takes long to sort is asked for less often, so that the worker has time for the user.
             self._pause.start(max(_SHORTEST_REFRESH_MS, min(1500, self._since_refresh.elapsed() // 2)))
         elif self._behind:
-            self.refresh()
+            self._refresh_now()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -11,16 +10,13 @@ from memdesk.gui.client.worker_process import WorkerProcess
 from memdesk.model.changes import Draft
 from memdesk.model.records import Record
 
-if TYPE_CHECKING:
-    from memdesk.worker.writes import Writes
-
 _KEEP_AFTER_MS = 300
 
 
 class Drafts(QObject):
     changed = Signal()
 
-    def __init__(self, writes: WorkerProcess[Writes], parent: QObject) -> None:
+    def __init__(self, writes: WorkerProcess, parent: QObject) -> None:
         super().__init__(parent)
         self._writes = writes
         self._drafts: dict[str, Draft] = {}
@@ -67,5 +63,7 @@ class Drafts(QObject):
             self._keep_one(self._unkept.pop())
 
     def _keep_one(self, record_id: str) -> None:
-        draft = self._drafts.get(record_id)
-        self._writes.ask(lambda writes: writes.keep_draft(draft) if draft else writes.drop_draft(record_id))
+        if draft := self._drafts.get(record_id):
+            self._writes.ask(lambda api: api.drafts.keep(draft))
+        else:
+            self._writes.ask(lambda api: api.drafts.drop(record_id))

@@ -1,72 +1,72 @@
-"""A dialog that previews the result of a long job. Closing it cancels the job."""
+"""A dialog that shows the result of a long job. Closing it cancels the job."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtWidgets import QCheckBox, QWidget
 from shiboken6 import isValid
 
-from memdesk.gui.client.edits import Edits
-from memdesk.gui.widgets import wording
+from memdesk.gui.client.client import Client
+from memdesk.gui.client.worker_process import WorkerProcess
 from memdesk.gui.widgets.basics import ProgressLine
 from memdesk.gui.widgets.dialog import Dialog
 from memdesk.model.changes import Change
 from memdesk.model.errors import MemdeskError
-from memdesk.model.insights import Endpoint
 from memdesk.model.progress import Progress
 
 if TYPE_CHECKING:
-    from memdesk.worker.jobs import Jobs
-    from memdesk.worker.writes import Writes
+    from memdesk.worker.api import Api
 
 T = TypeVar("T")
 
 
 class JobDialog(Dialog):
-    def __init__(self, parent: QWidget, title: str, operations: Edits) -> None:
-        super().__init__(parent, title)
-        self._operations, self._client = operations, operations.client
+    def __init__(self, client: Client, title: str) -> None:
+        super().__init__(client.dialog_parent, title)
+        self._client = client
+        self._channel = f"dialog {id(self)}"
         self.progress = ProgressLine()
-        self._client.jobs.told.connect(self.progress.show_progress)
         self.finished.connect(self.cancel)
 
-    def run(self, job: Callable[[Jobs], T], done: Callable[[T], object]) -> None:
-        def answered(result: T) -> None:
-            self.progress.hide()
-            done(result)
-
+    def run(self, job: Callable[[Api], T], done: Callable[[T], object]) -> None:
+        """Run a job, in place of any that this dialog is still waiting for."""
         self.cancel()
         self.problem.hide()
-        self.show_progress(Progress("Working"))
-        self._client.jobs.ask(job, answered, self.refuse, channel="dialog", owner=self)
+        self.ask(self._client.jobs, job, done)
 
-    def rehearse(
+    def ask(
         self,
-        question: Callable[[Writes], T],
+        worker: WorkerProcess,
+        question: Callable[[Api], T],
         done: Callable[[T], object],
         failed: Callable[[MemdeskError], object] | None = None,
     ) -> None:
-        """Like `run`, for a preview that tries its edits on the stores."""
-
         def answered(result: T) -> None:
             self.progress.hide()
             done(result)
 
         self.show_progress(Progress("Working"))
-        self._client.writes.ask(question, answered, failed or self.refuse, channel="dialog", owner=self)
+        worker.ask(
+            question, answered, failed or self.refuse, channel=self._channel, owner=self, progress=self.show_progress
+        )
 
-    def write(self, change: Callable[[Writes], Change | None], then: Callable[[], object] = lambda: None) -> None:
-        def written(made: Change | None) -> None:
-            self._operations.announce(made)
+    def write(self, operation: Callable[[Api], Change | None], then: Callable[[], object] = lambda: None) -> None:
+        """A write runs to its end. If the dialog has closed by then, the window says what came of it."""
+
+        def written(change: Change | None) -> None:
+            self._client.edits.announce(change)
             if isValid(self):
                 self.problem.hide()
                 then()
 
-        self._client.writes.ask(
-            change, written, lambda e: self.refuse(e) if isValid(self) else self._operations.report(e)
-        )
+        def refused(error: MemdeskError) -> None:
+            if isValid(self):
+                self.refuse(error)
+            else:
+                self._client.edits.report(error)
+
+        self._client.writes.ask(operation, written, refused)
 
     def refuse(self, error: Exception) -> None:
         self.progress.hide()
@@ -78,15 +78,5 @@ class JobDialog(Dialog):
 
     def cancel(self) -> None:
         self.progress.hide()
-        self._client.writes.forget("dialog")
-        if self._client.jobs.awaits("dialog"):
-            self._client.jobs.kill()
-
-
-def model_switch(endpoint: Endpoint) -> QCheckBox:
-    """Hidden, and off, while no model is set."""
-    box = QCheckBox(wording.menu_text(f"Use the model {endpoint.model}"))
-    box.setChecked(bool(endpoint.url))
-    if not endpoint.url:
-        box.hide()
-    return box
+        self._client.writes.forget(self._channel)
+        self._client.jobs.cancel(self._channel)

@@ -28,6 +28,7 @@ class Place:
 
 # A saved search's key is this and its query.
 SAVED = "?"
+RESULTS = "search"  # the key of what the search box finds
 SECTIONS = (
     Place(
         "sessions",
@@ -74,7 +75,6 @@ SECTIONS = (
         when_empty="Your own instructions for agents, such as AGENTS.md, appear here. Choose New to write one.",
     ),
 )
-REVIEW = Place("review", "Review", Scope(), "check-circle")
 ACTIVITY = Place(
     "activity",
     "Activity",
@@ -90,7 +90,7 @@ def place_of(location: str, title: str) -> Place:
 
 def search_for(search: SavedSearch) -> Place:
     return Place(
-        "search",
+        RESULTS,
         "Results",
         Scope(Mode.SEARCH, query=search.query, match_case=search.match_case, meaning=search.meaning),
     )

@@ -9,15 +9,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from PySide6.QtCore import QObject, QProcess, QTimer, Signal
 from shiboken6 import isValid
 
 from memdesk.model.errors import CancelledError, MemdeskError
-from memdesk.worker.wire import Reply, Request, framed, take_messages
+from memdesk.model.progress import Progress
+from memdesk.worker.wire import Call, Progressed, Reply, Request, Role, framed, take_messages
 
-Service = TypeVar("Service")
+if TYPE_CHECKING:
+    from memdesk.worker.api import Api
+
 T = TypeVar("T")
 
 _RESTART_MS = 1000
@@ -37,30 +40,42 @@ def _worker_command() -> list[str]:
 
 
 class _Recorder:
-    """Stands in for the service, so that a call is type-checked here and run there."""
+    """Stands in for the Api, so that a call is type-checked here and run in the worker."""
 
-    def __getattr__(self, method: str) -> Callable[..., tuple[str, tuple[Any, ...]]]:
-        return lambda *arguments: (method, arguments)
+    def __init__(self, path: tuple[str, ...] = ()) -> None:
+        self._path = path
+
+    def __getattr__(self, name: str) -> _Recorder:
+        return _Recorder((*self._path, name))
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Call:
+        return Call(".".join(self._path), arguments, keywords)
 
 
 @dataclass
 class _Pending:
-    channel: str | None
+    request: Request
     owner: QObject | None
     done: Callable[[Any], object] | None
     failed: Callable[[MemdeskError], object] | None
+    progress: Callable[[Progress], object] | None
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.owner is None or isValid(self.owner)
 
 
-class WorkerProcess(QObject, Generic[Service]):
+class WorkerProcess(QObject):
     told = Signal(object)  # an event that the worker sent unasked
+    index_changed = Signal()  # by the request that has just been answered
     failed = Signal(object)  # an error that its asker did not handle
 
-    def __init__(self, role: str, home: str, parent: QObject, *, on_demand: bool = False) -> None:
+    def __init__(self, role: Role, home: str, parent: QObject, *, on_demand: bool = False) -> None:
         """One that runs `on_demand` starts at the first request, and ends when it has been idle for a while."""
         super().__init__(parent)
         self._on_demand = on_demand
         self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
-        self._idle.timeout.connect(lambda: self._idle.start() if self.busy else self.kill())
+        self._idle.timeout.connect(self._end_if_idle)
         self._numbers = count(1)
         self._pending: dict[int, _Pending] = {}
         self._buffer = bytearray()
@@ -82,38 +97,61 @@ class WorkerProcess(QObject, Generic[Service]):
 
     def ask(
         self,
-        call: Callable[[Service], T],
+        call: Callable[[Api], T],
         done: Callable[[T], object] | None = None,
         failed: Callable[[MemdeskError], object] | None = None,
         *,
         channel: str | None = None,
         owner: QObject | None = None,
+        progress: Callable[[Progress], object] | None = None,
     ) -> None:
         """Only the newest request on a channel is answered. No callback runs once `owner` has been deleted."""
         if self._closing:
             return
-        self._revive()
         if self._on_demand:
             self._idle.start()
-        recorded: Any = call(_Recorder())  # type: ignore[arg-type]
-        request = Request(next(self._numbers), recorded[0], recorded[1], channel)
+        request = Request(next(self._numbers), cast("Call", call(cast("Api", _Recorder()))), channel)
         if channel:
             self.forget(channel)
-        self._pending[request.number] = _Pending(channel, owner, done, failed)
-        self.process.write(framed(request))
+        self._send(_Pending(request, owner, done, failed, progress))
+
+    def _send(self, asked: _Pending) -> None:
+        self._revive()
+        self._pending[asked.request.number] = asked
+        self.process.write(framed(asked.request))
+
+    def cancel(self, channel: str) -> None:
+        """Stop the channel's request, and no other. Only for a worker that writes to no store."""
+        if not self.awaits(channel):
+            return
+        is_running = next(iter(self._pending.values())).request.channel == channel
+        self.forget(channel)
+        if not is_running:
+            self.process.write(framed(Request(next(self._numbers), None, channel)))
+            return
+        # It may be stuck where it cannot look up, as in a regular expression. The others go to a new process.
+        others = list(self._pending.values())
+        self.kill()
+        for asked in others:
+            self._send(asked)
 
     def keep_running(self, wanted: bool) -> None:
-        """For one that runs on demand, and has work of its own."""
-        if wanted == self._on_demand:
-            self._on_demand = not wanted
-            self._idle.stop()
-            self._revive() if wanted else self.kill()
+        """Start or end a worker that runs on demand, and has work of its own."""
+        if wanted != self._on_demand:
+            return
+        self._on_demand = not wanted
+        self._idle.stop()
+        if wanted:
+            self._revive()
+        else:
+            self.kill()
 
     def awaits(self, channel: str) -> bool:
-        return any(asked.channel == channel for asked in self._pending.values())
+        return any(asked.request.channel == channel for asked in self._pending.values())
 
     def forget(self, channel: str) -> None:
-        self._pending = {number: asked for number, asked in self._pending.items() if asked.channel != channel}
+        """Ignore the answer to the channel's request."""
+        self._pending = {number: asked for number, asked in self._pending.items() if asked.request.channel != channel}
 
     def kill(self) -> None:
         """Drop all that it was asked. Only for one that writes to no store."""
@@ -126,6 +164,12 @@ class WorkerProcess(QObject, Generic[Service]):
             self.process.readAllStandardOutput()
         self._buffer.clear()
         self._closing = was_closing
+
+    def _end_if_idle(self) -> None:
+        if self.busy:
+            self._idle.start()
+        else:
+            self.kill()
 
     def finish(self) -> None:
         """Let it complete what it was asked, so that no save is cut short."""
@@ -144,26 +188,36 @@ class WorkerProcess(QObject, Generic[Service]):
         self._buffer += self.process.readAllStandardOutput().data()
         size = len(self._buffer)
         self._arrived += take_messages(self._buffer)
-        # After unpacking megabytes, the window paints before it takes them on.
-        QTimer.singleShot(2, self, self._pass_on) if size - len(self._buffer) > _LARGE else self._pass_on()
+        if size - len(self._buffer) > _LARGE:  # after unpacking megabytes, the window paints before it takes them on
+            QTimer.singleShot(2, self, self._pass_on)
+        else:
+            self._pass_on()
 
     def _pass_on(self) -> None:
         while self._arrived and not self._closing:
-            message = self._arrived.popleft()
-            if isinstance(message, Reply):
-                self._deliver(message)
-            else:
-                self.told.emit(message)
+            match message := self._arrived.popleft():
+                case Reply():
+                    if message.index_changed:
+                        self.index_changed.emit()
+                    self._deliver(message)
+                case Progressed():
+                    asked = self._pending.get(message.number)
+                    if asked and asked.progress and asked.is_wanted:
+                        asked.progress(message.progress)
+                case _:
+                    self.told.emit(message)
 
     def _deliver(self, reply: Reply) -> None:
         asked = self._pending.pop(reply.number, None)
         if asked is None or isinstance(reply.error, CancelledError):
             return
-        alive = asked.owner is None or isValid(asked.owner)
-        if isinstance(reply.error, MemdeskError):
-            (asked.failed if asked.failed and alive else self.failed.emit)(reply.error)
-        elif asked.done and alive:
-            asked.done(reply.result)
+        if not isinstance(reply.error, MemdeskError):
+            if asked.done and asked.is_wanted:
+                asked.done(reply.result)
+        elif asked.failed and asked.is_wanted:
+            asked.failed(reply.error)
+        else:
+            self.failed.emit(reply.error)
 
     def _on_exit(self) -> None:
         if self._closing:

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QListWidgetItem, QProgressBar, QWidget
 
-from memdesk.gui.client.edits import Edits
+from memdesk.gui.client.client import Client
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import (
     button,
@@ -29,9 +29,9 @@ from memdesk.views.pages import Heading
 
 
 class AgentsView(QWidget):
-    def __init__(self, operations: Edits) -> None:
+    def __init__(self, client: Client) -> None:
         super().__init__()
-        self._operations, self._client = operations, operations.client
+        self._client = client
         self._heading: Heading | None = None
         self._names: list[tuple[str, tuple[str, ...]]] = []
         self._chosen: dict[str, Any] = {}
@@ -83,7 +83,7 @@ class AgentsView(QWidget):
             store, collection, chosen = self._heading.store.location, self._heading.collection, dict(self._chosen)
             messages = list(filter(None, self.prompt.text().split("\n")))
             self._client.jobs.ask(
-                lambda jobs: jobs.preview(store, collection, messages, chosen),
+                lambda api: api.agents_view.preview(store, collection, messages, chosen),
                 self._on_answer,
                 self._on_refusal,
                 channel="agent's view",
@@ -99,7 +99,7 @@ class AgentsView(QWidget):
                 {o.name: o.value for o in preview.options if o.value != o.default},
             )
             self._chosen = {}
-            self._client.writes.ask(lambda writes: writes.set_preview_options(store, changed))
+            self._client.writes.ask(lambda api: api.settings.change(recall_options={store: changed}))
 
     def _on_refusal(self, error: MemdeskError) -> None:
         self.problem.setText(wording.sentence(str(error)))
@@ -112,7 +112,10 @@ class AgentsView(QWidget):
         self.problem.hide()
         self.prompt.setPlaceholderText(preview.prompt_hint)
         self.prompt.setVisible(bool(preview.prompt_hint))
-        self.text.follow(preview.text) if self.text.text() else self.text.load(preview.text)
+        if self.text.text():
+            self.text.follow(preview.text)
+        else:
+            self.text.load(preview.text)
         budget = f"of {preview.budget:,} characters" if preview.budget is not None else "characters, with no limit"
         self.size_label.setText(f"{preview.size:,} {budget}")
         self.gauge.setVisible(bool(preview.budget))
@@ -173,7 +176,7 @@ class AgentsView(QWidget):
 
     def _open(self, item: QListWidgetItem) -> None:
         if identifier := self._marks[self.listed.row(item)].id:
-            self._operations.reveal.emit(identifier)
+            self._client.navigation.reveal.emit(identifier)
 
 
 def _said(mark: Mark) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import time
 from dataclasses import replace
 from itertools import groupby
@@ -9,7 +10,7 @@ from itertools import groupby
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QLabel, QWidget
 
-from memdesk.gui.client.edits import Edits
+from memdesk.gui.client.client import Client
 from memdesk.gui.details.message import MessageCard
 from memdesk.gui.widgets.basics import Banner, button, column, discard, label, row, scrolling
 from memdesk.model.companions import exchanges
@@ -28,13 +29,17 @@ _FATES = {
 }
 
 
+class _Edge(enum.Enum):
+    TOP = enum.auto()
+    END = enum.auto()
+
+
 class ConversationView(QWidget):
     page_requested = Signal(int)
-    summary_requested = Signal()
 
-    def __init__(self, operations: Edits) -> None:
+    def __init__(self, client: Client) -> None:
         super().__init__()
-        self._operations = operations
+        self._client = client
         self._page: ConversationPage | None = None
         self.cards: dict[str, MessageCard] = {}
         self._cards = column(spacing=8)
@@ -62,7 +67,7 @@ class ConversationView(QWidget):
             column(self.banner, self.area, row(self.position, None, *self.pagers.values(), spacing=2), spacing=6)
         )
         # Cards learn their height over several layout passes, so the view is held in place until the user scrolls.
-        self._held: MessageCard | str | None = None
+        self._held: MessageCard | _Edge | None = None
         bar = self.area.verticalScrollBar()
         bar.rangeChanged.connect(lambda: QTimer.singleShot(0, self, self._hold))
         bar.actionTriggered.connect(self._release)
@@ -87,19 +92,22 @@ class ConversationView(QWidget):
         nearest = sorted(enumerate(groups.items()), key=lambda pair: -abs(pair[0] - centre))
         self._unbuilt = [pair for _, pair in nearest]
         self._build_some()
-        self._ask_for_window(page, afresh=previous is None or previous.heading.id != page.heading.id)
+        self._ask_for_fates(page, afresh=previous is None or previous.heading.id != page.heading.id)
         advice = f"This session has {page.total:,} messages. A summary of its middle would keep it short."
-        summarise = ("Summarise…", self.summary_requested.emit)
-        self.banner.say(advice, summarise) if page.is_long and not locked else self.banner.say("")
+        summarise = ("Summarise…", lambda: self._client.actions.trigger("summarise"))
+        if page.is_long and not locked:
+            self.banner.say(advice, summarise)
+        else:
+            self.banner.say("")
         end = page.offset + len(page.messages)
         self.position.setText(f"Messages {page.offset + 1:,} to {end:,} of {page.total:,}")
         for name, pager in self.pagers.items():
             pager.setVisible(len(page.messages) < page.total)
             pager.setEnabled(page.offset > 0 if name in ("First", "Earlier") else end < page.total)
         if seek:
-            self._held = self.cards[found] if found else "top" if forwards else "end"
+            self._held = self.cards[found] if found else _Edge.TOP if forwards else _Edge.END
             self._hold()
-        elif self._held not in ("top", "end", *self.cards.values()):
+        elif self._held not in (*_Edge, *self.cards.values()):
             self._held = None
 
     def _build_some(self) -> None:
@@ -110,7 +118,7 @@ class ConversationView(QWidget):
             if identifier not in self.cards:
                 later = self._order[self._order.index(identifier) + 1 :]
                 before = next((self.cards[key] for key in later if key in self.cards), None)
-                self.cards[identifier] = MessageCard(self._operations, group[0].record)
+                self.cards[identifier] = MessageCard(self._client, group[0].record)
                 self._cards.insertWidget(self._cards.indexOf(before) if before else -1, self.cards[identifier])
             self.cards[identifier].show_messages(group, query, locked=locked, focus=focus)
             if time.monotonic() > deadline:
@@ -119,22 +127,27 @@ class ConversationView(QWidget):
             self._builder.start()
         else:
             self.cards = {key: self.cards[key] for key in self._order}
-            self._draw_window(self._marks)
+            self._draw_fates(self._marks)
 
     @property
     def is_building(self) -> bool:
         return bool(self._unbuilt)
 
-    def _ask_for_window(self, page: ConversationPage, *, afresh: bool) -> None:
-        jobs, ids = self._operations.client.jobs, self._order
+    def _ask_for_fates(self, page: ConversationPage, *, afresh: bool) -> None:
+        jobs, ids = self._client.jobs, self._order
         store, collection = page.heading.store.location, page.heading.collection
         if afresh:
-            jobs.forget("window")
-            self._draw_window({})
+            jobs.forget("fates")
+            self._draw_fates({})
         if page.has_window:
-            jobs.ask(lambda j: j.window(store, collection, ids), self._draw_window, lambda _: None, channel="window")
+            jobs.ask(
+                lambda api: api.agents_view.fates_of_messages(store, collection, ids),
+                self._draw_fates,
+                lambda _: None,
+                channel="fates",
+            )
 
-    def _draw_window(self, marks: dict[str, Mark]) -> None:
+    def _draw_fates(self, marks: dict[str, Mark]) -> None:
         """A line above each run of messages that the agent treats alike."""
         self._marks = marks
         ordered = (
@@ -167,7 +180,7 @@ class ConversationView(QWidget):
         if isinstance(self._held, MessageCard):
             bar.setValue(self._held.y() - self.area.height() // 4)
         elif self._held:
-            bar.setValue(0 if self._held == "top" else bar.maximum())
+            bar.setValue(0 if self._held is _Edge.TOP else bar.maximum())
 
     def _release(self) -> None:
         self._held = None

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QButtonGroup, QMenu, QSplitter
 
-from memdesk.gui.client.edits import Edits
+from memdesk.gui.client.client import Client
 from memdesk.gui.details.editor import TextEditor
 from memdesk.gui.details.find_bar import FindBar
 from memdesk.gui.details.highlighter import MarkdownHighlighter
@@ -31,8 +31,8 @@ _NARROW = 600
 
 
 class DocumentView(TextEditor):
-    def __init__(self, operations: Edits) -> None:
-        super().__init__(operations, TextArea("Markdown text", code=True), TEXT)
+    def __init__(self, client: Client) -> None:
+        super().__init__(client, TextArea("Markdown text", code=True), TEXT)
         self.setFocusProxy(self.area)
         self._highlighter = MarkdownHighlighter(self)
         self._modes = {Kind.INSIGHT: _READ}
@@ -43,8 +43,8 @@ class DocumentView(TextEditor):
         self.cut_note = label("The preview shows only the start of this long file.", "small")
         self.cut_note.hide()
         self.unseen_note = label(tone="small", wrap=True)
-        self.charts = InsightCharts(operations.evidence_requested.emit)
-        self.preview.evidence_requested.connect(operations.evidence_requested)
+        self.charts = InsightCharts(client.navigation.show_evidence)
+        self.preview.evidence_requested.connect(client.navigation.show_evidence)
         self._preview_panel = panel(column(self.charts, self.preview, self.cut_note, margins=(4, 0, 0, 0)))
         self.find_bar = FindBar(self.area)
         self.mode_buttons = {
@@ -103,14 +103,22 @@ class DocumentView(TextEditor):
             # A long text may have to turn to another part, which can wait until this has been painted.
             is_long = len(page.whole.text) > LONGEST_RENDERED
             line = self._seek_line
-            QTimer.singleShot(20, self, lambda: self.area.go_to_line(line)) if is_long else self.area.go_to_line(line)
+            if is_long:
+                QTimer.singleShot(20, self, lambda: self.area.go_to_line(line))
+            else:
+                self.area.go_to_line(line)
 
     def _chart(self, page: TextPage) -> None:
-        jobs, folder = self.operations.client.jobs, str(Path(page.whole.store).parent)
+        jobs, folder = self.client.jobs, str(Path(page.whole.store).parent)
         jobs.forget("charts")
         self.charts.hide()
         if page.whole.kind is Kind.INSIGHT and (user := page.whole.user):
-            jobs.ask(lambda j: j.insights(folder, user), self.charts.show_insights, lambda _: None, channel="charts")
+            jobs.ask(
+                lambda api: api.insights.compute(folder, user),
+                self.charts.show_insights,
+                lambda _: None,
+                channel="charts",
+            )
 
     def fill(self, *, afresh: bool) -> None:
         super().fill(afresh=afresh)
@@ -144,8 +152,8 @@ class DocumentView(TextEditor):
     def _render(self) -> None:
         assert self.record is not None
         text, record = self.area.text()[:LONGEST_RENDERED], self.record
-        self.operations.client.reads.ask(
-            lambda reads: reads.render(text, record.store, record.collection),
+        self.client.reads.ask(
+            lambda api: api.details.rendered_file(text, record.store, record.collection),
             self._show_preview,
             channel="preview",
             owner=self,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QFrame
 
-from memdesk.gui.client.edits import Edits
+from memdesk.gui.client.client import Client
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import Banner, button
 from memdesk.gui.widgets.text_area import TextArea
@@ -15,10 +15,10 @@ from memdesk.model.values import same
 
 
 class Editor(QFrame):
-    def __init__(self, operations: Edits) -> None:
+    def __init__(self, client: Client) -> None:
         super().__init__()
-        self.operations = operations
-        self.drafts = operations.client.drafts
+        self.client = client
+        self.drafts = client.drafts
         self.record: Record | None = None
         self.locked = False
         self.banner = Banner()
@@ -51,11 +51,14 @@ class Editor(QFrame):
         if typed == stored:
             del entries[name]
         self._refusal = ""
-        self.drafts.put(Draft(draft.base, entries)) if entries else self.drafts.drop(self.record.id)
+        if entries:
+            self.drafts.put(Draft(draft.base, entries))
+        else:
+            self.drafts.drop(self.record.id)
 
     def save(self) -> None:
         if self.draft:
-            self.operations.save(self.draft, self._on_refusal, self)
+            self.client.edits.save(self.draft, self._on_refusal, self)
 
     def revert(self) -> None:
         if self.record:
@@ -81,8 +84,8 @@ class Editor(QFrame):
 class TextEditor(Editor):
     """Edits a record as one text. Lines that another process changes flow in around the user's own."""
 
-    def __init__(self, operations: Edits, area: TextArea, name: str) -> None:
-        super().__init__(operations)
+    def __init__(self, client: Client, area: TextArea, name: str) -> None:
+        super().__init__(client)
         self.area = area
         self._name = name
         area.edited.connect(self._on_edit)
@@ -100,7 +103,10 @@ class TextEditor(Editor):
                     self.drafts.drop(self.record.id)
                     self.note(self._name, merged, text)
             text = self.draft.typed[self._name] if self.draft else text
-        self.area.load(text) if afresh else self.area.follow(text)
+        if afresh:
+            self.area.load(text)
+        else:
+            self.area.follow(text)
 
     def show_state(self) -> None:
         super().show_state()

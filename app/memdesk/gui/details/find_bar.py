@@ -45,4 +45,7 @@ class FindBar(QWidget):
         self._area.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        self._close() if event.key() == Qt.Key.Key_Escape else super().keyPressEvent(event)
+        if event.key() == Qt.Key.Key_Escape:
+            self._close()
+        else:
+            super().keyPressEvent(event)

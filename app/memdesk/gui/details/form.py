@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit
 
-from memdesk.gui.client.edits import Edits
+from memdesk.gui.client.client import Client
 from memdesk.gui.details.editor import Editor
 from memdesk.gui.details.stale_copies import StaleCopies
 from memdesk.gui.widgets import wording
@@ -24,8 +24,8 @@ _LONGEST_LINE = 2000
 
 
 class FormView(Editor):
-    def __init__(self, operations: Edits) -> None:
-        super().__init__(operations)
+    def __init__(self, client: Client) -> None:
+        super().__init__(client)
         self._form: list[FormField] = []
         self._layout_of: list[tuple[str, bool]] = []
         self._query = Query()
@@ -40,7 +40,7 @@ class FormView(Editor):
         self.add_button = button("Add a field", self._ask_for_name, "link")
         self.delete_button = button("Delete", self._delete)
         buttons = row(self.save_button, self.revert_button, self.add_button, None, self.delete_button)
-        self.stale_copies = StaleCopies(operations)
+        self.stale_copies = StaleCopies(client)
         body = column(
             self.banner, self._grid, self.new_name, buttons, self.stale_copies, None, spacing=14, margins=(0, 14, 4, 0)
         )
@@ -160,7 +160,7 @@ class FormView(Editor):
 
     def _delete(self) -> None:
         if self.record:
-            self.operations.delete([self.record])
+            self.client.edits.delete(self.record)
 
 
 def _cursor_in(widget: QLineEdit | TextArea) -> int:

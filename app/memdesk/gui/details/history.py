@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from memdesk.gui.client.edits import Edits
+from memdesk.gui.client.client import Client
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import EmptyState, ShortLabel, button, column, empty, label, panel, row, scrolling
 from memdesk.gui.widgets.rich_text import RichText, diff_html
@@ -14,9 +14,9 @@ from memdesk.views.pages import RevisionEntry
 
 
 class HistoryView(QWidget):
-    def __init__(self, operations: Edits) -> None:
+    def __init__(self, client: Client) -> None:
         super().__init__()
-        self._operations = operations
+        self._client = client
         self.entries: list[RevisionEntry] | None = None
         self._cards = column(spacing=10)
         self.setLayout(column(scrolling(column(self._cards, None, margins=(0, 14, 0, 0)))))
@@ -42,13 +42,13 @@ class HistoryView(QWidget):
             None,
         )
         if entry.restorable:
-            restore = button("Restore", partial(self._operations.revert, [entry.id]), "link")
+            restore = button("Restore", partial(self._client.edits.revert, [entry.id]), "link")
             restore.setToolTip("Bring back the version from before this change")
             heading.addWidget(restore)
         elif entry.undoable:
-            heading.addWidget(button("Undo", partial(self._operations.undo, entry.undoable), "link"))
+            heading.addWidget(button("Undo", partial(self._client.edits.undo, entry.undoable), "link"))
         rest = row()
         if entry.removed_together > 1:
             text = f"Restore all {entry.removed_together:,} that were removed together"
-            rest = row(button(text, partial(self._operations.revert, [entry.id], True), "link"), None)
+            rest = row(button(text, partial(self._client.edits.revert, [entry.id], True), "link"), None)
         return panel(column(heading, diff, rest, spacing=6, margins=(12, 8, 12, 10)), "card")

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
-from memdesk.gui.client.edits import Edits
+from memdesk.gui.client.client import Client
 from memdesk.gui.details.editor import TextEditor
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import ShortLabel, button, column, discard, label, row, set_tone
@@ -26,8 +26,8 @@ _NAMES = {Part.CALL: "Tool call", Part.RESULT: "Result", Part.REASONING: "Reason
 
 
 class MessageEditor(TextEditor):
-    def __init__(self, operations: Edits, block: MessageBlock) -> None:
-        super().__init__(operations, TextArea("Message text", lines=(3, 20)), TEXT)
+    def __init__(self, client: Client, block: MessageBlock) -> None:
+        super().__init__(client, TextArea("Message text", lines=(3, 20)), TEXT)
         self._block = block
         self.setFocusProxy(self.area)
         self.revert_button.setText("Cancel")
@@ -53,9 +53,9 @@ class MessageEditor(TextEditor):
 class MessageBlock(QFrame):
     """A record's heading and text. Its editor is made only when needed, as a page has many blocks."""
 
-    def __init__(self, operations: Edits, message: Message) -> None:
+    def __init__(self, client: Client, message: Message) -> None:
         super().__init__()
-        self._operations = operations
+        self._client = client
         self.message = message
         self._locked = False
         self._had_draft = False
@@ -64,9 +64,7 @@ class MessageBlock(QFrame):
         self.body = RichText("Message", fit=True)
         self.note = label(tone="small", wrap=True)
         self.edit_button = button("Edit", self.edit, "quiet")
-        self.delete_button = button(
-            "Delete", lambda: self._with_whole(lambda record: operations.delete([record])), "quiet"
-        )
+        self.delete_button = button("Delete", lambda: self._with_whole(client.edits.delete), "quiet")
         self.remember_button = button("Remember", self._remember, "quiet")
         self.raw_button = button(
             "Raw", lambda: self._with_whole(lambda record: RawDialog(self.window(), record).open()), "quiet"
@@ -98,7 +96,7 @@ class MessageBlock(QFrame):
             each.setVisible(not locked)
         for each in (self.raw_button, self.edit_button, self.delete_button):
             each.setAccessibleName(f"{each.text()} {record.label}")
-        if self._operations.client.drafts.get(record.id):
+        if self._client.drafts.get(record.id):
             self.edit(focus=False)
         elif self.editor and self._had_draft:  # it has been saved
             self.stop_editing()
@@ -109,9 +107,8 @@ class MessageBlock(QFrame):
     def _with_whole(self, use: Callable[[Record], object]) -> None:
         record = self.message.record
         if self.message.cut:
-            reads = self._operations.client.reads
-            reads.ask(
-                lambda reads: reads.records_to_delete([record.id]), lambda found: list(map(use, found)), owner=self
+            self._client.reads.ask(
+                lambda api: api.details.record(record.id), lambda whole: whole and use(whole), owner=self
             )
         else:
             use(record)
@@ -121,7 +118,7 @@ class MessageBlock(QFrame):
 
     def _edit(self, record: Record, *, focus: bool) -> None:
         if self.editor is None:
-            self.editor = MessageEditor(self._operations, self)
+            self.editor = MessageEditor(self._client, self)
             self.editor.area.edited.connect(self._on_edit)
             self._layout.addWidget(self.editor)
         had_draft = self.editor.draft is not None
@@ -136,7 +133,7 @@ class MessageBlock(QFrame):
 
     def _remember(self) -> None:
         selected = self.body.textCursor().selectedText().replace("\u2029", "\n")
-        self._with_whole(lambda record: self._operations.remember(record, selected or record.text))
+        self._with_whole(lambda record: self._client.actions.trigger("remember", record=record, marked_text=selected))
 
     def _on_edit(self) -> None:
         self._had_draft = self.editor is not None and self.editor.draft is not None
@@ -160,10 +157,10 @@ def _name_of(record: Record) -> str:
 class MessageCard(QFrame):
     """A message, or a tool call folded together with its result."""
 
-    def __init__(self, operations: Edits, first: Record) -> None:
+    def __init__(self, client: Client, first: Record) -> None:
         super().__init__()
         self.setObjectName("card")
-        self._operations = operations
+        self._client = client
         self._foldable = first.part in _FOLDED
         tone = "aside" if self._foldable else "summary" if first.part is Part.SUMMARY else first.role
         self.setProperty("tone", tone if tone in ("aside", "summary", "user") else "")
@@ -184,7 +181,7 @@ class MessageCard(QFrame):
         self._shown = messages, query, locked
         ids = [message.record.id for message in messages]
         set_tone(self, "found", focus in ids)
-        if focus in ids or any(map(self._operations.client.drafts.get, ids)):
+        if focus in ids or any(map(self._client.drafts.get, ids)):
             self.toggle.setChecked(True)
         self._fill()
 
@@ -201,6 +198,6 @@ class MessageCard(QFrame):
             discard(self.blocks.pop(identifier))
         for identifier, message in wanted.items():
             if identifier not in self.blocks:
-                self.blocks[identifier] = MessageBlock(self._operations, message)
+                self.blocks[identifier] = MessageBlock(self._client, message)
                 self._inner.addWidget(self.blocks[identifier])
             self.blocks[identifier].show_message(message, query, locked=locked)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memdesk.gui.client.edits import Edits
+from memdesk.gui.client.client import Client
 from memdesk.gui.details.editor import TextEditor
 from memdesk.gui.widgets.basics import column, row
 from memdesk.gui.widgets.text_area import TextArea
@@ -12,8 +12,8 @@ from memdesk.model.values import pretty
 
 
 class RawView(TextEditor):
-    def __init__(self, operations: Edits) -> None:
-        super().__init__(operations, TextArea("Raw JSON", code=True), RAW)
+    def __init__(self, client: Client) -> None:
+        super().__init__(client, TextArea("Raw JSON", code=True), RAW)
         self.setFocusProxy(self.area)
         buttons = row(self.save_button, self.revert_button, None)
         self.setLayout(column(self.banner, self.area, buttons, spacing=12, margins=(0, 14, 0, 0)))

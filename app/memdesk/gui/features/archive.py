@@ -7,7 +7,8 @@ from pathlib import Path, PurePath
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QLineEdit, QWidget
 
-from memdesk.gui.client.edits import Edits
+from memdesk.gui.client.actions import Action, Section, Selection
+from memdesk.gui.client.client import Client
 from memdesk.gui.client.job_dialog import JobDialog
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, choice_box, label, line_edit, row
@@ -26,10 +27,8 @@ def _with_chooser(parent: QWidget, box: QLineEdit, purpose: Purpose) -> QHBoxLay
 
 
 class ExportDialog(JobDialog):
-    def __init__(
-        self, parent: QWidget, operations: Edits, scopes: dict[str, Sequence[str] | None], words: Sequence[str]
-    ) -> None:
-        super().__init__(parent, "Export", operations)
+    def __init__(self, client: Client, scopes: dict[str, Sequence[str] | None], words: Sequence[str]) -> None:
+        super().__init__(client, "Export")
         self._scopes = scopes
         self.scope, self.form = choice_box("What", list(scopes)), choice_box("As", list(_FORMS))
         self.path, self.words = line_edit("File"), line_edit("Words to replace", "Separated by commas")
@@ -67,18 +66,17 @@ class ExportDialog(JobDialog):
         path, ids, form = self.path.text(), self._scopes[self.scope.currentText()], _FORMS[self.form.currentText()][0]
         words = [word.strip() for word in self.words.text().split(",") if word.strip()]
         self.outcome.clear()
-        self._client.writes.ask(lambda writes: writes.set_redacted_words(words))
+        self._client.writes.ask(lambda api: api.settings.change(redacted_words=words))
+        hidden, overwrite = words if self.redact.isChecked() else None, self.over.isChecked()
         self.run(
-            lambda jobs: jobs.export(
-                path, ids, form, words if self.redact.isChecked() else None, self.over.isChecked()
-            ),
+            lambda api: api.archive.export(path, ids=ids, form=form, redacted_words=hidden, overwrite=overwrite),
             exported,
         )
 
 
 class RestoreDialog(JobDialog):
-    def __init__(self, parent: QWidget, operations: Edits) -> None:
-        super().__init__(parent, "Restore a bundle", operations)
+    def __init__(self, client: Client) -> None:
+        super().__init__(client, "Restore a bundle")
         self.bundle, self.folder, self.outcome = line_edit("Bundle"), line_edit("Folder"), label(wrap=True)
         self.confirm = button("Restore", self._restore, "primary")
         form = QFormLayout()
@@ -95,14 +93,31 @@ class RestoreDialog(JobDialog):
         self.progress.hide()
 
     def _restore(self) -> None:
-        def restored(count: int) -> None:
-            self.outcome.setText(f"Restored {wording.counted(count, 'store')}.")
+        def restored(paths: list[str]) -> None:
+            self.outcome.setText(f"Restored {wording.counted(len(paths), 'store')}.")
             if self.add.isChecked():
-                self._operations.add_sources([folder])
+                self._client.edits.add_sources([folder])
 
         bundle, folder = self.bundle.text().strip(), self.folder.text().strip()
         self.outcome.clear()
         if bundle and folder:
-            self.run(lambda jobs: jobs.restore(bundle, folder), restored)
+            self.run(lambda api: api.archive.restore(bundle, folder), restored)
         else:
             self.refuse(ValueError("choose a bundle and a folder"))
+
+
+def _export(selection: Selection) -> None:
+    scopes: dict[str, Sequence[str] | None] = {"Everything": None}
+    for name, ids in (("This list", selection.listed_ids), ("The selection", selection.selected_ids())):
+        if ids and selection.lists_records:
+            scopes[f"{name}: {wording.counted(len(ids), 'row')}"] = ids
+    selection.client.reads.ask(
+        lambda api: api.settings.current(),
+        lambda settings: ExportDialog(selection.client, scopes, settings.redacted_words).open(),
+    )
+
+
+ACTIONS = (
+    Action("export", Section.ARCHIVE, "&Export…", _export, "Ctrl+E"),
+    Action("restore", Section.ARCHIVE, "Restore a &bundle…", lambda selection: RestoreDialog(selection.client).open()),
+)

@@ -2,37 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from PySide6.QtWidgets import QListWidgetItem
 
-from PySide6.QtWidgets import QListWidgetItem, QWidget
-
+from memdesk.gui.client.actions import Action, Also, Section, Selection, Spot, on_heading
 from memdesk.gui.client.client import Client
+from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, item_list, label
 from memdesk.gui.widgets.dialog import Dialog
 from memdesk.model.stores import short_name
 from memdesk.model.watches import Status
-from memdesk.views.pages import Alert, Overview
+from memdesk.views.pages import Alert, Heading, Overview
 
 _STATES = {
     Status.ASKING: "Needs your decision",
     Status.WAITING: "Waiting for a pause",
     Status.REAPPLIED: "Applied again",
 }
-Answer = Callable[[list[str]], object]
 
 
 class OverwrittenDialog(Dialog):
-    def __init__(
-        self, parent: QWidget, client: Client, apply: Answer, dismiss: Answer, show: Callable[[str], object]
-    ) -> None:
-        super().__init__(parent, "Overwritten edits")
+    def __init__(self, client: Client) -> None:
+        super().__init__(client.dialog_parent, "Overwritten edits")
         self._alerts: list[Alert] = []
         self.listed = item_list("Overwritten edits", multiple=True)
         self.about = label(tone="muted", wrap=True)
         self.about.setMinimumHeight(self.about.fontMetrics().height() * 3)
-        self.apply_button = button("Apply again", lambda: apply([alert.id for alert in self._chosen()]))
-        self.dismiss_button = button("Leave as it is", lambda: dismiss([alert.id for alert in self._chosen()]))
-        self.show_button = button("Show", lambda: show(self._chosen()[0].record_id))
+        self.apply_button = button("Apply again", lambda: client.edits.apply_again(self._chosen_ids()))
+        self.dismiss_button = button("Leave as it is", lambda: client.edits.leave_overwritten(self._chosen_ids()))
+        self.show_button = button("Show", lambda: client.navigation.reveal.emit(self._chosen()[0].record_id))
         self.show_button.clicked.connect(self.accept)
         buttons = [
             self.show_button,
@@ -50,6 +47,9 @@ class OverwrittenDialog(Dialog):
 
     def _chosen(self) -> list[Alert]:
         return [alert for number, alert in enumerate(self._alerts) if self.listed.item(number).isSelected()]
+
+    def _chosen_ids(self) -> list[str]:
+        return [alert.id for alert in self._chosen()]
 
     def _fill(self, overview: Overview) -> None:
         if overview.alerts != self._alerts:
@@ -69,3 +69,37 @@ class OverwrittenDialog(Dialog):
         self.apply_button.setEnabled(any(alert.status is not Status.REAPPLIED for alert in chosen))
         self.dismiss_button.setEnabled(bool(chosen))
         self.show_button.setEnabled(len(chosen) == 1)
+
+
+def _count(selection: Selection) -> int:
+    return len(selection.client.overview.alerts) if selection.client.overview else 0
+
+
+def _is_reapplying(selection: Selection) -> bool:
+    heading, overview = selection.heading, selection.client.overview
+    return bool(heading and overview and heading.store.location not in overview.never_reapplied)
+
+
+def _toggle_reapplying(selection: Selection, heading: Heading) -> None:
+    wanted = {heading.store.location: not _is_reapplying(selection)}
+    selection.client.edits.write(lambda api: api.settings.change(reapply=wanted))
+
+
+ACTIONS = (
+    Action(
+        "overwritten",
+        Section.UNDO,
+        "&Overwritten edits…",
+        lambda selection: OverwrittenDialog(selection.client).open(),
+        also=(Also(Spot.STATUS_BAR, lambda selection: wording.counted(_count(selection), "overwritten edit"), _count),),
+    ),
+    Action(
+        "reapply",
+        Section.COLLECTION,
+        "Apply overwritten edits again in this store",
+        on_heading(_toggle_reapplying),
+        enabled=lambda selection: selection.is_writable,
+        checked=_is_reapplying,
+        also=(Also(Spot.RECORD_MENU),),
+    ),
+)

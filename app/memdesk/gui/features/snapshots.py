@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox
 
-from memdesk.gui.client.edits import Edits
-from memdesk.gui.features.correcting import ChoiceDialog
+from memdesk.gui.client.actions import Action, Section
+from memdesk.gui.client.client import Client
+from memdesk.gui.client.plan_dialog import PlanDialog
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, choice_box, label, line_edit, row
 from memdesk.gui.widgets.files import ask_path
 from memdesk.gui.widgets.messages import MessageDialog, tell
-from memdesk.model.review import Snapshot
+from memdesk.model.snapshots import Snapshot
 
 
-class SnapshotsDialog(ChoiceDialog):
-    def __init__(self, parent: QWidget, operations: Edits) -> None:
-        super().__init__(parent, "Snapshots", operations, "Restore the ticked")
+class SnapshotsDialog(PlanDialog):
+    def __init__(self, client: Client) -> None:
+        super().__init__(client, "Snapshots", "Restore the ticked")
         self._snapshots: list[Snapshot] = []
         self.name, self.kept = line_edit("Name", "A name, such as “As submitted”"), choice_box("Snapshot", [])
         self.take_button = button("Take a snapshot", self._take)
@@ -25,16 +26,16 @@ class SnapshotsDialog(ChoiceDialog):
         chooser = row(label("Compare today with"), self.kept, self.whole)
         chooser.setStretch(1, 1)
         self.lay_out(
-            [row(self.name, self.take_button), chooser, self.progress, self.places],
+            [row(self.name, self.take_button), chooser, self.progress, self.lines],
             [self.save_button, self.delete_button, None, button("Close", self.reject), self.confirm],
             640,
         )
         self.take_button.setDefault(True)
         self.kept.activated.connect(self._compare)
         self.whole.toggled.connect(self._compare)
-        self._load()
+        self._list_snapshots()
 
-    def _load(self, *_: object) -> None:
+    def _list_snapshots(self, *_: object) -> None:
         def show(snapshots: list[Snapshot]) -> None:
             self._snapshots = snapshots
             self.kept.clear()
@@ -45,40 +46,46 @@ class SnapshotsDialog(ChoiceDialog):
                 each.setEnabled(bool(snapshots))
             self._compare()
 
-        self._client.reads.ask(lambda reads: reads.snapshots(), show, owner=self)
+        self._client.reads.ask(lambda api: api.snapshots.all(), show, owner=self)
 
     @property
     def _chosen(self) -> Snapshot:
         return self._snapshots[self.kept.currentIndex()]
 
     def _compare(self, *_: object) -> None:
-        self.outdate()
-        self.places.show_offers([], "" if self._snapshots else "No snapshot yet. It keeps a copy of every store")
         if self._snapshots:
-            self.run(
-                lambda jobs: jobs.since_snapshot(self._chosen.id, self.whole.isChecked()),
-                lambda found: self.show_with_side_effects(found, "Nothing in its stores has changed since"),
-            )
+            name, whole = self._chosen.id, self.whole.isChecked()
+            self.load(lambda api: api.snapshots.compare(name, whole=whole), "Nothing in its stores has changed since")
+        else:
+            self.drop_plan("No snapshot yet. It keeps a copy of every store")
 
     def _take(self) -> None:
-        def taken(left_out: list[str]) -> None:
+        def taken(snapshot: Snapshot) -> None:
             self.name.clear()
-            self._load()
-            if left_out:
-                tell(self, "The snapshot lacks some stores", left_out)
+            self._list_snapshots()
+            if snapshot.left_out:
+                tell(self, "The snapshot lacks some stores", snapshot.left_out)
 
-        self.run(lambda jobs: jobs.take_snapshot(self.name.text()), taken)
+        self.run(lambda api: api.snapshots.take(self.name.text()), taken)
 
     def _save(self, path: str) -> None:
         self.run(
-            lambda jobs: jobs.save_snapshot(self._chosen.id, path), lambda _: tell(self, "Saved", [f"It is in {path}"])
+            lambda api: api.snapshots.save_as(self._chosen.id, path),
+            lambda _: tell(self, "Saved", [f"It is in {path}"]),
         )
 
     def _confirm_deleting(self) -> None:
         chosen = self._chosen
         question = MessageDialog(self, f"Delete “{chosen.name}”?", "Undo cannot bring a snapshot back.", "Delete")
-        question.accepted.connect(lambda: self.write(lambda writes: writes.delete_snapshot(chosen.id), self._load))
+        question.accepted.connect(lambda: self._delete(chosen))
         question.open()
 
-    def summary(self) -> str:
-        return f"Restore from the snapshot “{self._chosen.name}”"
+    def _delete(self, snapshot: Snapshot) -> None:
+        self._client.writes.ask(
+            lambda api: api.snapshots.delete(snapshot.id), self._list_snapshots, self.refuse, owner=self
+        )
+
+
+ACTIONS = (
+    Action("snapshots", Section.ARCHIVE, "&Snapshots…", lambda selection: SnapshotsDialog(selection.client).open()),
+)

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox
 
-from memdesk.gui.client.edits import Edits
+from memdesk.gui.client.actions import Action, Also, Section, Selection, Spot, on_heading
+from memdesk.gui.client.client import Client
 from memdesk.gui.client.job_dialog import JobDialog
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, label, line_edit
 from memdesk.model.records import PINNED
 from memdesk.model.review import Annotation
+from memdesk.views.pages import ConversationPage, Heading, RecordPage
 
 
-class AnnotateDialog(JobDialog):
+class TagsDialog(JobDialog):
     """It shows what all the rows share, and leaves alone what only some of them have."""
 
-    def __init__(self, parent: QWidget, operations: Edits, ids: Sequence[str], shared: Annotation) -> None:
-        super().__init__(parent, f"Tags and comment for {wording.counted(len(ids), 'row')}", operations)
+    def __init__(self, client: Client, ids: Sequence[str], shared: Annotation) -> None:
+        super().__init__(client, f"Tags and comment for {wording.counted(len(ids), 'row')}")
         self._ids, self._shared = ids, shared
         self.pinned = QCheckBox("Pinned")
         self.pinned.setChecked(PINNED in shared.tags)
@@ -37,4 +39,38 @@ class AnnotateDialog(JobDialog):
         )
         unwanted = [tag for tag in self._shared.tags if tag not in wanted]
         comment = self.comment.text() if self.comment.text() != self._shared.comment else None
-        self.write(lambda writes: writes.annotate(self._ids, sorted(wanted), unwanted, comment), self.accept)
+        self.write(
+            lambda api: api.tags.tag(self._ids, add=sorted(wanted), remove=unwanted, comment=comment), self.accept
+        )
+
+
+def _tag(selection: Selection) -> None:
+    client, open_one = selection.client, [selection.heading.id] if selection.heading else []
+    selected = selection.selected_ids() if selection.lists_records else ()
+    if ids := selected or open_one:
+        client.reads.ask(
+            lambda api: api.choices.shared_annotation(ids), lambda shared: TagsDialog(client, ids, shared).open()
+        )
+
+
+def _is_pinned(selection: Selection) -> bool:
+    return selection.heading is not None and PINNED in selection.heading.annotation.tags
+
+
+def _toggle_pin(selection: Selection, heading: Heading) -> None:
+    add, remove = ((), (PINNED,)) if _is_pinned(selection) else ((PINNED,), ())
+    selection.client.edits.write(lambda api: api.tags.tag([heading.id], add=add, remove=remove))
+
+
+ACTIONS = (
+    Action("tag", Section.CORRECT, "Ta&gs and comment…", _tag, "Ctrl+G", also=(Also(Spot.RECORD_MENU),)),
+    Action(
+        "pin",
+        Section.SELECTED,
+        lambda selection: "Pinned: keep it if its agent deletes it" if selection.is_session else "Pinned",
+        on_heading(_toggle_pin),
+        enabled=lambda selection: isinstance(selection.page, RecordPage | ConversationPage),
+        checked=_is_pinned,
+        also=(Also(Spot.RECORD_MENU),),
+    ),
+)

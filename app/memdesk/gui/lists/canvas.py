@@ -108,7 +108,10 @@ class Canvas(QWidget):
             for number, shape in enumerate(shapes):
                 fill.setAlphaF(1 if self.plot.bins and self.hasFocus() and number == self._bar else 0.5)
                 painter.setBrush(fill)
-                painter.drawEllipse(shape) if self.plot.points else painter.drawRect(shape)
+                if self.plot.points:
+                    painter.drawEllipse(shape)
+                else:
+                    painter.drawRect(shape)
             for (identifier, title, _, _), shape in zip(self.plot.points, shapes, strict=False):
                 if identifier == self.current:
                     self._paint_current(painter, shape.center(), clip(title, 30))

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from memdesk.gui.lists.model import Index, RowsModel
 from memdesk.gui.widgets import theme, wording
 from memdesk.gui.widgets.text_marks import in_qt_units, mark_format
-from memdesk.views.pages import Row, Spans
+from memdesk.text.diffs import Spans
+from memdesk.views.pages import Row
 
 _PADDING = 18
 

@@ -104,7 +104,7 @@ class RowsModel(QAbstractTableModel):
                 self._repaint()
 
         if ids:
-            self._client.reads.ask(lambda reads: reads.rows(scope, ids), arrived, owner=self)
+            self._client.reads.ask(lambda api: api.lists.rows(scope, ids), arrived, owner=self)
 
     def _repaint(self) -> None:
         if self.ids:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout
 
+from memdesk.gui.client.actions import Spot
 from memdesk.gui.client.client import Client
 from memdesk.gui.client.places import SECTIONS, Look, Place
 from memdesk.gui.lists.model import RowsModel, columns_for
@@ -31,7 +32,6 @@ _SORTS = (
 
 class ListPane(QFrame):
     current_changed = Signal(object)  # a row's id, or None
-    new_requested = Signal()
 
     def __init__(self, client: Client) -> None:
         super().__init__()
@@ -52,33 +52,19 @@ class ListPane(QFrame):
         self.filter = line_edit("Filter", "Filter this list")
         self.filter_button, self.sort_button = button("Filter"), button("Sort")
         self.filter_button.setCheckable(True)
-        self.new_button = button("New", self.new_requested.emit)
-        self.restore_button = button("Restore")
-        self.restore_button.setToolTip("Put back what was there before the selected entries")
-        self.generate_button, self.expiry_button = button("Generate"), button("Unused")
+        self.buttons = client.actions.buttons(Spot.ABOVE_LIST, "tight")
         self.hit_rate = ShortLabel(tone="small")
-        self.save_button = button("Save search")
         self.plot, self.plot_button = PlotPanel(client, self.select, self._narrow), button("Plot")
         self.plot_button.setCheckable(True)
-        own = (self.plot_button, self.save_button, self.generate_button, self.expiry_button, self.restore_button)
-        for each in (self.filter_button, self.sort_button, self.new_button, *own):
+        own_buttons = (self.filter_button, self.sort_button, self.plot_button)
+        for each in own_buttons:
             each.setProperty("tone", "tight")
         self.banner, self.empty = Banner(), EmptyState()
         self._body = QStackedLayout()
         self._body.addWidget(self.table)
         self._body.addWidget(self.empty)
-        heading = row(
-            self.title,
-            self.count,
-            None,
-            self.hit_rate,
-            self.filter_button,
-            self.sort_button,
-            self.new_button,
-            *own,
-            spacing=6,
-        )
-        heading.addStrut(self.new_button.sizeHint().height() + 6)
+        heading = row(self.title, self.count, None, self.hit_rate, *own_buttons, *self.buttons.values(), spacing=6)
+        heading.addStrut(self.filter_button.sizeHint().height() + 6)
         top = panel(column(heading, self.filter, self.banner, self.plot, margins=(18, 12, 14, 10)))
         layout = column(top, self._body, spacing=0)
         layout.setStretch(1, 1)
@@ -99,7 +85,19 @@ class ListPane(QFrame):
         self.table.selectionModel().currentRowChanged.connect(self._announce)
         self.table.verticalScrollBar().valueChanged.connect(self._grow_at_end)
         self._client.stale.connect(self.reload)
-        self._client.embedded.connect(lambda: self.reload() if self.scope.meaning else None)
+        self._client.embedded.connect(self._on_embedded)
+        self._client.navigation.rows_leaving.connect(self._advance_past)
+        self.table.delete_pressed.connect(lambda: self._client.actions.trigger("delete"))
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.customContextMenuRequested.connect(self._open_row_menu)
+
+    def _on_embedded(self) -> None:
+        if self.scope.meaning:
+            self.reload()
+
+    def _open_row_menu(self, point: QPoint) -> None:
+        if self.table.indexAt(point).isValid():
+            self._client.actions.pop_up(Spot.RECORD_MENU, self.table.viewport(), point)
 
     @property
     def query(self) -> Query:
@@ -115,12 +113,8 @@ class ListPane(QFrame):
         self.title.setText(place.title)
         self.filter_button.setVisible(browsing)
         self.sort_button.setVisible(browsing and place.look is Look.CARDS and place.key != "insights")
-        self.save_button.setVisible(place.key == "search")
-        self.generate_button.setVisible(place.key == "insights")
-        for each in (self.expiry_button, self.hit_rate, self.plot_button):
+        for each in (self.hit_rate, self.plot_button):
             each.setVisible(place.look is Look.PROPERTIES)
-        self.new_button.setVisible(browsing)
-        self.restore_button.setVisible(place.scope.mode is Mode.ACTIVITY)
         self._ask_anew(place.scope)
 
     def leave(self) -> None:
@@ -137,7 +131,10 @@ class ListPane(QFrame):
 
     def _show_filter(self, shown: bool) -> None:
         self.filter.setVisible(shown)
-        self.filter.setFocus() if shown else self.filter.clear()
+        if shown:
+            self.filter.setFocus()
+        else:
+            self.filter.clear()
 
     def _show_plot(self, shown: bool) -> None:
         self.plot.setVisible(shown)
@@ -178,9 +175,9 @@ class ListPane(QFrame):
         for each, channel in product((self._client.meaning, self._client.reads), ("list", "first hits")):
             each.forget(channel)
         if self._fresh and scope.mode is Mode.SEARCH:
-            self._client.reads.ask(lambda reads: reads.first_hits(scope), self._show_first_hits, channel="first hits")
+            self._client.reads.ask(lambda api: api.lists.first_hits(scope), self._show_first_hits, channel="first hits")
         worker.ask(
-            lambda reads: reads.listing(scope, top, followed, selected),
+            lambda api: api.lists.listing(scope, top, followed, selected),
             partial(self._show, selected),
             self._refuse,
             channel="list",
@@ -234,7 +231,7 @@ class ListPane(QFrame):
         self._leaving = IdList() if advancing else self._leaving
         self._wanted, self._quiet, self._fresh, self._more = None, False, False, listing.more
 
-    def advance_past(self, ids: IdList) -> None:
+    def _advance_past(self, ids: IdList) -> None:
         """The user is deleting these rows, so the next one is to open when they have gone."""
         self._leaving = ids
 

@@ -52,7 +52,7 @@ class PlotPanel(QWidget):
         if self.isVisible():
             up = self.up.currentText() if self.up.currentIndex() > 0 else None
             self._client.reads.ask(
-                lambda reads: reads.plot(self._scope, self.across.currentText(), up), self._show, channel="plot"
+                lambda api: api.lists.plot(self._scope, self.across.currentText(), up), self._show, channel="plot"
             )
 
     def _show(self, plot: Plot) -> None:

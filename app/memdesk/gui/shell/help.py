@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from importlib.metadata import version
 
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QWidget
 
+from memdesk.gui.client.actions import Actions, Section
+from memdesk.gui.client.feature_pane import FeaturePane
 from memdesk.gui.widgets.basics import button, column, label, row
 from memdesk.gui.widgets.dialog import Dialog
 from memdesk.gui.widgets.messages import MessageDialog
@@ -21,10 +23,15 @@ _ELSEWHERE = {
 
 
 class ShortcutsDialog(Dialog):
-    def __init__(self, parent: QWidget, menus: Iterable[QMenu], review_keys: Sequence[tuple[str, str]]) -> None:
+    def __init__(self, parent: QWidget, actions: Actions, panes: Iterable[FeaturePane]) -> None:
         super().__init__(parent, "Keyboard shortcuts")
-        groups = {menu.title().replace("&", ""): list(_keys_in(menu)) for menu in menus}
-        groups |= {"Review": list(review_keys), **_ELSEWHERE}
+        groups: dict[str, list[tuple[str, str]]] = {section.menu.replace("&", ""): [] for section in Section}
+        for action in actions.in_menu_order():
+            entry = actions.entries[action.id]
+            if action.section and action.key:
+                name = entry.text().replace("&", "").partition(":")[0].removesuffix("…")
+                groups[action.section.menu.replace("&", "")].append((name, entry.shortcut().toString()))
+        groups |= {pane.place.title: pane.keys for pane in panes} | _ELSEWHERE
         self.keys = {name: key for listed in groups.values() for name, key in listed}
         columns, filled = [column(spacing=3) for _ in range(3)], [0, 0, 0]
         for title, listed in filter(lambda group: group[1], groups.items()):
@@ -40,12 +47,6 @@ class ShortcutsDialog(Dialog):
             each.addStretch(1)
         self.confirm = button("Close", self.accept, "primary")
         self.lay_out([row(*columns, spacing=28)], [None, self.confirm], 860)
-
-
-def _keys_in(menu: QMenu) -> Iterator[tuple[str, str]]:
-    for action in menu.actions():
-        if not action.shortcut().isEmpty():
-            yield action.text().replace("&", "").partition(":")[0].removesuffix("…"), action.shortcut().toString()
 
 
 def show_about(parent: QWidget) -> None:

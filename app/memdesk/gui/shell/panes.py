@@ -7,36 +7,38 @@ from PySide6.QtWidgets import QSplitter, QWidget
 
 from memdesk.gui.client.places import Look
 
-_SIDEBAR_WIDTH, _BESIDE_REVIEW = 228, 400
+_SIDEBAR_WIDTH, _BESIDE_FEATURE = 228, 400
 # The list's share of the room beside the sidebar: a table needs it, a conversation needs the rest.
 _LIST_SHARES = {"table": 0.66, "cards": 0.34}
 
 
 class Panes(QSplitter):
-    def __init__(self, settings: QSettings, sidebar: QWidget, rows: QWidget, review: QWidget, details: QWidget) -> None:
+    def __init__(
+        self, settings: QSettings, sidebar: QWidget, rows: QWidget, feature: QWidget, details: QWidget
+    ) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._settings, self._look = settings, "cards"
-        self._rows, self._review, self._details = rows, review, details
-        for number, pane in enumerate((sidebar, rows, review, details)):
+        self._rows, self._feature, self._details = rows, feature, details
+        for number, pane in enumerate((sidebar, rows, feature, details)):
             self.addWidget(pane)
             self.setStretchFactor(number, int(pane is not sidebar))
-        review.hide()
+        feature.hide()
         self.splitterMoved.connect(self._remember)
 
     def show_list(self, look: Look) -> None:
         self._look = "cards" if look is Look.CARDS else "table"
-        self._review.hide()
+        self._feature.hide()
         self._rows.show()
         self._details.show()
         share = float(str(self._settings.value(self._look, _LIST_SHARES[self._look])))
         sidebar, rest = self._room()
         self.setSizes([sidebar, round(rest * share), 0, round(rest * (1 - share))])
 
-    def show_review(self, *, with_details: bool) -> None:
+    def show_feature(self, *, with_details: bool) -> None:
         self._rows.hide()
         self._details.setVisible(with_details)
-        self._review.show()
-        (sidebar, rest), details = self._room(), _BESIDE_REVIEW if with_details else 0
+        self._feature.show()
+        (sidebar, rest), details = self._room(), _BESIDE_FEATURE if with_details else 0
         self.setSizes([sidebar, 0, rest - details, details])
 
     def _room(self) -> tuple[int, int]:

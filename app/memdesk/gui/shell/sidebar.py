@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QPointF, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter
-from PySide6.QtWidgets import QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
-from memdesk.gui.client.places import ACTIVITY, REVIEW, SAVED, SECTIONS, Place, place_of, saved
+from memdesk.gui.client.actions import Actions, Spot
+from memdesk.gui.client.places import ACTIVITY, SECTIONS, Place, place_of, saved
 from memdesk.gui.widgets import theme, wording
 from memdesk.model.stores import Store, is_url
 from memdesk.views.pages import Overview, SourceEntry
@@ -38,11 +40,10 @@ class _Entry:
 
 class Sidebar(QTreeWidget):
     chosen = Signal(object)
-    remove_requested = Signal(str)
-    reveal_requested = Signal(str)
 
-    def __init__(self) -> None:
+    def __init__(self, actions: Actions, pane_places: Sequence[Place]) -> None:
         super().__init__()
+        self._pane_places = pane_places
         self.setObjectName("sidebar")
         self.setAccessibleName("Kinds of memory and sources")
         self.setHeaderHidden(True)
@@ -52,25 +53,31 @@ class Sidebar(QTreeWidget):
         self.setExpandsOnDoubleClick(False)
         self.setItemDelegate(_Delegate(self))
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.customContextMenuRequested.connect(self._offer_menu)
+        self.customContextMenuRequested.connect(lambda point: actions.pop_up(Spot.SIDEBAR_MENU, self.viewport(), point))
         self.itemSelectionChanged.connect(self._on_selection)
         self.itemClicked.connect(self._on_click)
         self._items: dict[str, QTreeWidgetItem] = {}
         self._shape: list[tuple[str, list[str]]] = []
         self._just_chosen = False
-        self._review, self._sources = _Entry(REVIEW.title, REVIEW), list[str]()
+        self._sources: list[str] = []
+        self._pane_counts: dict[str, int] = {}
 
-    def show_findings(self, count: int) -> None:
-        self._review = _Entry(REVIEW.title, REVIEW, f"{count:,}", tip="Findings at the last check")
-        _describe(self._items.get(REVIEW.key), self._review)
+    def show_count(self, place: Place, count: int) -> None:
+        self._pane_counts[place.key] = count
+        _describe(self._items.get(place.key), self._pane_entry(place))
+
+    def _pane_entry(self, place: Place) -> _Entry:
+        if place.key not in self._pane_counts:
+            return _Entry(place.title, place)
+        return _Entry(place.title, place, f"{self._pane_counts[place.key]:,}", tip="As counted when it was last open")
 
     def show_overview(self, overview: Overview) -> None:
         if self._sources != (sources := [source.location for source in overview.sources]):
-            self._sources, self._review = sources, _Entry(REVIEW.title, REVIEW)
+            self._sources, self._pane_counts = sources, {}
         entries = [
             *(_Entry(p.title, p, f"{sum(overview.counts.get(kind, 0) for kind in p.scope.kinds):,}") for p in SECTIONS),
             _Entry("Curate"),
-            self._review,
+            *map(self._pane_entry, self._pane_places),
             _Entry(ACTIVITY.title, ACTIVITY),
             *([_Entry("Saved searches")] if overview.searches else []),
             *(_Entry(search.query, saved(search), removable=True) for search in overview.searches),
@@ -139,16 +146,6 @@ class Sidebar(QTreeWidget):
         """The first click on a source shows its stores, and a second hides them."""
         item.setExpanded(self._just_chosen or not item.isExpanded())
         self._just_chosen = False
-
-    def _offer_menu(self, point: QPoint) -> None:
-        menu, place = QMenu(self), self.place()
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        if place and (path := place.scope.place) and not is_url(path):
-            menu.addAction("Reveal in folder", lambda: self.reveal_requested.emit(path))
-        if location := self.removable():
-            text = "Forget this search" if location.startswith(SAVED) else "Remove from Memdesk (the files stay)"
-            menu.addAction(text, lambda: self.remove_requested.emit(location))
-        menu.deleteLater() if menu.isEmpty() else menu.popup(self.viewport().mapToGlobal(point))
 
 
 def _describe(item: QTreeWidgetItem | None, entry: _Entry) -> None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu, QProgressBar, QPushButton, QStatusBar
 
+from memdesk.gui.client.actions import Spot
 from memdesk.gui.client.client import Client
 from memdesk.gui.widgets import theme, wording
 from memdesk.gui.widgets.basics import ShortLabel, button, label, panel, row
@@ -22,10 +23,6 @@ _MOST_LINKS = 30
 
 
 class StatusBar(QStatusBar):
-    store_requested = Signal(str)
-    record_requested = Signal(str)
-    overwritten_requested = Signal()
-
     def __init__(self, client: Client) -> None:
         super().__init__(sizeGripEnabled=False)
         self._client = client
@@ -33,10 +30,10 @@ class StatusBar(QStatusBar):
         self.progress = QProgressBar(textVisible=False)
         self.progress.setMaximumWidth(140)
         self.progress.setAccessibleName("Progress")
-        self.cancel = button("Cancel", lambda: client.writes.ask(lambda writes: writes.cancel()), "link")
+        self.cancel = button("Cancel", lambda: client.writes.ask(lambda api: api.sources.cancel_indexing()), "link")
         self.resume = button("Resume", self._look_again, "link")
         self.problems, self.unsaved = self._menu_button(self._problem_links), self._menu_button(self._draft_links)
-        self.overwritten = button("", self.overwritten_requested.emit, "link")
+        self.buttons = client.actions.buttons(Spot.STATUS_BAR, "link")
         parts = (
             self.dot,
             self.state,
@@ -44,7 +41,7 @@ class StatusBar(QStatusBar):
             self.cancel,
             self.resume,
             self.problems,
-            self.overwritten,
+            *self.buttons.values(),
             self.unsaved,
         )
         self.addWidget(panel(row(*parts, None, self.latest, margins=(14, 0, 12, 0)), "status"), 1)
@@ -80,7 +77,7 @@ class StatusBar(QStatusBar):
         links: list[tuple[str, Callable[[], None]]] = [
             (
                 trouble.replace(store.location, short_name(store.location), 1),
-                partial(self.store_requested.emit, store.location),
+                partial(self._client.navigation.go_to.emit, store.location),
             )
             for store in overview.stores
             for trouble in store.troubles
@@ -88,11 +85,11 @@ class StatusBar(QStatusBar):
         return links + [(wording.tilde(sentence), self._look_again) for sentence in overview.troubles]
 
     def _look_again(self) -> None:
-        self._client.writes.ask(lambda writes: writes.look_now(True))
+        self._client.look_now(resume=True)
 
     def _draft_links(self) -> list[tuple[str, Callable[[], None]]]:
         return [
-            (draft.base.label, partial(self.record_requested.emit, key))
+            (draft.base.label, partial(self._client.navigation.reveal.emit, key))
             for key, draft in self._client.drafts.all().items()
         ]
 
@@ -133,7 +130,6 @@ class StatusBar(QStatusBar):
             self.progress.setValue(state.work.done)
         for link, count, noun in (
             (self.problems, len(self._problem_links()), "problem"),
-            (self.overwritten, len(self._client.overview.alerts) if self._client.overview else 0, "overwritten edit"),
             (self.unsaved, len(self._client.drafts.all()), "unsaved edit"),
         ):
             link.setText(wording.counted(count, noun))

@@ -4,31 +4,29 @@ from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtCore import Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from memdesk.gui.client.edits import Edits
+from memdesk.gui.client.actions import Spot
+from memdesk.gui.client.client import Client
 from memdesk.gui.widgets import theme, wording
 from memdesk.gui.widgets.basics import ShortLabel, button, column, empty, label, panel, row, scrolling, tab_through
 
 
 class Welcome(QFrame):
-    demo_requested = Signal()
-
-    def __init__(self, operations: Edits) -> None:
+    def __init__(self, client: Client) -> None:
         super().__init__()
         self.setObjectName("welcome")
-        self._operations = operations
+        self._client = client
         self._shown: list[tuple[str, str]] | None = None
         self.add_buttons: dict[str, QPushButton] = {}
         logo = label()
         logo.setPixmap(QIcon(str(theme.resource("memdesk.svg"))).pixmap(56, 56))
         promise = "Browse, search and correct what your agents remember. Memdesk works on their own files, in place, "
         self._found = column(spacing=8)
-        self.folder_button = button("Add folder…", operations.choose_folder, "primary")
-        self.demo_button = button("Try the demo", self.demo_requested.emit)
-        self._other_ways = [self.folder_button, button("Add file…", operations.choose_files), self.demo_button]
+        self.buttons = client.actions.buttons(Spot.WELCOME)
+        self._other_ways = list(self.buttons.values())
+        self._other_ways[0].setProperty("tone", "primary")
         content = panel(
             column(
                 logo,
@@ -49,15 +47,17 @@ class Welcome(QFrame):
         self._shown, self.add_buttons = suggestions, {}
         empty(self._found)
         heading = "Found on this machine" if suggestions else "No agent memory was found in the usual places."
-        add_all = button("Add all", partial(self._operations.add_sources, [place for place, _ in suggestions]), "link")
+        add_all = button(
+            "Add all", partial(self._client.edits.add_sources, [place for place, _ in suggestions]), "link"
+        )
         self._found.addLayout(row(label(heading, "strong" if suggestions else "muted"), None, add_all))
         add_all.setVisible(len(suggestions) > 1)
         for location, framework in suggestions:
-            add = self.add_buttons[location] = button("Add", partial(self._operations.add_sources, [location]))
+            add = self.add_buttons[location] = button("Add", partial(self._client.edits.add_sources, [location]))
             add.setAccessibleName(f"Add {framework}")
             names = column(label(framework, "strong"), ShortLabel(wording.tilde(location), "small"), spacing=1)
             self._found.addWidget(panel(row(names, None, add, margins=(14, 6, 12, 6)), "card"))
         tab_through(add_all, *self.add_buttons.values(), *self._other_ways)
         self.setFocusProxy(
-            add_all if len(suggestions) > 1 else next(iter(self.add_buttons.values()), self.folder_button)
+            add_all if len(suggestions) > 1 else next(iter(self.add_buttons.values()), self._other_ways[0])
         )

@@ -6,115 +6,158 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
+from memdesk.gui.client.actions import Action, Section, Selection
 from memdesk.gui.client.client import Client
-from memdesk.gui.client.edits import Edits
-from memdesk.gui.client.places import REVIEW, SECTIONS, Place, evidence_for, search_for, similar_to
+from memdesk.gui.client.feature_pane import FeaturePane
+from memdesk.gui.client.places import ACTIVITY, SECTIONS, Place, search_for
 from memdesk.gui.details.pane import DetailPane
-from memdesk.gui.features.curating import Curating
-from memdesk.gui.features.demo import DemoBar
-from memdesk.gui.features.openers import Upkeep
-from memdesk.gui.features.review.pane import ReviewPane
-from memdesk.gui.features.search import MeaningDialog
+from memdesk.gui.features.all import ACTIONS, PANES
 from memdesk.gui.lists.pane import ListPane
+from memdesk.gui.shell.help import ShortcutsDialog, show_about
 from memdesk.gui.shell.menus import Menus
 from memdesk.gui.shell.panes import Panes
 from memdesk.gui.shell.sidebar import Sidebar
 from memdesk.gui.shell.status_bar import StatusBar
-from memdesk.gui.shell.top_bar import TopBar
+from memdesk.gui.shell.top_bar import SEARCH_KEY, TopBar
 from memdesk.gui.shell.welcome import Welcome
-from memdesk.gui.start.frame import layout_settings
 from memdesk.gui.widgets import theme, wording
 from memdesk.gui.widgets.basics import EmptyState, column, panel
+from memdesk.gui.widgets.files import reveal_in_folder
 from memdesk.model.events import WatchState
-from memdesk.model.records import Record
-from memdesk.model.searches import Meaning
-from memdesk.views.pages import REVISION, Overview, RecordPage
+from memdesk.views.pages import Overview
+from memdesk.workspace.log import log_path
+
+_Key = QKeySequence.StandardKey
 
 
 class MainWindow(QMainWindow):
-    demo_requested = Signal()
-
     def __init__(self, home: Path) -> None:
         super().__init__()
         self.setAcceptDrops(True)
-        self.home, self._settings = home, layout_settings(home, self)
-        self.theme_choice = str(self._settings.value("theme", "System"))
-        theme.apply(self.theme_choice)
-        self.client = Client(str(home), self)
-        self.operations = Edits(self.client, self)
-        self.upkeep = Upkeep(self.operations, self)
-        self.top_bar, self.sidebar = TopBar(self.operations), Sidebar()
-        self.list, self.details = ListPane(self.client), DetailPane(self.operations, self.upkeep)
-        self.welcome, self.status = Welcome(self.operations), StatusBar(self.client)
-        self.review, self.curating = ReviewPane(self.operations), Curating(self)
-        self.demo_bar, self.trouble = DemoBar(str(home)), EmptyState()
-        self.menus = Menus(self)
+        self._column = column(spacing=0)
+        self.setCentralWidget(centre := panel(self._column))
+        client = self.client = Client(home, centre)
+        theme.apply(client.theme)
+        client.actions.add([*ACTIONS, *self._own_actions()])
+        self.top_bar, self.status = TopBar(client), StatusBar(client)
+        self.sidebar = Sidebar(client.actions, [pane.place for pane in PANES])
+        self.list, self.details = ListPane(client), DetailPane(client)
+        self.feature_panes = {pane.place.key: pane(client) for pane in PANES}
+        self.welcome, self.trouble = Welcome(client), EmptyState()
+        self.list.sort_button.menu().setTitle("S&ort")
+        self.menus = Menus(self.menuBar(), client.actions, {Section.PANES: self.list.sort_button.menu()})
+        self._feature_pane: FeaturePane | None = None  # the one that stands in place of the list
         self._browsing: str | None = None  # where to return when the search is cleared
-        self._arriving: str | None = None  # a source to show once the sidebar has it
+        self._arriving: str | None = None  # a place to show once the sidebar has it
         self._had_meaning = False
         self._without_sources: QWidget = self.welcome
         self._lay_out()
         self._connect()
+        client.actions.follow(self._selection)
 
     @property
     def busy(self) -> bool:
         """Whether what it shows is about to change."""
         return self.client.busy or self.details.conversation.is_building
 
+    def add_bar(self, bar: QWidget) -> None:
+        """Put a strip between the top bar and the panes."""
+        self._column.insertWidget(1, bar)
+
     def _lay_out(self) -> None:
-        self._panes = Panes(self._settings, self.sidebar, self.list, self.review, self.details)
-        self._body = QStackedWidget()
+        self._feature_stack, self._body = QStackedWidget(), QStackedWidget()
+        for pane in self.feature_panes.values():
+            self._feature_stack.addWidget(pane)
+        self._panes = Panes(self.client.layout_settings, self.sidebar, self.list, self._feature_stack, self.details)
         for page in (self.trouble, self.welcome, self._panes):
             self._body.addWidget(page)
-        self.setCentralWidget(panel(column(self.top_bar, self.demo_bar, self._body, spacing=0)))
+        self._column.addWidget(self.top_bar)
+        self._column.addWidget(self._body)
         self.setStatusBar(self.status)
         self.resize(1440, 860)
 
     def _connect(self) -> None:
-        search = self.top_bar.search
-        self.client.overview_changed.connect(self._show_overview)
-        self.client.state_changed.connect(lambda: None if self.list.rows.ids else self.list.reload())
-        self.client.state_changed.connect(self._show_failure)
+        client, navigation, search = self.client, self.client.navigation, self.top_bar.search
+        client.overview_changed.connect(self._show_overview)
+        client.state_changed.connect(self._on_state)
+        client.theme_changed.connect(self._apply_theme)
+        client.edits.changed.connect(self.status.announce)
+        navigation.reveal.connect(self.reveal)
+        navigation.go_to.connect(self.go_to)
+        navigation.show_list.connect(self._show_unlisted_place)
+        navigation.search_by_meaning.connect(self._search_by_meaning)
+        navigation.waiting.connect(self._say_waiting)
         self.sidebar.chosen.connect(self._browse)
-        self.sidebar.reveal_requested.connect(self.operations.show_in_folder)
-        self.review.moved_on.connect(lambda: self._review_alone() if self.review.isVisible() else None)
-        self.review.counted.connect(self.sidebar.show_findings)
-        self.operations.trace_requested.connect(self.curating.trace)
-        self.sidebar.remove_requested.connect(self.operations.remove_source)
         search.textChanged.connect(self._search)
         search.match_case.toggled.connect(self._search)
-        search.meaning.clicked.connect(self._on_meaning)
-        self.list.save_button.clicked.connect(self.save_search)
-        self.operations.similar_requested.connect(self._show_similar)
         search.left_downwards.connect(self.list.table.setFocus)
-        self.list.current_changed.connect(self._open)
-        self.review.edit_requested.connect(self.reveal)
-        self.review.edit_requested.connect(self.details.enter_when_open)
-        self.list.new_requested.connect(self.new_record)
-        self.list.table.delete_pressed.connect(self.delete_selected)
+        self.list.current_changed.connect(lambda identifier: self.details.open(identifier, self.list.query))
         self.list.table.enter_pressed.connect(self.details.enter)
-        self.operations.changed.connect(self.status.announce)
-        self.operations.reveal.connect(self.reveal)
-        self.operations.source_added.connect(self._await_source)
-        self.status.store_requested.connect(self.go_to)
-        self.status.record_requested.connect(self.reveal)
-        self.status.overwritten_requested.connect(self.operations.review_overwritten)
-        self.list.restore_button.clicked.connect(self.restore_selected)
-        self.list.generate_button.clicked.connect(self.generate_insights)
-        self.list.expiry_button.clicked.connect(lambda: self.upkeep.expiry())
-        self.operations.evidence_requested.connect(lambda handle: self._show_aside(evidence_for(handle)))
-        self.welcome.demo_requested.connect(self.demo_requested)
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+        self.details.page_changed.connect(client.actions.update)
+        for pane in self.feature_panes.values():
+            pane.counted.connect(partial(self.sidebar.show_count, pane.place))
+            pane.moved_on.connect(self._close_details_beside_feature)
+            pane.edit_requested.connect(self.reveal)
+            pane.edit_requested.connect(self.details.enter_when_open)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+
+    def _selection(self) -> Selection:
+        return Selection(
+            client=self.client,
+            place=None if self._feature_pane else self.list.place,
+            listed_ids=self.list.rows.ids,
+            selected_ids=self.list.table.selected_ids,
+            page=self.details.page,
+            record=self.details.record,
+            search=self.top_bar.search.wanted(),
+            sidebar_place=self.sidebar.place(),
+            removable=self.sidebar.removable(),
+            in_sidebar=self.sidebar.hasFocus(),
+        )
+
+    def _own_actions(self) -> list[Action]:
+        """What moves about the window, and so belongs to no feature."""
+
+        def own(name: str, section: Section, text: str, run: Callable[[], object], key: str | _Key | None) -> Action:
+            return Action(name, section, text, lambda _: run(), key)
+
+        places = (*SECTIONS, *(pane.place for pane in PANES), ACTIVITY)
+        match_case = Action(
+            "match-case",
+            Section.FIND,
+            "&Match case",
+            lambda _: self.top_bar.search.match_case.click(),
+            "Alt+C",
+            checked=lambda selection: selection.search.match_case,
+        )
+        return [
+            own("save", Section.RECORD, "&Save", lambda: self.details.save(), _Key.Save),
+            own("quit", Section.PROGRAM, "&Quit", lambda: self.window().close(), "Ctrl+Q"),
+            own("select-all", Section.SELECTED, "Select &all rows", lambda: self.list.table.selectAll(), None),
+            own("search", Section.FIND, "&Search all memory", self._focus_search, SEARCH_KEY),
+            match_case,
+            own("find", Section.FIND, "&Find in text", self._find_here, _Key.Find),
+            own("filter", Section.FIND, "F&ilter this list", lambda: self.list.filter_button.click(), "Ctrl+L"),
+            *(
+                own(f"go-{place.key}", Section.PLACES, place.title, partial(self.go_to, place.key), f"Ctrl+{number}")
+                for number, place in enumerate(places, 1)
+            ),
+            own("plot", Section.PANES, "Plot &discoveries", self._plot_discoveries, None),
+            own("next-pane", Section.PANES, "Next &pane", self._focus_next_pane, "F6"),
+            own("shortcuts", Section.HELP, "&Keyboard shortcuts", self._show_shortcuts, "F1"),
+            own("log", Section.HELP, "Show the &log", self._show_log, None),
+            own("about", Section.HELP, "A&bout Memdesk", lambda: show_about(self), None),
+        ]
 
     def _show_overview(self, overview: Overview) -> None:
-        for part in (self.sidebar, self.top_bar, self.menus):
-            part.show_overview(overview)
-        if not overview.meaning.model and self._had_meaning and self.top_bar.search.meaning.isChecked():
-            self._on_meaning(False)
+        self.sidebar.show_overview(overview)
+        self.top_bar.show_overview(overview)
+        if self._had_meaning and not overview.meaning.model and self.top_bar.search.by_meaning:
+            self._search_by_meaning(False)
         self._had_meaning = bool(overview.meaning.model)
         self.welcome.show_suggestions(overview.suggestions)
         page = self._panes if overview.sources else self._without_sources
@@ -125,49 +168,44 @@ class MainWindow(QMainWindow):
         if self._arriving and self.sidebar.choose(self._arriving):
             self._arriving = None
         elif overview.sources and self._browsing is None:
-            self.sidebar.choose(str(self._settings.value("place"))) or self.sidebar.choose(SECTIONS[0].key)
-            self.list.select(str(self._settings.value("row")))
+            self._choose_or_first(str(self.client.layout_settings.value("place")))
+            self.list.select(str(self.client.layout_settings.value("row")))
             self.top_bar.search.setFocus()
+        self.client.actions.update()
 
-    def _show_failure(self, state: WatchState) -> None:
-        """For when Memdesk's own data does not open, and there is nothing else to show."""
+    def _on_state(self, state: WatchState) -> None:
+        if not self.list.rows.ids:  # an empty list says whether indexing is still under way
+            self.list.reload()
         if state.failure and self.client.overview is None:
             self.trouble.say("Memdesk cannot open its data", wording.sentence(state.failure))
             self.top_bar.setEnabled(False)
 
-    def start_demo(self) -> None:
-        def ready(_: None) -> None:
-            self._arriving, self._without_sources = "discoveries", self.welcome
-            self.demo_bar.show()
-            self.menus.actions["Run the simulated agent"].setVisible(True)
-            self.client.refresh()
-            self.review.check()
-
-        self.operations.is_demo = True
-        self.trouble.say("", "Making the demo…")
-        self._without_sources = self.trouble
-        self.client.writes.ask(lambda writes: writes.add_demo(), ready)
-
-    def _await_source(self, location: str) -> None:
-        self._arriving = location
+    def _say_waiting(self, text: str) -> None:
+        if text:
+            self.trouble.say("", text)
+        self._without_sources = self.trouble if text else self.welcome
 
     def go_to(self, key: str) -> None:
-        self.sidebar.choose(key)
-        self._middle().setFocus()
-
-    def _middle(self) -> QWidget:
-        return self.list.table if self.review.isHidden() else self.review.findings
-
-    def plot_discoveries(self) -> None:
-        self.go_to("discoveries")
-        self.list.plot_button.setChecked(True)
+        """Choose a place of the sidebar, now or as soon as the sidebar has it."""
+        has_sources = bool(self.client.overview and self.client.overview.sources)
+        if has_sources and self.sidebar.choose(key):
+            self._middle().setFocus()
+        else:
+            self._arriving = key
 
     def reveal(self, record_id: str) -> None:
         self.details.open(record_id, self.list.query)
-        if self.review.isHidden():
+        if self._feature_pane is None:
             self.list.select(record_id, quietly=True)
         elif self.details.isHidden():
-            self._panes.show_review(with_details=True)
+            self._panes.show_feature(with_details=True)
+
+    def _middle(self) -> QWidget:
+        return self._feature_pane or self.list.table
+
+    def _choose_or_first(self, key: str) -> None:
+        if not self.sidebar.choose(key):
+            self.sidebar.choose(SECTIONS[0].key)
 
     def _browse(self, place: Place) -> None:
         self._browsing = None
@@ -181,109 +219,71 @@ class MainWindow(QMainWindow):
             self.sidebar.clearSelection()
             self._show_place(search_for(search.wanted()))
         elif self._browsing and self.sidebar.place() is None:
-            self.sidebar.choose(self._browsing) or self.sidebar.choose(SECTIONS[0].key)
+            self._choose_or_first(self._browsing)
+        else:
+            self.client.actions.update()
 
-    def save_search(self) -> None:
-        if self.top_bar.search.text().strip():
-            self.operations.set_search(self.top_bar.search.wanted(), True)
+    def _search_by_meaning(self, wanted: bool) -> None:
+        self.top_bar.search.by_meaning = wanted
+        self._search()
 
-    def set_up_meaning(self, then: Callable[[], object] = lambda: None) -> None:
-        dialog = MeaningDialog(
-            self, self.operations, self.client.overview.meaning if self.client.overview else Meaning()
-        )
-        dialog.accepted.connect(then)
-        dialog.open()
-
-    def _with_meaning(self, then: Callable[[], object]) -> None:
-        then() if self.client.overview and self.client.overview.meaning.model else self.set_up_meaning(then)
-
-    def _on_meaning(self, wanted: bool) -> None:
-        def switch(on: bool) -> None:
-            self.top_bar.search.meaning.setChecked(on)
-            self._search()
-
-        self.top_bar.search.meaning.setChecked(False)
-        self._with_meaning(partial(switch, True)) if wanted else switch(False)
-
-    def _show_similar(self, record: Record) -> None:
-        self._with_meaning(partial(self._show_aside, similar_to(record)))
-
-    def _show_aside(self, place: Place) -> None:
-        """One that the sidebar does not have."""
+    def _show_unlisted_place(self, place: Place) -> None:
+        """Show a list that has no entry in the sidebar."""
         self.sidebar.clearSelection()
         self._show_place(place)
         self.list.table.setFocus()
 
-    def generate_insights(self) -> None:
-        self.upkeep.insights(self.details.heading)
-
     def _show_place(self, place: Place) -> None:
-        if place.key == REVIEW.key:
+        self._feature_pane = self.feature_panes.get(place.key)
+        if self._feature_pane:
             self.list.leave()
-            self._review_alone()
-            self.review.check()
+            self._feature_stack.setCurrentWidget(self._feature_pane)
+            self._close_details_beside_feature()
+            self._feature_pane.load()
         else:
             self.list.show_place(place)
             self._panes.show_list(place.look)
+        self.client.actions.update()
 
-    def _review_alone(self) -> None:
-        self._panes.show_review(with_details=False)
-        self.details.open(None, self.list.query)
+    def _close_details_beside_feature(self) -> None:
+        if self._feature_pane:
+            self._panes.show_feature(with_details=False)
+            self.details.open(None, self.list.query)
 
-    def _open(self, identifier: str | None) -> None:
-        self.details.open(identifier, self.list.query)
+    def _plot_discoveries(self) -> None:
+        self.go_to("discoveries")
+        self.list.plot_button.setChecked(True)
 
-    def new_record(self) -> None:
-        heading, page = self.details.heading, self.details.page
-        kinds = (page.record.kind,) if isinstance(page, RecordPage) else self.list.scope.kinds
-        store = heading.store.location if heading else self.list.scope.place
-        self.operations.new(kinds, store, heading.collection if heading else None)
-
-    def delete_selected(self) -> None:
-        ids = self.list.table.selected_ids()
-        self.list.advance_past(ids)
-        self.operations.delete_rows(ids if self.review.isHidden() else ())
-
-    def restore_selected(self) -> None:
-        if rows := [
-            int(row.removeprefix(REVISION)) for row in self.list.table.selected_ids() if row.startswith(REVISION)
-        ]:
-            self.operations.revert(rows)
-
-    def focus_search(self) -> None:
+    def _focus_search(self) -> None:
         self.top_bar.search.setFocus()
         self.top_bar.search.selectAll()
 
-    def find_here(self) -> None:
+    def _find_here(self) -> None:
         if not self.details.find_in_text():
-            self.focus_search()
+            self._focus_search()
 
-    def focus_next_pane(self) -> None:
-        focused = QApplication.focusWidget()
-        if focused is self.sidebar:
+    def _focus_next_pane(self) -> None:
+        if self.sidebar.hasFocus():
             self._middle().setFocus()
-        elif focused is self._middle() and self.details.isVisible():
+        elif self._middle().hasFocus() and self.details.isVisible():
             self.details.enter()
         else:
             self.sidebar.setFocus()
 
-    def look_now(self) -> None:
-        if self.client.overview:
-            self.client.writes.ask(lambda writes: writes.look_now(False))
+    def _show_shortcuts(self) -> None:
+        ShortcutsDialog(self, self.client.actions, self.feature_panes.values()).open()
 
-    def set_theme(self, choice: str) -> None:
-        self.theme_choice = choice
-        self._settings.setValue("theme", choice)
-        self._follow_system()
+    def _show_log(self) -> None:
+        reveal_in_folder(self, str(log_path(self.client.home)))
 
-    def _follow_system(self) -> None:
-        theme.apply(self.theme_choice)
+    def _apply_theme(self) -> None:
+        theme.apply(self.client.theme)
         self.status.update_all()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self.look_now()  # a network folder sends no events
+            self.client.look_now()  # a network folder sends no events
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.details.isAncestorOf(self.focusWidget() or self):
@@ -295,15 +295,15 @@ class MainWindow(QMainWindow):
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.operations.add_sources([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
+        self.client.edits.add_sources([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        settings = self.client.layout_settings
         if self.client.overview:  # data that did not open is left as it is
-            self._settings.setValue("geometry", self.window().saveGeometry())
-            self._settings.setValue("place", None if self._browsing == REVIEW.key else self._browsing)
-            self._settings.setValue("row", self.list.table.current_id())
+            settings.setValue("geometry", self.window().saveGeometry())
+            settings.setValue("place", None if self._browsing in self.feature_panes else self._browsing)
+            settings.setValue("row", self.list.table.current_id())
         self.window().hide()
-        self.demo_bar.agent.kill()
         self.client.close()
-        self._settings.sync()
+        settings.sync()
         super().closeEvent(event)

@@ -46,7 +46,7 @@ class Windows:
             frame.activateWindow()
         else:
             self._frames.append(frame := Frame(home, title))
-            frame.when_filled(lambda window: window.demo_requested.connect(self.open_demo))
+            frame.when_filled(lambda window: window.client.navigation.open_demo.connect(self.open_demo))
             self._cleanup.callback(frame.close)
             frame.show()
         frame.when_filled(then)
@@ -56,7 +56,7 @@ class Windows:
 
         def start(window: MainWindow) -> None:
             instance.listen()
-            window.operations.add_sources(paths)
+            window.client.edits.add_sources(paths)
 
         home = own_home(None)
         instance = self._instance or SingleInstance(home)
@@ -73,9 +73,12 @@ class Windows:
 
     def open_demo(self, paths: Sequence[str] = ()) -> None:
         def start(window: MainWindow) -> None:
-            window.operations.own_window_requested.connect(self.open_own)
-            window.start_demo()
-            window.operations.add_sources(paths)
+            from memdesk.gui.features.demo import DemoBar  # like the main window, not before the first paint
+
+            window.client.navigation.open_own_window.connect(self.open_own)
+            window.add_bar(bar := DemoBar(window.client))
+            bar.make_demo()
+            window.client.edits.add_sources(paths)
 
         folder = self._cleanup.enter_context(
             tempfile.TemporaryDirectory(prefix="memdesk-demo-", ignore_cleanup_errors=True)

@@ -6,20 +6,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QSettings, QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QPaintEvent
 from PySide6.QtWidgets import QLabel, QMainWindow
 
 from memdesk.gui.widgets import theme
+from memdesk.gui.widgets.layout_settings import layout_settings
 
 if TYPE_CHECKING:
     from memdesk.gui.shell.window import MainWindow
 
 _SIZE, _TITLE_BAR = QSize(1440, 860), QSize(0, 30)
-
-
-def layout_settings(home: Path, parent: QObject) -> QSettings:
-    return QSettings(str(home / "window.ini"), QSettings.Format.IniFormat, parent)
 
 
 class Frame(QMainWindow):
@@ -53,7 +50,10 @@ class Frame(QMainWindow):
                 then(self._inside)
 
     def when_filled(self, then: Callable[[MainWindow], object]) -> None:
-        then(self._inside) if self._inside else self._waiting.append(then)
+        if self._inside:
+            then(self._inside)
+        else:
+            self._waiting.append(then)
 
     def report_fault(self, error: BaseException) -> None:
         from memdesk.gui.start.fault import report_fault

@@ -34,7 +34,7 @@ from memdesk.model.progress import Progress
 
 # None stands for a stretch.
 Items = Sequence[QWidget | QLayout | None]
-Action = tuple[str, Callable[[], object]]
+Link = tuple[str, Callable[[], object]]
 
 
 def label(text: str = "", tone: str = "", *, wrap: bool = False) -> QLabel:
@@ -242,7 +242,7 @@ class Banner(QFrame):
         self.setLayout(column(self.message, self._actions, spacing=4, margins=(12, 9, 12, 9)))
         self.hide()
 
-    def say(self, text: str, *actions: Action) -> None:
+    def say(self, text: str, *actions: Link) -> None:
         names, self._run = list(self._run), dict(actions)
         if text != self.message.text() or names != list(self._run):
             self.message.setText(text)

@@ -1,4 +1,4 @@
-"""A list of places with a checkbox each, and the diff of the current one."""
+"""A plan's lines, each with a checkbox, and the diff of the current one."""
 
 from __future__ import annotations
 
@@ -12,8 +12,7 @@ from PySide6.QtWidgets import QListView, QWidget
 from memdesk.gui.widgets import theme
 from memdesk.gui.widgets.basics import button, column, label, panel, row
 from memdesk.gui.widgets.rich_text import RichText, diff_html
-from memdesk.model.review import Choice
-from memdesk.views.pages import Offer
+from memdesk.workspace.plans import Plan, PlanLine
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -23,14 +22,14 @@ class _Model(QAbstractListModel):
     def __init__(self, tickable: bool, parent: QObject) -> None:
         super().__init__(parent)
         self._tickable = tickable
-        self.offers: Sequence[Offer] = ()
+        self.lines: Sequence[PlanLine] = ()
         self.ticked: set[int] = set()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.offers)
+        return 0 if parent.isValid() else len(self.lines)
 
     def can_tick(self, number: int) -> bool:
-        return self._tickable and self.offers[number].choice.edit is not None
+        return self._tickable and self.lines[number].edit is not None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         tickable = index.isValid() and self.can_tick(index.row())
@@ -38,7 +37,7 @@ class _Model(QAbstractListModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
-            return f"{self.offers[index.row()].title}\n{self.offers[index.row()].choice.remark}"
+            return f"{self.lines[index.row()].title}\n{self.lines[index.row()].remark}"
         if role == Qt.ItemDataRole.CheckStateRole and self.can_tick(index.row()):
             return Qt.CheckState.Checked if index.row() in self.ticked else Qt.CheckState.Unchecked
         return None
@@ -69,7 +68,7 @@ class PlanList(QWidget):
         self._model = _Model(tickable, self)
         self.listed, self.diff, self.count = _List(), RichText("The current one"), label(tone="small")
         self.listed.setAccessibleName(name)
-        self.listed.setObjectName("offers")
+        self.listed.setObjectName("plan")
         self.listed.setUniformItemSizes(True)
         self.listed.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.listed.setModel(self._model)
@@ -82,48 +81,54 @@ class PlanList(QWidget):
         self.setLayout(layout)
         self.listed.selectionModel().currentChanged.connect(self._show_diff)
         self._model.dataChanged.connect(self._count)
-        self.show_offers([], "")
+        self.show_plan(None)
 
     @property
-    def offers(self) -> Sequence[Offer]:
-        return self._model.offers
+    def all(self) -> Sequence[PlanLine]:
+        return self._model.lines
 
-    def show_offers(self, offers: Sequence[Offer], when_empty: str = "Nothing found") -> None:
+    @property
+    def has_ticked(self) -> bool:
+        return bool(self._model.ticked)
+
+    def show_plan(self, plan: Plan | None, when_empty: str = "") -> None:
+        self.plan, lines = plan, plan.lines if plan else ()
         self._model.beginResetModel()
-        self._model.offers, self.listed.when_empty = offers, when_empty
-        self.listed.setAccessibleDescription("" if offers else when_empty)
-        self._model.ticked = {n for n, offer in enumerate(offers) if offer.choice.ticked and self._model.can_tick(n)}
+        self._model.lines, self.listed.when_empty = lines, when_empty
+        self.listed.setAccessibleDescription("" if lines else when_empty)
+        self._model.ticked = {n for n, line in enumerate(lines) if line.ticked and self._model.can_tick(n)}
         self._model.endResetModel()
-        self._side_effect_count = len(self.side_effects())
-        self._has_ticks = any(map(self._model.can_tick, range(len(offers))))
+        self.side_effect_count = sum(line.is_side_effect for line in lines)
+        self._has_ticks = any(map(self._model.can_tick, range(len(lines))))
         for each in (self.all_button, self.none_button):
             each.setHidden(not self._has_ticks)
         self.listed.setCurrentIndex(self._model.index(0))
         self._show_diff()
         self._count()
 
-    def current(self) -> Offer | None:
+    def current(self) -> PlanLine | None:
         index = self.listed.currentIndex()
-        return self.offers[index.row()] if index.isValid() else None
+        return self.all[index.row()] if index.isValid() else None
 
-    def chosen(self) -> list[Choice]:
-        return [self.offers[number].choice for number in sorted(self._model.ticked)]
+    def selected(self) -> list[PlanLine]:
+        return [self.all[index.row()] for index in self.listed.selectionModel().selectedRows()]
 
-    def side_effects(self) -> list[Choice]:
-        return [offer.choice for offer in self.offers if offer.choice.is_side_effect]
+    def ticked_plan(self) -> Plan | None:
+        """The plan as the user has ticked it."""
+        return self.plan.ticking_numbers(self._model.ticked) if self.plan and self._has_ticks else self.plan
 
     def _tick_all(self, wanted: bool) -> None:
-        self._model.ticked = set(filter(self._model.can_tick, range(len(self.offers)))) if wanted else set()
+        self._model.ticked = set(filter(self._model.can_tick, range(len(self.all)))) if wanted else set()
         self.listed.viewport().update()
         self._count()
 
     def _show_diff(self, *_: object) -> None:
-        self.diff.show_html(diff_html(offer.diff) if (offer := self.current()) else "")
+        self.diff.show_html(diff_html(line.diff) if (line := self.current()) else "")
 
     def _count(self, *_: object) -> None:
         ticked = f"{len(self._model.ticked):,} ticked of" if self._has_ticks else "Listed:"
-        text = f"{ticked} {len(self.offers) - self._side_effect_count:,}"
-        if self._side_effect_count:
-            text += f", which would affect {self._side_effect_count:,} more"
-        self.count.setText(text if self.offers else "")
+        text = f"{ticked} {len(self.all) - self.side_effect_count:,}"
+        if self.side_effect_count:
+            text += f", which would affect {self.side_effect_count:,} more"
+        self.count.setText(text if self.all else "")
         self.changed.emit()

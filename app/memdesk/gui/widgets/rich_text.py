@@ -14,8 +14,8 @@ from memdesk.gui.widgets import theme
 from memdesk.gui.widgets.files import open_outside
 from memdesk.gui.widgets.text_marks import marks
 from memdesk.model.insights import LINK
+from memdesk.text.diffs import DiffLine
 from memdesk.views.highlights import Query
-from memdesk.views.pages import DiffLine
 
 _SAFE_SCHEMES = ("http", "https", "mailto")
 
@@ -83,7 +83,10 @@ class RichText(QTextBrowser):
         self._fit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore() if self._fits else super().wheelEvent(event)
+        if self._fits:
+            event.ignore()
+        else:
+            super().wheelEvent(event)
 
     def _fit(self) -> None:
         if self._fits:

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QTextEdit
 
 from memdesk.gui.widgets import theme
-from memdesk.views.pages import Spans
+from memdesk.text.diffs import Spans
 
 _MOST_MARKS = 1000
 

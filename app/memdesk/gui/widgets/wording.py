@@ -58,7 +58,7 @@ def tilde(path: str) -> str:
 def sentence(message: str) -> str:
     """An error as written for the command line, as a sentence."""
     message = without_passwords(message)
-    starts_with_word = message.partition(" ")[0].isalpha() and not message.startswith("deepcrew")
+    starts_with_word = message.partition(" ")[0].isalpha()
     return (message[:1].upper() + message[1:] if starts_with_word else message).removesuffix(".") + "."
 
 

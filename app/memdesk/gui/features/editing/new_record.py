@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
 
 from memdesk.gui.client.client import Client
 from memdesk.gui.features.editing.target_fields import TargetFields
 from memdesk.gui.widgets.basics import button
 from memdesk.gui.widgets.dialog import Dialog
+from memdesk.gui.widgets.messages import tell
 from memdesk.model.changes import Change
 from memdesk.model.errors import MemdeskError
 from memdesk.model.records import Kind
 from memdesk.views.pages import Target
-
-NO_PLACE_FOR_FACTS = "Add a folder that has a memory file, or any Markdown file of your own"
 
 
 def likeliest_first(
@@ -34,7 +32,18 @@ def likeliest_first(
     )
 
 
-def places_for_facts(targets: list[Target], store: str, user: str | None) -> list[Target]:
+def with_places_for_facts(client: Client, store: str, user: str | None, use: Callable[[list[Target]], object]) -> None:
+    def answered(targets: list[Target]) -> None:
+        if places := _places_for_facts(targets, store, user):
+            use(places)
+        else:
+            advice = "Add a folder that has a memory file, or any Markdown file of your own"
+            tell(client.dialog_parent, "There is no store for notes or facts", [advice])
+
+    client.reads.ask(lambda api: api.choices.for_new_record(), answered)
+
+
+def _places_for_facts(targets: list[Target], store: str, user: str | None) -> list[Target]:
     """Those nearest to a session's store come first, and of those the ones named after its user."""
     return sorted(
         (t for t in targets if t.template.kind in (Kind.NOTE, Kind.FACT) and not t.template.is_file),
@@ -50,14 +59,13 @@ class NewRecordDialog(Dialog):
 
     def __init__(
         self,
-        parent: QWidget,
         client: Client,
         targets: list[Target],
         collection: str | None,
         *,
         title: str = "New record",
     ) -> None:
-        super().__init__(parent, title)
+        super().__init__(client.dialog_parent, title)
         self._client = client
         self.fields = TargetFields(targets, collection)
         self.target, self.collection, self.role = self.fields.target, self.fields.collection, self.fields.role
@@ -74,11 +82,10 @@ class NewRecordDialog(Dialog):
     def _create(self) -> None:
         request = self.fields.request()
         self.confirm.setEnabled(False)
-        self._client.writes.ask(lambda writes: writes.create(request), self._on_created, self._on_refused, owner=self)
+        self._client.writes.ask(lambda api: api.editing.create(request), self._on_created, self._on_refused, owner=self)
 
-    def _on_created(self, change: Change | None) -> None:
-        if change:
-            self.created.emit(change)
+    def _on_created(self, change: Change) -> None:
+        self.created.emit(change)
         self.accept()
 
     def _on_refused(self, error: MemdeskError) -> None:

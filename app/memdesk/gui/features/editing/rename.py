@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
 
 from memdesk.gui.client.client import Client
 from memdesk.gui.widgets.basics import button, line_edit
@@ -15,8 +14,8 @@ from memdesk.views.pages import Heading
 class RenameDialog(Dialog):
     renamed = Signal(object)
 
-    def __init__(self, parent: QWidget, client: Client, heading: Heading) -> None:
-        super().__init__(parent, f"Rename “{heading.title}”")
+    def __init__(self, client: Client, heading: Heading) -> None:
+        super().__init__(client.dialog_parent, f"Rename “{heading.title}”")
         self._client, self._heading = client, heading
         self.name = line_edit("New name")
         self.name.setText(heading.collection.rpartition("/")[2])
@@ -27,7 +26,7 @@ class RenameDialog(Dialog):
     def _rename(self) -> None:
         store, collection, name = self._heading.store.location, self._heading.collection, self.name.text()
         self._client.writes.ask(
-            lambda writes: writes.rename_file(store, collection, name), self._done, self.refuse, owner=self
+            lambda api: api.editing.rename_file(store, collection, name), self._done, self.refuse, owner=self
         )
 
     def _done(self, change: Change | None) -> None:

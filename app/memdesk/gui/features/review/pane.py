@@ -6,42 +6,41 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QFrame, QPushButton, QTabBar
+from PySide6.QtWidgets import QPushButton, QTabBar
 
-from memdesk.gui.client.edits import Edits
-from memdesk.gui.client.job_dialog import JobDialog
-from memdesk.gui.features.correcting import FixDialog, MergeDialog
+from memdesk.gui.client.actions import Action, Section, Selection
+from memdesk.gui.client.client import Client
+from memdesk.gui.client.feature_pane import FeaturePane
+from memdesk.gui.client.places import Place
+from memdesk.gui.features.review.dialogs import FixDialog, MergeDialog
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import ProgressLine, ShortLabel, button, choice_box, column, label, remarked_list, row
 from memdesk.gui.widgets.plan_list import PlanList
 from memdesk.model.changes import Change
 from memdesk.model.errors import MemdeskError
 from memdesk.model.progress import Progress
-from memdesk.model.records import Record, clip
+from memdesk.model.records import Kind, Record, clip
 from memdesk.model.review import Check, Finding
 from memdesk.model.stores import short_name
-from memdesk.views.pages import Offer
+from memdesk.views.pages import Scope
+from memdesk.workspace.plans import Plan, PlanLine
 
 _NAMES = ("Duplicates", "Conflicts", "Secrets", "Expired", "Unseen", "Damaged")
 _ROOM_FOR_KEYS = 580
 _MOST_LISTED = 300  # the next ones follow as these are decided
 
 
-class ReviewPane(QFrame):
-    edit_requested = Signal(str)
-    counted = Signal(int)
-    moved_on = Signal()  # to another finding, by the user's choice
+class ReviewPane(FeaturePane):
+    place = Place("review", "Review", Scope(), "check-circle")
 
-    def __init__(self, operations: Edits) -> None:
-        super().__init__()
+    def __init__(self, client: Client) -> None:
+        super().__init__(client)
         self.setObjectName("listPane")
         self.setMinimumWidth(440)
-        self._operations, self._client = operations, operations.client
         self._queues: dict[Check, list[Finding]] = {check: [] for check in Check}
         self.state, self._progress = ShortLabel(tone="muted"), ProgressLine()
-        self.keys: list[tuple[str, str]] = []
         self.check_button = button("Check again", self._check_or_cancel, "tight")
         self.tabs = QTabBar(expanding=False, drawBase=False)
         self.tabs.setAccessibleName("Checks")
@@ -81,11 +80,20 @@ class ReviewPane(QFrame):
         self.findings.currentRowChanged.connect(self._open)
         for signal in (self.tabs.currentChanged, self.findings.currentRowChanged):
             signal.connect(self.moved_on)
-        self._client.checks.told.connect(self._on_progress)
-        operations.changed.connect(lambda change: self.check() if change.undoes and self.isVisible() else None)
+        self.setFocusProxy(self.findings)
+        client.edits.changed.connect(self._on_change)
+        client.edits.findings_outdated.connect(self.load)
+
+    def _on_change(self, change: Change) -> None:
+        if change.undoes and self.isVisible():
+            self.load()
 
     def _key(self, name: str, key: str, tip: str, run: Callable[[Finding], object]) -> QPushButton:
-        made = button(f"{name} ({key})", lambda: run(finding) if (finding := self.current()) else None, "tight")
+        def run_on_current() -> None:
+            if finding := self.current():
+                run(finding)
+
+        made = button(f"{name} ({key})", run_on_current, "tight")
         made.setToolTip(tip)
         self.keys.append((name, key))
         QShortcut(QKeySequence(key), self, made.click).setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
@@ -102,17 +110,19 @@ class ReviewPane(QFrame):
     def _turn(self, step: int) -> None:
         self.tabs.setCurrentIndex((self.tabs.currentIndex() + step) % self.tabs.count())
 
-    def check(self) -> None:
-        self._client.checks.kill()
+    def load(self) -> None:
+        self._client.long_jobs.kill()
         self._on_progress(Progress("Checking"))
-        self._client.checks.ask(lambda jobs: jobs.findings(), self._show, self._refuse)
+        self._client.long_jobs.ask(
+            lambda api: api.review.findings(), self._show, self._refuse, progress=self._on_progress
+        )
 
     def _check_or_cancel(self) -> None:
-        if self._client.checks.busy:
-            self._client.checks.kill()
+        if self._client.long_jobs.busy:
+            self._client.long_jobs.kill()
             self._rest("Cancelled")
         else:
-            self.check()
+            self.load()
 
     def _on_progress(self, progress: Progress) -> None:
         self.state.clear()
@@ -127,7 +137,7 @@ class ReviewPane(QFrame):
 
     def _refuse(self, error: MemdeskError) -> None:
         self._rest("The checks did not finish")
-        self._operations.report(error)
+        self._client.edits.report(error)
 
     def _show(self, findings: list[Finding]) -> None:
         self._queues = {check: [found for found in findings if found.check is check] for check in Check}
@@ -159,72 +169,98 @@ class ReviewPane(QFrame):
     def _open(self, *_: object) -> None:
         finding = self.current()
         self._client.reads.forget("members")
-        self._offer(finding, [])
+        self._show_records(finding, None)
         if finding:
             self._client.reads.ask(
-                lambda r: r.members(finding), lambda found: self._offer(finding, found), channel="members"
+                lambda api: api.details.records_of(finding),
+                lambda found: self._show_records(finding, found),
+                channel="members",
             )
 
-    def _offer(self, finding: Finding | None, members: list[Offer]) -> None:
+    def _show_records(self, finding: Finding | None, records: Plan | None) -> None:
         others = " Left and Right go to the other checks." if any(self._queues.values()) else ""
-        self.members.show_offers(members, "" if finding else f"Nothing to review here.{others}")
-        several = len(members) > 1 and finding is not None and finding.check in (Check.DUPLICATE, Check.CONFLICT)
-        is_plain = all(offer.is_plain for offer in members)
-        usable = {"Keep": several, "Merge": several and is_plain, "Dismiss": finding, "Fix": finding and finding.fix}
+        self.members.show_plan(records, "" if finding else f"Nothing to review here.{others}")
+        lines = self.members.all
+        several = len(lines) > 1 and finding is not None and finding.keeps_one
+        is_plain_text = all(line.masked is None and line.record.kind is not Kind.DISCOVERY for line in lines)
+        usable = {
+            "Keep": several,
+            "Merge": several and is_plain_text,
+            "Dismiss": finding,
+            "Fix": finding and finding.fix,
+        }
         for name, each in self.buttons.items():
-            each.setEnabled(bool(usable.get(name, members)))
+            each.setEnabled(bool(usable.get(name, lines)))
 
-    def _selected(self) -> Offer:
-        return self.members.offers[self.members.listed.currentIndex().row()]
+    def _selected(self) -> PlanLine:
+        return self.members.all[self.members.listed.currentIndex().row()]
 
     def _record(self) -> Record:
-        return self._selected().choice.step.record
+        return self._selected().step.record
 
     def _settle(self, finding: Finding, gone: frozenset[str] | None = None) -> None:
         """Take it off its queue, unless records other than those that are `gone` still need a decision."""
         queue = self._queues[finding.check]
         if finding in queue:
             left = () if gone is None else tuple(record for record in finding.records if record not in gone)
-            least = 2 if finding.check in (Check.DUPLICATE, Check.CONFLICT) else 1
+            least = 2 if finding.keeps_one else 1
             number = queue.index(finding)
             queue[number : number + 1] = [replace(finding, records=left)] if len(left) >= least else []
             self._fill(self.findings.currentRow())
 
-    def _decide(self, finding: Finding, dialog: JobDialog) -> None:
-        def accepted() -> None:
-            chosen = [c for c in dialog.places.chosen() if c.step.before] if isinstance(dialog, FixDialog) else None
-            self._settle(finding, frozenset(choice.step.record.id for choice in chosen) if chosen else None)
-
-        dialog.accepted.connect(accepted)
-        dialog.open()
-
     def _fix(self, finding: Finding) -> None:
-        self._decide(finding, FixDialog(self, self._operations, finding.fix, finding, None))
+        self._open_fix(finding, finding.fix, None)
 
     def _keep(self, finding: Finding) -> None:
-        title = f"Keep “{clip(self._selected().title, 40)}” in place of these"
-        self._decide(finding, FixDialog(self, self._operations, title, finding, self._record().id))
+        self._open_fix(finding, f"Keep “{clip(self._selected().title, 40)}” in place of these", self._record().id)
+
+    def _open_fix(self, finding: Finding, title: str, keep: str | None) -> None:
+        def fixed() -> None:
+            plan = dialog.lines.ticked_plan()
+            ticked = [line.id for line in plan.lines if line.ticked and line.step.before] if plan else []
+            self._settle(finding, frozenset(ticked) or None)
+
+        dialog = FixDialog(self._client, title, finding, keep)
+        dialog.accepted.connect(fixed)
+        dialog.open()
 
     def _merge(self, finding: Finding) -> None:
-        texts = [offer.choice.step.record.text for offer in self.members.offers]
-        self._decide(finding, MergeDialog(self, self._operations, finding, self._record(), texts))
+        dialog = MergeDialog(self._client, finding, self._record(), [line.record.text for line in self.members.all])
+        dialog.accepted.connect(lambda: self._settle(finding))
+        dialog.open()
 
     def _edit(self, finding: Finding) -> None:
         self.edit_requested.emit(self._record().id)
 
     def _delete(self, finding: Finding) -> None:
         def deleted(change: Change | None) -> None:
-            self._operations.announce(change)
+            self._client.edits.announce(change)
             self._settle(finding, frozenset([record.id]))
 
         record = self._record()
-        self._client.writes.ask(lambda writes: writes.delete([record]), deleted)
+        self._client.writes.ask(lambda api: api.editing.delete([record]), deleted)
 
     def _dismiss(self, finding: Finding) -> None:
-        self._operations.dismiss_finding(finding.key)
+        self._client.edits.write(lambda api: api.review.dismiss([finding.key]))
         self._settle(finding)
 
 
 def _title(finding: Finding) -> str:
     size = wording.counted(len(finding.records), "record") if finding.records else ""
     return " · ".join(filter(None, [size, short_name(finding.store), finding.fix]))
+
+
+def _restore_dismissed(selection: Selection) -> None:
+    client = selection.client
+
+    def restored(change: Change | None) -> None:
+        client.edits.announce(change)
+        if selection.sidebar_place == ReviewPane.place:
+            client.edits.findings_outdated.emit()
+        else:
+            client.navigation.go_to.emit(ReviewPane.place.key)
+
+    client.writes.ask(lambda api: api.review.restore_dismissed(), restored)
+
+
+ACTIONS = (Action("restore-dismissed", Section.CORRECT, "Bring back &dismissed findings", _restore_dismissed),)

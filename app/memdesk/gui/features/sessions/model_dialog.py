@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout
 
 from memdesk.gui.client.client import Client
+from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, label, line_edit, number_box
 from memdesk.gui.widgets.dialog import Dialog
-from memdesk.model.insights import Endpoint
+from memdesk.model.summaries import Endpoint
 
 
-class EndpointDialog(Dialog):
-    def __init__(self, parent: QWidget, client: Client, endpoint: Endpoint) -> None:
-        super().__init__(parent, "Model for summaries and facts")
+class ModelDialog(Dialog):
+    def __init__(self, client: Client, endpoint: Endpoint) -> None:
+        super().__init__(client.dialog_parent, "Model for summaries and facts")
         self._client = client
         self.url, self.model = line_edit("URL", "http://localhost:11434/v1"), line_edit("Model", "llama3.2")
         self.url.setText(endpoint.url)
@@ -31,4 +32,15 @@ class EndpointDialog(Dialog):
 
     def _save(self) -> None:
         endpoint = Endpoint(self.url.text().strip(), self.model.text().strip(), int(self.timeout.text() or 0))
-        self._client.writes.ask(lambda w: w.set_endpoint(endpoint), lambda _: self.accept(), self.refuse, owner=self)
+        self._client.writes.ask(
+            lambda api: api.settings.change(endpoint=endpoint), lambda _: self.accept(), self.refuse, owner=self
+        )
+
+
+def model_switch(endpoint: Endpoint) -> QCheckBox:
+    """Hidden, and off, while no model is set."""
+    box = QCheckBox(wording.menu_text(f"Use the model {endpoint.model}"))
+    box.setChecked(bool(endpoint.url))
+    if not endpoint.url:
+        box.hide()
+    return box

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QWidget
-
-from memdesk.gui.client.edits import Edits
-from memdesk.gui.client.job_dialog import JobDialog, model_switch
+from memdesk.gui.client.client import Client
+from memdesk.gui.client.job_dialog import JobDialog
 from memdesk.gui.features.editing.target_fields import TargetFields
+from memdesk.gui.features.sessions.model_dialog import model_switch
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, label, row
-from memdesk.model.insights import Endpoint, Proposal
+from memdesk.model.summaries import Endpoint, Proposal
 from memdesk.views.pages import Heading, Target
 
 
 class ProposalsDialog(JobDialog):
-    def __init__(
-        self, parent: QWidget, operations: Edits, heading: Heading, endpoint: Endpoint, targets: list[Target]
-    ) -> None:
-        super().__init__(parent, f"Facts from “{heading.group}”", operations)
+    def __init__(self, client: Client, heading: Heading, endpoint: Endpoint, targets: list[Target]) -> None:
+        super().__init__(client, f"Facts from “{heading.group}”")
         self._heading = heading
         self._waiting: list[Proposal] = []
         self.fields = TargetFields(targets, heading.collection)
@@ -37,7 +34,9 @@ class ProposalsDialog(JobDialog):
         store, collection = self._heading.store.location, self._heading.collection
         self._show([])
         self.position.clear()
-        self.run(lambda jobs: jobs.proposals(store, collection, not self.use_model.isChecked()), self._show)
+        self.run(
+            lambda api: api.sessions.proposals(store, collection, offline=not self.use_model.isChecked()), self._show
+        )
 
     def _show(self, proposals: list[Proposal]) -> None:
         self._waiting = proposals
@@ -54,7 +53,7 @@ class ProposalsDialog(JobDialog):
 
     def _accept(self) -> None:
         self.confirm.setEnabled(False)
-        self.write(lambda writes: writes.create(self.fields.request()), self._next)
+        self.write(lambda api: api.editing.create(self.fields.request()), self._next)
 
     def refuse(self, error: Exception) -> None:
         self.confirm.setEnabled(bool(self._waiting))

@@ -5,22 +5,21 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import cast
 
-from PySide6.QtWidgets import QWidget
-
-from memdesk.gui.client.edits import Edits
-from memdesk.gui.client.job_dialog import JobDialog, model_switch
+from memdesk.gui.client.client import Client
+from memdesk.gui.client.job_dialog import JobDialog
+from memdesk.gui.features.sessions.model_dialog import model_switch
 from memdesk.gui.widgets.basics import button, item_list, label, number_box, row
 from memdesk.gui.widgets.text_area import TextArea
-from memdesk.model.insights import Endpoint, Summary
 from memdesk.model.records import clip
+from memdesk.model.summaries import Endpoint, Summary
 from memdesk.views.pages import Heading
 
 _MOST_LISTED = 500
 
 
 class SummaryDialog(JobDialog):
-    def __init__(self, parent: QWidget, operations: Edits, heading: Heading, endpoint: Endpoint) -> None:
-        super().__init__(parent, f"Summarise “{heading.group}”", operations)
+    def __init__(self, client: Client, heading: Heading, endpoint: Endpoint) -> None:
+        super().__init__(client, f"Summarise “{heading.group}”")
         self._heading = heading
         self._summary: Summary | None = None
         self.first, self.last = number_box("Messages kept at the start", 2), number_box("Messages kept at the end", 5)
@@ -46,14 +45,17 @@ class SummaryDialog(JobDialog):
 
     def _compute(self) -> None:
         store, collection = self._heading.store.location, self._heading.collection
-        keep, offline = (int(self.first.text() or 0), int(self.last.text() or 0)), not self.use_model.isChecked()
+        first, last, offline = int(self.first.text() or 0), int(self.last.text() or 0), not self.use_model.isChecked()
         self.confirm.setEnabled(False)
         for each in (self.listed, self.replaced, self.method):
             each.clear()
         self._is_edited = self._is_edited and bool(self.text.text())
         if not self._is_edited:
             self.text.load("")
-        self.run(lambda jobs: jobs.summary(store, collection, keep, offline), self._show)
+        self.run(
+            lambda api: api.sessions.summary(store, collection, keep_first=first, keep_last=last, offline=offline),
+            self._show,
+        )
 
     def _show(self, summary: Summary) -> None:
         self._summary = summary
@@ -68,4 +70,4 @@ class SummaryDialog(JobDialog):
 
     def _write(self) -> None:
         summary = replace(cast("Summary", self._summary), text=self.text.text())
-        self.write(lambda writes: writes.summarise(summary), self.accept)
+        self.write(lambda api: api.sessions.write_summary(summary), self.accept)

@@ -1,0 +1,49 @@
+"""The commands that add, remove and list sources."""
+
+from __future__ import annotations
+
+import click
+
+from memdesk.cli import output
+from memdesk.cli.common import json_option, opened_library
+from memdesk.model.stores import Store
+
+
+@click.command()
+@click.argument("source", metavar="PATH_OR_URL")
+@click.option("--format", "format_name", metavar="NAME", help="The format, where the content cannot tell.")
+@json_option
+def add(source: str, format_name: str | None, as_json: bool) -> int:
+    """Add a folder, a file or a server, find its stores and index them."""
+    with opened_library(warn=True) as library:
+        found = library.add(source, format_name)
+        _print_stores(found, as_json)
+    if not found:
+        output.complain(f"no agent memory in {source} yet; any that appears there will be picked up")
+    return 1 if found and all(store.problem for store in found) else 0
+
+
+@click.command()
+@click.argument("source")
+@json_option
+def remove(source: str, as_json: bool) -> None:
+    """Remove a source, or a store that has vanished. No file is touched."""
+    with opened_library() as library:
+        removed = library.remove(source)
+    output.show({"removed": removed}, f"Removed {removed}", as_json)
+
+
+@click.command()
+@json_option
+def stores(as_json: bool) -> None:
+    """List the stores, with their format, size and state."""
+    with opened_library(warn=True) as library:
+        _print_stores(library.stores(), as_json)
+
+
+def _print_stores(stores: list[Store], as_json: bool) -> None:
+    for store in stores:
+        output.show(store.as_json(), output.store_line(store), as_json)
+
+
+COMMANDS = (add, remove, stores)

@@ -1,0 +1,58 @@
+"""The edits that make, rename or delete a note's file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from memdesk.features.editing.collections import one_collection
+from memdesk.frameworks.all import all_formats, format_named
+from memdesk.model.changes import Create, Delete, Edit, Restore
+from memdesk.model.errors import InvalidEditError
+from memdesk.model.records import Record
+from memdesk.model.stores import is_url
+from memdesk.workspace.workspace import Workspace
+
+
+def _whole(workspace: Workspace, store: str, collection: str | None) -> Record:
+    store_format = format_named(workspace.format_of(store))
+    with store_format.open(store) as document:
+        texts = {name: whole for name in document.standing_collections() if (whole := document.whole(name))}
+    if not texts:
+        raise InvalidEditError(f"{store} is no note; only notes can be deleted or renamed as a whole")
+    whole = texts[one_collection(list(texts), collection, store) or ""]
+    if fault := store_format.why_fixed(whole):
+        raise InvalidEditError(fault)
+    return whole
+
+
+def deleting_file(workspace: Workspace, store: str, collection: str | None) -> list[Edit]:
+    return [Delete(_whole(workspace, store, collection))]
+
+
+def renaming_file(workspace: Workspace, store: str, collection: str | None, name: str) -> list[Edit]:
+    """The new one is made first, so that a crash between the two loses nothing."""
+    whole = _whole(workspace, store, collection)
+    renamed = format_named(whole.format).renamed(whole, name)
+    return [] if renamed.id == whole.id else [Restore(renamed), Delete(whole)]
+
+
+def making_file(workspace: Workspace, location: str, text: str) -> Create | None:
+    """None unless the path is free, lies in a source, and has a name that some format lets the user make."""
+    path = Path(location)
+    if is_url(location) or path.exists() or not any(path.is_relative_to(s.location) for s in workspace.sources.all()):
+        return None
+    willing = next((each for each in all_formats().values() if each.name_fault(path) is None), None)
+    # Failing that, the format of its neighbours can say what is wrong with the name.
+    beside = (store.format for store in workspace.catalog.states() if Path(store.location).parent == path.parent)
+    offering = (name for name in beside if format_named(name).file_offers([], [location]))
+    name = willing.name if willing else next(offering, None)
+    return Create(store=location, format=name, text=text, is_file=True) if name else None
+
+
+def in_folder(request: Create) -> Create:
+    """A request that names a folder and a key, as one for the file itself."""
+    name = (request.key or "").strip()
+    path = Path(request.store, name if "." in name else f"{name}.md")
+    if not name or ".." in path.parts or Path(name).is_absolute() or ("/" in name and not name.startswith(".")):
+        raise InvalidEditError("give the file a name, without a folder")
+    return Create(store=str(path), format=request.format, text=request.text, is_file=True)

@@ -1,0 +1,76 @@
+"""Listing the findings, and settling them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memdesk.features.editing.typed_text import fields_with_text
+from memdesk.features.feature import Feature
+from memdesk.features.review import checks
+from memdesk.features.review.fixes import lines_that_fix
+from memdesk.history.annotation_steps import DISMISSED, AnnotationKind, AnnotationStep
+from memdesk.model.changes import Change
+from memdesk.model.errors import ConflictError, InvalidEditError, NotFoundError
+from memdesk.model.review import Annotation, Finding
+from memdesk.workspace.planning import line_for, new_plan, with_secrets_masked
+from memdesk.workspace.plans import Plan
+
+
+class ReviewFeature(Feature):
+    def findings(self) -> list[Finding]:
+        return checks.findings(self._workspace, self._report)
+
+    def finding(self, key: str) -> Finding:
+        found = next((finding for finding in self.findings() if finding.key == key), None)
+        if found is None:
+            raise NotFoundError(f"no finding has the key {key}; it may be settled already, so check again")
+        return found
+
+    def fix(self, finding: Finding, keep: str | None = None) -> Plan:
+        """`keep` is the record that stays of a duplicate or a conflict."""
+        ids = ", ".join(finding.records[:20])
+        if keep is not None and not finding.keeps_one:
+            raise InvalidEditError("only a duplicate or a conflict has a record to keep")
+        if keep is not None and keep not in finding.records:
+            raise InvalidEditError(f"{keep} is not among this finding's records: {ids}")
+        if keep is None and not finding.fix:
+            advice = (
+                f"name the record to keep, one of: {ids}" if finding.keeps_one else "edit its records, or dismiss it"
+            )
+            raise InvalidEditError(f"this finding has no fix of its own; {advice}")
+        return new_plan(finding.fix or "Keep only one", lines_that_fix(self._workspace, finding, keep))
+
+    def merge(self, fix: Plan, finding: Finding, keep: str | None, text: str) -> Plan:
+        """Add to the plan that keeps one record: it also gets this text, and the tags of all the others."""
+        if not finding.keeps_one:
+            raise InvalidEditError("only the records of a duplicate or a conflict can be merged")
+        kept = next(iter(self._workspace.records([keep or finding.records[0]])), None)
+        if kept is None:
+            raise ConflictError("the record to keep has changed since the check; check again")
+        if text != kept.text:
+            fix = fix.with_lines([with_secrets_masked(line_for(kept, fields_with_text(kept, text), "It stays"))])
+        known = self._workspace.tags.annotations(finding.records)
+        tags = sorted({tag for annotation in known.values() for tag in annotation.tags})
+        # All get them, since the index cannot tell which of two exact twins has stayed.
+        missing = [(r, tag) for r in finding.records for tag in tags if tag not in known.get(r, Annotation()).tags]
+        title = f"Merge {len(finding.records):,} records"
+        return replace(fix, title=title, summary=title, add_tags=tuple(missing))
+
+    def dismiss(self, keys: Sequence[str]) -> Change | None:
+        """Leave these findings as they are, and list them no more."""
+        new = sorted(set(keys) - self._workspace.tags.dismissed())
+        steps = [AnnotationStep(AnnotationKind.DISMISSAL, key, "", DISMISSED) for key in new]
+        summary = "Dismiss a finding" if len(new) == 1 else f"Dismiss {len(new):,} findings"
+        return self._workspace.commit([], summary=summary, annotations=steps)
+
+    def restore_dismissed(self) -> Change | None:
+        keys = self._workspace.tags.dismissed()
+        steps = [AnnotationStep(AnnotationKind.DISMISSAL, key, DISMISSED, "") for key in keys]
+        return self._workspace.commit([], summary="Restore the dismissed findings", annotations=steps)
+
+    def require_keys(self, keys: Sequence[str]) -> None:
+        """Refuse a key that names no finding, dismissed or not."""
+        unknown = set(keys) - self._workspace.tags.dismissed()
+        if unknown and (unknown := unknown - {finding.key for finding in self.findings()}):
+            raise NotFoundError(f"no finding or overwritten edit has the key {min(unknown)}")

@@ -1,0 +1,26 @@
+"""A pane that a feature shows in place of the list."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
+
+from memdesk.gui.client.client import Client
+from memdesk.gui.client.places import Place
+
+
+class FeaturePane(QFrame):
+    place: ClassVar[Place]  # its entry in the sidebar
+    counted = Signal(int)  # the number to show beside that entry
+    edit_requested = Signal(str)  # open this record beside the pane
+    moved_on = Signal()  # the record beside the pane is no longer wanted
+
+    def __init__(self, client: Client) -> None:
+        super().__init__()
+        self._client = client
+        self.keys: list[tuple[str, str]] = []  # what each of its own keys does, and the key
+
+    def load(self) -> None:
+        """Called whenever the user goes to its place."""

@@ -1,0 +1,46 @@
+"""The list of features. It is all that the shell knows of them."""
+
+from __future__ import annotations
+
+from memdesk.gui.client.actions import Action
+from memdesk.gui.client.feature_pane import FeaturePane
+from memdesk.gui.features import (
+    activity,
+    archive,
+    correcting,
+    demo,
+    expiry,
+    forgetting,
+    insights,
+    overwritten_edits,
+    search,
+    settings,
+    snapshots,
+    sources,
+    tags,
+)
+from memdesk.gui.features.editing import actions as editing
+from memdesk.gui.features.review import pane as review
+from memdesk.gui.features.sessions import actions as sessions
+
+# Within a section of a menu, the entries stand in this order.
+ACTIONS: tuple[Action, ...] = (
+    *sources.ACTIONS,
+    *activity.ACTIONS,
+    *correcting.ACTIONS,
+    *tags.ACTIONS,
+    *search.ACTIONS,
+    *editing.ACTIONS,
+    *overwritten_edits.ACTIONS,
+    *review.ACTIONS,
+    *snapshots.ACTIONS,
+    *archive.ACTIONS,
+    *forgetting.ACTIONS,
+    *insights.ACTIONS,
+    *expiry.ACTIONS,
+    *sessions.ACTIONS,
+    *settings.ACTIONS,
+    *demo.ACTIONS,
+)
+
+PANES: tuple[type[FeaturePane], ...] = (review.ReviewPane,)

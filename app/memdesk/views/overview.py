@@ -1,0 +1,61 @@
+"""What the sidebar, the menus and the status bar show."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from memdesk.features.feature import Feature
+from memdesk.features.sources import usual_places
+from memdesk.index.browsing import counts_by_kind
+from memdesk.model.records import collection_id
+from memdesk.model.stores import Store, is_url, short_name
+from memdesk.model.watches import Watch
+from memdesk.views.pages import Alert, Overview, SourceEntry
+from memdesk.views.rows import framework_of
+
+_MOST_ALERTS = 500
+
+
+class OverviewView(Feature):
+    def current(self) -> Overview:
+        workspace = self._workspace
+        stores = workspace.catalog.stores()
+        locations = [source.location for source in workspace.sources.all()]
+        undo, redo = workspace.journal.next_to_undo(), workspace.journal.next_to_redo()
+        lookups, usual = workspace.uses.lookups().values(), dict(usual_places())
+        return Overview(
+            counts=counts_by_kind(workspace.index),
+            sources=[
+                _source_entry(place, [store for store in stores if place in store.sources], usual.get(place))
+                for place in locations
+            ],
+            stores=stores,
+            alerts=[_alert(watch) for watch in workspace.watches.noteworthy(_MOST_ALERTS)],
+            never_reapplied=workspace.settings.never_reapplied(),
+            searches=workspace.settings.searches(),
+            meaning=workspace.settings.meaning(),
+            lookups=(sum(hits for hits, _ in lookups), sum(total for _, total in lookups)),
+            # The window's menu cuts a long line short, and the advice comes last.
+            troubles=[sentence for trouble in workspace.own_troubles() for sentence in trouble.split(". ")],
+            undo=undo.summary if undo else None,
+            redo=redo.summary.removeprefix("Undo: ") if redo else None,
+            suggestions=[(place, framework) for place, framework in usual.items() if place not in locations],
+        )
+
+
+def _source_entry(location: str, stores: list[Store], agent: str | None) -> SourceEntry:
+    name = agent or short_name(location)
+    frameworks = {framework_of(store.format) for store in stores}
+    is_own_folder = len(frameworks) == 1 and name.lower() == "." + min(frameworks).lower()
+    return SourceEntry(
+        location, min(frameworks) if is_own_folder else name, stores, not (is_url(location) or Path(location).exists())
+    )
+
+
+def _alert(watch: Watch) -> Alert:
+    record = watch.record
+    ids = {version.id for version in (watch.wanted, *watch.replaced) if version}
+    shown_on = frozenset({*ids, collection_id(record.store, record.collection)})
+    return Alert(
+        watch.id, watch.status, record.label, watch.message, record.store, record.id, shown_on, watch.reapplied_in
+    )

@@ -1,0 +1,25 @@
+"""All that the window can ask a worker: every feature, and the views."""
+
+from __future__ import annotations
+
+from memdesk.features.all import Features
+from memdesk.index.matching import Stop
+from memdesk.model.progress import Report
+from memdesk.views.choices import ChoicesView
+from memdesk.views.details import DetailsView
+from memdesk.views.listings import ListsView
+from memdesk.views.overview import OverviewView
+from memdesk.views.recall import RecallView
+from memdesk.views.stale_copies import StaleCopiesView
+from memdesk.workspace.workspace import Workspace
+
+
+class Api(Features):
+    def __init__(self, workspace: Workspace, report: Report, is_outdated: Stop) -> None:
+        super().__init__(workspace, report)
+        self.agents_view = RecallView(workspace)
+        self.choices = ChoicesView(workspace)
+        self.details = DetailsView(workspace)
+        self.lists = ListsView(workspace, is_outdated)
+        self.overview = OverviewView(workspace)
+        self.stale_copies = StaleCopiesView(workspace)

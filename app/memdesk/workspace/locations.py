@@ -1,0 +1,46 @@
+"""The one spelling of a path or a server's URL."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from memdesk.formats.media import ServerFormat
+from memdesk.frameworks.all import server_formats
+from memdesk.model.errors import MemdeskError
+from memdesk.model.stores import is_url
+from memdesk.model.values import printable
+from memdesk.storage.databases import passwords
+from memdesk.storage.databases.servers import Address, parse_address
+
+Place = str | os.PathLike[str]
+
+
+def location_of(place: Place) -> str:
+    """Folders are resolved. A file keeps its own name even if it is a link, since formats go by that name."""
+    text = os.fspath(place)
+    if not text or "\0" in text:
+        raise MemdeskError("give the path of a folder or a file, or a server's URL")
+    if is_url(text):
+        server, address = server_at(text)
+        if address.password:
+            passwords.hold(address.account, address.password)
+        return server.location_at(address)
+    path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 - Path raises for an unknown user
+    location = os.path.realpath(path) if os.path.isdir(path) else str(Path(os.path.realpath(path.parent), path.name))  # noqa: PTH112
+    if printable(location) != location:
+        raise MemdeskError(f"the name {printable(location)} is not valid in this system's encoding; rename it")
+    return location
+
+
+def server_at(url: str) -> tuple[ServerFormat[Any], Address]:
+    # A driver's name, as in SQLAlchemy's postgresql+asyncpg://, says nothing about the server.
+    scheme, rest = re.split(r"(?:\+\w+)?://", url.strip(), maxsplit=1)
+    scheme = scheme.lower()
+    server = next((each for each in server_formats() if each.aliases.get(scheme, scheme) in each.schemes), None)
+    if server is None:
+        examples = " or ".join(each.example for each in server_formats())
+        raise MemdeskError(f"Memdesk reads no server at {scheme}://; a server's URL looks like {examples}")
+    return server, parse_address(f"{server.aliases.get(scheme, scheme)}://{rest}", server.default_port)

@@ -1,0 +1,72 @@
+"""Making a plan's lines, and committing them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from memdesk.frameworks.all import is_read_only
+from memdesk.history.annotation_steps import AnnotationKind, AnnotationStep
+from memdesk.model.changes import Change, Delete, Step, Update
+from memdesk.model.records import Record, clip
+from memdesk.model.values import Fields, same
+from memdesk.text.secrets import masked, masked_fields, secrets_of_record
+from memdesk.workspace.plans import Plan, PlanLine
+from memdesk.workspace.workspace import Workspace
+from memdesk.writing.rehearsal import removed_by
+
+_DOTS = "••••••••"  # not the word that a fix leaves, or a secret would look fixed already
+_LONGEST_SUMMARY = 300
+
+
+def line_for(record: Record, fields: Fields | None, remark: str, *, ticked: bool = True) -> PlanLine:
+    """Plan an edit of this record. With no fields, plan its deletion. A read-only record is only listed."""
+    if is_read_only(record.format):
+        return PlanLine(Step(record, record), f"{remark} · read-only")
+    if fields is None:
+        return PlanLine(Step(record, None), remark, Delete(record), ticked)
+    step = Step(record, replace(record, fields=fields))
+    if same(fields, record.fields):
+        return PlanLine(step, remark)
+    return PlanLine(step, remark, Update(record, fields), ticked)
+
+
+def new_plan(title: str, lines: Iterable[PlanLine], summary: str = "") -> Plan:
+    return Plan(title, tuple(map(with_secrets_masked, lines)), summary)
+
+
+def with_secrets_masked(line: PlanLine) -> PlanLine:
+    sides = (line.step.before, line.step.after)
+    known = [secret for record in sides if record for secret in secrets_of_record(record)]
+    if not known:
+        return line
+
+    def hidden(record: Record) -> Record:
+        title, text = (masked(each, known, _DOTS) for each in (record.title, record.text))
+        return replace(record, title=title, text=text, fields=masked_fields(record.fields, known, _DOTS))
+
+    before, after = (record and hidden(record) for record in sides)
+    return replace(line, masked=Step(before, after))
+
+
+def commit_plan(workspace: Workspace, plan: Plan) -> Change | None:
+    """Make the ticked lines. A deletion may take nothing with it that the plan does not show."""
+    accepted = [line for line in plan.lines if line.ticked or line.is_side_effect]
+    edits = [edit for line in accepted for edit in line.edits]
+    deletes = any(isinstance(edit, Delete) for edit in edits)
+    change = workspace.commit(
+        edits,
+        summary=clip(plan.summary, _LONGEST_SUMMARY),
+        annotations=[AnnotationStep(AnnotationKind.TAG, record, "", tag) for record, tag in plan.add_tags],
+        previewed=[line.step.before for line in accepted if line.step.before] if deletes else None,
+    )
+    if change and any(line.also for line in accepted):
+        _let_tags_follow(workspace, change.steps)
+    return change
+
+
+def _let_tags_follow(workspace: Workspace, steps: Sequence[Step]) -> None:
+    """A record that moves is removed in one place and added in another."""
+    added = {step.after.content: step.after.id for step in steps if step.after and not step.before}
+    workspace.tags.copy([(old.id, added[old.content]) for old in removed_by(steps) if old.content in added])
+    workspace.index.touch()

@@ -1,0 +1,110 @@
+"""A change to many records, worked out in full and not yet made. Plain data, so the window can hold it too."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from memdesk.model.changes import Delete, Edit, Step
+from memdesk.model.errors import InvalidEditError, NotFoundError
+from memdesk.model.records import Record
+from memdesk.model.review import Repair
+from memdesk.text.diffs import DiffLine, diff_of, unchanged_lines
+
+
+@dataclass(frozen=True)
+class PlanLine:
+    """What a plan would do to one record."""
+
+    step: Step
+    remark: str
+    edit: Edit | Repair | None = None  # None for a record that is only listed
+    ticked: bool = False
+    also: tuple[Edit, ...] = ()  # further edits that belong to the same tick
+    is_side_effect: bool = False  # it has no edit, and shows what the other lines take with them
+    masked: Step | None = None  # the step with its secrets hidden, if it has any
+
+    @property
+    def id(self) -> str:
+        return (self.step.before or self.step.record).id
+
+    @property
+    def record(self) -> Record:
+        """As it is now, or as it would come back. Its secrets are masked."""
+        shown = self.masked or self.step
+        return shown.before or shown.record
+
+    @property
+    def title(self) -> str:
+        return self.record.label_within(160)
+
+    @property
+    def action(self) -> str:
+        if self.edit is None and self.step.after:
+            return "move" if self.is_side_effect else "none"
+        return {"added": "add", "deleted": "delete", "edited": "edit"}[self.step.action]
+
+    @property
+    def diff(self) -> list[DiffLine]:
+        changes = diff_of(self.masked or self.step) if self.edit or self.is_side_effect else []
+        return changes or unchanged_lines(self.record)
+
+    @property
+    def edits(self) -> list[Edit | Repair]:
+        return [self.edit, *self.also] if self.edit else []
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            **self.record.as_json(),
+            "action": self.action,
+            "ticked": self.ticked,
+            "remark": self.remark,
+            "diff": [f"{line.sign} {line.text}" for line in self.diff],
+        }
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Applying it makes its ticked lines, as one change."""
+
+    title: str
+    lines: tuple[PlanLine, ...] = ()
+    summary: str = ""  # its name in the history; without one, it is named for what it does
+    add_tags: tuple[tuple[str, str], ...] = ()  # each a record's id and a tag
+    forgets: str = ""  # for a plan that removes this text for good, and has no ticks
+
+    def ticking(self, ids: Iterable[str]) -> Plan:
+        """The same plan with only these records ticked."""
+        wanted = set(ids)
+        if unknown := wanted - {line.id for line in self.lines if line.edit}:
+            raise NotFoundError(f"the plan has no change to {min(unknown)}")
+        return self._with_ticks(line.id in wanted for line in self.lines)
+
+    def ticking_all(self) -> Plan:
+        return self._with_ticks(True for _ in self.lines)
+
+    def ticking_numbers(self, numbers: Container[int]) -> Plan:
+        """The same plan with only the lines at these places ticked."""
+        return self._with_ticks(number in numbers for number in range(len(self.lines)))
+
+    def _with_ticks(self, ticks: Iterable[bool]) -> Plan:
+        if self.forgets:
+            raise InvalidEditError("a text is forgotten everywhere or not at all")
+        lines = []
+        for line, tick in zip(self.lines, ticks, strict=True):
+            ticked = tick and line.edit is not None
+            lines.append(line if line.ticked == ticked else replace(line, ticked=ticked))
+        return replace(self, lines=tuple(lines))
+
+    def with_lines(self, more: Iterable[PlanLine]) -> Plan:
+        return replace(self, lines=(*self.lines, *more))
+
+    def with_reason(self, reason: str) -> Plan:
+        """The reason goes into the history."""
+        return replace(self, summary=f"{self.summary or self.title}: {reason.strip()}") if reason.strip() else self
+
+    @property
+    def deletions(self) -> list[Edit]:
+        """The edits that may take other records with them."""
+        return [edit for line in self.lines if isinstance(line.edit, Delete) for edit in (line.edit, *line.also)]

@@ -1,0 +1,50 @@
+from tests.features.sessions.test_summaries import chat
+from tests.support.frameworks import agents_session, definable_adds
+from tests.support.model_server import completion
+
+
+def test_a_long_session_suggests_a_summary_and_a_slow_model_can_be_cancelled(start, library, home, model_server):
+    agents_session(home / "s.db", "s", chat(51))
+    library.add(home)
+    user = start()
+    user.wait(user.details.conversation.banner.isVisible)
+    dialog = user.choose("Model for summaries and facts…")
+    user.type(dialog.url, model_server.url)
+    user.type(dialog.model, "tiny")
+    user.click(dialog.confirm)
+    model_server.replies += [None, completion("Yields rose.")]
+    user.ready(user.action("summarise")).trigger()
+    user.qtbot.waitUntil(lambda: bool(model_server.requests), timeout=30_000)
+    user.dialogs()[0].reject()
+    user.wait()
+    user.ready(user.action("summarise")).trigger()
+    dialog = user.dialog()
+    assert (dialog.text.text(), dialog.listed.count(), len(agents_session(home / "s.db", "s"))) == (
+        "Yields rose.",
+        95,
+        102,
+    )
+    user.type(dialog.text, "Yields fell.")
+    user.click(dialog.confirm)
+    assert agents_session(home / "s.db", "s")[2]["content"].endswith("Yields fell.")
+    assert not user.details.conversation.banner.isVisible()
+
+
+def test_a_message_or_a_proposal_becomes_a_fact(start, library, home):
+    definable_adds(home / "m.db", {"role": "user", "content": "I prefer SVG plots. We use the PBE functional."})
+    library.add(home)
+    user = start()
+    user.wait(lambda: user.details.conversation.cards)
+    user.trigger(user.action("propose"))
+    dialog = user.dialog()
+    user.click(dialog.skip)
+    user.click(dialog.confirm)
+    assert not dialog.confirm.isEnabled()
+    dialog.reject()
+    (card,) = user.details.conversation.cards.values()
+    (block,) = card.blocks.values()
+    block.body.find("I prefer SVG")
+    user.click(block.remember_button)
+    user.click(user.dialog().confirm)
+    entries, _ = definable_adds(home / "m.db")
+    assert [e.content for e in entries if e.entry_type == "atom"] == ["We use the PBE functional.", "I prefer SVG"]

@@ -1,0 +1,10 @@
+def test_settings_are_checked_and_saved(user, library):
+    user.press("Ctrl+,")
+    dialog = user.dialog()
+    user.type(dialog.size_mb, "-1")
+    user.click(dialog.confirm)
+    assert "0 or more" in dialog.problem.text()
+    user.type(dialog.size_mb, "12.5")
+    user.type(dialog.days, "90")
+    user.click(dialog.confirm)
+    assert (library.settings()["keep_mb"], library.settings()["expiry_days"]) == (12.5, 90)

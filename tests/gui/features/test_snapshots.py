@@ -1,0 +1,16 @@
+import json
+
+from tests.support.frameworks import deepcrew_file, run
+
+
+def test_what_was_added_since_a_snapshot_is_taken_out_again(user, crew):
+    dialog = user.choose("Snapshots…")
+    user.type(dialog.name, "As submitted")
+    user.click(dialog.take_button)
+    assert "Nothing in its stores" in dialog.lines.listed.when_empty
+    dialog.reject()
+    run(deepcrew_file(crew).store("later", "not in the paper"))
+    dialog = user.choose("Snapshots…")
+    assert [line.remark.split(" ·")[0] for line in dialog.lines.all] == ["Added since"]
+    user.click(dialog.confirm)
+    assert list(json.loads(crew.read_text())) == ["login"]

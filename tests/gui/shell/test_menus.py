@@ -1,0 +1,46 @@
+from collections import Counter
+
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QApplication
+
+
+def test_every_key_is_in_the_list_of_shortcuts(user):
+    user.press("F1")
+    keys = user.dialog().keys
+    user.click(user.dialog().confirm)
+    assert {action.shortcut().toString() for action in user.window.client.actions.entries.values()} - {""} < set(
+        keys.values()
+    )
+
+
+def test_no_key_has_two_meanings(user):
+    menus = user.window.menuBar().actions()
+    keys = [QKeySequence.mnemonic(menu.text()) for menu in menus]
+    keys += [key for action in user.window.client.actions.entries.values() for key in action.shortcuts()]
+    assert [key for key, count in Counter(key.toString() for key in keys).items() if count > 1] == []
+    for menu in menus:
+        letters = [QKeySequence.mnemonic(action.text()).toString() for action in menu.menu().actions()]
+        assert [letter for letter, count in Counter(letters).items() if letter and count > 1] == [], menu.text()
+
+
+def right_click(user, widget, point):
+    widget.customContextMenuRequested.emit(point)
+    menu = user.find(QApplication.activePopupWidget)
+    return menu, {entry.text().replace("&", ""): entry for entry in menu.actions() if entry.text()}
+
+
+def test_a_rows_right_click_menu_acts_on_that_row(user, library):
+    user.go("discoveries", "LiCoO2")
+    menu, entries = right_click(user, user.table, user.table.visualRect(user.table.currentIndex()).center())
+    assert not entries["Rename file…"].isEnabled()
+    entries["Pinned"].trigger()
+    menu.close()
+    user.wait(lambda: [record.title for record in library.search("tag:pinned")] == ["LiCoO2"])
+
+
+def test_a_sources_right_click_menu_has_only_what_suits_a_source(user, crystalyse):
+    user.go(crystalyse)
+    menu, entries = right_click(user, user.window.sidebar, QPoint(5, 5))
+    menu.close()
+    assert list(entries) == ["Remove from Memdesk (the files stay)", "Reveal in folder"]

@@ -1,0 +1,137 @@
+"""A large store is parsed only where it changed, and the index still ends up as a fresh one would."""
+
+import json
+import random
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from memdesk import Library
+from memdesk.formats.document import Document
+from memdesk.index import comparing
+from memdesk.model.errors import CancelledError
+from memdesk.workspace.workspace import Workspace
+
+SIZE = 3000
+
+
+def entry(number, text=None):
+    fields = {"memory_id": f"m{number}", "session_id": f"s{number // 700}", "user_id": "u", "role": "user"}
+    return fields | {"content": text or f"line {number}", "message_data": None, "created_at": number, "updated_at": 0}
+
+
+def write_lines(folder, entries):
+    (folder / "u.jsonl").write_text("".join(json.dumps(each) + "\n" for each in entries.values()))
+
+
+def write_members(folder, entries):
+    cache = {e["memory_id"]: {"formula": e["memory_id"], "properties": {"n": e["content"]}} for e in entries.values()}
+    (folder / "discoveries.json").write_text(json.dumps(cache, indent=2))
+
+
+def write_rows(folder, entries):
+    columns = list(entry(0))
+    with closing(sqlite3.connect(folder / "m.db")) as database, database:
+        database.execute(f"CREATE TABLE IF NOT EXISTS session_entries ({', '.join(columns)})")
+        database.execute("DELETE FROM session_entries")
+        database.executemany(
+            f"INSERT INTO session_entries (rowid, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})",
+            [(number, *each.values()) for number, each in entries.items()],
+        )
+
+
+every_medium = pytest.mark.parametrize("write", [write_lines, write_members, write_rows])
+
+
+def view(library, own=None):
+    records = {record.id: record for record in library.search("", 0)}
+    with closing(Workspace(own)) as workspace:
+        groups = workspace.index.rows("SELECT id, size, epoch, preview FROM collections ORDER BY id")
+    return records, [tuple(group) for group in groups]
+
+
+def fresh_view(folder, own):
+    with Library(own) as other:
+        other.add(folder)
+        return view(other, own)
+
+
+@every_medium
+def test_any_changes_leave_the_index_as_a_fresh_one(library, home, tmp_path, write):
+    choose, entries = random.Random(0), {number: entry(number) for number in range(1500)}
+    for turn in range(6):
+        write(home, entries)
+        library.add(home)
+        assert view(library) == fresh_view(home, tmp_path / f"fresh{turn}")
+        start = choose.choice(list(entries))
+        entries = {n: each for n, each in entries.items() if not start <= n < start + choose.choice([1, 800])}
+        number = choose.choice(list(entries))
+        entries[number] = entry(number, f"edit {turn}")
+        entries[5000 + turn] = entries.pop(choose.choice(list(entries)))
+        entries[9000 + turn] = entry(9000 + turn)
+
+
+@every_medium
+def test_only_the_changed_pieces_are_parsed(library, home, write, monkeypatch):
+    entries = {number: entry(number) for number in range(SIZE * 2)}
+    write(home, entries)
+    library.add(home)
+    write(home, entries | {5: entry(5, "line X"), 10**4: entry(10**4, "appended")})
+    made, make = [], Document.record
+    monkeypatch.setattr(Document, "record", lambda *a, **k: made.append(1) or make(*a, **k))
+    assert len(library.search('appended OR "line X"')) == 2
+    assert 0 < len(made) < SIZE / 2
+    assert sorted(revision.step.action for revision in library.activity()) == ["added", "edited"]
+
+
+def test_a_line_that_repeats_an_id_far_away_is_a_record_of_its_own(library, home):
+    entries = {number: entry(number) for number in range(SIZE)}
+    write_lines(home, entries)
+    library.add(home)
+    write_lines(home, entries | {SIZE: entry(0, "repeat")})
+    assert len(library.search("", 0)) == SIZE + 1
+    write_lines(home, entries)
+    assert len(library.search("", 0)) == SIZE
+
+
+@every_medium
+def test_indexing_that_was_cancelled_keeps_what_it_had_and_goes_on(library, workspace, home, tmp_path, write):
+    def cancel(progress):
+        if progress.landed:
+            raise CancelledError
+
+    entries = {number: entry(number) for number in range(SIZE * 2)}
+    write(home, entries)
+    with Library(_report=cancel) as cancelled, pytest.raises(CancelledError):
+        cancelled.add(home)
+    assert 0 < workspace.catalog.stores()[0].records < SIZE * 2
+    del entries[1]
+    write(home, entries)
+    assert view(library) == fresh_view(home, tmp_path / "fresh")
+
+
+@pytest.mark.parametrize("write", [write_lines, write_rows])
+def test_what_is_added_while_a_large_store_is_checked_shows_at_once_and_stays(
+    library, workspace, home, tmp_path, write, monkeypatch
+):
+    monkeypatch.setattr(comparing, "LARGE", 1)
+    monkeypatch.setattr(comparing, "_LOOK_EVERY", 0)
+    entries, seen = {number: entry(number) for number in range(SIZE)}, []
+    write(home, entries)
+    library.add(home)
+
+    def add_more(progress):
+        if progress.landed:
+            seen.append(workspace.catalog.stores()[0].records - SIZE)
+        if progress.total > 1 and len(entries) == SIZE + 1:
+            entries[SIZE + 1] = entry(SIZE + 1)
+            write(home, entries)
+
+    entries |= {SIZE: entry(SIZE), 0: entry(0, "old edit")}
+    write(home, entries)
+    with Library(_report=add_more) as watching:
+        watching.stores()
+    assert (seen[0], seen[-1]) == (1, 2)
+    assert view(library) == fresh_view(home, tmp_path / "fresh")
+    assert sorted(revision.step.action for revision in library.activity()) == ["added", "added", "edited"]
