@@ -4,14 +4,13 @@ import gc
 import re
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from unittest import mock
 
 from benchmarks.growth_stores import STORES, Remarks
 from benchmarks.sandbox import sandbox
 from memdesk import Library
-from memdesk.frameworks.all import all_formats, format_named
+from memdesk.frameworks.all import registry
 from memdesk.model.changes import Create, Delete, Update
 from memdesk.workspace.workspace import Workspace
 from memdesk.writing.writer import Writer
@@ -36,7 +35,7 @@ def change_in_bulk(store, count):
     """The seconds that each bulk change takes in a store of `count` records, with its history and its indexing."""
     seconds = {}
     texts = [f"Sample {number} was annealed at {300 + number % 700} K under argon" for number in range(count)]
-    store_format = format_named(store.format)
+    store_format = registry.named(store.format)
     # A server's share of the work is no CPU time of ours.
     clock = time.perf_counter if store.format == "deepcrew-redis" else time.process_time
     timing = partial(timed, seconds, clock=clock)
@@ -120,7 +119,9 @@ def main(*arguments):
         sys.exit(f"There is no trial “{unknown[0]}”. There are: {', '.join(TRIALS)}")
     failed = []
     print(f"{'Seconds at':<36}{count:>8,}{10 * count:>8,}{'Ratio':>8}")
-    with mock.patch.dict(all_formats(), {Remarks.name: Remarks()}):
+    with ExitStack() as stack:
+        registry.add(Remarks())
+        stack.callback(registry.remove, Remarks.name)
         for name in names:
             small, large = best_of(TRIALS[name], count), best_of(TRIALS[name], 10 * count)
             for action in small:

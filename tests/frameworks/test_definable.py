@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from memdesk import InvalidEditError, StoreError
-from memdesk.frameworks.all import format_named
+from memdesk.frameworks.all import registry
 from tests.support.frameworks import definable_adds
 from tests.support.helpers import in_second_process, one, sql, store_at, texts
 
@@ -116,7 +116,7 @@ def test_no_read_transaction_is_held_between_batches(library, home):
     many = "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT 1500)"
     sql(path, f"{many} INSERT INTO session_entries SELECT i, 's', 'u', 'user', '', NULL, i, i, 'message', NULL FROM n")
     with (
-        format_named("definable-sqlite").open(str(path)) as document,
+        registry.named("definable-sqlite").open(str(path)) as document,
         closing(sqlite3.connect(path, timeout=0)) as agent,
     ):
         records = iter(document.records())

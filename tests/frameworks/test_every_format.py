@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from memdesk import ConflictError, Library
-from memdesk.frameworks.all import all_formats
+from memdesk.frameworks.all import registry
 from memdesk.model.errors import StoreError
 from tests.frameworks.cases import CASES, READ_ONLY_CASES, TEXT
 from tests.support.helpers import files_in, store_at
@@ -37,7 +37,7 @@ def target(library, store):
 
 
 def test_every_format_has_a_case():
-    assert {case.format for case in (*CASES, *READ_ONLY_CASES)} == set(all_formats()) - {"memdesk-session"} - {
+    assert {case.format for case in (*CASES, *READ_ONLY_CASES)} == set(registry) - {"memdesk-session"} - {
         "definable-unsupported"
     }
 

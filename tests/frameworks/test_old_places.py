@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from memdesk import InvalidEditError
 from memdesk.formats.document import Document
 from memdesk.formats.json import files as json_files
-from memdesk.frameworks.all import all_formats, format_named
+from memdesk.frameworks.all import registry
 from memdesk.model.changes import Update
 from memdesk.model.ordering import Returning, neighbours, old_order
 from memdesk.plugins import JsonLinesFormat, Match
@@ -66,13 +66,19 @@ class Store:
         return {record.label.split()[0]: record for record in self.library.search("", 0)}
 
     def names(self):
-        with format_named(self.kind).open(str(self.path)) as document:
+        with registry.named(self.kind).open(str(self.path)) as document:
             return [record.label.split()[0] for record in document.records()]
 
 
+@pytest.fixture
+def remarks_format():
+    registry.add(Remarks())
+    yield
+    registry.remove(Remarks.name)
+
+
 @pytest.fixture(params=KINDS)
-def store(request, library, home, monkeypatch):
-    monkeypatch.setitem(all_formats(), Remarks.name, Remarks())
+def store(request, remarks_format, library, home):
     return Store(library, home / "store.json", request.param)
 
 

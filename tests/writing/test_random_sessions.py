@@ -16,7 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from memdesk import ConflictError, InvalidEditError, Library
 from memdesk.formats.markdown.format import MarkdownFormat
-from memdesk.frameworks.all import format_named
+from memdesk.frameworks.all import registry
 from tests.frameworks.cases import CASES, TEXT
 
 SESSIONS = int(os.environ.get("RANDOM_SESSIONS", "0"))
@@ -60,7 +60,7 @@ class Session(RuleBasedStateMachine):
     def __init__(self, store, folder):
         super().__init__()
         self.store, self.location = store, str(store.location)
-        self.is_markdown = isinstance(format_named(store.case.format), MarkdownFormat)
+        self.is_markdown = isinstance(registry.named(store.case.format), MarkdownFormat)
         self.user, self.other = Library(folder / "user"), Library(folder / "other")
         for library in (self.user, self.other):
             library.add(store.location, None if isinstance(store.location, str) else store.case.format)

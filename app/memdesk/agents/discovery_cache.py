@@ -30,7 +30,7 @@ class DiscoveryCache:
 
     @property
     def cache_data(self) -> Fields:
-        """A copy: changing it changes nothing."""
+        """A copy of the cache. Changing it does not change the file."""
         return copy.deepcopy(self._file.read())
 
     def get_cached_result(self, formula: str) -> Fields | None:

@@ -14,7 +14,7 @@ from memdesk.model.errors import MemdeskError
 
 
 def serve(functions: Iterable[Callable[..., str]]) -> None:
-    """Until standard input ends."""
+    """Serve the tools until standard input ends."""
     server = MCPServer("memdesk", log_level="WARNING")
     for function in functions:
         server.add_tool(_explaining(function), description=inspect.getdoc(function), structured_output=False)
@@ -22,7 +22,7 @@ def serve(functions: Iterable[Callable[..., str]]) -> None:
 
 
 def _explaining(function: Callable[..., str]) -> Callable[..., str]:
-    """The SDK tells the model the message of a ToolError only."""
+    """Turn Memdesk's errors into ToolError, the only kind whose message the SDK passes to the model."""
 
     @wraps(function)
     def tool(*arguments: Any, **named: Any) -> str:

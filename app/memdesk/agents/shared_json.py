@@ -25,7 +25,10 @@ log = logging.getLogger("memdesk.agents")
 
 
 class SharedJson:
-    """A missing or empty file is an empty object. A damaged one raises StoreError, and is never written over."""
+    """A JSON object in a file that several processes change.
+
+    A missing or empty file is an empty object. A damaged one raises StoreError, and is never written over.
+    """
 
     def __init__(self, path: Path, *, escape: bool) -> None:
         self.path = path

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from memdesk.features.sources import cover
-from memdesk.frameworks.all import format_named
+from memdesk.frameworks.all import registry
 from memdesk.index.folding import fold
 from memdesk.index.query import Term
 from memdesk.model.errors import InvalidEditError, MemdeskError, StoreMissingError
@@ -57,7 +57,7 @@ class Toolset:
 
     def _read(self, path: Path, format_name: str) -> tuple[str, list[Record]]:
         """A Markdown file's text and records; none if it is not there."""
-        with suppress(StoreMissingError), format_named(format_name).open(str(path)) as document:
+        with suppress(StoreMissingError), registry.named(format_name).open(str(path)) as document:
             whole = document.whole(path.name)
             return whole.text if whole else "", list(document.records())
         return "", []

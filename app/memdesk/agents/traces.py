@@ -20,13 +20,16 @@ class Traces:
         self._collection = collection
 
     def note_lookup(self, keys: Sequence[str]) -> None:
-        """The keys that were hit, so that they do not expire."""
+        """Note which keys a lookup found, so that they do not expire."""
         with suppress(MemdeskError), self._history() as history:
             if history:
                 Uses(history).note_lookup(self._store(), list(map(self._id, keys)))
 
     def end_watch(self, key: str) -> None:
-        """This store holds no stale copy, so what it is about to write is meant, even if the user replaced it."""
+        """Stop guarding a record against overwriting.
+
+        The caller holds no stale copy, so its write is meant, even if the user replaced that value.
+        """
         with suppress(MemdeskError), self._history() as history:
             if history:
                 Watches(history).forget(self._id(key))

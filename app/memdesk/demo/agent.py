@@ -10,6 +10,7 @@ from itertools import product
 from pathlib import Path
 
 from memdesk.demo import crystalyse
+from memdesk.demo.stores import CRYSTALYSE
 from memdesk.demo.story import Turn, read_story
 
 # Longer than Memdesk ever waits before it applies an overwritten edit again.
@@ -17,7 +18,9 @@ _PAUSE = 9.0
 _DOPANTS = ("", ":Mg", ":Al", ":Zn", ":Cu", ":Zr", ":Nb", ":Ca")
 
 
-def screen_until(folder: Path, stop: threading.Event) -> None:
+def screen_until(demo_folder: Path, stop: threading.Event) -> None:
+    """Save a new discovery to the demo every few seconds, until `stop` is set."""
+    folder = demo_folder / CRYSTALYSE
     cache = json.loads((folder / "discoveries.json").read_text(encoding="utf-8"))
     for dopant, (host, energy, gap) in product(_DOPANTS, read_story()["to_come"]):
         if (formula := host + dopant) in cache:

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Container, Sequence
-from datetime import date
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from memdesk.features.feature import Feature
 from memdesk.formats.document import Document
-from memdesk.formats.markdown.blocks import scan
-from memdesk.frameworks.crystalyse.context import IN_CONTEXT, TEMPLATE
+from memdesk.formats.notes import UserNotes
+from memdesk.frameworks.all import registry
 from memdesk.model.changes import Change, Edit, Origin, Update
 from memdesk.model.errors import InvalidEditError
-from memdesk.model.records import clip
+from memdesk.model.records import Record, clip
 from memdesk.storage.files.lines import with_plain_breaks
 from memdesk.workspace.workspace import FromContent, Workspace
-
-_PREFERENCES = "User Preferences"
 
 
 class NotesFeature(Feature):
@@ -53,45 +50,31 @@ def rewrite_text(
     return workspace.commit(FromContent(str(path), format_name, edits_for), origin=origin, summary=summary)
 
 
+def is_placeholder(record: Record) -> bool:
+    """Whether the record is only a line of the template with which its framework starts a file."""
+    store_format = registry.get(record.format)
+    return store_format is not None and record.text in store_format.placeholders()
+
+
+def _notes_format() -> UserNotes:
+    return next(each for each in registry.values() if isinstance(each, UserNotes))
+
+
 def notes_path(folder: str, user: str) -> Path:
-    return Path(folder, f"memory_{user}.md")
+    return _notes_format().notes_path(folder, user)
 
 
 def save_note(workspace: Workspace, folder: str, user: str, section: str, text: str, origin: Origin) -> Change | None:
-    first, *rest = with_plain_breaks(text).strip().split("\n")
-    item = [f"- {first} ({date.today()})", *(f"    {line}".rstrip() for line in rest)]
-    summary = f"Save a note: “{clip(first, 48)}”"
-    edit = partial(_with_items, user=user, section=section, items=item, replaces=())
-    return rewrite_text(workspace, notes_path(folder, user), "crystalyse-notes", edit, origin, summary)
+    notes, first_line = _notes_format(), with_plain_breaks(text).strip().partition("\n")[0]
+    edit = partial(notes.with_note, user=user, section=section, note=text)
+    summary = f"Save a note: “{clip(first_line, 48)}”"
+    return rewrite_text(workspace, notes.notes_path(folder, user), notes.name, edit, origin, summary)
 
 
 def save_preferences(
     workspace: Workspace, folder: str, user: str, preferences: Sequence[str], origin: Origin = Origin.USER
 ) -> Change | None:
-    """`name: value` replaces its namesake."""
-    items = [f"- {' '.join(preference.split())}" for preference in preferences]
-    edit = partial(_with_items, user=user, section=_PREFERENCES, items=items, replaces=set(map(_name, items)))
-    return rewrite_text(workspace, notes_path(folder, user), "crystalyse-notes", edit, origin, "Save preferences")
-
-
-def _name(item: str) -> str:
-    return item.partition(": ")[0].lower()
-
-
-def _with_items(text: str, *, user: str, section: str, items: list[str], replaces: Container[str]) -> str:
-    """On top of a section of which Crystalyse gives the agent only three lines; otherwise at its end.
-
-    A new file has Crystalyse's title and sections, but none of its placeholders.
-    """
-    blank = f"# CrystaLyse Memory - User {user}\n" + "".join(f"\n## {name}\n" for name in TEMPLATE)
-    rows = (text if text.strip() else blank).rstrip("\n").split("\n")
-    headings = scan(rows)[1]
-    found = next((h for h in headings if h.level == 2 and h.text.lower() == section.lower()), None)
-    if found is None:
-        known = next((name for name in TEMPLATE if name.lower() == section.lower()), section)
-        return "\n".join([*rows, "", f"## {known}", *items, ""])
-    start, end = found.line + 1, next((h.line for h in headings if h.line > found.line), len(rows))
-    own = [row for row in rows[start:end] if _name(row) not in replaces]
-    place = 0 if found.text in IN_CONTEXT else max((n + 1 for n, row in enumerate(own) if row.strip()), default=0)
-    rows[start:end] = [*own[:place], *items, *own[place:]]
-    return "\n".join([*rows, ""])
+    """A preference of the form `name: value` replaces any of the same name."""
+    notes = _notes_format()
+    edit = partial(notes.with_preferences, user=user, preferences=preferences)
+    return rewrite_text(workspace, notes.notes_path(folder, user), notes.name, edit, origin, "Save preferences")

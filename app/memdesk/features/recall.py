@@ -9,7 +9,8 @@ from typing import Any
 
 from memdesk.features.editing.collections import collection_named
 from memdesk.features.feature import Feature
-from memdesk.frameworks.all import format_named
+from memdesk.formats.recall import preview_of, previews_as_a_whole, unseen_lines_of
+from memdesk.frameworks.all import registry
 from memdesk.model.errors import InvalidEditError, MemdeskError, NotFoundError
 from memdesk.model.previews import Preview, Question, Unseen
 from memdesk.workspace.locations import Place, location_of
@@ -28,15 +29,15 @@ class RecallFeature(Feature):
     ) -> Preview:
         """What the agent is given after these messages. `settings` go over those that the user saved for the store."""
         workspace, location, given = self._workspace, location_of(store), settings or {}
-        store_format = format_named(workspace.format_of(location))
-        if not store_format.previews_as_a_whole:
+        store_format = registry.named(workspace.format_of(location))
+        if not previews_as_a_whole(store_format):
             collection = collection_named(workspace, location, collection, user).name
         saved = workspace.settings.preview_options(location)
         with store_format.open(location) as document:
             try:
-                found = document.preview(question := Question(messages, collection, user, {**saved, **given}))
+                found = preview_of(document, question := Question(messages, collection, user, {**saved, **given}))
             except InvalidEditError:  # a saved choice may have gone from the store
-                found = document.preview(question := Question(messages, collection, user, given))
+                found = preview_of(document, question := Question(messages, collection, user, given))
         return replace(found, options=question.options)
 
 
@@ -48,6 +49,6 @@ def require_known_settings(found: Preview, settings: Iterable[str]) -> None:
 
 def unseen_lines(workspace: Workspace, store: str, collection: str, text: str) -> list[Unseen]:
     question = Question(collection=collection, chosen=workspace.settings.preview_options(store))
-    with suppress(MemdeskError), format_named(workspace.format_of(store)).open(store) as document:
-        return document.unseen_lines(question, text)
+    with suppress(MemdeskError), registry.named(workspace.format_of(store)).open(store) as document:
+        return unseen_lines_of(document, question, text)
     return []

@@ -13,8 +13,9 @@ from typing import Any
 from memdesk.features.archive.archive import export_path
 from memdesk.features.archive.bundling import bundle, scratch
 from memdesk.features.feature import Feature
-from memdesk.formats.format import Format, Medium
-from memdesk.frameworks.all import format_named
+from memdesk.formats.format import Format
+from memdesk.formats.media import FileMedium
+from memdesk.frameworks.all import registry
 from memdesk.model.changes import Step
 from memdesk.model.errors import InvalidEditError, NotFoundError, StoreError, StoreMissingError
 from memdesk.model.pairing import pair_up
@@ -52,7 +53,7 @@ class SnapshotsFeature(Feature):
         if any(other.name == name for other in self.all()):
             raise InvalidEditError(f"there is already a snapshot “{name}”; give this one a name that no other has")
         stores = self._workspace.catalog.stores()
-        unreadable = [s for s in stores if s.problem and format_named(s.format).medium is not Medium.FILE]
+        unreadable = [s for s in stores if s.problem and not isinstance(registry.named(s.format).medium, FileMedium)]
         (folder := self._workspace.home / "snapshots").mkdir(mode=0o700, exist_ok=True)
         target = folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.zip"
         readable = [store for store in stores if store not in unreadable]
@@ -68,7 +69,9 @@ class SnapshotsFeature(Feature):
             files = unpack(self._path(snapshot), Path(folder))["files"]
             for done, entry in enumerate(files):
                 self._report(Progress("Comparing", done, len(files)))
-                lines += _differences(entry["store"], format_named(entry["format"]), Path(folder, entry["path"]), whole)
+                lines += _differences(
+                    entry["store"], registry.named(entry["format"]), Path(folder, entry["path"]), whole
+                )
         title = f"Restore from the snapshot “{snapshot.name}”"
         return new_plan(title, lines, summary=title)
 
@@ -113,7 +116,7 @@ def _described(path: Path) -> Snapshot:
 def _differences(store: str, store_format: Format[Any], copy: Path, whole: bool) -> list[PlanLine]:
     if store_format.read_only:
         return [] if Path(store).exists() else [_unusable(store, store_format.name, StoreMissingError(store))]
-    is_file = store_format.medium is Medium.FILE
+    is_file = isinstance(store_format.medium, FileMedium)
     if whole and is_file:
         return _as_a_whole(store, store_format.name, copy)
     try:
@@ -135,7 +138,7 @@ def _as_a_whole(store: str, format_name: str, copy: Path) -> list[PlanLine]:
 
 
 def _by_record(store: str, store_format: Format[Any], copy: Path) -> list[PlanLine]:
-    reader = format_named(store_format.copy_format)
+    reader = registry.copy_reader(store_format.name)
     with reader.connect(str(copy), write=False) as backing:
         backing.location = store  # so that its records have the ids of the original's
         then = {r.id: replace(r, format=store_format.name) for r in reader.parse(backing).records()}

@@ -6,11 +6,11 @@ import os
 from pathlib import Path
 
 from memdesk.features.feature import Feature
-from memdesk.formats.format import Match, Medium
-from memdesk.formats.media import ServerFormat
+from memdesk.formats.databases import ServerFormat
+from memdesk.formats.format import Match
+from memdesk.formats.media import ServerMedium
 from memdesk.formats.probe import Probe
-from memdesk.frameworks import all as registry
-from memdesk.frameworks.all import all_formats, detect, format_named
+from memdesk.frameworks.all import registry
 from memdesk.model.errors import MemdeskError, NotFoundError, StoreError
 from memdesk.model.stores import AddedSource, Source, Store, is_url
 from memdesk.storage.databases import passwords
@@ -91,7 +91,7 @@ def _add_server(workspace: Workspace, url: str, password: str | None) -> AddedSo
 
 def _add_path(workspace: Workspace, location: str, format_name: str | None) -> str:
     path = Path(location)
-    if format_name and isinstance(server := format_named(format_name), ServerFormat):
+    if format_name and isinstance(server := registry.named(format_name), ServerFormat):
         raise MemdeskError(f"{format_name} is added by its URL, such as {server.example}")
     try:
         if path.is_dir():
@@ -111,7 +111,7 @@ def _add_path(workspace: Workspace, location: str, format_name: str | None) -> s
 
 def _format_of(path: Path) -> str:
     probe = Probe(path)
-    if found := detect(probe, at_least=Match.POSSIBLE):
+    if found := registry.detect(probe, at_least=Match.POSSIBLE):
         return found.name
     if not os.access(path, os.R_OK):
         raise StoreError(str(path), "cannot be read: Permission denied")
@@ -142,6 +142,6 @@ def path_formats() -> list[tuple[str, str]]:
     """The formats that a folder or a file can be added as, each with its framework."""
     return [
         (name, each.framework)
-        for name, each in all_formats().items()
-        if (each.templates or each.read_only) and each.medium is not Medium.SERVER
+        for name, each in registry.items()
+        if (each.templates or each.read_only) and not isinstance(each.medium, ServerMedium)
     ]

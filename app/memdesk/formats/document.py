@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from memdesk.formats.pieces import Piece
 from memdesk.model.changes import Create, Step
-from memdesk.model.previews import Preview, Question, Unseen
 from memdesk.model.records import Collection, Kind, Record, digest
-from memdesk.model.review import Flaw
 from memdesk.model.times import parse_time
 from memdesk.model.twins import has_no_key, is_said_again, twins_of
 from memdesk.model.values import Fields, printable
@@ -66,24 +64,14 @@ class Document(ABC, Generic[B]):
         """The entire text as one record, for a collection that is edited as text."""
         return None
 
-    def preview(self, question: Question) -> Preview:
-        """What the agent is given. The question names a collection, unless the format `previews_as_a_whole`."""
-        return Preview(notes=["Memdesk does not know of an agent that is given this by itself."])
-
-    def unseen_lines(self, question: Question, text: str) -> list[Unseen]:
-        """The lines of a text that the agent would not be given, were the question's collection to read so."""
-        return []
-
-    def flaws(self) -> Iterable[Flaw]:
-        """For Review, if the format `has_flaws`."""
-        return ()
-
     def parts_to_move(self, copies: Sequence[Record], kept: Record) -> dict[str, list[Record]]:
-        """By the id of each copy that is to go: what it holds and `kept` lacks, as records to restore in `kept`."""
+        """When duplicates are merged: for each copy's id, what it holds and `kept` lacks, as records to restore in
+        `kept`.
+        """
         return {}
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
-        """Each record as it is now, or None if it is gone. Never a neighbour."""
+        """Each wanted record as it is now, or None if it is gone. A neighbour is never returned in its place."""
         present = {record.id: record for record in self.records()}
         return [present.get(record.id) for record in wanted]
 
@@ -96,7 +84,10 @@ class Document(ABC, Generic[B]):
         return False
 
     def twins_of(self, lost: Sequence[Record]) -> list[list[Record]]:
-        """For records that `find` did not find: those that read the same. One may be it, under a new id."""
+        """For each record that `find` did not find, the records that read the same.
+
+        One of them may be it, under a new id.
+        """
         return twins_of(lost, self.records() if any(map(has_no_key, lost)) else ())
 
     def neighbours(self, added: Sequence[Record]) -> dict[str, list[str]]:
@@ -118,18 +109,24 @@ class Document(ABC, Generic[B]):
 
     @abstractmethod
     def remove(self, records: Sequence[Record]) -> list[Step]:
-        """Also removes what cannot stand without them."""
+        """Delete the records, and any that cannot stand without them, such as a tool call's result."""
 
     @abstractmethod
     def restore(self, record: Record) -> list[Step]:
         """Put a record back, as near to its old place as the store now allows."""
 
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
-        """They come last first, so that one which grows moves none still to come. Override it to take one pass."""
+        """Edit many records.
+
+        They are given last first, so that one which grows does not move the rest. Override it to take one pass.
+        """
         return [step for current, fields in updates for step in self.replace(current, fields)]
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
-        """They come in their old order. Override this where one `restore` takes longer in a larger store."""
+        """Put many records back, given in their old order.
+
+        Override it if one `restore` takes longer in a larger store.
+        """
         return [step for record in records for step in self.restore(record)]
 
     @abstractmethod
@@ -159,7 +156,7 @@ class Document(ABC, Generic[B]):
         return moment
 
     def record(self, kind: Kind, collection: str, identity: str, **attributes: Any) -> Record:
-        """`identity` tells the record from the others of its collection, the same way at every reading."""
+        """Make a record of this store. `identity` must be unique in its collection, and the same at every reading."""
         return new_record(self.format.name, self.location, kind, collection, identity, **attributes)
 
 

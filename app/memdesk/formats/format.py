@@ -6,20 +6,17 @@ import enum
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from pathlib import Path, PurePath
-from typing import ClassVar, Generic
+from pathlib import Path
+from typing import Generic
 
 from memdesk.formats.document import B, Document
+from memdesk.formats.media import FileMedium, Medium
 from memdesk.formats.probe import Probe
-from memdesk.model.changes import Edit, Step, Template
+from memdesk.model.changes import Step, Template
 from memdesk.model.errors import InvalidEditError, StoreError, StoreMissingError
 from memdesk.model.records import FormField, Kind, Record
 from memdesk.model.values import FieldPath, Fields, leaves, path_name
 from memdesk.storage.backing import Patch
-from memdesk.storage.copies import Changer, change_file
-from memdesk.storage.files.settled import read_settled
-from memdesk.storage.files.swap import why_not_replaceable
-from memdesk.storage.files.versions import file_version, why_read_only
 
 
 class Match(enum.IntEnum):
@@ -32,33 +29,29 @@ class Match(enum.IntEnum):
     CERTAIN = 4
 
 
-class Medium(enum.Enum):
-    FILE = enum.auto()
-    DATABASE = enum.auto()
-    SERVER = enum.auto()
-
-
 class Format(ABC, Generic[B]):
-    """One way in which a framework stores memory."""
+    """One way in which a framework stores memory: how to detect it, how to parse it, and the rules for editing it.
 
-    name: ClassVar[str]
-    framework: ClassVar[str]
-    templates: ClassVar[tuple[Template, ...]] = ()
-    medium: ClassVar[Medium] = Medium.FILE
-    # Why none of its stores may be written, reading on from a store's name.
-    read_only: ClassVar[str | None] = None
-    # The endings of text files worth a look. Databases are looked at whatever their name.
-    suffixes: ClassVar[tuple[str, ...]] = ()
-    # Whether its files are removed in the normal course of things, so that a missing one is no problem.
-    comes_and_goes: ClassVar[bool] = False
-    # Whether what other processes replace in it is kept.
-    has_history: ClassVar[bool] = True
-    # Whether the agent draws on all its collections at once.
-    previews_as_a_whole: ClassVar[bool] = False
-    # Whether the agent treats some messages of a session differently from others.
-    has_window: ClassVar[bool] = False
-    # Whether Review opens each of its stores for their `flaws`.
-    has_flaws: ClassVar[bool] = False
+    A format does more if it inherits the protocols in `recall.py`, `notes.py`, `repairs.py` and `chat/summaries.py`.
+    """
+
+    # Its name in commands and on disk, which must not change.
+    name: str
+    # Its name in the window.
+    framework: str
+    # The kinds of record that a user may add.
+    templates: tuple[Template, ...] = ()
+    medium: Medium = FileMedium()
+    # Why none of its stores may be written. The text continues a sentence that starts with a store's name.
+    read_only: str | None = None
+    # The endings of the text files to examine. Databases are examined whatever their name.
+    suffixes: tuple[str, ...] = ()
+    # How the names of its agent's temporary files start. Such files are never examined.
+    temporary_prefixes: tuple[str, ...] = ()
+    # Whether its agent normally deletes files, so that a missing one is no problem.
+    comes_and_goes: bool = False
+    # Whether the history keeps what other processes replace in its stores.
+    has_history: bool = True
 
     def usual_places(self) -> Iterable[tuple[str, Path]]:
         """Folders and files to offer at the first start if they exist, each with the name of its agent."""
@@ -69,18 +62,18 @@ class Format(ABC, Generic[B]):
 
     @abstractmethod
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[B]:
-        """Raises StoreError."""
+        """Open a store's backing, for reading or for writing. Raises StoreError."""
 
     @abstractmethod
     def parse(self, backing: B) -> Document[B]:
-        """Raises StoreError."""
+        """Turn an open store into a document. Raises StoreError."""
 
     @abstractmethod
     def with_text(self, record: Record, text: str) -> Fields:
         """The record's fields with its text replaced, in every place that holds a copy."""
 
     def consistent(self, before: Fields, after: Fields) -> Fields:
-        """Edited fields, with whatever must follow from the edit."""
+        """The fields after an edit, with any other changes that the edit makes necessary."""
         return after
 
     def faults(self, kind: Kind, fields: Fields) -> list[str]:
@@ -98,10 +91,6 @@ class Format(ABC, Generic[B]):
         """Where a field that the user adds would go, or None if the framework takes no others."""
         return None
 
-    def summary_edit(self, earlier: Sequence[Record], middle: Sequence[Record], text: str) -> Edit:
-        """The edit that puts a summary where `middle` was. `earlier` is one that is kept outside the messages."""
-        raise InvalidEditError(f"{self.framework} has no form for a summary here")
-
     def replay(self, backing: B, patch: Patch, steps: Sequence[Step]) -> bool:
         """Stage an undo's patch, which makes these steps. False if the records must be changed back one by one."""
         return backing.replay(patch)
@@ -115,11 +104,11 @@ class Format(ABC, Generic[B]):
         return False
 
     def is_spelled_as_by_agent(self, location: str) -> bool:
-        """False only if the agent would never lay its file out in this way."""
+        """Whether the file is laid out as its agent writes it. True if that is not known."""
         return True
 
     def is_slot(self, record: Record) -> bool:
-        """Whether the agent reuses its place for other records, so that losing it may be mere rotation."""
+        """Whether the agent reuses this record's place for newer records, so that its loss may be routine."""
         return False
 
     def in_same_place(self, earlier: Record, now: Record) -> bool:
@@ -127,24 +116,8 @@ class Format(ABC, Generic[B]):
         return all(earlier.extra.get(anchor) == now.extra.get(anchor) for anchor in ("previous", "above"))
 
     def structure_steps(self, old: Record, new: Record | None) -> list[Step]:
-        """Between two versions of a whole text: the steps for what belongs to no record, such as its headings."""
+        """The steps between two versions of a whole text for the parts that are no record, such as headings."""
         return []
-
-    def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
-        """The folders in which the user may make a file. `stores` are those of this format."""
-        return []
-
-    def name_fault(self, path: PurePath) -> str | None:
-        """Why there may not be a new file of this name."""
-        return f"{self.framework} makes its own files"
-
-    def why_fixed(self, whole: Record) -> str | None:
-        """Why a text may be neither deleted nor renamed."""
-        return "only notes can be deleted or renamed as a whole"
-
-    def renamed(self, whole: Record, name: str) -> Record:
-        """A text as it would be under another name."""
-        raise InvalidEditError(str(self.why_fixed(whole)))
 
     def moved_to(self, location: str) -> Path | None:
         """Where its agent has put a file that has gone, if it has only moved or packed it."""
@@ -154,52 +127,31 @@ class Format(ABC, Generic[B]):
         """Other files under the store's folder that belong to its session, and are kept with it."""
         return ()
 
-    def copy_to(self, location: str, target: Path) -> None:
-        """A consistent copy, as a file that `copy_format` reads."""
-        target.write_bytes(read_settled(Path(location), 5, grows=True).data)
-
-    @property
-    def copy_format(self) -> str:
-        return self.name
-
-    def change_copy(self, path: Path, change: Changer) -> None:
-        """Pass every text of a copy through `change`."""
-        change_file(path, change)
-
-    def mended(self, data: bytes) -> tuple[list[str], bytes]:
-        """What in the bytes makes the framework fail, and the bytes without it. ValueError if unmendable."""
-        return [], data
-
     def placeholders(self) -> Container[str]:
         """Texts that the framework puts into a new store."""
         return ()
 
+    def bare_text(self, record: Record) -> str:
+        """The record's text without what the framework adds to each one, such as the day on which it was saved."""
+        return record.text
+
     def start_anew(self, backing: B) -> None:
         """Stage an empty store where one has vanished, if the format can, for records that the user brings back."""
 
-    def version(self, location: str) -> str:
-        """Changes whenever the content may have, at far less cost than reading it."""
-        return file_version(location)
-
     def why_read_only(self, location: str) -> str | None:
-        cause = self.read_only or why_read_only(Path(location))
-        return cause or (why_not_replaceable(Path(location)) if self.medium is Medium.FILE else None)
+        return self.read_only or self.medium.why_read_only(location)
 
     def refusal(self, location: str) -> StoreError:
-        """For a format that is `read_only`."""
+        """The error with which a `read_only` format refuses an edit."""
         return StoreError(location, f"{self.read_only}, so it cannot be edited")
 
-    def folder(self, location: str) -> Path | None:
-        """The folder to lock for writing and to watch for changes."""
-        return Path(location).resolve().parent
-
     def peek(self, location: str) -> AbstractContextManager[Document[B] | None]:
-        """A document that is good for `newest` only, and opens at once however large the store."""
+        """Open a store at once, however large, for `Document.newest` only. Gives None if the format cannot."""
         return nullcontext()
 
     @contextmanager
     def open(self, location: str) -> Iterator[Document[B]]:
-        """For reading only."""
+        """Open a store as a document, for reading only. Raises StoreError."""
         with self.connect(location, write=False) as backing:
             if not backing.exists:
                 raise StoreMissingError(location)

@@ -75,6 +75,6 @@ def left_out(path: Path, text: str, reason: str) -> Loaded:
 
 
 def outside_code(text: str) -> str:
-    """The same length, with fenced code and code spans blanked."""
+    """The text with fenced code and code spans blanked out. Its length stays the same."""
     code = r"(?ms)^ {0,3}(`{3,}|~{3,})[^`\n]*$.*?(?:^ {0,3}\1[`~]*[ \t\r]*$|\Z)|(?<!`)(`+)(?!`)[^\n]*?(?<!`)\2(?!`)"
     return re.sub(code, lambda found: re.sub(r"[^\n]", "\0", found[0]), text)

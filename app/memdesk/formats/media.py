@@ -1,38 +1,65 @@
-"""The formats whose store is no plain file."""
+"""What a store is kept in: a file, a database or a server. It gives a store's version and folder, and copies it."""
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from contextlib import AbstractContextManager, nullcontext
+from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import ClassVar
 
-from memdesk.formats.document import B, Document
-from memdesk.formats.format import Format, Match, Medium
-from memdesk.formats.probe import Probe
-from memdesk.storage.copies import Changer, change_database, copy_database
-from memdesk.storage.databases import remote_database
-from memdesk.storage.databases.database import Database, open_database, why_database_read_only
-from memdesk.storage.databases.servers import Address
-from memdesk.storage.files.versions import UNSURE, database_version
+from memdesk.storage.copies import Changer, change_database, change_file, copy_database
+from memdesk.storage.databases.database import why_database_read_only
+from memdesk.storage.files.settled import read_settled
+from memdesk.storage.files.swap import why_not_replaceable
+from memdesk.storage.files.versions import UNSURE, database_version, file_version, why_read_only
 
 
-class DatabaseFormat(Format[Database]):
-    medium = Medium.DATABASE
-    # Whether its documents open without reading any row, and have `newest`.
-    grows_by_rows: ClassVar[bool] = False
-    # Columns that the agent writes when it merely reads a row.
-    renewed: ClassVar[tuple[str, ...]] = ()
+class Medium(ABC):
+    # The name of the format that reads a copy, if that is not the store's own format.
+    copy_format: str | None = None
 
-    def connect(self, location: str, *, write: bool) -> AbstractContextManager[Database]:
-        return open_database(location, write=write, renewed=self.renewed)
+    @abstractmethod
+    def version(self, location: str) -> str:
+        """A text that changes whenever the store's content may have. It costs far less than reading the store."""
 
-    def peek(self, location: str) -> AbstractContextManager[Document[Database] | None]:
-        opens_at_once = self.grows_by_rows and not remote_database.needs_copy(Path(location))
-        return self.open(location) if opens_at_once else nullcontext()
+    @abstractmethod
+    def why_read_only(self, location: str) -> str | None:
+        """Why this store cannot be written, or None if it can."""
+
+    @abstractmethod
+    def copy_to(self, location: str, target: Path) -> None:
+        """Write a consistent copy of the store to one file."""
+
+    def folder(self, location: str) -> Path | None:
+        """The folder to lock for writing and to watch for changes."""
+        return Path(location).resolve().parent
+
+    def change_copy(self, path: Path, change: Changer) -> None:
+        """Pass every text of a copy through `change`. Call it on the medium of the format that reads the copy."""
+        change_file(path, change)
+
+
+class FileMedium(Medium):
+    def __init__(self, *, copy_wait: float = 5) -> None:
+        """`copy_wait` is how many seconds a copy waits for a writer to finish."""
+        self._copy_wait = copy_wait
+
+    def version(self, location: str) -> str:
+        return file_version(location)
 
     def why_read_only(self, location: str) -> str | None:
-        return self.read_only or why_database_read_only(Path(location))
+        return why_read_only(Path(location)) or why_not_replaceable(Path(location))
+
+    def copy_to(self, location: str, target: Path) -> None:
+        target.write_bytes(read_settled(Path(location), self._copy_wait, grows=True).data)
+
+
+class DatabaseMedium(Medium):
+    """A SQLite file."""
+
+    def version(self, location: str) -> str:
+        return database_version(location)
+
+    def why_read_only(self, location: str) -> str | None:
+        return why_database_read_only(Path(location))
 
     def copy_to(self, location: str, target: Path) -> None:
         copy_database(location, target)
@@ -40,34 +67,12 @@ class DatabaseFormat(Format[Database]):
     def change_copy(self, path: Path, change: Changer) -> None:
         change_database(path, change)
 
-    def version(self, location: str) -> str:
-        return database_version(location)
 
+class ServerMedium(Medium):
+    """A server has no cheap version, so it is polled. Each kind of server says how it is copied."""
 
-class ServerFormat(Format[B]):
-    """A store that is added by its URL, and polled."""
-
-    schemes: ClassVar[tuple[str, ...]]
-    aliases: ClassVar[dict[str, str]] = {}
-    default_port: ClassVar[int]
-    password_variable: ClassVar[str]
-    example: ClassVar[str]
-    medium = Medium.SERVER
-    # Where its copy lies in a bundle.
-    copy_name: ClassVar[str]
-    # Whether a URL that names a user must come with a password.
-    users_have_passwords: ClassVar[bool] = True
-
-    @abstractmethod
-    def location_at(self, address: Address) -> str:
-        """The one spelling of the URL, without its password."""
-
-    @abstractmethod
-    def accepts(self, address: Address, password: str) -> bool | None:
-        """Whether the server takes this password; None if it cannot be asked now."""
-
-    def detect(self, probe: Probe) -> Match:
-        return Match.NO
+    # The path of the copy inside a bundle.
+    copy_name: str
 
     def version(self, location: str) -> str:
         return UNSURE

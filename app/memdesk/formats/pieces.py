@@ -42,7 +42,10 @@ def runs(marks: array[int]) -> list[slice]:
 
 
 def line_pieces(file: TextFile, read: Callable[[int, str], Iterable[Record]], *, numbered: bool = False) -> list[Piece]:
-    """`read` is given each filled line's number and text. Its records may depend on the number only if `numbered`."""
+    """Cut a file of lines into pieces.
+
+    `read` is given each filled line's number and text. Its records may depend on the number only if `numbered`.
+    """
     check_lines(file.location, file.data)
     lines = file.line_bytes()
     marks = array("I", map(zlib.crc32, lines))

@@ -29,7 +29,7 @@ class Probe:
 
     @property
     def is_locked(self) -> bool:
-        """A lock hides what a database is, and can go without the file changing."""
+        """Whether a lock hides what this database is. The lock can go without the file changing."""
         return isinstance(self.problem, StoreBusyError) and self.suffix != ".json"
 
     def inside(self, *folders: str) -> bool:
@@ -38,7 +38,7 @@ class Probe:
 
     @cached_property
     def tables(self) -> dict[str, list[str]]:
-        """Empty unless it is a SQLite database.
+        """Each table with its columns. Empty unless the file is a SQLite database.
 
         Only SQLite opens it: closing a descriptor of our own would drop the locks that this process holds on it.
         """
@@ -54,7 +54,7 @@ class Probe:
 
     @property
     def is_damaged(self) -> bool:
-        """Named like a database, but SQLite cannot read it."""
+        """Whether the file is named like a database, but SQLite cannot read it."""
         return not self.tables and self.problem is not None and not self.is_locked
 
     def holds(self, word: str) -> bool:
@@ -82,7 +82,7 @@ class Probe:
 
     @cached_property
     def json(self) -> Any:
-        """ABSENT if it does not parse."""
+        """The whole file as JSON, or ABSENT if it does not parse."""
         if self.tables:
             return ABSENT
         try:

@@ -1,10 +1,13 @@
-"""Mending the bytes of a file on which its framework would fail. Each returns the causes, and the mended bytes."""
+"""Optional: finding and mending what makes a framework fail. Each function returns the causes and the mended bytes."""
 
 from __future__ import annotations
 
 import json
+from abc import abstractmethod
 from contextlib import suppress
+from typing import Protocol, runtime_checkable
 
+from memdesk.model.review import Flaw
 from memdesk.model.values import object_in, printable
 from memdesk.storage.files.encoding import decode
 from memdesk.storage.json import splice as json_splice
@@ -13,8 +16,26 @@ Mended = tuple[list[str], bytes]
 _decode_at = json.JSONDecoder().raw_decode
 
 
+@runtime_checkable
+class Repairs(Protocol):
+    """For a `Format` that can mend a damaged file."""
+
+    @abstractmethod
+    def mended(self, data: bytes) -> Mended:
+        """What in the bytes makes the framework fail, and the bytes without it. ValueError if they are past mending."""
+
+
+@runtime_checkable
+class Flaws(Protocol):
+    """For a `Format` that has checks of its own for Review."""
+
+    @abstractmethod
+    def flaws(self, location: str) -> list[Flaw]:
+        """What is wrong in one store. Raises StoreError."""
+
+
 def as_utf8(data: bytes, *, bom_harms: bool = True) -> Mended:
-    """Raises ValueError if it is no text at all."""
+    """Convert a file to UTF-8. Raises ValueError if it is no text at all."""
     text, encoding = decode(data)
     causes = [f"it is saved as {encoding.label}"] if encoding.codec != "utf-8" else []
     causes += ["it has bytes that are not UTF-8"] if printable(text) != text else []
@@ -34,7 +55,7 @@ def _line_as_utf8(line: bytes) -> bytes:
 
 
 def whole_json(data: bytes, blank: str) -> Mended:
-    """One that was cut off keeps its complete entries."""
+    """Mend a JSON file. If it was cut off, its complete entries are kept."""
     causes, data = as_utf8(data)
     text = data.decode()
     try:
@@ -68,7 +89,7 @@ def _next(text: str, place: int, between: str = " \t\r\n,:") -> int:
 
 
 def whole_lines(data: bytes, opening: str, *, appended_to: bool) -> Mended:
-    """Of JSON lines: glued ones are parted, and what was cut off is dropped. Each starts with `opening`."""
+    """Mend JSON lines: split glued lines, and drop what was cut off. Every line must start with `opening`."""
     causes, data = as_utf8(data)
     rows, mended = data.decode().split("\n"), []
     causes += (

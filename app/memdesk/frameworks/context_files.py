@@ -10,6 +10,7 @@ from memdesk.formats.format import Match
 from memdesk.formats.loading import Loaded, Read, Start, text_of
 from memdesk.formats.markdown.format import FileDocument, Markdown
 from memdesk.formats.probe import Probe
+from memdesk.formats.recall import Recall
 from memdesk.frameworks import gemini
 from memdesk.frameworks.claude import instructions as claude
 from memdesk.frameworks.codex import instructions as codex
@@ -111,9 +112,9 @@ class ContextFiles(Markdown):
         return offers
 
 
-class ContextDocument(FileDocument):
+class ContextDocument(FileDocument, Recall):
     def _start(self, question: Question, read: Read) -> Start | None:
-        """None for pydantic-deep."""
+        """What the chosen agent loads at its start. None for pydantic-deep, which has its own preview."""
         usual, folder = _reader_of(self.backing.path)
         usual = _DEEP if question.chosen.keys() & {"reader", "max_chars"} else usual
         agent = question.text(AGENT, "Agent", usual, (*_STARTS, _DEEP))

@@ -58,9 +58,11 @@ def start_in(folder: Path | None, question: Question, read: Read) -> Start:
 
 
 def _expanded(path: Path, text: str, top: Path, read: Read, files: list[Loaded], chain: tuple[Path, ...]) -> str:
-    """With each import in place. Adds those to `files`."""
+    """The text with each import put in its place. The imported files are added to `files`."""
+    if len(chain) > _DEEPEST:
+        return text
     pieces, done = [], 0
-    for found in _IMPORT.finditer(outside_code(text)) if len(chain) <= _DEEPEST else ():
+    for found in _IMPORT.finditer(outside_code(text)):
         name, target = found[1], Path(os.path.normpath(path.parent / found[1]))
         if not target.is_relative_to(top):
             files.append(Loaded(target, "", Fate.LEFT_OUT, "an import from outside the repository is refused"))

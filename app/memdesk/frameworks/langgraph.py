@@ -10,11 +10,13 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
+from memdesk.formats.databases import DatabaseFormat
 from memdesk.formats.document import Document
 from memdesk.formats.format import Format, Match
-from memdesk.formats.media import DatabaseFormat
+from memdesk.formats.media import DatabaseMedium
 from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.probe import Probe
+from memdesk.formats.recall import Recall
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.previews import Fate, Preview, Question, mark
@@ -87,9 +89,9 @@ def replay_items(backing: Tables, patch: Patch, is_sound: Callable[[], bool] = l
 class ItemRules:
     """What holds for an item wherever it is stored."""
 
-    framework: ClassVar[str] = "LangGraph"
+    framework: str = "LangGraph"
     renewed: ClassVar[tuple[str, ...]] = ("expires_at",)
-    templates: ClassVar[tuple[Template, ...]] = (
+    templates: tuple[Template, ...] = (
         Template(Kind.ENTRY, "Item", "Value", "Key", "Namespace", hint="Text, or a JSON object"),
     )
 
@@ -108,8 +110,23 @@ class ItemRules:
         return (name,)
 
 
+class ItemsMedium(DatabaseMedium):
+    def change_copy(self, path: Path, change: Changer) -> None:
+        """A vector gives away much of its text, so an item that changes loses its vectors."""
+        reader = LangGraphSqlite()
+        with reader.connect(str(path), write=True) as database:
+            if _VECTORS in database.tables:
+                for row in list(database.rows(_TABLE)):
+                    text = _as_text(row["value"])
+                    if change(text) != text:
+                        reader.parse(database).drop_vectors(row)
+            database.commit(lambda _: "")
+        super().change_copy(path, change)
+
+
 class LangGraphSqlite(ItemRules, DatabaseFormat):
     name = "langgraph-sqlite"
+    medium = ItemsMedium()
 
     def detect(self, probe: Probe) -> Match:
         return Match.LIKELY if has_items(probe.tables) else Match.NO
@@ -120,22 +137,12 @@ class LangGraphSqlite(ItemRules, DatabaseFormat):
     def replay(self, backing: Database, patch: Patch, steps: Sequence[Step]) -> bool:
         return replay_items(backing, patch)
 
-    def change_copy(self, path: Path, change: Changer) -> None:
-        """A vector gives away much of its text, so an item that changes loses them."""
-        with self.connect(str(path), write=True) as database:
-            for row in list(database.rows(_TABLE)) if _VECTORS in database.tables else ():
-                text = _as_text(row["value"])
-                if change(text) != text:
-                    self.parse(database).drop_vectors(row)
-            database.commit(lambda _: "")
-        super().change_copy(path, change)
-
 
 def _as_text(stored: Any) -> str:
     return stored.decode(errors="replace") if isinstance(stored, bytes) else str(stored)
 
 
-class ItemsDocument(Document[T]):
+class ItemsDocument(Document[T], Recall):
     def __init__(self, owner: Format[T], backing: T, lead: str = "") -> None:
         """A collection's name is `lead` and a namespace."""
         super().__init__(owner, backing)
@@ -211,13 +218,13 @@ class ItemsDocument(Document[T]):
         return [Step(current, self._record(self.backing.update(_TABLE, row[ROWID], {"value": value})))]
 
     def _vectors_of(self, item: Row) -> list[Row] | None:
-        """None in a store without any."""
+        """An item's vectors. There are none in a store without a table of vectors."""
         if _VECTORS not in self.backing.tables:
             return None
         return list(self.backing.rows(_VECTORS, prefix=item["prefix"], key=item["key"]))
 
     def drop_vectors(self, item: Row, spare: Callable[[str], bool] = lambda _: False) -> bool:
-        """Returns whether any went."""
+        """Delete an item's vectors, and return whether there were any."""
         stale = [row for row in self._vectors_of(item) or () if not spare(row["field_name"])]
         for row in stale:
             self.backing.delete(_VECTORS, row[ROWID])

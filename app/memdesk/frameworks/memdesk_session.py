@@ -11,6 +11,7 @@ from memdesk.formats.document import Document
 from memdesk.formats.format import Match
 from memdesk.formats.json.files import JsonFormat
 from memdesk.formats.probe import Probe
+from memdesk.formats.recall import Recall
 from memdesk.model.changes import Create, Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.previews import Preview, Question, replayed
@@ -47,7 +48,7 @@ class _Interactions(Transcript):
         return parse_time(part.get("time"))
 
 
-class WindowDocument(Document[TextFile]):
+class WindowDocument(Document[TextFile], Recall):
     def __init__(self, owner: SessionWindow, file: TextFile) -> None:
         super().__init__(owner, file)
         self._json = JsonFile(file, dict, escape=False)

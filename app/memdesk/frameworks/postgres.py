@@ -9,21 +9,24 @@ from typing import ClassVar, TypeVar
 from urllib.parse import quote, urlencode
 
 from memdesk.formats.chat.messages import removes_a_call
+from memdesk.formats.chat.summaries import Summaries
+from memdesk.formats.databases import DatabaseFormat, ServerFormat
 from memdesk.formats.document import Document
 from memdesk.formats.format import Format, Match
-from memdesk.formats.media import DatabaseFormat, ServerFormat
+from memdesk.formats.media import ServerMedium
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
+from memdesk.formats.recall import Recall, preview_of
 from memdesk.frameworks.agents_sdk.sessions import SessionDocument, SessionRules
 from memdesk.frameworks.agents_sdk.table import SESSION_COLUMNS
-from memdesk.frameworks.langgraph import ItemRules, ItemsDocument, LangGraphSqlite, has_items, replay_items
+from memdesk.frameworks.langgraph import ItemRules, ItemsDocument, ItemsMedium, has_items, replay_items
 from memdesk.model.changes import Create, Edit, Step, Template
 from memdesk.model.errors import InvalidEditError, MemdeskError, StoreError
 from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Collection, Kind, Record
 from memdesk.model.values import FieldPath, Fields
 from memdesk.storage.backing import Patch
-from memdesk.storage.copies import Changer, copy_tables
+from memdesk.storage.copies import copy_tables
 from memdesk.storage.databases import postgres_connection
 from memdesk.storage.databases.database import Database
 from memdesk.storage.databases.postgres import Postgres, open_postgres
@@ -33,15 +36,16 @@ from memdesk.storage.databases.tables import Tables
 
 T = TypeVar("T", bound=Tables)
 _ITEMS = "store:"
+_SHARED_FILE = "sessions-and-store"
 _SESSIONS, _STORE = SessionRules(), ItemRules()
 
 
 class _Rules:
     """Each record follows the rules of its own framework."""
 
-    framework: ClassVar[str] = "PostgreSQL"
+    framework: str = "PostgreSQL"
     renewed: ClassVar[tuple[str, ...]] = ItemRules.renewed
-    templates: ClassVar[tuple[Template, ...]] = (*SessionRules.templates, *ItemRules.templates)
+    templates: tuple[Template, ...] = (*SessionRules.templates, *ItemRules.templates)
 
     def with_text(self, record: Record, text: str) -> Fields:
         return (_SESSIONS if record.kind is Kind.MESSAGE else _STORE).with_text(record, text)
@@ -56,14 +60,25 @@ class _Rules:
         return _SESSIONS.summary_edit(earlier, middle, text)
 
 
-class PostgresServer(_Rules, ServerFormat[Postgres]):
+class _PostgresMedium(ServerMedium):
+    copy_format = _SHARED_FILE
+    copy_name = "memory.sqlite"
+
+    def copy_to(self, location: str, target: Path) -> None:
+        """Copy only the memory, whatever else the database holds."""
+        with PostgresServer().connect(location, write=False) as server:
+            messages = server.tables_with(*SESSION_COLUMNS)
+            copy_tables(server, [*messages, *(["store"] if has_items(server.tables) else [])], target)
+
+
+class PostgresServer(_Rules, ServerFormat[Postgres], Summaries):
     name = "postgresql"
     schemes = ("postgresql",)
     aliases: ClassVar[dict[str, str]] = {"postgres": "postgresql"}
     default_port = 5432
     password_variable = PASSWORD_VARIABLE
     example = "postgresql://user@localhost:5432/database"
-    copy_name = "memory.sqlite"
+    medium = _PostgresMedium()
     users_have_passwords = False
 
     def location_at(self, address: Address) -> str:
@@ -86,21 +101,12 @@ class PostgresServer(_Rules, ServerFormat[Postgres]):
     def replay(self, backing: Postgres, patch: Patch, steps: Sequence[Step]) -> bool:
         return not removes_a_call(steps) and replay_items(backing, patch)
 
-    def copy_to(self, location: str, target: Path) -> None:
-        """Only the memory, whatever else the database holds."""
-        with self.connect(location, write=False) as server:
-            messages = server.tables_with(*SESSION_COLUMNS)
-            copy_tables(server, [*messages, *(["store"] if has_items(server.tables) else [])], target)
 
-    @property
-    def copy_format(self) -> str:
-        return SharedFile.name
+class SharedFile(_Rules, DatabaseFormat, Summaries):
+    """Sessions and LangGraph's store in one SQLite file, which is how a bundle holds a server."""
 
-
-class SharedFile(_Rules, DatabaseFormat):
-    """The same two in one SQLite file, as a bundle holds a server."""
-
-    name = "sessions-and-store"
+    name = _SHARED_FILE
+    medium = ItemsMedium()
     framework = "Agents SDK and LangGraph"
 
     def detect(self, probe: Probe) -> Match:
@@ -115,11 +121,8 @@ class SharedFile(_Rules, DatabaseFormat):
 
         return not removes_a_call(steps) and replay_items(backing, patch, is_sound)
 
-    def change_copy(self, path: Path, change: Changer) -> None:
-        LangGraphSqlite().change_copy(path, change)
 
-
-class SharedDocument(Document[T]):
+class SharedDocument(Document[T], Recall):
     def __init__(self, owner: Format[T], backing: T) -> None:
         super().__init__(owner, backing)
         self._parts: dict[Kind, Document[T]] = {}
@@ -162,7 +165,7 @@ class SharedDocument(Document[T]):
         return [name for part in self._parts.values() for name in part.standing_collections()]
 
     def preview(self, question: Question) -> Preview:
-        return self._part(self._kind_in(question.collection)).preview(question)
+        return preview_of(self._part(self._kind_in(question.collection)), question)
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         found = {record.id: record for part, own in self._by_part(wanted) for record in part.find(own) if record}

@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection, column, table
 from sqlalchemy.dialects.sqlite import insert
 
-from memdesk.frameworks.all import all_formats
+from memdesk.frameworks.all import registry
 from memdesk.history import notices
 from memdesk.history.statements import execute_many
 from memdesk.history.tables import CHANGES, SOURCES, TAGS
@@ -83,7 +83,7 @@ def restore_sources(connection: Connection, home: Path) -> int:
 
 def _indexed_sources(home: Path) -> list[Source]:
     # A folder's version ends in a digest of the format that it was added as.
-    by_ending = {digest(name, *all_formats())[:6]: name for name in all_formats()}
+    by_ending = {digest(name, *registry)[:6]: name for name in registry}
     sql = """SELECT source, seen.version, format FROM seen LEFT JOIN stores ON location = path
              WHERE path = source ORDER BY source"""
     return [Source(source, name or by_ending.get(version[-6:])) for source, version, name in _ask_index(home, sql)]

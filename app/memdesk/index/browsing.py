@@ -31,7 +31,9 @@ _KEYS = {
 
 
 class Order(NamedTuple):
-    """By `time`, `title`, `text`, `kind`, `user` or `size`, or by a property of discoveries if `is_cell`."""
+    """How a list is sorted: by `time`, `title`, `text`, `kind`, `user` or `size`, or by a property of discoveries if
+    `is_cell`.
+    """
 
     name: str = "time"
     descending: bool = True
@@ -51,7 +53,10 @@ def list_ids(
     order: Order,
     stop: Stop | None = None,
 ) -> IdList:
-    """A session or a file is one entry; the records of any other collection are listed singly."""
+    """The ids of a list's entries.
+
+    A session or a file is one entry; the records of any other collection are listed singly.
+    """
     places = None if stores is None else json.dumps(list(stores))
     scope = (json.dumps(list(kinds)), places, places)
     own, members = _KEYS.get(order.name, _KEYS["time"])

@@ -121,7 +121,10 @@ class Catalog:
             connection.exec_driver_sql("DELETE FROM seen WHERE source = ?", (source,))
 
     def unsee(self, store: str) -> None:
-        """Its folder is listed again at the next scan, in case the store has come back meanwhile."""
+        """Forget that a scan saw this store.
+
+        Its folder is listed again at the next scan, in case the store has come back.
+        """
         with self._database.writing() as connection:
             for source in self.sources_of(store):
                 connection.exec_driver_sql("DELETE FROM seen WHERE source = ? AND path = ?", (source, store))

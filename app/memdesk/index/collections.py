@@ -32,7 +32,7 @@ def describe(connection: Connection, store: StoreState, groups: Iterable[Collect
 
 
 def recount(connection: Connection, store: StoreState, shrunk: Iterable[str], standing: Sequence[str]) -> None:
-    """For collections that only lost records. An empty one goes, unless it is `standing`."""
+    """Update the sizes of collections that only lost records. An empty one is deleted, unless it is `standing`."""
     for name in shrunk:
         identifier = collection_id(store.location, name)
         shape = connection.exec_driver_sql("SELECT shape FROM collections WHERE id = ?", (identifier,)).scalar()

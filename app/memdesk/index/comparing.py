@@ -40,7 +40,10 @@ class Entry(NamedTuple):
 
 @dataclass
 class Difference:
-    """Those before the `last` only add records, so that what is new shows while the rest is still being checked."""
+    """How a store differs from the index.
+
+    Those before the `last` only add records, so that what is new shows while the rest is still being checked.
+    """
 
     document: Document[Any] | None = None
     last: bool = False
@@ -59,8 +62,8 @@ class Difference:
 def differences(
     database: IndexDatabase, store: StoreState, store_format: Format[Any], report: Report
 ) -> Iterator[Difference]:
-    """Each must be handed to an `Update` before the next is asked for."""
-    ahead = _Lookout(database, store, store_format)
+    """Compare a store with the index. Hand each difference to an `Update` before asking for the next."""
+    ahead = _NewestRecords(database, store, store_format)
     yield from ahead.look()
     ahead.ids.clear()  # the reading that follows has them, or they have gone again
     with store_format.open(store.location) as document:
@@ -84,7 +87,7 @@ def _digests(database: IndexDatabase, records: Sequence[Record]) -> dict[str, st
     return dict(database.rows(sql, json.dumps([record.id for record in records])))
 
 
-class _Lookout:
+class _NewestRecords:
     """Checking a large store to its start takes seconds. Meanwhile this shows what is added at its end."""
 
     def __init__(self, database: IndexDatabase, store: StoreState, store_format: Format[Any]) -> None:
@@ -120,7 +123,7 @@ def _all_ids(database: IndexDatabase, store: StoreState) -> list[str]:
 
 class _Comparison:
     def __init__(
-        self, database: IndexDatabase, store: StoreState, document: Document[Any], ahead: _Lookout, report: Report
+        self, database: IndexDatabase, store: StoreState, document: Document[Any], ahead: _NewestRecords, report: Report
     ) -> None:
         self._ahead = ahead
         self._database = database
@@ -185,7 +188,7 @@ class _Comparison:
             (target if all_new else self._last).pieces[name] = ids
 
     def _take(self, records: Sequence[Record], target: Difference) -> bool:
-        """Returns whether all are new."""
+        """Add to `target` the records that differ from the index. Returns whether all are new."""
         ids = [record.id for record in records]
         known = _digests(self._database, records)
         self._met.update(ids)

@@ -65,7 +65,7 @@ class IndexDatabase:
 
     @contextmanager
     def writing(self, *, visible: bool = True) -> Iterator[Connection]:
-        """A `visible` write tells every window to look again."""
+        """A write transaction. A `visible` one tells every window to look again."""
         with self.reading() as connection, write_transaction(connection):
             yield connection
             if visible:
@@ -76,7 +76,7 @@ class IndexDatabase:
             return driver(connection).execute(sql, values).fetchall()
 
     def records(self, rows: Iterable[Sequence[Any]]) -> list[Record]:
-        """From rows of `RECORD_COLUMNS`. SQLite does not notice damage inside a value."""
+        """Make records from rows of `RECORD_COLUMNS`. SQLite does not notice damage inside a value."""
         try:
             return list(map(schema.record_from, rows))
         except (ValueError, TypeError) as error:

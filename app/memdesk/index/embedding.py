@@ -31,7 +31,7 @@ def require_extra() -> None:
 
 
 def download(folder: Path) -> None:
-    """Only on the user's word: nothing else here uses the network."""
+    """Download the model. Call it only when the user asks: nothing else here uses the network."""
     require_extra()
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
@@ -44,7 +44,7 @@ def download(folder: Path) -> None:
 
 
 def _tokenizer(path: Path) -> Any:
-    """Without the padding and the cut at 128 tokens that its file may ask for."""
+    """Load the tokenizer, without the padding and the cut at 128 tokens that its file may ask for."""
     from tokenizers import Tokenizer
 
     settings = json.loads(path.read_text(encoding="utf-8"))
@@ -75,7 +75,7 @@ class Embedder:
             self.name = hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
     def embed(self, text: str) -> NDArray[Any]:
-        """Of length one. A text at a time: in a batch, a quantised model's answer depends on the others."""
+        """One text's unit vector. In a batch, a quantised model's answer would depend on the other texts."""
         import numpy
 
         tokens = list(self._tokenizer.encode(printable(text[: _MOST_TOKENS * 8])).ids)

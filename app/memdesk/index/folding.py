@@ -56,7 +56,7 @@ _SPACED = _Table(keep_case=False, spaced=True)
 
 
 def fold(text: str, keep_case: bool = False) -> str:
-    """Without accents, subscripts, invisible characters or kinds of minus, and in one case."""
+    """The text for searching: in one case, without accents, subscripts, invisible characters or kinds of minus."""
     return _TABLES[keep_case].apply(text)
 
 
@@ -83,8 +83,10 @@ def origins(text: str, keep_case: bool = False) -> list[int] | range:
 
 def origin_of(text: str, place: int, keep_case: bool = False) -> int:
     """As `origins` for one place, without listing the others."""
+    if text.isascii():
+        return place
     table, shift = _TABLES[keep_case], 0
-    for run in () if text.isascii() else _NOT_ASCII.finditer(text):
+    for run in _NOT_ASCII.finditer(text):
         for at in range(*run.span()):
             if place < at + shift + (length := len(table[ord(text[at])])):
                 return min(at, place - shift)

@@ -102,7 +102,7 @@ def _condition(query: Query) -> tuple[str, tuple[Any, ...]]:
 
 
 def _joined(tests: list[str], operator: str) -> str:
-    """As a balanced tree, since SQLite limits the depth of an expression."""
+    """Join conditions as a balanced tree, since SQLite limits the depth of an expression."""
     if len(tests) == 1:
         return tests[0]
     middle = len(tests) // 2
@@ -148,7 +148,7 @@ def _group_candidates(connection: Connection, group: tuple[Clause, ...], whole: 
 
 
 def _any_of(found: Sequence[str]) -> str:
-    """In nested groups, since FTS5 asks every member of a group at each step."""
+    """Join alternatives in nested groups, since FTS5 asks every member of a group at each step."""
     if len(found) <= 16:
         return "(" + " OR ".join(f'"{word}"' for word in found or ["§"]) + ")"
     size = -(-len(found) // 16)
@@ -190,7 +190,10 @@ def _term_candidates(connection: Connection, term: Term, whole: bool) -> str | N
 
 
 def _phrases(connection: Connection, phrases: list[list[str]], open_end: bool) -> str:
-    """They all end alike. For a prefix of over three letters FTS5 would gather every record, so it is spelled out."""
+    """An FTS5 query for any of these phrases, which all end in the same word.
+
+    A prefix of over three letters is spelled out, since FTS5 would gather every record for it.
+    """
     spelled = [" ".join(parts[:_LONGEST_PHRASE]) for parts in phrases]
     if not (phrases and open_end and len(phrases[0]) <= _LONGEST_PHRASE):
         return _any_of(spelled)
@@ -205,7 +208,7 @@ def _phrases(connection: Connection, phrases: list[list[str]], open_end: bool) -
 
 
 def _words_holding(connection: Connection, fragment: str, *, at_end: bool) -> list[str] | None:
-    """None if listing them would take longer than reading the records."""
+    """The indexed words that hold this text. None if listing them would take longer than reading the records."""
     if len(fragment) < SHORTEST_SUBSTRING:
         return None
     trigrams = {fragment[start : start + 3] for start in (*range(0, len(fragment) - 2, 2), len(fragment) - 3)}

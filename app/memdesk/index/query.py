@@ -51,7 +51,7 @@ class Term:
 
     @property
     def _is_negative(self) -> bool:
-        """`-2.45` is not in the range `1.10–2.45`."""
+        """Whether the term is a negative number, which must not be found in a range such as `1.10–2.45`."""
         return re.match(r"-\d+\.\d", self.folded) is not None
 
     @cached_property
@@ -125,7 +125,10 @@ class Query:
         ]
 
     def with_holders(self, holders: Callable[[str], Sequence[str]]) -> Query:
-        """Tags live in the history, so the index is told who has them."""
+        """The query with the ids of the records that have its tags.
+
+        The index does not know them, as tags are in the history.
+        """
 
         def told(clause: Clause) -> Clause:
             if isinstance(clause, Filter) and clause.name == "tag":
@@ -135,7 +138,7 @@ class Query:
         return replace(self, groups=tuple(tuple(map(told, group)) for group in self.groups))
 
     def with_bounds(self, bounds: Iterable[tuple[str, str, float]]) -> Query:
-        """Each is a property of discoveries, a comparison and a number."""
+        """The query with numeric bounds added. Each is a property of discoveries, a comparison and a number."""
         return replace(
             self, groups=(*self.groups, *((Filter(f"cell {sign}", json.dumps([name, n])),) for name, sign, n in bounds))
         )
@@ -185,7 +188,7 @@ def parse_query(text: str, *, match_case: bool = False) -> Query:
 
 
 def phrase_query(text: str) -> Query:
-    """Exactly this text, with no operators."""
+    """A query for exactly this text, with no operators."""
     term = Term(text)
     return Query(((term,),) if term.folded else ())
 

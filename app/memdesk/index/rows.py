@@ -87,7 +87,10 @@ class Rows:
         self._vocabulary = (b'["%b"]' % b'","'.join(wanted)).decode() if wanted else "[]"
 
     def index_words(self) -> None:
-        """After `add`. It is half of the work, and needs no Python, so it can run beside the next parse."""
+        """Index the words of the rows from `add`.
+
+        It is half of the work and needs no Python, so it can run beside the next parse.
+        """
         if self._texts:
             sql = "INSERT INTO words (rowid, text) SELECT CAST(key AS INTEGER), value FROM json_each(?)"
             self._raw.execute(sql, (self._texts,))

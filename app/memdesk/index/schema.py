@@ -85,7 +85,9 @@ def tier_of(kind: Kind) -> int:
 
 
 def searched_text(title: str, text: str, keywords: str) -> str:
-    """Joined by a character that is neither a letter nor a space, so that no phrase matches across the joint."""
+    """A record's searchable texts, joined by a character that is neither a letter nor a space, so that no phrase
+    matches across two of them.
+    """
     whole = f"{title}\x01{text}\x01{keywords}"
     return f"{whole}\x01{decoded(whole)}" if "\\u" in whole else whole
 
@@ -139,7 +141,7 @@ def record_values(record: Record) -> tuple[Any, ...]:
 
 
 def record_from(row: Sequence[Any]) -> Record:
-    """From RECORD_COLUMNS."""
+    """Make a record from a row of RECORD_COLUMNS."""
     identifier, kind, format_name, store, collection, position, user, role, title, text, keywords, rest = row
     time, key, notice, part, call, fields, extra, identity = json.loads(rest)
     return Record(

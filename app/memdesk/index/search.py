@@ -31,7 +31,10 @@ class Hits(NamedTuple):
 def search(
     database: IndexDatabase, query: Query, limit: int | None, stop: Stop | None = None, *, ranked: int = RANKED
 ) -> Hits:
-    """Curated memory before transcripts; within each, better matches first, then newer ones."""
+    """Search the index.
+
+    Curated memory comes before transcripts; within each, better matches come first, then newer ones.
+    """
     with matcher(database, query, stop) as match:
         rows = _newest(match, -1 if limit is None else max(limit, ranked) + 1)
         best, rest = rows.fetchmany(ranked), [row[0] for row in rows]
@@ -79,7 +82,7 @@ def passing(database: IndexDatabase, query: Query, numbers: Sequence[int]) -> li
 
 
 def why_nothing(database: IndexDatabase, query: Query, stop: Stop | None = None) -> list[str]:
-    """What stands between a query and some hits: each filter, word or switch without which there would be any."""
+    """Why a query finds nothing: each filter, word or switch without which there would be hits."""
 
     def has_hits(other: Query) -> bool:
         return bool(other.groups and search(database, other, 1, stop, ranked=1).ids)

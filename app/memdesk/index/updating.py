@@ -37,7 +37,10 @@ class Reading:
 
 
 class Update:
-    """Lands the differences of one reading. Each but the last finishes in the background, while the next is parsed."""
+    """Writes the differences of one reading to the index.
+
+    Each but the last finishes in the background, while the next is parsed.
+    """
 
     def __init__(self, database: IndexDatabase, store: StoreState, report: Report) -> None:
         self._database, self._store, self._report = database, store, report
@@ -57,7 +60,10 @@ class Update:
             landing.result()
 
     def apply(self, reading: Reading, difference: Difference) -> None:
-        """A small difference lands at once. A large one lands in batches: searchable as it grows, and resumable."""
+        """Write a difference.
+
+        A large one is written in batches, so that it is searchable as it grows and can be resumed.
+        """
         added, done, label = difference.added, 0, f"Indexing {short_name(self._store.location)}"
         if len(added) > 2 * BATCH:
             added.sort(key=lambda entry: entry.values[0] or 0)

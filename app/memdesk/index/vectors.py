@@ -56,7 +56,10 @@ class Vectors:
 
     @contextmanager
     def _connected(self) -> Iterator[tuple[Connection, int]]:
-        """With the index's birth. Like the index, the file is made anew if it is damaged."""
+        """A connection to the vectors' file, and the index's birth.
+
+        Like the index, the file is made anew if it is damaged.
+        """
         birth = self._index.rows("SELECT birth FROM state")[0][0]
         try:
             with self._guard:
@@ -89,11 +92,11 @@ class Vectors:
         return newer + [(tier, tier << TIER_BITS, low, False) for tier, _, low, _ in known]
 
     def pending(self, messages: bool) -> int:
-        """At most so many; it does not count, since that would read every record."""
+        """An upper bound on the records still to embed. An exact count would read every record."""
         return sum(before - after - 1 for _, after, before, _ in self._gaps(messages))
 
     def embed_some(self, messages: bool) -> bool:
-        """Curated memory first, and of that the newest. Returns whether there was any."""
+        """Embed a batch of records: curated memory first, and of that the newest. Returns whether there were any."""
         gap = next((gap for gap in self._gaps(messages) if gap[2] - gap[1] > 1), None)
         if gap is None:
             return False

@@ -22,7 +22,10 @@ def exchanges(session: Sequence[Record]) -> list[list[Record]]:
 
 
 def with_companions(session: Sequence[Record], chosen: Collection[str]) -> list[Record]:
-    """Models refuse a call without its result, a result without its call, and reasoning that leads to nothing."""
+    """The records, and those that must be deleted with them.
+
+    Models refuse a call without its result, a result without its call, and reasoning that leads to nothing.
+    """
     records_to_delete = {
         record.id for group in exchanges(session) if any(r.id in chosen for r in group) for record in group
     }

@@ -25,7 +25,7 @@ class CancelledError(MemdeskError):
 
 
 class StoreError(MemdeskError):
-    """A store cannot be read or written. `cause` reads on from the store's name."""
+    """A store cannot be read or written. `cause` continues a sentence that starts with the store's name."""
 
     def __init__(self, store: str, cause: str) -> None:
         super().__init__(store, cause)

@@ -46,6 +46,7 @@ class Insights:
     activity: Sequence[Statement]
     constraints: Sequence[Statement]  # asked for again and again, and not yet saved
     text: str = ""  # as Markdown
+    path: str = ""  # of the file that they would be written to
 
     @property
     def is_empty(self) -> bool:
@@ -62,5 +63,5 @@ class Insights:
 
 
 def without_links(text: str) -> str:
-    """For where they cannot be followed."""
+    """The text without its links to records, for places where they cannot be followed."""
     return re.sub(rf" \(\[records\]\({LINK}\w+\)\)", "", text) if LINK in text else text

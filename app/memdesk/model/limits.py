@@ -23,7 +23,7 @@ def check_line_count(location: str, count: int) -> None:
 
 
 def check_lines(location: str, data: bytes) -> None:
-    """Call it before splitting a file into lines. Raises StoreError."""
+    """Refuse a file with too many lines, before it is split into lines. Raises StoreError."""
     if len(data) > MOST_LINES:
         check_line_count(location, max(data.count(b"\n"), data.count(b"\r")))
 

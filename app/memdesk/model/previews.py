@@ -52,7 +52,7 @@ class Option:
 
 @dataclass
 class Question:
-    """A format asks it for each setting that it uses, and so declares that setting."""
+    """What a preview is asked about. A format asks it for each setting that it uses, and so declares that setting."""
 
     messages: Sequence[str] = ()
     collection: str | None = None
@@ -114,7 +114,7 @@ def mark(record: Record, fate: Fate, reason: str = "") -> Mark:
 
 
 def marks_by_line(records: Iterable[Record], unseen: Sequence[Unseen]) -> list[Mark]:
-    """For the records of one text. `unseen` is in order."""
+    """Mark which records of one text the agent is given. `unseen` must be in order."""
     starts, marks = [span.start for span in unseen], []
     for record in records:
         first, end = record.position, record.position + record.extra["lines"]
@@ -126,7 +126,7 @@ def marks_by_line(records: Iterable[Record], unseen: Sequence[Unseen]) -> list[M
 
 
 def replayed(records: Iterable[Record], *notes: str) -> Preview:
-    """For a session that the agent is given whole."""
+    """The preview of a session that the agent is given whole."""
     records = list(records)
     text = "\n".join(f"{' '.join(filter(None, [r.role or r.title, r.part]))}: {r.text}" for r in records)
     return Preview(text, [mark(record, Fate.GIVEN) for record in records], notes)

@@ -19,4 +19,4 @@ Report = Callable[[Progress], None]
 
 
 def unreported(progress: Progress) -> None:
-    """For callers that neither show progress nor cancel."""
+    """Ignore progress, for callers that neither show it nor cancel."""

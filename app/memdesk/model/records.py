@@ -166,7 +166,7 @@ def is_collection_id(identifier: str) -> bool:
 
 
 def content_keys(contents: Sequence[str]) -> list[str]:
-    """Keys for records whose place moves.
+    """Keys made from content, for records that have no key and whose place can move.
 
     Each counts its twins, so that once a twin comes or goes an old id names nothing, never a neighbour.
     """

@@ -82,7 +82,7 @@ def original_of(name: str) -> str | None:
 
 
 def without_passwords(message: str) -> str:
-    """For an error that repeats what was typed, which may have been meant as a URL."""
+    """The text without passwords, for an error that repeats what may have been meant as a URL."""
     return re.sub(
         r"(?<=:)[^\s:]*[^\s:/](?=@)|(?<=password=)[^\s&]+",
         lambda found: found[0] if found[0].startswith("//") else "***",

@@ -19,7 +19,7 @@ def rank_among_twins(identity: str) -> tuple[int, int]:
 
 
 def _is_counted(identity: str) -> bool:
-    """Whether `content_keys` made it."""
+    """Whether `content_keys` made this identity."""
     _, mark, count = identity.rpartition("\0")
     rank, _, total = count.partition("/")
     return bool(mark) and rank.isdecimal() and total.isdecimal()
@@ -42,7 +42,7 @@ def _likeness(record: Record) -> tuple[str, str]:
 
 
 def follows_the_same(old: Record, now: Record) -> bool:
-    """Where a format does not note a record's neighbours, its position stands for them."""
+    """Whether two records follow the same neighbour. Where a format notes no neighbours, the position is compared."""
     noted = [name for name in _BEFORE if name in old.extra]
     return all(old.extra[name] == now.extra.get(name) for name in noted) if noted else old.position == now.position
 

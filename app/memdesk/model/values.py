@@ -53,7 +53,7 @@ def unescaped(text: str) -> str:
 
 
 def decoded(text: str) -> str:
-    """With letters for the escapes of JSON, wherever in it they are and however often that was escaped again."""
+    """The text with letters in place of JSON's escapes, wherever they are and however often they were escaped again."""
     return printable(_DEEP_ESCAPES.sub(lambda run: json.loads('"' + re.sub(r"\\+", r"\\", run[0]) + '"'), text))
 
 

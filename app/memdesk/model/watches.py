@@ -25,7 +25,10 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Watch:
-    """One for each edited record. None, as `wanted` or among `replaced`, stands for the record not being there."""
+    """An edited record that is guarded against being overwritten.
+
+    None, as `wanted` or among `replaced`, stands for the record not being there.
+    """
 
     id: str
     wanted: Record | None

@@ -43,15 +43,18 @@ class Backing(ABC):
 
     @abstractmethod
     def patch(self) -> Patch:
-        """What is staged."""
+        """The changes that are staged, as a patch."""
 
     @abstractmethod
     def precedes(self, patch: Patch) -> bool:
-        """Whether the store is as the patch found it."""
+        """Whether the store is in the state that it had before this patch."""
 
     @abstractmethod
     def replay(self, patch: Patch) -> bool:
-        """Stage a patch if the store is as the patch found it. Otherwise stage nothing and say no."""
+        """Stage a patch if the store is in the state that the patch starts from.
+
+        Otherwise stage nothing and return False.
+        """
 
     @abstractmethod
     def commit(self, keep: Keep) -> list[str]:

@@ -27,7 +27,7 @@ _SQLITE_HEADER = b"SQLite format 3\0"
 
 
 def pack(folder: Path, manifest: Fields, target: Path) -> None:
-    """The manifest's `files` each have a `path` in `folder`. `target` appears whole or not at all."""
+    """Write a bundle. The manifest's `files` each have a `path` in `folder`. `target` appears whole or not at all."""
     files = [{**entry, "sha256": _sum((folder / entry["path"]).open("rb"))} for entry in manifest["files"]]
     with (
         written_whole(target) as temporary,
@@ -70,7 +70,7 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Fields]]:
 
 
 def _read_manifest(path: Path, bundle: zipfile.ZipFile) -> Fields:
-    """Raises ValueError for one that Memdesk cannot have written."""
+    """Read a bundle's manifest. Raises ValueError for one that Memdesk cannot have written."""
     members = bundle.infolist()
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
         raise ValueError("it is not packed with Deflate")  # the other methods unpack without a bound on memory
@@ -93,7 +93,7 @@ def _read_manifest(path: Path, bundle: zipfile.ZipFile) -> Fields:
 
 
 def _check_sizes(path: Path, bundle: zipfile.ZipFile, names: list[str], folder: Path) -> None:
-    """Before anything is unpacked. A database may have any size for which there is room."""
+    """Check the files' sizes before anything is unpacked. A database may have any size for which there is room."""
     sizes = {name: bundle.getinfo(name).file_size for name in names}
     for name, size in sizes.items():
         if size > LARGEST_FILE:
@@ -111,7 +111,10 @@ def manifest_of(path: Path) -> Fields:
 
 
 def unpack(path: Path, folder: Path) -> Fields:
-    """Returns the manifest. Nothing is written unless every sum holds and every place is free and inside the folder."""
+    """Unpack a bundle and return its manifest.
+
+    Nothing is written unless every checksum is right, and every path is free and inside the folder.
+    """
     with _opened(path) as (bundle, manifest):
         folder, targets = folder.resolve(), {}
         _check_sizes(path, bundle, [entry["path"] for entry in manifest["files"]], folder)

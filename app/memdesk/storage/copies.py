@@ -25,7 +25,7 @@ _BLOCK = 16 << 20
 
 
 def copy_database(location: str, target: Path) -> None:
-    """Consistent, with what is still in its log, and without its free pages."""
+    """Make a consistent copy of a database, with what is still in its log and without its free pages."""
     with open_database(location, write=False, patience=5) as database, closing(sqlite3.connect(target)) as copy:
         database.back_up(copy)
         copy.execute("PRAGMA journal_mode=DELETE")
@@ -33,7 +33,7 @@ def copy_database(location: str, target: Path) -> None:
 
 
 def copy_tables(server: Postgres, tables: Sequence[str], target: Path) -> None:
-    """Into a new SQLite file."""
+    """Copy a server's tables into a new SQLite file."""
     with closing(sqlite3.connect(target)) as copy, copy:
         for table in tables:
             names, key = server.tables[table], server.key_of(table)
@@ -48,10 +48,15 @@ def copy_tables(server: Postgres, tables: Sequence[str], target: Path) -> None:
 
 
 def change_database(path: Path, change: Changer) -> None:
-    """Only for a copy of our own. It is rebuilt afterwards, so that no old text stays in a free page."""
+    """Pass every text of a database through `change`.
+
+    Use it only on a copy of our own. The file is rebuilt afterwards, so that no old text stays in a free page.
+    """
     with open_database(str(path), write=True) as database:
         for table in database.tables:
-            for row in () if table.startswith("sqlite_") else database.rows(table):
+            if table.startswith("sqlite_"):
+                continue
+            for row in database.rows(table):
                 new = {name: _changed(value, change) for name, value in row.items()}
                 if changed := {name: value for name, value in new.items() if value != row[name]}:
                     database.update(table, row[ROWID], changed)
@@ -73,7 +78,7 @@ def database_values(path: Path) -> Iterator[bytes]:
 
 
 def _changed(value: Any, change: Changer) -> Any:
-    """Some frameworks store their JSON as bytes."""
+    """A value after `change`. Bytes are changed too, since some frameworks store their JSON as bytes."""
     if isinstance(value, bytes) and object_in(value) is not None:
         return change(value.decode(json.detect_encoding(value))).encode()
     return change(value) if isinstance(value, str) else value
@@ -90,7 +95,7 @@ def compact(location: str) -> None:
 
 
 def plain_bytes(path: Path) -> bytes:
-    """Unpacked, if the file is packed. Raises OSError and StoreError."""
+    """A file's bytes, unpacked if it is compressed. Raises OSError and StoreError."""
     data = path.read_bytes()
     return zstandard.unpacked(str(path), data) if zstandard.is_packed(data) else data
 
@@ -109,7 +114,10 @@ def plain_blocks(path: Path, overlap: int) -> Iterator[bytes]:
 
 
 def changed_bytes(path: Path, data: bytes, change: Changer) -> bytes:
-    """In the same encoding. JSON lines are given to `change` one by one, and any other text whole."""
+    """The bytes after `change`, in the same encoding.
+
+    JSON lines are given to `change` one by one, and any other text whole.
+    """
     is_by_line = ".jsonl" in path.suffixes
     if is_by_line:
         check_lines(str(path), data)

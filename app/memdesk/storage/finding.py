@@ -59,7 +59,7 @@ class TextFinder:
         return "".join([*pieces, text[done:]])
 
     def replace_in_json(self, value: Any) -> Any:
-        """For any JSON value, and for a text that may be JSON, which stays valid."""
+        """Replace the text in a JSON value, or in a string that may be JSON, which then stays valid."""
         return changed_texts(value, self.replace, [self.text])
 
     def is_in_bytes(self, data: bytes) -> bool:
@@ -67,7 +67,10 @@ class TextFinder:
         return any(any(matcher.spans(letters)) for matcher in self._in_bytes if matcher.can_be_in(letters))
 
     def is_in_file(self, path: Path) -> bool:
-        """Raises OSError and StoreError. Only for a file that this process has no SQLite transaction on."""
+        """Whether a file holds the text.
+
+        Raises OSError and StoreError. Do not call it on a file that this process has a SQLite transaction on.
+        """
         for block in plain_blocks(path, overlap=len(self.text) * _MOST_BYTES_A_LETTER):
             if self.is_in_bytes(block):
                 return True

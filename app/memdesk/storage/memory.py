@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 
 def give_back_memory() -> None:
-    """glibc keeps freed memory unless asked."""
+    """Return freed memory to the system. glibc keeps it unless asked."""
     gc.collect()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
@@ -18,7 +18,7 @@ def give_back_memory() -> None:
 
 @contextmanager
 def without_collecting() -> Iterator[None]:
-    """The collector walks all that a parse has made again and again, which doubles its time, and finds nothing."""
+    """Pause the garbage collector. During a large parse it finds nothing, and doubles the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

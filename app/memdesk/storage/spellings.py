@@ -40,7 +40,7 @@ def garbled_forms(text: str) -> set[str]:
 
 
 def written_forms(text: str) -> set[str]:
-    """As it is, and as the usual JSON writers escape it, also inside other JSON."""
+    """The text as it is, and as the usual JSON writers escape it, also inside other JSON."""
     forms = {text, *(unicodedata.normalize(form, text) for form in ("NFC", "NFD"))}
     forms |= {form.replace("\n", "\r\n") for form in forms}
     for _ in range(_DEEPEST_ESCAPING):

@@ -40,7 +40,10 @@ class AgentSigns:
         self._news_by_time: dict[float, _News] = {}
 
     def why_no_agent(self, watch: Watch) -> str:
-        """Empty if an agent shows in the write that took the edit back, and in the latest write too."""
+        """Why the overwrite may not be an agent's.
+
+        Empty if an agent shows both in the write that took the edit back and in the latest write.
+        """
         nothing_new = "nothing else in the store shows an agent at work, so the change may be meant"
         overwrite = self._overwrite(watch)
         if overwrite is None or self._latest is None:
@@ -60,7 +63,10 @@ class AgentSigns:
         return self._news(overwrite).previous if overwrite else 0.0
 
     def _overwrite(self, watch: Watch) -> Entry | None:
-        """An edit that was taken back before the index had it has no entry. Then the latest write stands in."""
+        """The history entry of the write that took an edit back.
+
+        If that happened before the index had the edit, there is no entry, and the latest write is used.
+        """
         ours = self._last_entry_of(watch.reapplied_in or watch.change)
         touching = [self._touched[version.id] for version in watch.versions if version.id in self._touched]
         entry = max((entry for entry in touching if entry.id > ours), default=self._latest)
@@ -68,7 +74,7 @@ class AgentSigns:
 
     @cached_property
     def _start(self) -> int:
-        """No watch is concerned with this entry, or any before it."""
+        """The id of the last history entry that is older than every watched edit."""
         return self._last_entry_of(min(watch.reapplied_in or watch.change for watch in self._watches))
 
     @cached_property
@@ -97,7 +103,7 @@ class AgentSigns:
         return self._news_by_time[entry.time]
 
     def _saved_at(self, step: Step) -> float | None:
-        """None if the record cannot tell, and 0 if it was changed without being saved anew, as by hand.
+        """When the agent saved the record. None if the record cannot tell, and 0 if it was changed without a new time.
 
         A message is dated when it is said, which can be long before its turn is saved, and a note only by the day.
         """

@@ -16,7 +16,7 @@ from memdesk.sync.store_finder import is_transient
 
 # Each watch costs a thread and a share of the user's system-wide allowance. Folders past this many are polled.
 MOST_WATCHES = 128
-# Not opened or closed-unwritten: our own reads would wake us.
+# Events for opening a file, and for closing it unwritten, are left out: our own reads would cause them.
 _EVENTS: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
@@ -65,7 +65,7 @@ class FileEvents(events.FileSystemEventHandler):
             self._wake.set()
 
     def take(self) -> tuple[set[str], bool]:
-        """The hinted paths, and whether anything at all may have changed."""
+        """Take the paths that may have changed, and whether anything else may have changed too."""
         with self._guard:
             taken = self._paths, self._lost
             self._paths, self._lost = set(), False

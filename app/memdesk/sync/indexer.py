@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from memdesk.formats.document import Document
 from memdesk.formats.format import Format
-from memdesk.frameworks.all import all_formats, format_named
+from memdesk.frameworks.all import registry
 from memdesk.history.damage import mending, set_aside_damage
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.journal import Journal
@@ -76,7 +76,7 @@ class Indexer:
         return found
 
     def _follow_moves(self, source: Source, vacated: set[str], found: Mapping[str, str]) -> None:
-        """Adds the old locations to `vacated`.
+        """Follow the folders that have moved, and add their old locations to `vacated`.
 
         The history goes first. If the index does not get to follow, the next scan finds the move again.
         """
@@ -85,7 +85,7 @@ class Indexer:
         for move in moved_folders(self._index, self._catalog.states_in(source.location), fresh, identity_of):
             with ExitStack() as locks:
                 for _, location in sorted({_lock_name(s.location): s.location for s in move.stores}.items()):
-                    locks.enter_context(self._elected(location, patience=30))
+                    locks.enter_context(self._indexing_lock(location, patience=30))
                 places = {s: str(move.new_place(s.location)) for s in move.stores if self._catalog.state(s.location)}
                 ids = {store: ids_at(self._index, store, place) for store, place in places.items()}
                 set_aside_damage(self._history)  # a move reads every record of its stores
@@ -112,26 +112,26 @@ class Indexer:
         for location in self._catalog.seen_sources() - {source.location for source in self._sources.all()}:
             self._catalog.unsee_source(location)
         for store in self._catalog.orphans():
-            with self._elected(store.location, patience=30):
+            with self._indexing_lock(store.location, patience=30):
                 updating.drop_store(self._index, store)
 
     def is_current(self, store: StoreState) -> bool:
         try:
-            return unchanged(format_named(store.format).version(store.location), store.version)
+            return unchanged(registry.named(store.format).medium.version(store.location), store.version)
         except NotFoundError:
             return False
 
     def refresh(self, location: str, report: Report = unreported, *, patience: float = 5.0) -> None:
         """Read a store and bring the index into line. A store that cannot be read is marked and keeps its records."""
         self.look_for_moved(location)
-        with self._elected(location, patience):
+        with self._indexing_lock(location, patience):
             store = self._catalog.state(location)
             if store is None:
                 return
             version = UNSURE
             try:
-                store_format = format_named(store.format)
-                version = store_format.version(location)
+                store_format = registry.named(store.format)
+                version = store_format.medium.version(location)
                 self._update(store, store_format, version, report)
             except StoreError as error:
                 is_news = isinstance(error, StoreMissingError) and store.problem != error.cause
@@ -163,7 +163,7 @@ class Indexer:
                 self._added += len(difference.added)
 
     def compact_if_grown(self, report: Report) -> bool:
-        """Once this process has added a good share of the records. Returns whether it had."""
+        """Compact the index if this process has added a good share of its records. Returns whether it did."""
         if (
             self._added < _LEAST_TO_COMPACT
             or self._added * 5 < self._index.rows("SELECT total(size) FROM stores")[0][0]
@@ -175,11 +175,11 @@ class Indexer:
 
     def retire(self, store: StoreState) -> None:
         """Forget a store that is gone. Its records go to the history, from where they can be restored."""
-        with self._elected(store.location, patience=30):
+        with self._indexing_lock(store.location, patience=30):
             self._retire(store)
 
     def _retire(self, store: StoreState) -> None:
-        emptied, store_format = comparing.emptied(self._index, store), all_formats().get(store.format)
+        emptied, store_format = comparing.emptied(self._index, store), registry.get(store.format)
         known = (record.id for record in emptied.removed)
         if not (store_format and follow_move(self._tags, self._sources, store_format, Path(store.location), known)):
             self._keep_replaced(store, emptied, 0, self._journal.last_settled())
@@ -187,9 +187,12 @@ class Indexer:
         updating.drop_store(self._index, store)
 
     def _went_in_the_normal_course(self, store: StoreState) -> bool:
-        """Not if its source has gone too, as on an unplugged disk, nor if it is only being saved by replacement."""
+        """Whether the agent deleted this store as a matter of routine.
+
+        That is not so if its source has gone too, as on an unplugged disk, or if it is only being saved by replacement.
+        """
         folders = [source for source in self._catalog.sources_of(store.location) if Path(source).is_dir()]
-        return bool(format_named(store.format).comes_and_goes and folders) and stays_away(store.location)
+        return bool(registry.named(store.format).comes_and_goes and folders) and stays_away(store.location)
 
     def _read(self, store: StoreState, store_format: Format[Any], report: Report) -> Generator[Difference, None, None]:
         try:
@@ -207,8 +210,11 @@ class Indexer:
     def _keep_replaced(
         self, store: StoreState, difference: Difference, room: int, landed: int, at: float | None = None
     ) -> int:
-        """Notes at most `room` additions, and returns how many. Our changes up to `landed` are in the reading."""
-        store_format = all_formats().get(store.format)
+        """Keep in the history what other processes changed.
+
+        Notes at most `room` additions, and returns how many. Our changes up to `landed` are in the reading.
+        """
+        store_format = registry.get(store.format)
         if store_format and not store_format.has_history:
             return 0
         text_losses = _text_losses(store_format, difference) if store_format else []
@@ -219,7 +225,7 @@ class Indexer:
             return 0
         own = self._revisions.own_work(store.location, store.explained or 0, landed)
         losses, additions, renumbered = outside_changes(difference, text_losses, own)
-        # What was added is still in the store, so the feed can do with the last of a flood.
+        # Added records are still in the store, so of very many the activity needs only the last.
         news = additions[-room:] if room and store.explained is not None else []
         self._revisions.note_outside(losses + news, renumbered, at)
         if renumbered:
@@ -227,8 +233,11 @@ class Indexer:
         return len(news)
 
     @contextmanager
-    def _elected(self, location: str, patience: float) -> Iterator[None]:
-        """One indexer for each store, so that a large one does not hold up an edit to a small one."""
+    def _indexing_lock(self, location: str, patience: float) -> Iterator[None]:
+        """Hold the lock for indexing one store.
+
+        Each has its own, so that a large store does not hold up a small one.
+        """
         lock = FileLock(self._home / "locks" / _lock_name(location), mode=0o600)
         try:
             lock.acquire(timeout=patience, poll_interval=0.005)

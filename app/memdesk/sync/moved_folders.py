@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from memdesk.frameworks.all import format_named
+from memdesk.frameworks.all import registry
 from memdesk.history.moving import place_after_move
 from memdesk.index.catalog import StoreState
 from memdesk.index.database import IndexDatabase
@@ -40,7 +40,9 @@ class FolderMove(NamedTuple):
 def moved_folders(
     index: IndexDatabase, known: Sequence[StoreState], found: Mapping[str, str], identity_of: Callable[[Path], str]
 ) -> Iterator[FolderMove]:
-    """`known` are the stores of one source, and `found` the formats of those that have just turned up in it.
+    """The folders of a source that have moved.
+
+    `known` are the stores of one source, and `found` the formats of those that have just turned up in it.
 
     `identity_of` gives the identity that the folder at a path had at the last scan.
     """
@@ -108,7 +110,7 @@ def _holds_its_records(index: IndexDatabase, move: FolderMove) -> bool:
         compared += len(records) or 1
         old_total += (size := index.rows("SELECT count(*) FROM records WHERE store = ?", store.number)[0][0]) or 1
         try:
-            with format_named(store.format).open(place) as document:
+            with registry.named(store.format).open(place) as document:
                 # Counting can stop once there are far too many.
                 new_total += sum(1 for _ in islice(document.records(), 2 * size + _RECORDS_COMPARED)) or 1
                 if records:

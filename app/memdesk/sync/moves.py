@@ -26,7 +26,7 @@ def follow_move(tags: Tags, sources: Sources, store_format: Format[Any], old: Pa
 
 
 def ids_in(store_format: Format[Any], path: Path, place: Path) -> list[str]:
-    """Of the file's records and collections, were it at that place. There are none if it cannot be read."""
+    """The ids that a file's records and collections would have at that place. There are none if it cannot be read."""
     try:
         with store_format.connect(str(path), write=False) as backing:
             backing.location = str(place)

@@ -20,7 +20,10 @@ class Outside(NamedTuple):
 
 
 def outside_changes(difference: Difference, text_losses: Sequence[Step], own: OwnWork) -> Outside:
-    """Our own steps are taken out first, so that none of their records is paired with one of another process."""
+    """What other processes changed in a store.
+
+    Our own steps are taken out first, so that none of their records is paired with one of another process.
+    """
     gone, fresh, renumbered = without_renumbered(difference.removed, [entry.record for entry in difference.added])
     their_gone, their_fresh = _without(gone, own.replaced, own.ids), _without(fresh, own.written, own.ids)
     changed = [(old, entry.record) for old, entry in difference.changed if old.content != entry.record.content]
@@ -35,7 +38,10 @@ def outside_changes(difference: Difference, text_losses: Sequence[Step], own: Ow
 
 
 def _without(records: Sequence[Record], ours: Counter[str], our_ids: Collection[str]) -> list[Record]:
-    """Of twins, only as many are ours as our steps touched, and first those whose ids the steps name."""
+    """The records without those that our own steps touched.
+
+    Of records that read the same, only as many are ours as our steps touched, and first those whose ids the steps name.
+    """
     if not ours:
         return list(records)
     left, own_ids = Counter(ours), set()
@@ -64,7 +70,7 @@ def _rewrites_around(
 
 
 def _edits_around(own_steps: Sequence[Step], changed: Sequence[tuple[Record, Record]], own: OwnWork) -> list[Step]:
-    """The same for records that keep their id: their edit came before ours, or after it."""
+    """Another process's edits to records that keep their id. Each came before our edit, or after it."""
     first_found = {step.before.id: step.before for step in reversed(own_steps) if step.before}
     last_written = {step.after.id: step.after for step in own_steps if step.after}
     steps = []

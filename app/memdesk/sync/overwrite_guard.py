@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from memdesk.formats.format import Format
-from memdesk.frameworks.all import all_formats
+from memdesk.frameworks.all import registry
 from memdesk.history.outside_writes import OutsideWrites
 from memdesk.history.revisions import Revisions
 from memdesk.history.settings import Settings
@@ -28,7 +28,7 @@ from memdesk.writing.writer import Writer
 
 # For so long after an edit, it is applied again unasked in a format whose agent holds a copy in RAM.
 STALE_COPY_WINDOW = 7 * 86400
-# In any format, an edit reverted this soon was straddled by an agent's read and write.
+# In any format, an edit reverted this soon means that an agent read the file before it, and saved the file after it.
 STRADDLE_WINDOW = 2.0
 QUIET = 1.0
 LONGEST_BACKOFF = 8.0
@@ -37,8 +37,8 @@ _TURNED_OFF = "you turned that off for this store"
 
 
 @dataclass
-class _Contest:
-    """How the re-applying has gone in one store."""
+class _ReapplyState:
+    """When edits were last applied again in one store, and how long to wait before the next time."""
 
     reviewed: tuple[object, ...] = ()
     reapplied_at: float = float("-inf")
@@ -104,21 +104,16 @@ class OverwriteGuard:
         self._settings = settings
         self._writer = writer
         self._catch_up = catch_up
-        self._contests: dict[str, _Contest] = {}
+        self._contests: dict[str, _ReapplyState] = {}
 
     def review(self, *, reapply: bool) -> float | None:
         """Judge the watches of each store that has changed. Returns the seconds until a re-application is due."""
         pauses = []
         for location, (latest_change, waiting) in self._watches.stores().items():
             store = self._catalog.state(location)
-            if (
-                store is None
-                or store.problem
-                or store.format not in all_formats()
-                or (store.explained or 0) < latest_change
-            ):
+            if store is None or store.problem or store.format not in registry or (store.explained or 0) < latest_change:
                 continue
-            contest = self._contests.setdefault(location, _Contest())
+            contest = self._contests.setdefault(location, _ReapplyState())
             allowed = location not in self._settings.never_reapplied()
             stamp = (store.changed, store.explained, latest_change, allowed)
             if stamp != contest.reviewed:
@@ -136,7 +131,7 @@ class OverwriteGuard:
             self._revisions.successor,
             not any(group.size for group in collections_of(self._index, store.location)),
         )
-        store_format = all_formats()[store.format]
+        store_format = registry[store.format]
         doubts = _Doubts(
             store_format,
             allowed,
@@ -155,16 +150,16 @@ class OverwriteGuard:
             self._index.touch()
         return sum(marked is not None and marked.status is Status.WAITING for _, marked in judged)
 
-    def _reapply_when_quiet(self, store: StoreState, contest: _Contest) -> float:
+    def _reapply_when_quiet(self, store: StoreState, contest: _ReapplyState) -> float:
         now = time.monotonic()
         waiting = [watch for watch in self._watches.of(store.location) if watch.status is Status.WAITING]
-        store_format = all_formats()[store.format]
+        store_format = registry[store.format]
         if any(store_format.keeps_stale_copy(watch.record) for watch in waiting):
             # Applying it again after each write of a busy agent would only be overwritten again.
             quiet_for = abs(time.time() - (store.changed or 0))
             if (pause := max(QUIET - quiet_for, contest.reapplied_at + contest.backoff - now)) > 0:
                 return pause
-            if store.version != UNSURE and store_format.version(store.location) != store.version:
+            if store.version != UNSURE and store_format.medium.version(store.location) != store.version:
                 return QUIET  # it has been written since it was judged, perhaps not by the agent
         contest.backoff = (
             min(LONGEST_BACKOFF, max(QUIET, contest.backoff * 2)) if now - contest.reapplied_at < _CALM_AFTER else 0

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from memdesk.formats.format import Format
 from memdesk.formats.loading import settings_in
-from memdesk.frameworks.all import all_formats
+from memdesk.frameworks.all import registry
 from memdesk.history.sources import Sources
 from memdesk.history.tags import Tags
 from memdesk.index.catalog import Catalog
@@ -50,7 +50,10 @@ class PinnedSessions:
         self._catalog = Catalog(index)
 
     def sweep(self) -> bool:
-        """Returns whether a session has just moved, so that there is more to index."""
+        """Bring the copies of pinned sessions up to date.
+
+        Returns whether a session has just moved, so that there is more to index.
+        """
         pins, spares = set(self._tags.holders(PINNED)), self._home / _SPARES
         if not (pins or spares.exists()):
             return False
@@ -61,7 +64,7 @@ class PinnedSessions:
                     path.parent.mkdir(exist_ok=True)
                     with written_whole(path) as temporary:
                         temporary.write_text(json.dumps(about), encoding="utf-8")
-            return sum(self._tend(path.parent, pins) for path in sorted(spares.glob(f"*/{_ABOUT}"))) > 0
+            return sum(self._update_copy(path.parent, pins) for path in sorted(spares.glob(f"*/{_ABOUT}"))) > 0
         return False
 
     def forget(self, holds: Callable[[Path], bool], change: Changer) -> list[Path]:
@@ -70,16 +73,19 @@ class PinnedSessions:
             top = _top_of(Path(settings_in(about)["store"]))
             for path in filter(holds, [path for path in about.parent.rglob("*") if path != about]):
                 origin = top / path.relative_to(about.parent)
-                path.unlink() if origin.exists() else self._change(path, change)
+                if origin.exists():
+                    path.unlink()
+                else:
+                    self._change(path, change)
         self.sweep()
         for path in filter(holds, (self._home / KEPT).rglob("*")):
             self._change(path, change)
         return [path for name in (_SPARES, KEPT) for path in (self._home / name).rglob("*") if holds(path)]
 
     def _change(self, path: Path, change: Changer) -> None:
-        """A line without an id of its own gets a new one, and its tags follow."""
+        """Change a copy. A line without an id of its own gets a new one, and its tags follow."""
         state = self._catalog.state(str(path))
-        store_format = all_formats().get(state.format) if state else None
+        store_format = registry.get(state.format) if state else None
         before = ids_in(store_format, path, path) if store_format else []
         with suppress(StoreError):
             change_file(path, change)
@@ -87,7 +93,7 @@ class PinnedSessions:
             self._tags.move(list(zip(before, after, strict=True)))
 
     def _pinned_sessions(self, pins: set[str]) -> dict[str, Fields]:
-        """By their store. A pinned message pins its session."""
+        """The pinned sessions, by their store. A pinned message pins its session."""
         holders = {pin: pin for pin in pins if is_collection_id(pin)}
         holders |= {r.id: collection_id(r.store, r.collection) for r in records_by_id(self._index, list(pins)).values()}
         groups, found = collections_by_id(self._index, list(set(holders.values()))), dict[str, Fields]()
@@ -95,27 +101,26 @@ class PinnedSessions:
             group = groups.get(holder)
             if not group or group.shape is not Shape.CONVERSATION or Path(group.store).is_relative_to(self._home):
                 continue
-            if group.format in all_formats() and all_formats()[group.format].comes_and_goes:
+            if group.format in registry and registry[group.format].comes_and_goes:
                 about = found.setdefault(group.store, {"store": group.store, "format": group.format, "pins": []})
                 about["pins"].append(pin)
-        kept_along = {
-            str(p) for store, about in found.items() for p in all_formats()[about["format"]].companions(store)
-        }
+        kept_along = {str(p) for store, about in found.items() for p in registry[about["format"]].companions(store)}
         return {store: about for store, about in found.items() if store not in kept_along}
 
-    def _tend(self, folder: Path, pins: set[str]) -> bool:
+    def _update_copy(self, folder: Path, pins: set[str]) -> bool:
         about = settings_in(folder / _ABOUT)
-        if about.get("format") not in all_formats():
+        if about.get("format") not in registry:
             return False
-        origin, store_format = Path(about["store"]), all_formats()[about["format"]]
+        origin, store_format = Path(about["store"]), registry[about["format"]]
         top = _top_of(origin)
         spare, is_indexed = folder / origin.relative_to(top), self._catalog.state(str(origin)) is not None
         try:
             if pins.isdisjoint(about["pins"]):
                 shutil.rmtree(folder)
             elif origin.exists() and not (store_format.read_only and _is_another(origin, spare)):
-                for path in (origin, *store_format.companions(str(origin))) if is_indexed else ():
-                    _follow(path, folder / path.relative_to(top))
+                if is_indexed:
+                    for path in (origin, *store_format.companions(str(origin))):
+                        _follow(path, folder / path.relative_to(top))
             elif origin.parent.is_dir() or (not is_indexed and all(map(Path.exists, self._sources.around(origin)))):
                 # Otherwise its disk may be unplugged.
                 known = ids_in(store_format, spare, origin)
@@ -159,7 +164,7 @@ def _is_another(origin: Path, spare: Path) -> bool:
 
 
 def _follow(origin: Path, copy: Path) -> None:
-    """A transcript can be large and grows all day, so where it has only grown, only the new end is copied."""
+    """Bring a copy up to date. A transcript can be large, so if it has only grown, only the new end is copied."""
     with suppress(FileNotFoundError):
         now, had = origin.stat(), copy.stat() if copy.exists() else None
         if not now.st_size or (had and (had.st_size, had.st_mtime_ns) == (now.st_size, now.st_mtime_ns)):

@@ -34,7 +34,7 @@ class SlowLane:
         self._running[location].start()
 
     def close(self) -> None:
-        """Without waiting out a server that does not answer."""
+        """Stop, without waiting for a server that does not answer."""
         for thread in self._running.values():
             thread.join(0.5)
 

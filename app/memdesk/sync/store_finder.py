@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memdesk.formats.format import Match
 from memdesk.formats.probe import Probe
-from memdesk.frameworks.all import all_formats, detect
+from memdesk.frameworks.all import registry
 from memdesk.index.catalog import Catalog, Role, Seen
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import digest
@@ -34,7 +34,7 @@ _SKIPPED_FOLDERS = frozenset(
     )
 )
 _ENVIRONMENT_MARKS = frozenset(("pyvenv.cfg", "conda-meta"))
-_TEMPORARY_PREFIXES = (TEMPORARY_PREFIX, ".deepcrew_mem_", ".memory-", "._", ".#")
+_TEMPORARY_PREFIXES = (TEMPORARY_PREFIX, "._", ".#")
 _SIDECARS = ("-wal", "-shm", "-journal")
 _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".db3")
 _SQLITE_PAGE = 512
@@ -43,7 +43,7 @@ _IDENTITY_MARK = "@"
 
 
 def noted_identity(catalog: Catalog, source: str, folder: Path) -> str:
-    """Of the folder that the last scan saw at this path. Empty if unknown."""
+    """The identity of the folder that the last scan saw at this path. Empty if unknown."""
     return _identity_in(catalog.seen(source, [str(folder)]).get(str(folder)))
 
 
@@ -52,7 +52,7 @@ def _identity_in(seen: Seen | None) -> str:
 
 
 def is_transient(name: str) -> bool:
-    return name.startswith(_TEMPORARY_PREFIXES) or name.endswith(_SIDECARS)
+    return name.startswith(_TEMPORARY_PREFIXES + registry.temporary_prefixes()) or name.endswith(_SIDECARS)
 
 
 class Scan:
@@ -67,9 +67,9 @@ class Scan:
         self._source = source
         self._home = str(home.resolve())
         self._report = report
-        self._suffixes = tuple({suffix for each in all_formats().values() for suffix in each.suffixes})
+        self._suffixes = tuple({suffix for each in registry.values() for suffix in each.suffixes})
         # A file that no format wanted deserves another look once the formats differ.
-        self._salt = digest(source.format or "", *all_formats())[:6]
+        self._salt = digest(source.format or "", *registry)[:6]
         self._seen = catalog.seen(source.location, None if only is None else [source.location, *only])
         self._found: dict[str, Seen] = {}
         self._gone: dict[str, Seen] = {}
@@ -77,7 +77,7 @@ class Scan:
         self._real = {os.path.realpath(source.location)}
 
     def run(self, before_noting: Callable[[Mapping[str, str]], None]) -> bool:
-        """Returns whether it found a store or a folder that was not known.
+        """Scan the source. Returns whether it found a store or a folder that was not known.
 
         `before_noting` is given the formats of the new stores, before any process can index them.
         """
@@ -152,7 +152,7 @@ class Scan:
         return entry.name not in _SKIPPED_FOLDERS and entry.path != self._home and self._is_new_place(entry)
 
     def _is_new_place(self, entry: os.DirEntry[str]) -> bool:
-        """A link is followed only where it leads somewhere that this source does not already cover."""
+        """Whether a link leads somewhere that this source does not already cover. Only such a link is followed."""
         if not entry.is_symlink():
             return True
         target = Path(entry.path).resolve()
@@ -176,7 +176,7 @@ class Scan:
         version = self._version(path, Role.OTHER)
         probe = Probe(Path(path))
         named = self._source.format
-        found = detect(probe, at_least=Match.BY_FORMAT if named else Match.LIKELY, only=named)
+        found = registry.detect(probe, at_least=Match.BY_FORMAT if named else Match.LIKELY, only=named)
         if found:
             self._note_store(path, found.name)
         else:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from memdesk.frameworks.all import all_formats
+from memdesk.frameworks.all import registry
 from memdesk.history.sources import Sources
 from memdesk.index.catalog import Catalog, StoreState
 from memdesk.index.database import IndexDatabase, IndexResetError
@@ -167,9 +167,10 @@ class Watcher:
                 self._next_scan = now + min(300.0, max(_SHORTEST_RESCAN, (now - started) / _RESCAN_SHARE))
 
     def _watch(self, file_events: FileEvents, stores: list[StoreState]) -> None:
-        """The folders of stores come first, then those nearest the top of a source, where a new store is likeliest."""
-        formats = all_formats()
-        homes = [formats[s.format].folder(s.location) if s.format in formats else None for s in stores]
+        """Choose the folders to watch: those of stores first, then those nearest the top of a source, where a new store
+        is likeliest.
+        """
+        homes = [registry[s.format].medium.folder(s.location) if s.format in registry else None for s in stores]
         folders = [str(folder) for folder in homes if folder] + self._catalog.top_folders(MOST_WATCHES)
         watched = file_events.watch(list(dict.fromkeys(folders)))
         watched -= remote_among(watched)
@@ -192,7 +193,7 @@ class Watcher:
             self._announce()
 
     def _announce(self) -> None:
-        """Other processes write to the index too, so its own counter decides."""
+        """Tell the listeners if the index has changed. Other processes write to it too, so its own counter decides."""
         generation = self._index.generation()
         if generation != self._generation:
             self._generation = generation

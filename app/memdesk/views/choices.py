@@ -8,7 +8,8 @@ from pathlib import Path
 from memdesk.features.feature import Feature
 from memdesk.features.settings import SettingsFeature
 from memdesk.features.sources import path_formats
-from memdesk.frameworks.all import all_formats, server_formats
+from memdesk.formats.notes import NoteFiles
+from memdesk.frameworks.all import registry
 from memdesk.index.browsing import stores_holding, users
 from memdesk.index.lookup import collections_of
 from memdesk.model.records import Kind
@@ -18,28 +19,29 @@ from memdesk.views.pages import ExpiryChoices, InsightChoices, SourceChoices, Ta
 
 class ChoicesView(Feature):
     def for_source(self) -> SourceChoices:
-        return SourceChoices(path_formats(), [server.example for server in server_formats()])
+        return SourceChoices(path_formats(), [server.example for server in registry.servers()])
 
     def for_new_record(self) -> list[Target]:
         """Where records can be created."""
-        formats, stores = all_formats(), self._workspace.catalog.stores()
+        stores = self._workspace.catalog.stores()
         sources = [source.location for source in self._workspace.sources.all()]
         files = [
             Target(folder, name, each.framework, template, [])
-            for name, each in formats.items()
+            for name, each in registry.items()
+            if isinstance(each, NoteFiles)
             for folder, template in each.file_offers(sources, [s.location for s in stores if s.format == name])
         ]
         records = [
             Target(
                 store.location,
                 store.format,
-                formats[store.format].framework,
+                registry[store.format].framework,
                 template,
                 [c.name for c in collections_of(self._workspace.index, store.location) if c.kind is template.kind],
             )
             for store in stores
-            if store.format in formats and not store.problem
-            for template in formats[store.format].templates
+            if store.format in registry and not store.problem
+            for template in registry[store.format].templates
         ]
         return records + files
 

@@ -9,7 +9,9 @@ from dataclasses import replace
 from memdesk.features.feature import Feature
 from memdesk.features.recall import unseen_lines
 from memdesk.features.sessions.summaries import MAX_MESSAGES
-from memdesk.frameworks.all import format_named
+from memdesk.formats.notes import NoteFiles
+from memdesk.formats.recall import has_window
+from memdesk.frameworks.all import registry
 from memdesk.index.lookup import CollectionSummary, collections_by_id, count_before, members, records_by_id
 from memdesk.model.changes import Revision
 from memdesk.model.errors import StoreError
@@ -91,9 +93,9 @@ def _open_page(workspace: Workspace, identifier: str, offset: int | None) -> Pag
     store = next(iter(workspace.catalog.stores(group.store)), None) if group else None
     if group is None or store is None:
         return GonePage(identifier, _history_of(workspace, identifier))
-    store = replace(store, read_only=format_named(store.format).why_read_only(store.location))
+    store = replace(store, read_only=registry.named(store.format).why_read_only(store.location))
     if record and group.shape is Shape.RECORDS:
-        store_format = format_named(record.format)
+        store_format = registry.named(record.format)
         heading = _heading(workspace, record.id, record.label, store, group)
         takes_new_fields = store_format.new_field(record, "") is not None
         return RecordPage(heading, record, store_format.form(record), takes_new_fields)
@@ -145,14 +147,14 @@ def _heading(workspace: Workspace, identifier: str, title: str, store: Store, gr
 
 
 def _text_page(workspace: Workspace, heading: Heading, group: CollectionSummary, focus: Record | None) -> TextPage:
-    with suppress(StoreError), format_named(group.format).open(group.store) as document:
+    with suppress(StoreError), registry.named(group.format).open(group.store) as document:
         if (whole := document.whole(group.name)) and not (document.backing.unsettled and heading.store.problem):
             found = document.find([focus])[0] if focus else None
             return TextPage(
                 heading,
                 whole,
                 found,
-                document.format.why_fixed(whole) is None,
+                isinstance(document.format, NoteFiles) and document.format.why_fixed(whole) is None,
                 readable=True,
             )
     text = "\n".join(record.extra.get("marker", "") + record.text for record in members(workspace.index, group.id))
@@ -186,7 +188,7 @@ def _conversation_page(
         offset,
         group.size,
         focus.id if focus else None,
-        format_named(group.format).has_window and group.size <= _MOST_DRAWN,
+        has_window(registry.named(group.format)) and group.size <= _MOST_DRAWN,
         group.size > most,
     )
 

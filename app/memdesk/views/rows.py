@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from memdesk.frameworks.all import all_formats
+from memdesk.frameworks.all import registry
 from memdesk.index.lookup import CollectionSummary, cells_by_id, collections_by_id, records_by_id
 from memdesk.index.query import Query
 from memdesk.model.changes import Origin, Revision
@@ -24,7 +24,7 @@ _PARTS = {Part.CALL: "tool call", Part.RESULT: "tool result", Part.REASONING: "r
 
 
 def framework_of(format_name: str) -> str:
-    known = all_formats().get(format_name)
+    known = registry.get(format_name)
     return known.framework if known else format_name
 
 

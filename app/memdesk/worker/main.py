@@ -21,7 +21,6 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.demo.agent import screen_until
-from memdesk.demo.stores import CRYSTALYSE
 from memdesk.features.meaning import MeaningFeature
 from memdesk.features.schedules import do_chores
 from memdesk.index.database import IndexResetError
@@ -160,7 +159,7 @@ def _simulate_agent(home: Path) -> None:
         stop.set()
 
     threading.Thread(target=await_the_end, daemon=True).start()
-    screen_until(demo_folder(home) / CRYSTALYSE, stop)
+    screen_until(demo_folder(home), stop)
 
 
 def main(role: str, home: str) -> None:

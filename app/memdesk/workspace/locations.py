@@ -7,8 +7,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from memdesk.formats.media import ServerFormat
-from memdesk.frameworks.all import server_formats
+from memdesk.formats.databases import ServerFormat
+from memdesk.frameworks.all import registry
 from memdesk.model.errors import MemdeskError
 from memdesk.model.stores import is_url
 from memdesk.model.values import printable
@@ -39,8 +39,8 @@ def server_at(url: str) -> tuple[ServerFormat[Any], Address]:
     # A driver's name, as in SQLAlchemy's postgresql+asyncpg://, says nothing about the server.
     scheme, rest = re.split(r"(?:\+\w+)?://", url.strip(), maxsplit=1)
     scheme = scheme.lower()
-    server = next((each for each in server_formats() if each.aliases.get(scheme, scheme) in each.schemes), None)
+    server = next((each for each in registry.servers() if each.aliases.get(scheme, scheme) in each.schemes), None)
     if server is None:
-        examples = " or ".join(each.example for each in server_formats())
+        examples = " or ".join(each.example for each in registry.servers())
         raise MemdeskError(f"Memdesk reads no server at {scheme}://; a server's URL looks like {examples}")
     return server, parse_address(f"{server.aliases.get(scheme, scheme)}://{rest}", server.default_port)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from memdesk.frameworks.all import is_read_only
+from memdesk.frameworks.all import registry
 from memdesk.history.annotation_steps import AnnotationKind, AnnotationStep
 from memdesk.model.changes import Change, Delete, Step, Update
 from memdesk.model.records import Record, clip
@@ -21,7 +21,7 @@ _LONGEST_SUMMARY = 300
 
 def line_for(record: Record, fields: Fields | None, remark: str, *, ticked: bool = True) -> PlanLine:
     """Plan an edit of this record. With no fields, plan its deletion. A read-only record is only listed."""
-    if is_read_only(record.format):
+    if registry.is_read_only(record.format):
         return PlanLine(Step(record, record), f"{remark} · read-only")
     if fields is None:
         return PlanLine(Step(record, None), remark, Delete(record), ticked)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from memdesk.formats.document import Document
-from memdesk.frameworks.all import format_named
+from memdesk.frameworks.all import registry
 from memdesk.model.changes import Conflict, Create, Delete, Edit, Restore, Step, Update
 from memdesk.model.errors import ConflictError, InvalidEditError, StoreMissingError
 from memdesk.model.limits import DEEPEST_NESTING, is_too_deep
@@ -93,7 +93,7 @@ def _inverse_of(step: Step) -> Edit:
 
 
 def not_yet_undone(document: Document[Any], edits: Sequence[Edit], steps: Sequence[Step]) -> list[Edit]:
-    """Without the edits whose record an agent has already put back, under the id that its old text gives it."""
+    """The edits of an undo, without those whose record an agent has already put back under the id of its old text."""
     rewritten = [
         (step.before, step.after) for step in steps if step.before and step.after and step.before.id != step.after.id
     ]
@@ -115,7 +115,7 @@ def _create(document: Document[Any], request: Create) -> list[Step]:
 
 
 def _may_make_its_store(document: Document[Any], edit: Edit, undoing: bool) -> bool:
-    """A file that has vanished is never made again in passing, only on purpose."""
+    """Whether the edit may make its store. A file that has vanished is made again only on purpose."""
     if isinstance(edit, Create):
         return edit.is_file
     is_brought_back = isinstance(edit, Restore) and document.format.comes_and_goes and not undoing
@@ -123,8 +123,8 @@ def _may_make_its_store(document: Document[Any], edit: Edit, undoing: bool) -> b
 
 
 def require_folder(store: str, format_name: str) -> None:
-    """Taking back a change of the user's never makes a folder again: it may only have been moved."""
-    folder = format_named(format_name).folder(store)
+    """Refuse if the store's folder has gone. An undo never makes a folder again, since it may only have been moved."""
+    folder = registry.named(format_name).medium.folder(store)
     if folder and not folder.is_dir():
         raise StoreMissingError(store, f"no longer exists, and nor does its folder; put {folder} back first")
 

@@ -8,7 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from memdesk.formats.format import Format, Medium
+from memdesk.formats.format import Format
+from memdesk.formats.media import FileMedium, ServerMedium
 from memdesk.model.errors import StoreError
 from memdesk.model.watches import Watch
 from memdesk.storage.files.births import birth_time
@@ -31,7 +32,10 @@ class FileSigns:
         self._location = location
 
     def why_put_back(self, watch: Watch, stood_at: float = 0.0) -> str:
-        """Empty if there is no sign of it. `stood_at` is a later time at which the edit is known to have stood."""
+        """Why the file seems to have been put back from an older copy, or "" if it does not.
+
+        `stood_at` is a later time at which the edit is known to have stood.
+        """
         now, modified = time.time(), self._modified
         if now < watch.written.ended:
             return "the clock has been set back since, so it is not known which came first"
@@ -50,7 +54,7 @@ class FileSigns:
         return ""
 
     def why_not_the_agents(self, watch: Watch) -> str:
-        """Empty if the file was saved in the way that its framework saves it."""
+        """Why the last write does not look like the agent's. Empty if the file was saved as its framework saves it."""
         if self._format.agent_saves_by_rename() and self._was_written_in_place(watch):
             return "the file was written in place, as by a copy or an editor, and its agent never does that"
         if not self._is_spelled_as_by_agent:
@@ -77,8 +81,11 @@ class FileSigns:
 
     @cached_property
     def _modified(self) -> float | None:
-        """A database's log counts, unless it is the empty one that any reader makes."""
-        if self._medium is Medium.SERVER:
+        """When the store was last written.
+
+        A database's log counts, unless it is the empty one that any reader makes.
+        """
+        if isinstance(self._medium, ServerMedium):
             return None
         times = []
         for path in (self._path, Path(f"{self._path}-wal")):
@@ -91,6 +98,6 @@ class FileSigns:
     def _git(self) -> GitTraces | StoreError:
         try:
             # Closing a descriptor of our own would drop the locks that this process holds on a database.
-            return git_traces(self._path, read_content=self._medium is Medium.FILE)
+            return git_traces(self._path, read_content=isinstance(self._medium, FileMedium))
         except StoreError as error:
             return error

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 
-from memdesk.frameworks.all import format_named
+from memdesk.frameworks.all import registry
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.model.errors import StoreBusyError, StoreError
 from memdesk.model.values import same
@@ -15,16 +15,19 @@ from memdesk.storage.files.locks import lock_folders
 
 
 def lock_stores(journal: Journal, stores: Iterable[tuple[str, str]]) -> AbstractContextManager[None]:
-    """Each store is given with the name of its format.
+    """Lock the folders of these stores for writing. Each store is given with the name of its format.
 
     A server guards its own keys. Its lock here only tells recovery that the writer of an open change is alive. So does
     the lock for a change to no store, such as a tag.
     """
-    return lock_folders([format_named(name).folder(store) or journal.home for store, name in stores] or [journal.home])
+    return lock_folders(
+        [registry.named(name).medium.folder(store) or journal.home for store, name in stores] or [journal.home]
+    )
 
 
 def recover(journal: Journal, *, may_write: bool) -> None:
-    """A change that reached no store is dropped, and one that reached any is finished.
+    """Settle the changes that a crash left open: one that reached no store is dropped, and one that reached any is
+    finished.
 
     A live writer holds its stores' locks, so a change that is still open once we hold them has no writer.
     Without `may_write`, only the history is brought into line, and a change that is half done is left open.
@@ -59,7 +62,7 @@ def _settle(journal: Journal, change: int, may_write: bool) -> None:
 
 def landed_steps(part: ChangePart) -> list[bool]:
     """Which steps the store shows: by the exact patch, or by the records if someone has written since."""
-    store_format = format_named(part.format)
+    store_format = registry.named(part.format)
     with store_format.connect(part.store, write=False) as backing:
         if backing.precedes(reverse(part.patch)):
             return [True]
@@ -83,13 +86,13 @@ def _landed(part: ChangePart) -> bool:
 
 
 def _tidy(journal: Journal, part: ChangePart) -> list[str]:
-    with suppress(StoreError), format_named(part.format).connect(part.store, write=False) as backing:
+    with suppress(StoreError), registry.named(part.format).connect(part.store, write=False) as backing:
         return list(backing.tidy(part.patch, partial(journal.keep_file, part.store)))
     return []
 
 
 def _complete(journal: Journal, part: ChangePart, warnings: list[str]) -> bool:
-    with suppress(StoreError, StoreMovedError), format_named(part.format).connect(part.store, write=True) as backing:
+    with suppress(StoreError, StoreMovedError), registry.named(part.format).connect(part.store, write=True) as backing:
         if backing.replay(part.patch):
             warnings += backing.commit(partial(journal.keep_file, part.store))
             return True

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from memdesk.formats.document import Document
-from memdesk.frameworks.all import format_named
+from memdesk.frameworks.all import registry
 from memdesk.model.changes import Edit, Step
 from memdesk.model.errors import ConflictError
 from memdesk.model.records import Part, Record
@@ -18,11 +18,11 @@ from memdesk.writing.apply_edits import Successor, apply_edits
 def rehearse(
     store: str, format_name: str, edits: Sequence[Edit], successor: Successor
 ) -> Iterator[tuple[list[Step], Document[Any]]]:
-    """Gives the steps, and the document with the edits staged. Nothing is committed.
+    """Try edits without committing them. Gives the steps, and the document with the edits staged.
 
     A database has a transaction open meanwhile, so do not call this in a process that is killed to cancel it.
     """
-    store_format = format_named(format_name)
+    store_format = registry.named(format_name)
     with store_format.connect(store, write=True) as backing:
         document = store_format.parse(backing)
         yield apply_edits(document, edits, successor, undoing=False), document

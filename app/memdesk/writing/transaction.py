@@ -13,7 +13,7 @@ from itertools import chain
 from typing import Any
 
 from memdesk.formats.document import Document
-from memdesk.frameworks.all import format_named
+from memdesk.frameworks.all import registry
 from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.history.revisions import Revisions
@@ -108,18 +108,18 @@ class Transaction:
         """Find a conflict in any store before the first is written, and write down the whole intent."""
         parts = []
         for job in jobs:
-            with format_named(job.format).connect(job.store, write=True) as backing:
+            with registry.named(job.format).connect(job.store, write=True) as backing:
                 parts.append(self._stage(job, backing))
         if staged := [part for part in parts if part]:
             self._begin(staged)
 
     def _stage(self, job: Job, backing: Backing) -> ChangePart | None:
         neighbours: dict[str, list[str]] = {}
-        folder = format_named(job.format).folder(job.store)
+        folder = registry.named(job.format).medium.folder(job.store)
         steps_back = [step.reversed() for step in job.undoes.steps] if job.undoes else []
         # The history empties a patch that held a forgotten text, or was damaged.
         patch_back = reverse(job.undoes.patch) if job.undoes else []
-        if patch_back and format_named(job.format).replay(backing, patch_back, steps_back):
+        if patch_back and registry.named(job.format).replay(backing, patch_back, steps_back):
             steps = steps_back
         elif job.repair:
             steps = _replace_bytes(backing, job.repair)
@@ -136,8 +136,8 @@ class Transaction:
                 )
             is_wanted = job.may_start or (self._origin is Origin.USER and brought_back and all(brought_back))
             if not backing.exists and is_wanted:
-                format_named(job.format).start_anew(backing)
-            document = format_named(job.format).parse(backing)
+                registry.named(job.format).start_anew(backing)
+            document = registry.named(job.format).parse(backing)
             edits = job.plan(document) if job.plan else job.edits
             if job.undoes:
                 edits = not_yet_undone(document, edits, job.undoes.steps)
@@ -164,7 +164,7 @@ class Transaction:
     def _write(self, job: Job, *, recorded: bool = True) -> ChangePart | None:
         deadline = time.monotonic() + _PATIENCE
         while time.monotonic() < deadline:
-            with format_named(job.format).connect(job.store, write=True) as backing:
+            with registry.named(job.format).connect(job.store, write=True) as backing:
                 part = self._stage(job, backing)
                 if recorded:
                     self._intend(job.store, part)
@@ -229,7 +229,7 @@ def _replace_bytes(file: Backing, repair: Repair) -> list[Step]:
 
 
 def bytes_step(repair: Repair, old: bytes) -> Step:
-    """For showing: both versions, from shortly before where they differ."""
+    """A step that shows a change to a file's bytes: both versions, from shortly before where they differ."""
     same_start = len(os.path.commonprefix([old, repair.data]))  # noqa: RUF071 - these are no paths
     start = old.rfind(b"\n", 0, max(0, same_start - 200)) + 1
     sides = (

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from memdesk.formats.document import Document
-from memdesk.frameworks.all import format_named
+from memdesk.frameworks.all import registry
 from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.history.references import INCOMPLETE
@@ -40,7 +40,9 @@ class Writer:
         annotations: Sequence[AnnotationStep] = (),
         previewed: Iterable[Record] | None = None,
     ) -> Change | None:
-        """None if the stores already were as wanted. Raises MemdeskError, and then no store has changed.
+        """Write edits as one change.
+
+        None if the stores already were as wanted. Raises MemdeskError, and then no store has changed.
 
         If the user has seen a preview, a record that is not among those `previewed` is never removed.
         """
@@ -51,7 +53,7 @@ class Writer:
                 continue
             place = edit if isinstance(edit, Create) else edit.expected
             if isinstance(edit, Update):
-                format_named(place.format).check(edit.expected.kind, edit.fields, edit.expected.fields)
+                registry.named(place.format).check(edit.expected.kind, edit.fields, edit.expected.fields)
             jobs.setdefault(place.store, Job(place.store, place.format)).edits.append(edit)
         transaction = Transaction(self._journal, self._revisions, origin, None, summary)
         transaction.annotations = list(annotations)
@@ -69,7 +71,7 @@ class Writer:
         origin: Origin,
         summary: str = "",
     ) -> Change | None:
-        """For edits that depend on what the store holds at the moment of writing. A missing store is started anew."""
+        """Write edits that depend on what the store holds at the moment of writing. A missing store is started anew."""
         jobs = [Job(store, format_name, plan=plan, may_start=True)]
         self.recover()
         with self._locked(jobs):
@@ -100,7 +102,7 @@ class Writer:
     def _confirmed(self, change: Change) -> Change:
         """Read each file once more: an agent that read it just before our write has written it back by now."""
         for part in self._journal.parts(change.id):
-            store_format = format_named(part.format)
+            store_format = registry.named(part.format)
             if store_format.keeps_stale_copy(first := part.steps[0].record) or first.collection == BYTES:
                 continue
             with suppress(MemdeskError):
@@ -166,8 +168,11 @@ class Writer:
 
 
 def _is_just_as_before(part: ChangePart) -> bool:
-    """Then the writer that took the change back stored nothing of its own, as an agent would have."""
-    with format_named(part.format).connect(part.store, write=False) as backing:
+    """Whether the store is exactly as it was before our change.
+
+    If so, whoever took the change back stored nothing of their own, as an agent would have.
+    """
+    with registry.named(part.format).connect(part.store, write=False) as backing:
         return bool(backing.precedes(part.patch))
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.formats.format import Format
-from memdesk.formats.media import ServerFormat
-from memdesk.frameworks.all import format_named
+from memdesk.formats.media import ServerMedium
+from memdesk.frameworks.all import registry
 from memdesk.model.errors import MemdeskError, NotFoundError
 from memdesk.model.progress import Progress, Report
 from memdesk.model.stores import Store, is_url, short_name
@@ -48,7 +48,7 @@ def bundle(
     redactor: Redactor | None,
     report: Report,
 ) -> int:
-    stores = [store for store in stores if not store.missing and format_named(store.format).has_history]
+    stores = [store for store in stores if not store.missing and registry.named(store.format).has_history]
     if not stores:
         raise NotFoundError("there is no store to put into a bundle")
     with scratch(workspace) as folder:
@@ -56,7 +56,7 @@ def bundle(
         for done, (store, name) in enumerate(zip(stores, _names(stores), strict=True)):
             report(Progress("Copying", done, len(stores)))
             (copy := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
-            format_named(store.format).copy_to(store.location, copy)
+            registry.named(store.format).medium.copy_to(store.location, copy)
             files.append({"path": name, "store": store.location, "format": store.format})
         manifest = {**about, "time": datetime.now(UTC).isoformat(), "files": files}
         pack(Path(folder), _redact_copies(Path(folder), manifest, redactor, report) if redactor else manifest, target)
@@ -72,15 +72,15 @@ def _names(stores: Sequence[Store]) -> Iterator[str]:
         top = "server" if is_url(source) else root.name or "root"
         key = source if is_url(source) else str(root)
         tops.setdefault(key, f"{len(tops)}/{top}" if top in tops.values() else top)
-        server = format_named(store.format)
+        medium = registry.named(store.format).medium
         inside = (
-            server.copy_name if isinstance(server, ServerFormat) else Path(store.location).relative_to(root).as_posix()
+            medium.copy_name if isinstance(medium, ServerMedium) else Path(store.location).relative_to(root).as_posix()
         )
         yield f"{tops[key]}/{inside}"
 
 
 def reader_of(entry: Fields) -> Format[Any]:
-    return format_named(format_named(entry["format"]).copy_format)
+    return registry.copy_reader(entry["format"])
 
 
 def _redact_copies(folder: Path, manifest: Fields, redactor: Redactor, report: Report) -> Fields:
@@ -94,7 +94,7 @@ def _redact_copies(folder: Path, manifest: Fields, redactor: Redactor, report: R
     for label, change in (("Looking for secrets", learn), ("Redacting", redactor.redacted)):
         for done, entry in enumerate(manifest["files"]):
             report(Progress(label, done, len(manifest["files"])))
-            reader_of(entry).change_copy(folder / entry["path"], change)
+            reader_of(entry).medium.change_copy(folder / entry["path"], change)
     files = [
         {**entry, **{name: redactor.redacted(entry[name]) for name in ("path", "store")}} for entry in manifest["files"]
     ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memdesk.frameworks.all import format_named
+from memdesk.frameworks.all import registry
 from memdesk.index.lookup import CollectionSummary, collections_of
 from memdesk.model.errors import NotFoundError
 from memdesk.model.records import Record, Shape
@@ -11,7 +11,7 @@ from memdesk.workspace.workspace import Workspace
 
 def members_now(workspace: Workspace, store: str, collection: str | None, user: str | None) -> list[Record]:
     """The records of a collection, of a user, or of both. With neither, the store must have just one collection."""
-    with format_named(workspace.format_of(store)).open(store) as document:
+    with registry.named(workspace.format_of(store)).open(store) as document:
         records = list(document.records())
         names = list(dict.fromkeys([*document.standing_collections(), *(record.collection for record in records)]))
         owners = {(name, document.collection(name).user) for name in document.standing_collections()}

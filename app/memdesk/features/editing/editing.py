@@ -12,7 +12,7 @@ from memdesk.features.editing.collections import members_now
 from memdesk.features.editing.note_files import deleting_file, in_folder, making_file, renaming_file
 from memdesk.features.editing.typed_text import fields_of
 from memdesk.features.feature import Feature
-from memdesk.frameworks.all import format_named
+from memdesk.frameworks.all import registry
 from memdesk.model.changes import TEXT, Change, Create, Delete, Draft, Edit, Saved, Update
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.records import Kind, Record
@@ -30,7 +30,7 @@ class EditingFeature(Feature):
         """Replace a record's text, or fields named by dotted paths."""
         fields = record.fields
         if text is not None and text != record.text:
-            fields = format_named(record.format).with_text(record, text)
+            fields = registry.named(record.format).with_text(record, text)
         for path, value in values.items():
             fields = with_value(fields, _path_named(record, path, fields), _as_stored(value, path))
         return self.commit([Update(record, fields)])
@@ -60,7 +60,7 @@ class EditingFeature(Feature):
         location = location_of(store)
         if request := making_file(self._workspace, location, text):
             return request
-        store_format = format_named(self._workspace.format_of(location))
+        store_format = registry.named(self._workspace.format_of(location))
         if store_format.read_only:
             raise store_format.refusal(location)
         kinds = [template.kind for template in store_format.templates]
@@ -92,7 +92,7 @@ class EditingFeature(Feature):
         """The id of a session or a file stands for all records in it."""
         records = self._workspace.records_in_rows(ids)
         for store, format_name in {(record.store, record.format) for record in records}:
-            if cause := format_named(format_name).why_read_only(store):
+            if cause := registry.named(format_name).why_read_only(store):
                 raise StoreError(store, f"{cause}, so nothing was deleted")
         title = f"Delete {len(records):,} record{'' if len(records) == 1 else 's'}?"
         return new_plan(title, [line_for(record, None, short_name(record.store)) for record in records])
@@ -110,7 +110,7 @@ class EditingFeature(Feature):
 
 def _path_named(record: Record, name: str, fields: Fields) -> FieldPath:
     """A stored path, or else a field by the name that the window and the record's text give it."""
-    store_format = format_named(record.format)
+    store_format = registry.named(record.format)
     if name not in fields:
         if labelled := [field.path for field in store_format.form(record) if field.label == name]:
             return labelled[0]

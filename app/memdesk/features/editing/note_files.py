@@ -5,7 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from memdesk.features.editing.collections import one_collection
-from memdesk.frameworks.all import all_formats, format_named
+from memdesk.formats.notes import NoteFiles
+from memdesk.frameworks.all import registry
 from memdesk.model.changes import Create, Delete, Edit, Restore
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
@@ -13,26 +14,28 @@ from memdesk.model.stores import is_url
 from memdesk.workspace.workspace import Workspace
 
 
-def _whole(workspace: Workspace, store: str, collection: str | None) -> Record:
-    store_format = format_named(workspace.format_of(store))
+def _whole(workspace: Workspace, store: str, collection: str | None) -> tuple[NoteFiles, Record]:
+    """The note's format, and its whole text as one record."""
+    store_format = registry.named(workspace.format_of(store))
     with store_format.open(store) as document:
         texts = {name: whole for name in document.standing_collections() if (whole := document.whole(name))}
-    if not texts:
+    if not texts or not isinstance(store_format, NoteFiles):
         raise InvalidEditError(f"{store} is no note; only notes can be deleted or renamed as a whole")
     whole = texts[one_collection(list(texts), collection, store) or ""]
     if fault := store_format.why_fixed(whole):
         raise InvalidEditError(fault)
-    return whole
+    return store_format, whole
 
 
 def deleting_file(workspace: Workspace, store: str, collection: str | None) -> list[Edit]:
-    return [Delete(_whole(workspace, store, collection))]
+    _, whole = _whole(workspace, store, collection)
+    return [Delete(whole)]
 
 
 def renaming_file(workspace: Workspace, store: str, collection: str | None, name: str) -> list[Edit]:
     """The new one is made first, so that a crash between the two loses nothing."""
-    whole = _whole(workspace, store, collection)
-    renamed = format_named(whole.format).renamed(whole, name)
+    store_format, whole = _whole(workspace, store, collection)
+    renamed = store_format.renamed(whole, name)
     return [] if renamed.id == whole.id else [Restore(renamed), Delete(whole)]
 
 
@@ -41,11 +44,12 @@ def making_file(workspace: Workspace, location: str, text: str) -> Create | None
     path = Path(location)
     if is_url(location) or path.exists() or not any(path.is_relative_to(s.location) for s in workspace.sources.all()):
         return None
-    willing = next((each for each in all_formats().values() if each.name_fault(path) is None), None)
+    formats = {name: each for name, each in registry.items() if isinstance(each, NoteFiles)}
+    willing = next((name for name, each in formats.items() if each.name_fault(path) is None), None)
     # Failing that, the format of its neighbours can say what is wrong with the name.
     beside = (store.format for store in workspace.catalog.states() if Path(store.location).parent == path.parent)
-    offering = (name for name in beside if format_named(name).file_offers([], [location]))
-    name = willing.name if willing else next(offering, None)
+    offering = (name for name in beside if name in formats and formats[name].file_offers([], [location]))
+    name = willing or next(offering, None)
     return Create(store=location, format=name, text=text, is_file=True) if name else None
 
 

@@ -6,7 +6,7 @@ import json
 import re
 from typing import Any
 
-from memdesk.frameworks.all import format_named
+from memdesk.frameworks.all import registry
 from memdesk.model.changes import NEW, RAW, TEXT, Draft
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.merging import hunks
@@ -31,7 +31,7 @@ _REPLACED = re.compile("([\ud800-\udfff\ufffd])")
 
 def fields_of(draft: Draft) -> Fields:
     record = draft.base
-    store_format = format_named(record.format)
+    store_format = registry.named(record.format)
     if RAW in draft.typed:
         return parse_object(draft.typed[RAW], "The raw text")
     if TEXT in draft.typed:
@@ -49,7 +49,7 @@ def fields_of(draft: Draft) -> Fields:
 
 def fields_with_text(record: Record, text: str) -> Fields:
     """A record's text shows a lone surrogate as U+FFFD. Those that the user left in it become surrogates again."""
-    fields = format_named(record.format).with_text(record, text)
+    fields = registry.named(record.format).with_text(record, text)
     return _with_surrogates(fields, record.fields) if _REPLACEMENT in text else fields
 
 

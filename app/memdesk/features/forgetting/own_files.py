@@ -11,7 +11,7 @@ from pathlib import Path
 from memdesk.features.archive.bundling import reader_of, scratch
 from memdesk.features.forgetting.stores import mention, why_unsearched
 from memdesk.features.snapshots import snapshot_paths
-from memdesk.formats.format import Medium
+from memdesk.formats.media import DatabaseMedium
 from memdesk.history.notices import DAMAGED_VALUES
 from memdesk.model.errors import MemdeskError, StoreError
 from memdesk.model.progress import Progress, Report
@@ -119,7 +119,7 @@ def _holders(folder: Path, manifest: Fields, finder: TextFinder) -> list[Fields]
 
     def holds(entry: Fields) -> bool:
         path = folder / entry["path"]
-        is_database = reader_of(entry).medium is Medium.DATABASE
+        is_database = isinstance(reader_of(entry).medium, DatabaseMedium)
         return finder.is_in_file(path) or (is_database and any(map(finder.is_in_bytes, database_values(path))))
 
     return list(filter(holds, manifest["files"]))
@@ -132,7 +132,7 @@ def _forget_in_snapshot(workspace: Workspace, path: Path, finder: TextFinder) ->
             holders = _holders(folder, old, finder)
             for entry in holders:
                 with suppress(StoreError):  # the others are still worth changing
-                    reader_of(entry).change_copy(folder / entry["path"], finder.replace_in_json)
+                    reader_of(entry).medium.change_copy(folder / entry["path"], finder.replace_in_json)
             new = {**old, "files": [_renamed(folder, entry, finder) for entry in old["files"]]}
             if "name" in old:
                 new["name"] = finder.replace_in_json(old["name"])

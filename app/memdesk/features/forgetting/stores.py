@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from memdesk.features.archive.bundling import scratch
-from memdesk.formats.format import Medium
 from memdesk.formats.markdown.blocks import front_matter_end
-from memdesk.frameworks.all import all_formats, format_named
+from memdesk.formats.media import DatabaseMedium, FileMedium
+from memdesk.frameworks.all import registry
 from memdesk.index.catalog import Role
 from memdesk.index.lookup import collections_of
 from memdesk.index.sweeping import whose_json
@@ -97,7 +97,7 @@ class StoreForgetter:
         return found
 
     def _may_change(self, store: Store) -> bool:
-        return store.format in all_formats() and not (store.problem or format_named(store.format).read_only)
+        return store.format in registry and not (store.problem or registry.named(store.format).read_only)
 
     def _headings(self, store: Store) -> list[PlanLine]:
         """Plan rewriting each Markdown file that holds the text outside its records, such as in a heading."""
@@ -105,7 +105,7 @@ class StoreForgetter:
         found = []
         if texts and self._may_change(store):
             # A store that cannot be read is named by `_causes`.
-            with suppress(StoreError), format_named(store.format).open(store.location) as document:
+            with suppress(StoreError), registry.named(store.format).open(store.location) as document:
                 wholes = [whole for group in texts if (whole := document.whole(group.name))]
                 for whole in (whole for whole in wholes if self._finder.is_in(whole.text)):
                     own = [record.text for record in document.records() if record.collection == whole.collection]
@@ -124,9 +124,9 @@ class StoreForgetter:
 
     def _other_lines(self, store: Store) -> list[PlanLine]:
         """Plan changing the parts of a file that are no record, such as a broken line. No record may change."""
-        if not self._may_change(store) or format_named(store.format).medium is not Medium.FILE:
+        if not self._may_change(store) or not isinstance(registry.named(store.format).medium, FileMedium):
             return []
-        store_format, path = format_named(store.format), Path(store.location)
+        store_format, path = registry.named(store.format), Path(store.location)
         with suppress(StoreError, OSError):
             if not self._finder.is_in_file(path):
                 return []
@@ -166,7 +166,7 @@ class StoreForgetter:
         if not path.exists():
             return causes if path.parent.is_dir() else [*causes, "could not be searched: its folder is not there"]
         try:
-            if store.format in all_formats() and format_named(store.format).medium is Medium.DATABASE:
+            if store.format in registry and isinstance(registry.named(store.format).medium, DatabaseMedium):
                 causes += self._causes_in_database(store, clear)
             elif self._finder.is_in_file(path):
                 why = store.read_only or store.problem or "is in a key or a name, or in another encoding"
@@ -200,8 +200,8 @@ class StoreForgetter:
     def _files_beside(self) -> Iterator[tuple[str, str]]:
         """Files that Memdesk knows of and never writes, such as a tool's saved output or a conflict copy."""
         catalog = self._workspace.catalog
-        stores = {store.location: store.format for store in catalog.states() if store.format in all_formats()}
-        paths = {str(path) for store, name in stores.items() for path in format_named(name).companions(store)}
+        stores = {store.location: store.format for store in catalog.states() if store.format in registry}
+        paths = {str(path) for store, name in stores.items() for path in registry.named(name).companions(store)}
         for source in catalog.seen_sources():
             paths |= {path for path, seen in catalog.seen(source).items() if seen.role in (Role.COPY, Role.LOCKED)}
         for path in sorted(paths - stores.keys()):

@@ -11,6 +11,8 @@ from memdesk.features.insights.as_markdown import merged, spelled
 from memdesk.features.insights.statements import insights_of
 from memdesk.features.notes import check_user, rewrite_text
 from memdesk.features.sources import cover
+from memdesk.formats.notes import UserInsights
+from memdesk.frameworks.all import registry
 from memdesk.index.lookup import collections_of, members, queries_and_end
 from memdesk.model.changes import Change, Origin
 from memdesk.model.errors import NotFoundError
@@ -47,7 +49,7 @@ class InsightsFeature(Feature):
         other_users = sorted({group.user for group in groups if group.user} - {user})
         if found.is_empty and other_users:
             found = replace(found, basis=f"{found.basis}; other users here: {', '.join(other_users[:8])}")
-        return self._with_text(found)
+        return self._with_text(replace(found, path=str(insights_path(folder, user))))
 
     def _with_text(self, found: Insights) -> Insights:
         """Also keeps what each link in the text stands for."""
@@ -65,8 +67,16 @@ class InsightsFeature(Feature):
         def rewritten(text: str) -> str:
             return merged(text, insights.text.split("\n"), self._workspace.evidence.get)
 
-        path, summary = Path(insights.folder, f"insights_{insights.user}.md"), f"Write insights for {insights.user}"
-        return rewrite_text(self._workspace, path, "crystalyse-insights", rewritten, origin, summary)
+        path, summary = insights_path(insights.folder, insights.user), f"Write insights for {insights.user}"
+        return rewrite_text(self._workspace, path, _insights_format().name, rewritten, origin, summary)
+
+
+def _insights_format() -> UserInsights:
+    return next(each for each in registry.values() if isinstance(each, UserInsights))
+
+
+def insights_path(folder: str, user: str) -> Path:
+    return _insights_format().insights_path(folder, user)
 
 
 def folder_as_source(workspace: Workspace, place: Place) -> str:

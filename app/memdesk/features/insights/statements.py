@@ -11,7 +11,7 @@ from memdesk.features.insights.constraints import constraints_in
 from memdesk.features.insights.next_steps import next_steps
 from memdesk.features.insights.patterns import discovery_patterns, statement, tool_patterns
 from memdesk.features.insights.topics import topics_of
-from memdesk.frameworks.crystalyse.context import PLACEHOLDERS
+from memdesk.features.notes import is_placeholder
 from memdesk.model.insights import Insights, Section, Statement
 from memdesk.model.records import Kind, Part, Record
 
@@ -24,7 +24,7 @@ def insights_of(folder: str, user: str, sessions: Sequence[Sequence[Record]], ot
     """`others` are the discoveries, notes, facts and episodes."""
     discoveries = [record for record in others if record.kind is Kind.DISCOVERY]
     episodes = [record for record in others if record.kind is Kind.EPISODE and not record.notice]
-    notes = [record for record in others if record.kind in (Kind.NOTE, Kind.FACT) and record.text not in PLACEHOLDERS]
+    notes = [record for record in others if record.kind in (Kind.NOTE, Kind.FACT) and not is_placeholder(record)]
     every = _queries(sessions, episodes)
     queries = _recent(every)
     topics, rest = topics_of(queries) if len(queries) >= LEAST_QUERIES else ([], [])

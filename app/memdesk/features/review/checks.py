@@ -10,10 +10,12 @@ from itertools import groupby, takewhile
 from pathlib import Path
 
 from memdesk.features.expiry import ExpiryFeature
+from memdesk.features.notes import is_placeholder
 from memdesk.features.review.conflicts import conflicts
 from memdesk.features.review.duplicates import duplicates, signature
-from memdesk.formats.format import Medium
-from memdesk.frameworks.all import all_formats, format_named, is_read_only
+from memdesk.formats.recall import unseen_lines_of
+from memdesk.formats.repairs import Flaws, Repairs
+from memdesk.frameworks.all import registry
 from memdesk.index.lookup import collections_by_id, members
 from memdesk.index.sweeping import curated, tool_messages, whose_text
 from memdesk.model.errors import MemdeskError
@@ -36,7 +38,7 @@ def findings(workspace: Workspace, report: Report = unreported) -> list[Finding]
     """The findings that the user has not dismissed, sorted by check and then largest first."""
     with without_collecting():
         records = curated(workspace.index, report)
-        own = [r for r in records if not (r.notice and r.kind is not Kind.DISCOVERY) and not _is_placeholder(r)]
+        own = [r for r in records if not (r.notice and r.kind is not Kind.DISCOVERY) and not is_placeholder(r)]
         report(Progress("Comparing"))
         found = [
             *_duplicates([record for record in own if record.kind in _CHECKED_FOR_DUPLICATES]),
@@ -49,10 +51,6 @@ def findings(workspace: Workspace, report: Report = unreported) -> list[Finding]
         ]
     dismissed, order = workspace.tags.dismissed(), list(Check)
     return sorted((f for f in found if f.key not in dismissed), key=lambda f: (order.index(f.check), -len(f.records)))
-
-
-def _is_placeholder(record: Record) -> bool:
-    return record.format in all_formats() and record.text in all_formats()[record.format].placeholders()
 
 
 def _finding(check: Check, records: Sequence[Record], reason: str, fix: str = "", about: Iterable[str] = ()) -> Finding:
@@ -93,7 +91,7 @@ def _secrets(workspace: Workspace, report: Report) -> Iterator[Finding]:
             holders[record.store, secret].append(record)
     for (store, secret), records in holders.items():
         reason = f"{secret.kind} of {len(secret.text)} characters in {short_name(store)}"
-        fix = "" if is_read_only(records[0].format) else f"Replace it with {MASK}"
+        fix = "" if registry.is_read_only(records[0].format) else f"Replace it with {MASK}"
         if not fix:
             reason += ", which is read-only. Revoke it, or delete that file"
         yield _finding(Check.SECRET, records, reason, fix, [digest(secret.text)])
@@ -122,15 +120,15 @@ def _unseen(workspace: Workspace, records: Sequence[Record]) -> Iterator[Finding
 
 def _notes_not_given(workspace: Workspace, store: str, name: str, notes: Sequence[Record]) -> Iterator[Finding]:
     question = Question(collection=name, chosen=workspace.settings.preview_options(store))
-    with suppress(MemdeskError), format_named(notes[0].format).open(store) as document:
-        spans = document.unseen_lines(question, whole.text) if (whole := document.whole(name)) else []
+    with suppress(MemdeskError), registry.named(notes[0].format).open(store) as document:
+        spans = unseen_lines_of(document, question, whole.text) if (whole := document.whole(name)) else []
         hidden = {mark.id: mark.reason for mark in marks_by_line(notes, spans) if mark.fate is Fate.LEFT_OUT}
-        lost = [note for note in notes if note.id in hidden and not _is_placeholder(note)]
+        lost = [note for note in notes if note.id in hidden and not is_placeholder(note)]
         if document.format.placeholders():  # the other sections of such a file are meant to be searched, not given
             given = {note.extra["section"] for note in notes if note.id not in hidden}
             lost = [note for note in lost if note.extra["section"] in given]
         crowded = {note.extra["section"] for note in lost}
-        if placeholders := [note for note in notes if _is_placeholder(note) and note.extra["section"] in crowded]:
+        if placeholders := [note for note in notes if is_placeholder(note) and note.extra["section"] in crowded]:
             reason = f"Template placeholders take the places of notes such as {_quoted(lost[0], 60)}"
             yield _finding(Check.UNSEEN, placeholders, reason, "Delete the placeholders")
         if lost:
@@ -140,7 +138,7 @@ def _notes_not_given(workspace: Workspace, store: str, name: str, notes: Sequenc
 def _unpaired_tool_messages(workspace: Workspace, report: Report) -> Iterator[Finding]:
     sessions: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for record in tool_messages(workspace.index, report):
-        if not is_read_only(record.format):  # its agent mends an interrupted turn by itself
+        if not registry.is_read_only(record.format):  # its agent mends an interrupted turn by itself
             sessions[record.store, record.collection].append(record)
     for (store, name), records in sessions.items():
         answered = {record.call for record in records if record.part is Part.RESULT}
@@ -174,9 +172,8 @@ def _damaged_files(workspace: Workspace, report: Report) -> Iterator[Finding]:
 
 def flaws_of(store: str, format_name: str) -> list[tuple[Finding, Flaw]]:
     with suppress(MemdeskError):
-        if format_named(format_name).has_flaws:
-            with format_named(format_name).open(store) as document:
-                return [(_as_finding(store, flaw), flaw) for flaw in document.flaws()]
+        if isinstance(store_format := registry.named(format_name), Flaws):
+            return [(_as_finding(store, flaw), flaw) for flaw in store_format.flaws(store)]
     return []
 
 
@@ -188,8 +185,8 @@ def _as_finding(store: str, flaw: Flaw) -> Finding:
 def repair_of(store: str, format_name: str) -> tuple[list[str], Repair | None, bytes]:
     """What is wrong with a file, the repair for it, and the bytes that the repair replaces."""
     with suppress(MemdeskError, ValueError):
-        store_format = format_named(format_name)
-        if store_format.medium is Medium.FILE and not store_format.read_only:
+        store_format = registry.named(format_name)
+        if isinstance(store_format, Repairs):
             data, is_held_open = read_settled(Path(store), 0.25, grows=True)
             causes, mended = store_format.mended(data)
             if causes and not is_held_open:

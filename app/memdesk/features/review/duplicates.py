@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
+from memdesk.frameworks.all import registry
 from memdesk.index.folding import fold
 from memdesk.model.emphasis import without_emphasis
 from memdesk.model.records import Kind, Record
@@ -33,7 +34,6 @@ _SAME = {
     "aluminum": "aluminium",
     "sulphur": "sulfur",
 }
-_SAVED_ON = re.compile(r"\s*\(\d{4}-\d\d-\d\d\)$")
 _TOKEN = re.compile(
     r"(?<!\w)(?:[-+] ?)?\.?\d+(?:[.,:/-]\d+)*|\w+(?:'t)?(?:[+#]+|-(?=\s))?|!=|<-|[^\w\s.,;:!'\"`()\[\]—…-]"
 )
@@ -44,8 +44,9 @@ _OWNED = (
 
 
 def said_in(record: Record) -> str:
-    """Crystalyse ends a note with the day on which it was saved. Any other date is part of the fact."""
-    return _SAVED_ON.sub("", record.text) if record.format.startswith("crystalyse") else record.text
+    """The record's text, without what its framework adds to each one."""
+    store_format = registry.get(record.format)
+    return store_format.bare_text(record) if store_format else record.text
 
 
 def in_one_order(sentence: str) -> str:

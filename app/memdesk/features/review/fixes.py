@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from memdesk.features.review.checks import FLAW, flaws_of, repair_of
 from memdesk.features.review.conflicts import conflicts
-from memdesk.frameworks.all import format_named
+from memdesk.frameworks.all import registry
 from memdesk.index.lookup import records_by_id
 from memdesk.model.changes import Create, Delete, Restore, Step
 from memdesk.model.errors import ConflictError
@@ -55,7 +55,7 @@ def _with_parts_moved(lines: list[PlanLine], kept: Record) -> list[PlanLine]:
     copies = [line.step.record for line in lines if isinstance(line.edit, Delete) and line.record.store == kept.store]
     if not copies:
         return lines
-    with format_named(kept.format).open(kept.store) as document:
+    with registry.named(kept.format).open(kept.store) as document:
         parts = document.parts_to_move(copies, kept)
     return [replace(line, also=tuple(map(Restore, parts.get(line.id, ())))) for line in lines]
 

@@ -6,7 +6,8 @@ from memdesk.features.editing.collections import collection_named
 from memdesk.features.feature import Feature
 from memdesk.features.sessions.proposals import proposals_from
 from memdesk.features.sessions.summaries import summary_of
-from memdesk.frameworks.all import format_named
+from memdesk.formats.chat.summaries import Summaries
+from memdesk.frameworks.all import registry
 from memdesk.index.lookup import members, remembered_texts
 from memdesk.model.changes import Change, Delete
 from memdesk.model.errors import InvalidEditError
@@ -29,7 +30,10 @@ class SessionsFeature(Feature):
         if not summary.text.strip():
             raise InvalidEditError("the summary is empty")
         first = summary.middle[0]
-        edit = format_named(first.format).summary_edit(summary.earlier, summary.middle, summary.text)
+        store_format = registry.named(first.format)
+        if not isinstance(store_format, Summaries):
+            raise InvalidEditError(f"{store_format.framework} has no form for a summary here")
+        edit = store_format.summary_edit(summary.earlier, summary.middle, summary.text)
         named = f"Summarise {len(summary.middle):,} messages of “{clip(first.collection, 40)}”"
         return self._workspace.commit([*map(Delete, summary.middle), edit], summary=named)
 

@@ -31,7 +31,7 @@ _TASK = (
 
 def middle_of(session: Sequence[Record], pin_count: int, recent_count: int) -> list[Record]:
     """The messages to summarise. A tool call is never parted from its result, nor reasoning from its answer."""
-    records = [record for record in session if record.position >= 0]  # lauren-ai's summary is no message
+    records = [record for record in session if record.position >= 0]  # not a summary kept outside the messages
     starts = [n for n, record in enumerate(records) if not record.extra.get("joins_previous")] + [len(records)]
     numbers = {record.id: number for number, record in enumerate(records)}
     inside = {n for group in exchanges(records) for n in range(numbers[group[0].id] + 1, numbers[group[-1].id] + 1)}

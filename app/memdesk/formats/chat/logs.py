@@ -9,21 +9,22 @@ from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC
 from functools import cached_property
 from itertools import islice
-from pathlib import Path, PureWindowsPath
-from typing import Any, ClassVar
+from pathlib import PureWindowsPath
+from typing import Any
 
 from memdesk.formats.chat.messages import Seen
 from memdesk.formats.chat.response_items import details_of
 from memdesk.formats.document import Document
 from memdesk.formats.format import Format
 from memdesk.formats.line_files import BY_LINE
+from memdesk.formats.media import FileMedium
 from memdesk.formats.pieces import Piece, line_pieces
+from memdesk.formats.recall import Recall
 from memdesk.model.changes import Create, Step
 from memdesk.model.limits import LONGEST_LINE, too_large
 from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Collection, Kind, Part, Record, Shape, clip, digest
 from memdesk.model.values import Fields, object_in, printable, shown, value_at
-from memdesk.storage.files.settled import read_settled
 from memdesk.storage.files.textfile import TextFile
 
 _MOST_PARTS = 64
@@ -40,7 +41,8 @@ def injected(text: str) -> Seen:
 
 
 class LogFormat(Format[TextFile]):
-    suffixes: ClassVar[tuple[str, ...]] = (".jsonl",)
+    suffixes: tuple[str, ...] = (".jsonl",)
+    medium = FileMedium(copy_wait=0)
     comes_and_goes = True
     read_only = "is a transcript, in a format that is private to its agent"
 
@@ -76,11 +78,8 @@ class LogFormat(Format[TextFile]):
     def with_text(self, record: Record, text: str) -> Fields:
         raise self.refusal(record.store)
 
-    def copy_to(self, location: str, target: Path) -> None:
-        target.write_bytes(read_settled(Path(location), 0, grows=True).data)
 
-
-class LogDocument(Document[TextFile]):
+class LogDocument(Document[TextFile], Recall):
     format: LogFormat
 
     def __init__(self, owner: LogFormat, file: TextFile) -> None:

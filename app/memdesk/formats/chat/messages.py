@@ -9,7 +9,7 @@ from memdesk.model.changes import Step
 from memdesk.model.records import Part
 from memdesk.model.values import FieldPath, Fields, shown, unescaped, value_at
 
-# How pydantic-deep starts a summary. It also serves frameworks that have no form of their own.
+# How a summary starts when it is stored as a system message. One framework looks for exactly these words.
 SUMMARY_OPENING = "Summary of previous conversation:\n\n"
 
 
@@ -39,13 +39,16 @@ def describe(role: str, text: str, message: Fields) -> Seen:
 
 
 def arguments_path(text: Any, message: Fields) -> FieldPath | None:
-    """Where the shown text lies, if the message is nothing but one call."""
+    """The path of the call's arguments, if the message holds one tool call and nothing else."""
     path: FieldPath = ("tool_calls", 0, "function", "arguments")
     return path if not text and len(_calls(message)) == 1 and isinstance(value_at(message, path), str) else None
 
 
 def removes_a_call(steps: Sequence[Step]) -> bool:
-    """Its result may have come since, in a row that a patch of the call's row knows nothing of."""
+    """Whether the steps delete a tool call.
+
+    Its result may have been added since, in a row that the patch does not cover.
+    """
     return any(step.before and step.before.call and not step.after for step in steps)
 
 

@@ -1,8 +1,8 @@
-"""Items of OpenAI's Responses API: where each type keeps its text."""
+"""Items in the style of the Responses API: where each type keeps its text."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from memdesk.formats.chat.messages import SUMMARY_OPENING, Seen
 from memdesk.model.errors import InvalidEditError
@@ -15,22 +15,7 @@ _LONGEST_DETAIL = 2000
 _TEXT_NAMES = ("summary", "content", "arguments", "input", "output")
 
 
-def is_encrypted(item: Fields) -> bool:
-    """Whether it is the envelope in which EncryptedSession stores an item."""
-    return item.get("__enc__") == 1 and "payload" in item
-
-
-def refuse_encrypted(items: Iterable[Fields]) -> None:
-    if any(map(is_encrypted, items)):
-        raise InvalidEditError(
-            "these messages are encrypted by the Agents SDK's EncryptedSession, and Memdesk has no key: "
-            "it can clear such a session, but not add to it or change a part of it"
-        )
-
-
 def describe(item: Fields) -> Seen:
-    if is_encrypted(item):
-        return Seen(None, Part.OTHER, "encrypted", "Encrypted by EncryptedSession. Memdesk has no key to read it.")
     kind = shown(item.get("type") or "message")
     call = shown(item.get("call_id") or "")
     texts = [value_at(item, path) for path in text_paths_in(item, _TEXT_NAMES)]
@@ -50,7 +35,10 @@ def describe(item: Fields) -> Seen:
 
 
 def details_of(item: Fields) -> str:
-    """For a type with no known text. Long values are images or ciphertext."""
+    """The item's fields as lines, for a type with no known text.
+
+    Long values are cut, as they are images or ciphertext.
+    """
     lines = as_lines({name: value for name, value in item.items() if name not in _BOOKKEEPING})
     return "\n".join(line[:_LONGEST_DETAIL] for line in lines.split("\n"))
 

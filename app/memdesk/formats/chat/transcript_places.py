@@ -46,7 +46,7 @@ class Places:
         return [value for message in in_order for value in (*message.leading, message.value)] + self._trailing
 
     def put_back(self, records: Sequence[Record], marks: Sequence[str]) -> None:
-        """The records come in their old order."""
+        """Put deleted records back. They are given in their old order."""
         for record, mark in zip(_looking_past_each_other(records, marks), marks, strict=True):
             index, message = self._place(record)
             self._add(index, _Entry(record, mark, message))
@@ -59,7 +59,7 @@ class Places:
         entry.message.has_result |= entry.record.part is Part.RESULT
 
     def _place(self, record: Record) -> tuple[int, _Message]:
-        """Its index among the records, and the message that now holds it."""
+        """Where a restored record goes: its index among the records, and the message that is to hold it."""
         previous, following = self._old_neighbours(record)
         for index, side, offset in ((previous, "joins_previous", 1), (following, "joins_next", 0)):
             if index is not None and record.extra[side] and _can_share_message(record, self._entries[index]):
@@ -79,7 +79,10 @@ class Places:
         return message
 
     def _old_neighbours(self, record: Record) -> tuple[int | None, int | None]:
-        """By their content, or by their place if they have been edited since. A result always follows its call."""
+        """Find the record's old neighbours by their content, or by their place if they have been edited since.
+
+        A result always follows its call.
+        """
         expected = max(0, min(record.position + self._drift, len(self._entries)))
         previous = self._with_mark(record.extra["previous"], expected - 1)
         if previous is None and record.extra["previous"]:
@@ -101,7 +104,7 @@ class Places:
         return self._nearest(lambda entry: entry.mark == mark, near) if mark in self._marks else None
 
     def _nearest(self, is_wanted: Callable[[_Entry], bool], near: int) -> int:
-        """Some entry must be wanted."""
+        """The index of the wanted entry that is closest to `near`. At least one entry must be wanted."""
         near = min(near, len(self._entries) - 1)
         outwards = zip_longest(range(near, -1, -1), range(near + 1, len(self._entries)))
         return next(i for pair in outwards for i in pair if i is not None and is_wanted(self._entries[i]))

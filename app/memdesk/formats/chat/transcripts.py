@@ -21,7 +21,7 @@ from memdesk.model.values import ABSENT, FieldPath, Fields, canonical, with_valu
 
 
 class Transcript(ABC):
-    """Change it through its methods, then take `messages`."""
+    """A list of messages, as records. Change it through its methods, then read `messages`."""
 
     # The name under which a message lists its parts. A message without such a list is a record itself.
     parts_name: ClassVar[str]
@@ -36,7 +36,7 @@ class Transcript(ABC):
 
     @abstractmethod
     def describe(self, message: Fields, part: Fields) -> Seen | None:
-        """None for bookkeeping, which is kept but is no record."""
+        """How a part of a message reads. None for bookkeeping, which is kept but is no record."""
 
     def time_of(self, message: Fields, part: Fields) -> datetime | None:
         return None

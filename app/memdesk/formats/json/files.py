@@ -14,6 +14,7 @@ from memdesk.formats.document import Document
 from memdesk.formats.format import Format
 from memdesk.formats.json.member_places import links, move_to_old_places, places_of, with_places
 from memdesk.formats.pieces import Piece, UnsplittableError, digest_of, runs
+from memdesk.formats.repairs import Repairs
 from memdesk.model.changes import Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
@@ -27,7 +28,7 @@ _LARGE = 1 << 20
 _TYPE_NAMES = {str: "text", float: "a number", int: "a whole number", list: "a list", dict: "an object"}
 
 
-class JsonFormat(Format[TextFile]):
+class JsonFormat(Format[TextFile], Repairs):
     suffixes = (".json",)
     # Whether the framework writes non-ASCII text as escapes.
     escapes: ClassVar[bool]
@@ -150,7 +151,9 @@ class MembersDocument(Document[TextFile]):
 def schema_faults(
     fields: Fields, types: Mapping[str, type], *, required: Iterable[str] = (), nullable: Iterable[str] = ()
 ) -> list[str]:
-    """For frameworks that pass a stored object straight to a dataclass."""
+    """The missing, unknown and wrongly typed fields, for a framework that passes a stored object straight to a
+    dataclass.
+    """
     faults = [f"{name} is required" for name in required if name not in fields]
     for name, value in fields.items():
         if name not in types:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 from memdesk.formats.document import Document
 from memdesk.formats.format import Format
@@ -33,21 +33,21 @@ class Item:
 
 
 class JsonLinesFormat(Format[TextFile]):
-    suffixes: ClassVar[tuple[str, ...]] = (".jsonl",)
-    kind: ClassVar[Kind] = Kind.FACT
+    suffixes: tuple[str, ...] = (".jsonl",)
+    kind: Kind = Kind.FACT
     # The field that holds a line's text.
-    text_field: ClassVar[str] = "text"
+    text_field: str = "text"
 
     def __init_subclass__(cls) -> None:
         if "new_line" in vars(cls):
             cls.templates = (Template(cls.kind, cls.kind.capitalize(), collection="Collection"),)
 
     def describe(self, line: Fields) -> Item | None:
-        """None for a line that is no record. It is kept as it is."""
+        """How a line reads. None for a line that is no record, which is then left as it is."""
         return Item()
 
     def new_line(self, text: str, collection: str | None) -> Fields:
-        """Define it to let users add records."""
+        """The line for a new record. Define this method to let users add records."""
         raise InvalidEditError(f"{self.framework} takes no new records")
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
@@ -76,7 +76,7 @@ class JsonLinesDocument(Document[TextFile]):
         return [self.format.describe(line) if line else None for line in self._lines.objects]
 
     def _marks(self, items: Sequence[Item | None]) -> list[str]:
-        """For every row, by which a record finds its old neighbours."""
+        """A digest of each row, by which a restored record finds its old neighbours."""
         rows = zip(self._lines.rows, self._lines.objects, items, strict=True)
         return [digest(_identity(line, item) if line and item else row) for row, line, item in rows]
 

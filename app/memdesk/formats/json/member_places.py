@@ -22,7 +22,7 @@ def links(keys: Iterable[str], previous: str | None = None) -> dict[str, str]:
 
 
 def places_of(content: JsonFile | SparseObject, records: Sequence[Record]) -> dict[str, Fields]:
-    """By key, what must be known of members that are about to be removed."""
+    """For each member that is about to be removed, by key: what is needed to put it back in its place."""
     keys, records_to_delete = list(content.value), {record.key for record in records}
     spellings = content.spellings_of(records_to_delete)
     found = neighbours(list(map(digest, keys)), [index for index, key in enumerate(keys) if key in records_to_delete])
@@ -34,7 +34,7 @@ def with_places(steps: Sequence[Step], places: Mapping[str, Fields]) -> list[Ste
 
 
 def move_to_old_places(content: JsonFile | SparseObject, returned: Mapping[str, tuple[str, Fields]]) -> None:
-    """`returned` has the members that were just added, each with its old key and the `extra` of its record."""
+    """Move restored members to their old places. `returned` has each with its old key and the `extra` of its record."""
     present = [key for key in content.value if key not in returned]
     returning = [Returning(digest(old_key), extra, len(present)) for old_key, extra in returned.values()]
     keys: list[str] = []

@@ -68,7 +68,7 @@ def scan(rows: Sequence[str]) -> tuple[list[Block], list[Heading]]:
 
 
 def blocks_in(rows: Sequence[str]) -> Iterator[Block]:
-    """Every row that is not blank is in exactly one."""
+    """Split the rows into blocks. Every row that is not blank is in exactly one block."""
     above: tuple[Heading, ...] = ()
     open_items: list[tuple[int, str]] = []
     line = front_matter_end(rows)

@@ -56,7 +56,7 @@ class MarkdownEditor:
         return found
 
     def replace(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
-        """The updates come last first. A whole text is replaced after its parts, since it starts at the top."""
+        """Edit records, given last first. A whole text is replaced after its parts, since it starts at the top."""
         parts = [(current, fields) for current, fields in updates if current.part is not Part.WHOLE]
         moved = {r.id: r for r, _ in parts[::-1] if (step := self._undoing.get(r.id)) and is_move(step)}
         edited = [(current, fields) for current, fields in parts[::-1] if current.id not in moved]
@@ -142,7 +142,7 @@ class MarkdownEditor:
         return [*steps, *self._side_effects(old, difference, records, [])]
 
     def _items_to_empty(self, records: Sequence[Record]) -> dict[str, Record]:
-        """Those that leave their bullet behind, by id."""
+        """The removed records that leave an empty bullet behind, by id."""
         layout = self.text.layout
         by_number = {layout.number_at[record.position]: record for record in records}
         removed = {number for number, record in by_number.items() if _span(record)[1] == layout.end_of(number)}
@@ -181,7 +181,7 @@ class MarkdownEditor:
         return first if following and following.level <= min(levels) else record.position
 
     def _removals(self, spans: list[tuple[int, int]]) -> list[Splice]:
-        """A blank row stays where the neighbours would otherwise run together."""
+        """Plan the removal of rows. A blank row stays where the neighbours would otherwise run together."""
         layout, joined = self.text.layout, list[tuple[int, int]]()
         for start, end in spans:
             if joined and start <= joined[-1][1]:
@@ -197,7 +197,7 @@ class MarkdownEditor:
         return splices
 
     def restore(self, records: Sequence[Record]) -> list[Step]:
-        """The steps for the records come first, in their order."""
+        """Put records back. Their own steps come first in the result, in the order given."""
         filled = empty_items_for(self.text.layout, [record for record in records if _LEFT_EMPTY in record.extra])
         steps, filled_lines = [], list[int]()
         if filled:
@@ -294,7 +294,7 @@ def _flagged(record: Record, *, left_empty: bool) -> Record:
 
 
 def _has_another_parent(then: Record, now: Record) -> bool:
-    """An introduction counts as a parent."""
+    """Whether the item now has another parent. A line that introduces a list counts as its parent."""
     old, new = context_in(then.extra), context_in(now.extra)
     if old is None or new is None:
         return False
@@ -313,7 +313,7 @@ def _would_change(neighbour: Record) -> InvalidEditError:
 
 
 def _trimmed(text: str) -> str:
-    """Without blank lines at either end."""
+    """The text without blank lines at either end."""
     if not text.strip():
         raise InvalidEditError("the text is empty; to remove a note, delete it")
     lines = with_plain_breaks(text).split("\n")

@@ -20,7 +20,7 @@ class Finder:
         self._by_id = {digest(store, collection, key): number for number, key in enumerate(layout.identities)}
 
     def find(self, wanted: Sequence[Record]) -> list[int | None]:
-        """The number of each one's block. No block is taken for two records."""
+        """The number of each record's block. No block is taken for two records."""
         found, taken = dict[str, int](), set[int]()
         for search in (self._with_same_id, self._among_twins, self._alone_in_context, self._between_anchors):
             for record in wanted:
@@ -58,12 +58,15 @@ class Finder:
         return self._by_id.get(wanted.id)
 
     def _alone_in_context(self, wanted: Record) -> int | None:
-        """For a record that has got its first twins, under other parents."""
+        """Find a record whose text has since been repeated under other parents."""
         numbers = self._by_context.get((wanted.fields["text"], context_in(wanted.extra)), [])
         return numbers[0] if len(numbers) == 1 and rank_among_twins(wanted.identity)[1] == 1 else None
 
     def _among_twins(self, wanted: Record) -> int | None:
-        """Its id changes when a twin comes. If one has gone, it may be the wanted one, so none is taken."""
+        """Find a record among those that read the same.
+
+        If one of them has gone, it may be the wanted one, so none is taken.
+        """
         twins = (wanted.part is Part.STRUCTURE, wanted.fields["text"], section_in(wanted.extra))
         rank, total = rank_among_twins(wanted.identity)
         if len(self._by_text.get(twins, ())) < total:

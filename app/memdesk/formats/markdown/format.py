@@ -10,7 +10,6 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path, PurePath
-from typing import ClassVar
 
 from memdesk.formats.document import B, Document
 from memdesk.formats.format import Format, Match
@@ -19,6 +18,7 @@ from memdesk.formats.markdown.blocks import Block
 from memdesk.formats.markdown.editing import MarkdownEditor
 from memdesk.formats.markdown.nesting import context_in
 from memdesk.formats.markdown.text import MarkdownText, is_move, structure_steps
+from memdesk.formats.notes import NoteFiles
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Create, Step, Template
@@ -37,11 +37,11 @@ _DATE_SUFFIX = re.compile(r"\((\d{4}-\d\d-\d\d)\)$")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class MarkdownFormat(Format[B]):
+class MarkdownFormat(Format[B], NoteFiles):
     """A store of one or more Markdown texts, each a collection and each known by a path."""
 
-    templates: ClassVar[tuple[Template, ...]] = (Template(Kind.NOTE, "Note", key="Section"),)
-    kind: ClassVar[Kind] = Kind.NOTE
+    templates: tuple[Template, ...] = (Template(Kind.NOTE, "Note", key="Section"),)
+    kind: Kind = Kind.NOTE
 
     def with_text(self, record: Record, text: str) -> Fields:
         return {**record.fields, "text": with_plain_breaks(text)}
@@ -79,6 +79,12 @@ class MarkdownFormat(Format[B]):
 
     def text_fault(self, old: str, new: str) -> str | None:
         return None
+
+    def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
+        return []
+
+    def name_fault(self, path: PurePath) -> str | None:
+        return f"{self.framework} makes its own files"
 
     def removal_fault(self, path: PurePath) -> str | None:
         return "Memdesk does not delete or rename this kind of file; clear it instead"
@@ -140,11 +146,14 @@ class MarkdownDocument(Document[B]):
         return [next(found[record.collection]) if record.collection in found else None for record in wanted]
 
     def twins_of(self, lost: Sequence[Record]) -> list[list[Record]]:
-        """`find` has already looked among them."""
+        """There are none to offer: `find` has already looked among the lines that read the same."""
         return [[] for _ in lost]
 
     def is_back(self, gone: Record, found: Record) -> bool:
-        """The same line under another heading, introduction or parent says something else."""
+        """Whether a deleted line is there again.
+
+        The same line under another heading, introduction or parent does not count.
+        """
         if gone.part is Part.WHOLE:
             return True
         if context_in(gone.extra) not in (None, context_in(found.extra)):
@@ -230,9 +239,9 @@ def _by_collection(records: Sequence[Record]) -> dict[str, list[Record]]:
 
 
 class Markdown(MarkdownFormat[TextFile]):
-    name: ClassVar[str] = "markdown"
-    framework: ClassVar[str] = "Markdown"
-    suffixes: ClassVar[tuple[str, ...]] = (".md", ".markdown")
+    name: str = "markdown"
+    framework: str = "Markdown"
+    suffixes: tuple[str, ...] = (".md", ".markdown")
 
     def detect(self, probe: Probe) -> Match:
         return Match.POSSIBLE if probe.suffix in self.suffixes else Match.NO

@@ -22,7 +22,7 @@ def anchor(row: str) -> str:
 
 
 class Layout:
-    """Blocks are known by their number in `blocks`."""
+    """Where each block of a Markdown text lies. Blocks are known by their number in `blocks`."""
 
     def __init__(self, rows: Sequence[str]) -> None:
         self.rows = rows
@@ -30,7 +30,7 @@ class Layout:
         self.notes = [number for number, block in enumerate(self.blocks) if not block.is_structure]
 
     def rows_of(self, number: int) -> Sequence[str]:
-        """No rows for a number before the first block or after the last."""
+        """A block's rows. There are none for a number before the first block or after the last."""
         if not 0 <= number < len(self.blocks):
             return []
         return self.rows[self.blocks[number].start : self.blocks[number].end]
@@ -53,7 +53,7 @@ class Layout:
 
     @cached_property
     def number_at(self) -> dict[int, int]:
-        """By the line on which a block starts."""
+        """Each block's number, by the line on which it starts."""
         return {block.start: number for number, block in enumerate(self.blocks)}
 
     @cached_property

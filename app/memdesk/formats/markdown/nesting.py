@@ -16,7 +16,7 @@ _DIGESTED = "\0"
 
 
 class Context(NamedTuple):
-    """The same line in another context says something else."""
+    """What a line stands under. The same line in another context says something else."""
 
     section: Section
     intro: str  # the last line of the paragraph that introduces its list
@@ -28,7 +28,7 @@ class Context(NamedTuple):
 
 
 def context_in(place: Fields) -> Context | None:
-    """None for a record that was stored before Memdesk noted parents."""
+    """The context noted in a record's `extra`. None for a record that was stored before Memdesk noted parents."""
     if "parents" not in place:
         return None
     return Context(section_in(place), place.get("intro", ""), tuple(map(without_marker, place["parents"])))
@@ -48,7 +48,7 @@ def is_noted_in_full(row: str) -> bool:
 
 
 class Nesting:
-    """Blocks are known by their number. An empty item can be a parent too."""
+    """Which list item is nested in which. Blocks are known by their number. An empty item can be a parent too."""
 
     def __init__(self, blocks: Sequence[Block], rows: Sequence[str]) -> None:
         self._blocks = blocks
@@ -78,7 +78,7 @@ class Nesting:
         return open_items[-1] if open_items else None
 
     def parents_of(self, number: int) -> list[int]:
-        """Outermost first."""
+        """The items that a block is nested in, outermost first."""
         parents, parent = [], self.parent[number]
         while parent is not None:
             parents.append(parent)

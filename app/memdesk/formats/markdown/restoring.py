@@ -48,7 +48,7 @@ class _Spot(NamedTuple):
 
 
 def rows_of(record: Record) -> list[str]:
-    """As they were spelled."""
+    """The record's rows, as they were spelled in the file."""
     return list(record.extra.get("rows") or block_rows(record.fields["text"], record.extra["marker"]))
 
 
@@ -74,7 +74,10 @@ def empty_items_for(layout: Layout, records: Sequence[Record]) -> dict[int, Reco
 
 
 def insertions(layout: Layout, records: Sequence[Record]) -> list[Insertion]:
-    """For records in their old order. The result is in the order of the text."""
+    """Plan where deleted records go back.
+
+    They are given in their old order, and the result is in the order of the text.
+    """
     places, runs_at = _Places(layout), defaultdict[int, list[tuple[Run, _Spot]]](list)
     shift = 0  # how far the text has moved since, as seen at the last run
     for run in _runs(records):
@@ -205,7 +208,7 @@ class _Places:
         return _Spot(layout.end_of(last), needs_parents=True)
 
     def _is_beside_a_sibling(self, run: Run, above: int) -> bool:
-        """Then its parent may only have been reworded."""
+        """Whether the place is next to one of the run's old siblings. If so, its parent may only have been reworded."""
         layout, depth = self._layout, depth_of(run[0].extra["marker"])
         sides = [(above, run[0].extra["above"], layout.above(above + 1))]
         if all(depth_of(record.extra["marker"]) >= depth for record in run):
@@ -243,7 +246,7 @@ class _Places:
         return _Spot(self._room_for_section(section), needs_headings=True)
 
     def _past_children(self, line: int, record: Record, below: str | None) -> int:
-        """What has since been nested under the item above stays with that item."""
+        """The line after the items that have since been nested under the item above, so that they keep their parent."""
         layout, depth = self._layout, depth_of(rows_of(record)[0])
         for number in range(self.block_at[line - 1] + 1, len(layout.blocks)):
             row = layout.rows[layout.blocks[number].start]

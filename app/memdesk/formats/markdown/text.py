@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class MarkdownText:
-    """A rewrite makes a new one, so what is worked out from it never goes stale."""
+    """One version of a Markdown text. An edit makes a new object, so what is cached here never goes stale."""
 
     def __init__(self, owner: MarkdownFormat[Any], store: str, name: str, text: str, form: Fields | None = None):
         self.format, self.store, self.name, self.text = owner, store, name, text
@@ -123,7 +123,7 @@ def is_move(step: Step) -> bool:
 
 
 def _moved_notes(old: MarkdownText, new: MarkdownText) -> list[Step]:
-    """A note has not moved if only its heading or parent was renamed, removed or put above it."""
+    """The notes that moved. A note has not moved if only its heading or parent was renamed, removed or put above it."""
     then, now = old.layout, new.layout
     unmatched = defaultdict[tuple[str, Context], list[int]](list)
     for number in reversed(then.notes):
@@ -145,7 +145,7 @@ def _moved_notes(old: MarkdownText, new: MarkdownText) -> list[Step]:
 
 
 def _changed_structure(old: MarkdownText, new: MarkdownText) -> list[Step]:
-    """A heading, a rule or front matter that was only moved has no step."""
+    """The steps for headings, rules and front matter that changed. One that was only moved has no step."""
     old_blocks, new_blocks = old.layout.blocks, new.layout.blocks
     changed = [
         (

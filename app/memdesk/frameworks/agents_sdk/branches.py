@@ -148,7 +148,7 @@ class BranchedTable(MessageTable):
         return next((each for each in found if all(each.extra[name] == wanted.extra[name] for name in identity)), None)
 
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
-        """A message is stored once, so it changes on all its branches."""
+        """Edit messages. A message is stored once, so it changes on all its branches."""
         wanted: dict[int, tuple[Record, Fields]] = {}
         for current, fields in updates:
             if not same(wanted.setdefault(current.extra["id"], (current, fields))[1], fields):
@@ -172,7 +172,7 @@ class BranchedTable(MessageTable):
             self._document.advice.append(f"Branches share their earlier messages. {opening} {', '.join(names)}")
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
-        """A message leaves only this branch. Its row goes with its last link."""
+        """Take messages off their branch only. A message's row is deleted with its last link."""
         chosen: dict[tuple[str, str | None], set[str]] = defaultdict(set)
         for record in records:
             link = record.extra.get("link")
@@ -280,6 +280,6 @@ def _holds(row: Row, record: Record) -> bool:
 
 
 def _returning(record: Record, row: Row) -> tuple[Row, Row | None]:
-    """Its link, and the usage that went with it. A summary has the link of the first message that it stands for."""
+    """A restored message's link and usage. A summary has the link of the first message that it replaced."""
     link: dict[str, Any] = {**unpack_row(record.extra["link"]), "message_id": row["id"], **labels_of(record.fields)}
     return link, unpack_row(record.extra["usage"]) if "usage" in record.extra else None

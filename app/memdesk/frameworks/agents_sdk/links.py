@@ -80,7 +80,7 @@ class Branch:
         self._place = {"session_id": session, "branch_id": name}
 
     def links(self) -> list[Row]:
-        """In the order in which the agent is given their messages."""
+        """The branch's links, in the order in which the agent is given their messages."""
         return sorted(self._rows(LINKS), key=itemgetter("sequence_number"))
 
     def _rows(self, table: str) -> list[Row]:
@@ -90,7 +90,7 @@ class Branch:
         return {turn_of(row): row for row in self._rows(USAGE)}
 
     def exists(self) -> bool:
-        """As the SDK has it: a branch that was emptied is still there, and one that was deleted is not."""
+        """Whether the SDK lists the branch: one that was emptied is still there, and one that was deleted is not."""
         is_emptied = any(
             r.get("is_empty") and r["clear_generation"] == self._generation() for r in self._rows(BRANCHES)
         )

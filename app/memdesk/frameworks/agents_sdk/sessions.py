@@ -6,15 +6,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import TypeVar
 
 from memdesk.formats.chat import response_items
 from memdesk.formats.chat.messages import SUMMARY_OPENING, removes_a_call
+from memdesk.formats.chat.summaries import Summaries
+from memdesk.formats.databases import DatabaseFormat
 from memdesk.formats.document import Document
 from memdesk.formats.format import Format, Match
-from memdesk.formats.media import DatabaseFormat
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
+from memdesk.formats.recall import Recall
+from memdesk.frameworks.agents_sdk import encryption
 from memdesk.frameworks.agents_sdk.branches import NOT_GIVEN, BranchedTable, has_branches
 from memdesk.frameworks.agents_sdk.table import SESSION_COLUMNS, MessageTable
 from memdesk.model.changes import Create, Edit, Restore, Step, Template
@@ -33,22 +36,22 @@ _ROLES = ("user", "assistant", "system", "developer")
 class SessionRules:
     """What holds for a session's items wherever they are stored."""
 
-    framework: ClassVar[str] = "OpenAI Agents SDK"
-    templates: ClassVar[tuple[Template, ...]] = (Template(Kind.MESSAGE, "Message", collection="Session", roles=_ROLES),)
+    framework: str = "OpenAI Agents SDK"
+    templates: tuple[Template, ...] = (Template(Kind.MESSAGE, "Message", collection="Session", roles=_ROLES),)
 
     def with_text(self, record: Record, text: str) -> Fields:
-        response_items.refuse_encrypted([record.fields])
+        encryption.refuse_encrypted([record.fields])
         return response_items.with_text(record.fields, text)
 
     def summary_edit(self, earlier: Sequence[Record], middle: Sequence[Record], text: str) -> Edit:
-        response_items.refuse_encrypted(record.fields for record in middle)
+        encryption.refuse_encrypted(record.fields for record in middle)
         return Restore(replace(middle[0], fields={"content": SUMMARY_OPENING + text, "role": "system"}))
 
     def faults(self, kind: Kind, fields: Fields) -> list[str]:
         return response_items.faults(fields)
 
 
-class AgentsSession(SessionRules, DatabaseFormat):
+class AgentsSession(SessionRules, DatabaseFormat, Summaries):
     name = "agents-session"
     grows_by_rows = True
 
@@ -62,7 +65,7 @@ class AgentsSession(SessionRules, DatabaseFormat):
         return not removes_a_call(steps) and backing.replay(patch, lambda: self.parse(backing).is_sound(patch, steps))
 
 
-class SessionDocument(Document[T]):
+class SessionDocument(Document[T], Recall):
     def __init__(self, owner: Format[T], database: T) -> None:
         super().__init__(owner, database)
         self._tables: dict[str, MessageTable] = {}
@@ -96,7 +99,7 @@ class SessionDocument(Document[T]):
         session = self.session(question.collection)
         if session and session[0].notice == NOT_GIVEN:
             return Preview("", [mark(record, Fate.LEFT_OUT, "it is on no branch") for record in session], [NOT_GIVEN])
-        if any(response_items.is_encrypted(record.fields) for record in session):
+        if any(encryption.is_encrypted(record.fields) for record in session):
             return Preview(notes=["Only EncryptedSession, which has the key and the lifetime, knows what is given."])
         return replayed(session, "Every item of the session is sent again at each turn.")
 
@@ -140,7 +143,7 @@ class SessionDocument(Document[T]):
         owner = (table for table in self._tables.values() if name in table.empty_collections())
         table = self._tables[present[0].key] if present else next(owner, self._first)
         # A session without messages is taken to be encrypted if its neighbours are.
-        response_items.refuse_encrypted(record.fields for record in present or table.newest())
+        encryption.refuse_encrypted(record.fields for record in present or table.newest())
         item = {"content": request.text, "role": request.role or "user"}
         self.format.check(Kind.MESSAGE, item)
         return table.append(name, item)

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from memdesk.formats.chat import response_items
 from memdesk.formats.document import Document
 from memdesk.formats.pieces import NEWEST, Piece, row_pieces
+from memdesk.frameworks.agents_sdk import encryption
 from memdesk.model.changes import Step
 from memdesk.model.companions import with_companions
 from memdesk.model.errors import InvalidEditError
@@ -57,7 +57,7 @@ class MessageTable:
             self._document.warn(f"row {row['id']} of {self.name} is not a JSON object and was skipped")
             return None
         # Only once, since a piece that warns is parsed again at every reading.
-        if response_items.is_encrypted(item) and not self._has_named_encryption:
+        if encryption.is_encrypted(item) and not self._has_named_encryption:
             self._document.warn(f"{self.name} has messages of an EncryptedSession, which cannot be read or changed")
             self._has_named_encryption = True
         return self._document.record(
@@ -65,7 +65,7 @@ class MessageTable:
             f"{row['session_id']}{ending}{self._suffix}",
             # A cleared database counts from 1 again; the time tells the new row from the old.
             f"{row['id']} {row['created_at']}",
-            **response_items.describe(item)._asdict(),
+            **encryption.describe(item)._asdict(),
             time=self._document.time(row["created_at"], f"row {row['id']} of {self.name}", zone=self._database.zone),
             fields=item,
             key=self.name,
@@ -82,8 +82,8 @@ class MessageTable:
         return [Step(old, self._record(self._rewrite(old.position, old, fields))) for old, fields in updates]
 
     def _rewrite(self, rowid: int, current: Record, fields: Fields) -> Row:
-        response_items.refuse_encrypted([current.fields, fields])
-        if current.call and response_items.describe(fields).call != current.call:
+        encryption.refuse_encrypted([current.fields, fields])
+        if current.call and encryption.describe(fields).call != current.call:
             raise InvalidEditError("call_id ties a tool call to its result and cannot be changed")
         row = self._database.row(self.name, rowid)
         assert row is not None
@@ -145,9 +145,12 @@ class MessageTable:
 
 
 def to_remove(session: Sequence[Record], chosen: set[str]) -> list[Record]:
-    """With their companions. Those of an encrypted message are not known, so such messages go only all together."""
+    """The records to delete, with the calls and results that belong to them.
+
+    Those are not known for encrypted messages, which can therefore only be deleted all together.
+    """
     going = with_companions(session, chosen)
-    encrypted = {record.id for record in session if response_items.is_encrypted(record.fields)}
+    encrypted = {record.id for record in session if encryption.is_encrypted(record.fields)}
     if not encrypted <= chosen:
-        response_items.refuse_encrypted(record.fields for record in going)
+        encryption.refuse_encrypted(record.fields for record in going)
     return going

@@ -14,6 +14,8 @@ from memdesk.formats.format import Match
 from memdesk.formats.loading import outside_code, settings_in, texts_in
 from memdesk.formats.markdown.format import FileDocument, Markdown
 from memdesk.formats.probe import Probe
+from memdesk.formats.recall import Recall
+from memdesk.formats.repairs import Flaws, Repairs
 from memdesk.frameworks.claude.instructions import encoded, root
 from memdesk.frameworks.claude.text import (
     MOST_LINES,
@@ -47,11 +49,10 @@ def _home_of(path: PurePath) -> PurePath | None:
     return None
 
 
-class AutoMemory(Markdown):
+class AutoMemory(Markdown, Repairs, Flaws):
     name = "claude-memory"
     framework = "Claude Code"
     comes_and_goes = True
-    has_flaws = True
 
     def usual_places(self) -> list[tuple[str, Path]]:
         moved = texts_in(settings_in(root() / "settings.json").get("autoMemoryDirectory"))
@@ -69,6 +70,10 @@ class AutoMemory(Markdown):
 
     def parse(self, backing: TextFile) -> MemoryDocument:
         return MemoryDocument(self, backing)
+
+    def flaws(self, location: str) -> list[Flaw]:
+        with self.connect(location, write=False) as file:
+            return list(self.parse(file).flaws()) if file.exists else []
 
     def mended(self, data: bytes) -> tuple[list[str], bytes]:
         return repairs.as_utf8(data, bom_harms=False)
@@ -93,7 +98,7 @@ class AutoMemory(Markdown):
         return [(folder, template) for folder in dict.fromkeys(str(Path(store).parent) for store in stores)]
 
 
-class MemoryDocument(FileDocument):
+class MemoryDocument(FileDocument, Recall):
     @property
     def _index(self) -> Path:
         return Path(_home_of(self.backing.path) or self.backing.path.parent, _INDEX)
@@ -128,7 +133,7 @@ class MemoryDocument(FileDocument):
         return Preview(loaded.text, marks, notes, MOST_UNITS, units(loaded.text))
 
     def _is_named_in(self, index: str) -> bool:
-        """An index may be free text, so any mention of the file counts."""
+        """Whether the index points to this note. An index may be free text, so any mention of the file counts."""
         path = self.backing.path
         return bool(re.search(rf"(?<![\w.-]){re.escape(path.name)}|\[\[{re.escape(path.stem)}\]\]", unquote(index)))
 

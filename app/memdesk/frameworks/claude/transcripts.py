@@ -101,7 +101,7 @@ def _given_title(data: bytes) -> str:
 
 
 def _aside(kind: str, line: Fields) -> Seen | None:
-    """For a line that is no turn of the conversation."""
+    """How a line reads that is no turn of the conversation."""
     if kind == "summary":
         return Seen("system", Part.SUMMARY, text=shown(line.get("summary", "")))
     if kind == "system":

@@ -12,6 +12,7 @@ from memdesk.formats.chat import response_items
 from memdesk.formats.chat.logs import LogFormat, injected, unknown
 from memdesk.formats.chat.messages import Seen
 from memdesk.formats.format import Match
+from memdesk.formats.media import FileMedium
 from memdesk.formats.probe import Probe
 from memdesk.frameworks.codex.instructions import root
 from memdesk.model.records import Part
@@ -22,7 +23,7 @@ from memdesk.storage.files.versions import MISSING, UNSURE
 
 _BOOKKEEPING = frozenset(("session_meta", "turn_context", "world_state", "token_usage_record", "ghost_snapshot"))
 # Events that only count, or repeat a response item.
-_ECHOES = frozenset(
+_REPEATING_EVENTS = frozenset(
     (
         *("user_message", "agent_message", "agent_reasoning", "agent_reasoning_raw_content", "context_compacted"),
         *("item_started", "item_completed", "task_started", "task_complete", "token_count", "thread_settings_applied"),
@@ -38,9 +39,17 @@ _NOT_TYPED = (
 )
 
 
+class _RolloutMedium(FileMedium):
+    def version(self, location: str) -> str:
+        """A packed rollout reads as empty while its plain twin exists, so the twin is part of its version."""
+        own = super().version(location)
+        return own + "+" if own not in (UNSURE, MISSING) and _has_plain_twin(location) else own
+
+
 class CodexRollout(LogFormat):
     name = "codex-rollout"
     framework = "Codex CLI"
+    medium = _RolloutMedium(copy_wait=0)
     suffixes = (".jsonl", f".jsonl{zstandard.SUFFIX}")
 
     def usual_places(self) -> list[tuple[str, Path]]:
@@ -68,10 +77,6 @@ class CodexRollout(LogFormat):
         places = (folder / f"{name}{ending}" for folder in folders for ending in ("", zstandard.SUFFIX))
         return next((place for place in places if place != path and place.is_file()), None)
 
-    def version(self, location: str) -> str:
-        own = super().version(location)
-        return own + "+" if own not in (UNSURE, MISSING) and _has_plain_twin(location) else own
-
     @contextmanager
     def connect(self, location: str, *, write: bool) -> Iterator[TextFile]:
         with super().connect(location, write=write) as file:
@@ -87,7 +92,7 @@ class CodexRollout(LogFormat):
 
 
 def _has_plain_twin(location: str) -> bool:
-    """Where both exist, the plain one is current."""
+    """Whether a packed rollout also exists unpacked. If so, the unpacked file is the current one."""
     return location.endswith(zstandard.SUFFIX) and os.path.lexists(location.removesuffix(zstandard.SUFFIX))
 
 
@@ -101,7 +106,7 @@ def _seen_in(line: Fields) -> Seen | None:
     if kind == "compacted":
         return Seen("system", Part.SUMMARY, text=shown(payload.get("message") or ""))
     if kind == "event_msg":
-        return None if shown(payload.get("type")) in _ECHOES else unknown(payload.get("type"), payload)
+        return None if shown(payload.get("type")) in _REPEATING_EVENTS else unknown(payload.get("type"), payload)
     return None if kind in _BOOKKEEPING else unknown(kind, payload)
 
 

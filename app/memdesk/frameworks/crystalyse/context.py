@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
+from memdesk.formats.format import Format
 from memdesk.model.errors import StoreError, StoreMissingError
 from memdesk.model.previews import Fate, Mark, Preview, Question, Unseen, mark, marks_by_line
 from memdesk.model.records import Kind, Part, Record
@@ -38,6 +39,8 @@ NOT_CONNECTED = (
     "memory tools or this context."
 )
 Exchange = tuple[Record, list[Record]]
+# Crystalyse's formats, by name.
+Family = Mapping[str, Format[Any]]
 
 
 def profile_lines(rows: Sequence[str]) -> dict[str, list[int]]:
@@ -75,9 +78,9 @@ def exchanges_in(session: Iterable[Record]) -> list[Exchange]:
     return found
 
 
-def preview(folder: Path, user: str, question: Question) -> Preview:
+def preview(family: Family, folder: Path, user: str, question: Question) -> Preview:
     users = sorted({user, *(path.stem.removeprefix("memory_") for path in folder.glob("memory_*.md"))})
-    block = _Block(folder, question.text("user", "User", user, users))
+    block = _Block(family, folder, question.text("user", "User", user, users))
     sessions = sorted(path.stem for path in folder.glob("sessions/*.db"))
     asked = question.collection if question.collection in sessions else _NO_SESSION
     session = question.text("session", "Conversation so far", asked, [_NO_SESSION, *sessions])
@@ -92,16 +95,14 @@ def preview(folder: Path, user: str, question: Question) -> Preview:
 
 
 class _Block:
-    def __init__(self, folder: Path, user: str) -> None:
-        self._folder, self._user = folder, user
+    def __init__(self, family: Family, folder: Path, user: str) -> None:
+        self._family, self._folder, self._user = family, folder, user
         self.marks: list[Mark] = []
         self.notes = [NOT_CONNECTED]
 
     def _read(self, name: str, format_name: str) -> tuple[Any, list[Record]] | None:
-        from memdesk.frameworks.all import format_named  # the formats named here are built on this module
-
         try:
-            with format_named(format_name).open(str(self._folder / name)) as document:
+            with self._family[format_name].open(str(self._folder / name)) as document:
                 return document.backing, list(document.records())
         except StoreMissingError:
             return None

@@ -10,6 +10,7 @@ from typing import Any
 from memdesk.formats.format import Match
 from memdesk.formats.json.files import JsonFormat, MembersDocument
 from memdesk.formats.probe import Probe
+from memdesk.formats.recall import Recall, RecallRules
 from memdesk.frameworks.crystalyse import context
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError
@@ -24,7 +25,7 @@ _NESTED = re.compile(r'"properties"\s*:.*"cached_at"\s*:|"cached_at"\s*:.*"prope
 _COLLECTION = "discoveries"
 
 
-class Discoveries(JsonFormat):
+class Discoveries(JsonFormat, RecallRules):
     name = "crystalyse-discoveries"
     framework = "Crystalyse"
     escapes = False
@@ -32,6 +33,9 @@ class Discoveries(JsonFormat):
     templates = (
         Template(Kind.DISCOVERY, "Discovery", text="Properties", key="Formula", hint='{"formation_energy": -2.14}'),
     )
+
+    def __init__(self, family: context.Family) -> None:
+        self.family = family
 
     def usual_places(self) -> list[tuple[str, Path]]:
         return [(self.framework, Path.home() / ".crystalyse")]
@@ -84,7 +88,8 @@ class Discoveries(JsonFormat):
         return ("properties", name) if isinstance(record.fields["properties"], dict) else None
 
 
-class DiscoveriesDocument(MembersDocument):
+class DiscoveriesDocument(MembersDocument, Recall):
+    format: Discoveries
     key_field = "formula"
 
     def member(self, key: str, fields: Fields) -> Record:
@@ -110,7 +115,7 @@ class DiscoveriesDocument(MembersDocument):
         return Collection(name, Kind.DISCOVERY, "Discoveries")
 
     def preview(self, question: Question) -> Preview:
-        return context.preview(self.backing.path.parent, question.user or "default", question)
+        return context.preview(self.format.family, self.backing.path.parent, question.user or "default", question)
 
     def create(self, request: Create) -> list[Step]:
         formula, text = (request.key or "").strip(), request.text.strip()

@@ -7,6 +7,7 @@ from datetime import datetime
 from memdesk.formats.format import Match
 from memdesk.formats.json.files import JsonFormat, MembersDocument, schema_faults
 from memdesk.formats.probe import Probe
+from memdesk.formats.recall import Recall
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Collection, Kind, Record
@@ -69,7 +70,7 @@ def _is_local_time(text: str) -> bool:
         return False
 
 
-class ProfilesDocument(MembersDocument):
+class ProfilesDocument(MembersDocument, Recall):
     key_field = "user_id"
 
     def member(self, key: str, fields: Fields) -> Record:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from memdesk.formats.chat import response_items
 from memdesk.formats.format import Match
 from memdesk.formats.probe import Probe
+from memdesk.frameworks.agents_sdk import encryption
 from memdesk.frameworks.agents_sdk.sessions import AgentsSession, SessionDocument
 from memdesk.frameworks.crystalyse import context
 from memdesk.model.previews import Fate, Preview, Question, mark, replayed
@@ -31,7 +31,7 @@ class Sessions(AgentsSession):
 class ChatDocument(SessionDocument[Database]):
     def preview(self, question: Question) -> Preview:
         session = self.session(question.collection)
-        if any(record.notice or response_items.is_encrypted(record.fields) for record in session):
+        if any(record.notice or encryption.is_encrypted(record.fields) for record in session):
             return super().preview(question)
         held = question.number("max_interactions", "Interactions held in RAM", context.INTERACTIONS, least=1)
         latest = {r.id for query, rest in context.exchanges_in(session)[-held:] for r in (query, *rest)}

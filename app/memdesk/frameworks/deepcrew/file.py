@@ -26,6 +26,7 @@ _MAP_OF_STRINGS = re.compile(r'\s*\{\s*"[^"\n]*"\s*:\s*"')
 class DeepcrewFile(PairsFormat[TextFile], JsonFormat):
     name = "deepcrew-file"
     escapes = True
+    temporary_prefixes = (".deepcrew_mem_",)
 
     def usual_places(self) -> list[tuple[str, Path]]:
         return [(self.framework, Path.home() / ".deepcrew")]

@@ -46,7 +46,7 @@ def slot_of(key: str) -> Slot | None:
 
 
 def read_meta(pairs: Mapping[str, Any], log: str, kind: Kind) -> Meta:
-    """A missing or invalid meta key means an empty log, as it does to deepcrew."""
+    """Read a log's meta key. A missing or invalid one means an empty log, as it does to deepcrew."""
     meta = object_in(pairs.get(f"{log}:{META}")) or {}
     try:
         size = max(0, int(meta["count"]))

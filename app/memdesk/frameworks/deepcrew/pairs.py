@@ -6,10 +6,11 @@ import json
 from collections.abc import Iterable, MutableMapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, ClassVar
+from typing import Any
 
 from memdesk.formats.document import B, Document
 from memdesk.formats.format import Format
+from memdesk.formats.recall import Recall, RecallRules
 from memdesk.frameworks.deepcrew import logs, recall
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError
@@ -23,10 +24,10 @@ _TEXT_FIELD = {Kind.ENTRY: "value", Kind.EPISODE: "response", Kind.STRATEGY: "co
 _PROSE = ("value", "query", "response", "reflection", "content")
 
 
-class PairsFormat(Format[B]):
+class PairsFormat(Format[B], RecallRules):
     framework = "deepcrew"
     previews_as_a_whole = True
-    templates: ClassVar[tuple[Template, ...]] = (
+    templates: tuple[Template, ...] = (
         Template(Kind.ENTRY, "Entry", text="Value", key="Key"),
         Template(Kind.EPISODE, "Episode", text="Response", key="Query", collection="Namespace"),
         Template(Kind.STRATEGY, "Strategy", collection="Playbook", hint="Start with “Avoid:” for a harmful one"),
@@ -50,7 +51,7 @@ class PairsFormat(Format[B]):
         ]
 
 
-class PairsDocument(Document[B]):
+class PairsDocument(Document[B], Recall):
     def __init__(self, owner: Format[B], backing: B, pairs: MutableMapping[str, Any]) -> None:
         super().__init__(owner, backing)
         self._pairs = pairs
@@ -179,7 +180,7 @@ class PairsDocument(Document[B]):
         return steps + [Step(before[key], None) for key in keys if key in before]
 
     def _put_back(self, record: Record, is_full: bool) -> str:
-        """Returns the key that it now has."""
+        """Put one record back, and return the key that it now has."""
         if record.kind is Kind.ENTRY:
             self._add_entry(record.key, record.fields["value"])
             return record.key
@@ -218,7 +219,7 @@ class PairsDocument(Document[B]):
         return [Step(None, self._entry(key, value))]
 
     def _append(self, log: str, kind: Kind, value: str, meta: logs.Meta) -> str:
-        """Returns the key of the slot."""
+        """Add a record to the end of a log, and return the key of its slot."""
         number, new_meta = logs.meta_after_adding(meta, kind)
         self._pairs[f"{log}:{number}"] = value
         self._pairs[f"{log}:{logs.META}"] = json.dumps(new_meta)

@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from urllib.parse import quote
 
-from memdesk.formats.media import ServerFormat
+from memdesk.formats.databases import ServerFormat
+from memdesk.formats.media import ServerMedium
 from memdesk.frameworks.deepcrew.logs import unread_slots
 from memdesk.frameworks.deepcrew.pairs import PairsDocument, PairsFormat
 from memdesk.model.changes import Step
@@ -20,11 +21,20 @@ from memdesk.storage.databases.servers import Address, parse_address
 _DEFAULT_PREFIX = "deepcrew:"
 
 
+class _RedisMedium(ServerMedium):
+    copy_format = "deepcrew-file"
+    copy_name = ".deepcrew/memory.json"
+
+    def copy_to(self, location: str, target: Path) -> None:
+        with DeepcrewRedis().connect(location, write=False) as keyspace:
+            target.write_text(json.dumps(keyspace.pairs, indent=2), encoding="utf-8")
+
+
 class DeepcrewRedis(PairsFormat[Keyspace], ServerFormat[Keyspace]):
     name = "deepcrew-redis"
     schemes = ("redis", "rediss")
     default_port = 6379
-    copy_name = ".deepcrew/memory.json"
+    medium = _RedisMedium()
     password_variable = PASSWORD_VARIABLE
     example = f"redis://localhost:6379/0?prefix={_DEFAULT_PREFIX}"
 
@@ -48,14 +58,6 @@ class DeepcrewRedis(PairsFormat[Keyspace], ServerFormat[Keyspace]):
             return True
         backing.pairs = before
         return False
-
-    def copy_to(self, location: str, target: Path) -> None:
-        with self.connect(location, write=False) as keyspace:
-            target.write_text(json.dumps(keyspace.pairs, indent=2), encoding="utf-8")
-
-    @property
-    def copy_format(self) -> str:
-        return "deepcrew-file"
 
     def parse(self, backing: Keyspace) -> PairsDocument[Keyspace]:
         document = PairsDocument(self, backing, backing.pairs)

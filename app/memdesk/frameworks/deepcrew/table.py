@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from memdesk.formats.databases import DatabaseFormat
 from memdesk.formats.format import Match
-from memdesk.formats.media import DatabaseFormat
 from memdesk.formats.probe import Probe
 from memdesk.frameworks.deepcrew.logs import unread_slots
 from memdesk.frameworks.deepcrew.pairs import PairsDocument, PairsFormat
@@ -23,7 +23,10 @@ _COLUMNS = ["key", "value"]
 
 
 def _could_be_memory(table: str, tables: Mapping[str, Sequence[str]]) -> bool:
-    """Beside other tables, one of keys and values holds a program's settings, unless it is named as memory."""
+    """Whether a table of keys and values could be memory.
+
+    Beside other tables it is taken for a program's settings, unless it is named as memory.
+    """
     others = [name for name in tables if name != table and not name.startswith("sqlite_")]
     return set(_COLUMNS) <= set(tables[table]) and (table == "memory" or not others)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from memdesk.formats.chat.messages import removes_a_call
+from memdesk.formats.databases import DatabaseFormat
 from memdesk.formats.document import Document
 from memdesk.formats.format import Match
-from memdesk.formats.media import DatabaseFormat
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.formats.rows import RecordTable

@@ -7,11 +7,13 @@ import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC
-from typing import Any, ClassVar
+from typing import Any
 
 from memdesk.formats.chat import messages as chat_messages
+from memdesk.formats.chat.summaries import Summaries
 from memdesk.formats.document import B, Document
 from memdesk.formats.format import Format
+from memdesk.formats.recall import Recall, RecallRules
 from memdesk.frameworks.definable.recall import history_of
 from memdesk.model.changes import Create, Edit, Restore, Template
 from memdesk.model.errors import InvalidEditError
@@ -31,9 +33,9 @@ _ROLES = ("user", "assistant", "summary")
 _ABOUT_A_FACT = ("topic", "importance", "keywords", "entities", "persons", "superseded_by")
 
 
-class EntriesFormat(Format[B]):
+class EntriesFormat(Format[B], RecallRules, Summaries):
     framework = "Definable"
-    templates: ClassVar[tuple[Template, ...]] = (
+    templates: tuple[Template, ...] = (
         Template(Kind.MESSAGE, "Message", collection="Session/user", roles=_ROLES),
         Template(Kind.FACT, "Fact", collection="Session/user"),
     )
@@ -89,12 +91,15 @@ def _with_every_copy(fields: Fields, text: str) -> Fields:
 
 
 def _about(fields: Fields) -> Fields:
-    """A database keeps these in a column of their own; a file keeps them beside the rest."""
+    """A fact's topic, keywords and the like.
+
+    A database keeps them in a column of their own, and a file beside the rest.
+    """
     about = fields.get("semantic_data", fields)
     return about if isinstance(about, dict) else {}
 
 
-class EntriesDocument(Document[B]):
+class EntriesDocument(Document[B], Recall):
     def entry(self, fields: Fields) -> Record:
         session, user, role = (shown(fields.get(name, "default")) for name in ("session_id", "user_id", "role"))
         identity = shown(fields.get("memory_id"))
@@ -143,7 +148,10 @@ class EntriesDocument(Document[B]):
         return history_of(sorted(self.entries_of(session, user), key=lambda record: record.position), question)
 
     def new_entry(self, request: Create, known: Iterable[tuple[str, str]], latest: float) -> Fields:
-        """`known` are the store's pairs of session and user. A fact's own keys are left to the caller."""
+        """The fields of a new entry.
+
+        `known` are the store's pairs of session and user. A fact's own keys are left to the caller.
+        """
         named = (request.collection or "").removesuffix(_FACTS)
         fitting = [
             (session, user)

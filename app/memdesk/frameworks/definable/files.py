@@ -18,6 +18,7 @@ from memdesk.formats.format import Match
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.pieces import NEWEST, Piece, digest_of, runs
 from memdesk.formats.probe import Probe
+from memdesk.formats.repairs import Repairs
 from memdesk.frameworks.definable.entries import EntriesDocument, EntriesFormat, is_fact, latest_time
 from memdesk.model.changes import Create, Step
 from memdesk.model.companions import with_companions
@@ -34,7 +35,7 @@ _PLAIN_ID = re.compile(r"[\w-]+", re.ASCII)
 _FEW = 50
 
 
-class DefinableFiles(EntriesFormat[TextFile]):
+class DefinableFiles(EntriesFormat[TextFile], Repairs):
     name = "definable-jsonl"
     suffixes = (".jsonl",)
     comes_and_goes = True
@@ -123,7 +124,7 @@ class LinesDocument(EntriesDocument[TextFile]):
         return [marks.get(number) or digest(row) for number, row in enumerate(self._lines.rows)]
 
     def _located(self, wanted: Sequence[Record]) -> dict[str, tuple[int, Record]]:
-        """For a few records, only the lines that name them are parsed."""
+        """Find records' lines. If there are only a few records, only the lines that name them are parsed."""
         rows, names = self._lines.rows, [str(record.fields.get("memory_id")) for record in wanted]
         numbers: Iterable[int] = range(len(rows))
         if len(names) <= _FEW and all(map(_PLAIN_ID.fullmatch, names)):
@@ -154,7 +155,7 @@ class LinesDocument(EntriesDocument[TextFile]):
         return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
-        """One whose neighbours are gone goes before the first line with a later time."""
+        """Put records back. One whose neighbours are gone goes before the first line with a later time."""
         self.backing.exists = True
         numbered = self._all()
         latest_so_far = list(accumulate((record.position for _, record in numbered), max))

@@ -85,7 +85,7 @@ class _Messages(Transcript):
 
 
 class Conversation:
-    """One row. Raises ValueError if its snapshot is damaged."""
+    """One row of the table of conversations. Raises ValueError if its snapshot is damaged."""
 
     def __init__(self, document: Document[Database], table: str, name: str, row: Row) -> None:
         self._document = document

@@ -9,11 +9,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
+from memdesk.formats.chat.summaries import Summaries
+from memdesk.formats.databases import DatabaseFormat
 from memdesk.formats.document import Document
 from memdesk.formats.format import Match
-from memdesk.formats.media import DatabaseFormat
 from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.probe import Probe
+from memdesk.formats.recall import Recall, RecallRules
 from memdesk.formats.rows import RecordTable
 from memdesk.frameworks.lauren import conversations
 from memdesk.frameworks.lauren.conversations import Conversation
@@ -35,7 +37,7 @@ _EDITED = ("content", "topics_json", "confidence", "user_id", "metadata_json")
 _FACTS, _DOCUMENTS = "facts:", "documents:"
 
 
-class Lauren(DatabaseFormat):
+class Lauren(DatabaseFormat, RecallRules, Summaries):
     name = "lauren-ai"
     framework = "lauren-ai"
     has_window = True
@@ -122,7 +124,7 @@ def _is_time(value: object) -> bool:
         return False
 
 
-class LaurenDocument(Document[Database]):
+class LaurenDocument(Document[Database], Recall):
     def __init__(self, owner: Lauren, database: Database) -> None:
         super().__init__(owner, database)
         self._names = {kind: database.tables_with(*columns) for kind, columns in _COLUMNS.items()}

@@ -13,21 +13,23 @@ from memdesk.formats import repairs
 from memdesk.formats.format import Format, Match
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.probe import Probe
+from memdesk.formats.recall import RecallRules
+from memdesk.formats.repairs import Flaws, Repairs
 from memdesk.frameworks.mcp_memory.graph import ENDS, GraphDocument, is_entity, is_relation, relation_in
 from memdesk.model.changes import Template
 from memdesk.model.records import FormField, Kind, Part, Record
+from memdesk.model.review import Flaw
 from memdesk.model.values import Fields, parse_object, shown
 from memdesk.storage.files.textfile import TextFile
 
 _IN_NPX = ".npm/_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
 
 
-class McpMemory(Format[TextFile]):
+class McpMemory(Format[TextFile], Repairs, Flaws, RecallRules):
     name = "mcp-memory"
     framework = "MCP memory"
     suffixes = (".jsonl", ".json")
     previews_as_a_whole = True
-    has_flaws = True
     templates = (
         Template(Kind.FACT, "Observation", collection="Entity"),
         Template(Kind.ENTRY, "Entity", text="Type", key="Name"),
@@ -53,6 +55,10 @@ class McpMemory(Format[TextFile]):
 
     def parse(self, backing: TextFile) -> GraphDocument:
         return GraphDocument(self, backing)
+
+    def flaws(self, location: str) -> list[Flaw]:
+        with self.connect(location, write=False) as file:
+            return list(self.parse(file).flaws()) if file.exists else []
 
     def mended(self, data: bytes) -> tuple[list[str], bytes]:
         return repairs.whole_lines(data, '{"type"', appended_to=False)

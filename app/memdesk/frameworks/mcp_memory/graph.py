@@ -10,6 +10,7 @@ from functools import cached_property
 
 from memdesk.formats.document import Document
 from memdesk.formats.format import Format
+from memdesk.formats.recall import Recall
 from memdesk.model.changes import Create, Delete, Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.previews import Fate, Preview, Question, mark
@@ -53,7 +54,7 @@ def _is_next_copy(old: Record, now: Record) -> bool:
     return bool(old.extra["nth"] > 1 and old.extra.get("entityType") != now.extra.get("entityType"))
 
 
-class GraphDocument(Document[TextFile]):
+class GraphDocument(Document[TextFile], Recall):
     def __init__(self, owner: Format[TextFile], file: TextFile) -> None:
         super().__init__(owner, file)
         self._lines = JsonLines(file, compact=True)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from pathlib import Path, PurePath, PurePosixPath
-from typing import ClassVar
 
 from memdesk.formats import repairs
+from memdesk.formats.databases import DatabaseFormat
 from memdesk.formats.format import Match
 from memdesk.formats.markdown.format import FileDocument, Markdown, MarkdownDocument, MarkdownFormat
-from memdesk.formats.media import DatabaseFormat
 from memdesk.formats.probe import Probe
+from memdesk.formats.recall import Recall
+from memdesk.formats.repairs import Repairs
 from memdesk.frameworks.pydantic_deep.snapshot import MAIN, Snapshot
 from memdesk.model.changes import Create, Template
 from memdesk.model.errors import InvalidEditError, NotFoundError, StoreError
@@ -34,7 +35,7 @@ _FILE_COLUMNS = ("path", "content", "version", "last_operation_id")
 class _Rules:
     """What holds for a notebook wherever it is stored."""
 
-    framework: ClassVar[str] = "pydantic-deep"
+    framework: str = "pydantic-deep"
 
     def name_fault(self, path: PurePath) -> str | None:
         if is_note_name(path.name):
@@ -53,9 +54,11 @@ class _Rules:
         return f"pydantic-deep can no longer write to a note of over {_LARGEST:,} characters" if too_long else None
 
 
-class Notebooks(_Rules, Markdown):
+class Notebooks(_Rules, Markdown, Repairs):
     name = "pydantic-deep-notebook"
     comes_and_goes = True
+    # pydantic-deep crashes on a stray file with any other name, so Memdesk's temporary files start like this too.
+    temporary_prefixes = (".memory-",)
 
     def detect(self, probe: Probe) -> Match:
         if probe.suffix != ".md":
@@ -88,7 +91,7 @@ class Notebooks(_Rules, Markdown):
         return NoteDocument(self, backing)
 
 
-class NoteDocument(FileDocument):
+class NoteDocument(FileDocument, Recall):
     def preview(self, question: Question) -> Preview:
         path = self.backing.path
         if question.user not in (None, self.format.user_of(path)):
@@ -119,7 +122,7 @@ def is_note_name(name: str) -> bool:
 
 
 def notebook_folder(place: Path, namespace: str, agent: str) -> Path:
-    """`place` is a memory root, or else a workspace."""
+    """The folder of an agent's notebook. `place` is a memory root, or else a workspace."""
     inside = [*(namespace.split("/") if namespace else ()), agent]
     if fault := _folder_fault(inside):
         raise InvalidEditError(fault)
@@ -186,7 +189,7 @@ class NotebookDatabase(_Rules, MarkdownFormat[Database], DatabaseFormat):
         return store, str(path)
 
 
-class DatabaseDocument(MarkdownDocument[Database]):
+class DatabaseDocument(MarkdownDocument[Database], Recall):
     def __init__(self, owner: NotebookDatabase, database: Database) -> None:
         super().__init__(owner, database)
         if not {"memory_files", "memory_metadata"} <= database.tables.keys():
@@ -215,7 +218,10 @@ class DatabaseDocument(MarkdownDocument[Database]):
         return name if name in self.standing_collections() else str(PurePosixPath(name))
 
     def store(self, name: str, text: str | None) -> None:
-        """With a new version, or a write that the agent has already prepared would replace this one."""
+        """Stage a note with a new version number.
+
+        Otherwise a write that the agent has already prepared would replace it.
+        """
         row = next(self.backing.rows("memory_files", path=name), None)
         if row and not isinstance(row["content"], str):
             raise InvalidEditError(f"the note “{name}” is not text, and is not written over")

@@ -10,11 +10,13 @@ from typing import ClassVar
 
 from memdesk.formats.chat.messages import SUMMARY_OPENING, Seen
 from memdesk.formats.chat.response_items import details_of, spread_text
+from memdesk.formats.chat.summaries import Summaries
 from memdesk.formats.chat.transcripts import Transcript
 from memdesk.formats.document import Document
 from memdesk.formats.format import Match
 from memdesk.formats.json.files import JsonFormat
 from memdesk.formats.probe import Probe
+from memdesk.formats.recall import Recall
 from memdesk.model.changes import Create, Edit, Restore, Step, Template
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.previews import Preview, Question, replayed
@@ -81,7 +83,7 @@ class _Messages(Transcript):
         return {name: value for name, value in super().shell_of(message).items() if name != "instructions"}
 
 
-class CliSession(JsonFormat):
+class CliSession(JsonFormat, Summaries):
     name = "pydantic-deep-session"
     framework = "pydantic-deep"
     escapes = False
@@ -151,7 +153,7 @@ class Checkpoint(CliSession):
         return Match.CERTAIN if probe.suffix == ".json" and _CHECKPOINT.match(probe.head[:2000]) else Match.NO
 
 
-class MessagesDocument(Document[TextFile]):
+class MessagesDocument(Document[TextFile], Recall):
     def __init__(self, owner: CliSession, file: TextFile) -> None:
         super().__init__(owner, file)
         self._json = JsonFile(file, owner.top, escape=owner.escapes)

@@ -75,7 +75,7 @@ class Snapshot:
         return spans
 
     def preview(self, name: str, records: Sequence[Record]) -> Preview:
-        """As seen from the note `name`, which has these records."""
+        """The preview for the note `name`, which has these records."""
         crowded_out = "its name is the first thing dropped when room runs out"
         topics = [
             Mark("", topic, Fate.SHORTENED, _TOPICS_UNREAD)

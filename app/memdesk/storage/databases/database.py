@@ -36,7 +36,9 @@ from memdesk.storage.files.versions import why_read_only
 def open_database(
     location: str, *, write: bool, patience: float = 1, renewed: Sequence[str] = (), tables_only: bool = False
 ) -> Iterator[Database]:
-    """Opened anew for each use, because agents delete and recreate these files. Raises StoreError.
+    """Open an agent's database.
+
+    It is opened anew for each use, because agents delete and recreate these files. Raises StoreError.
 
     `tables_only` is for a reader that will look at no row.
     """
@@ -125,7 +127,10 @@ class Database(Tables):
         return [key.parent for key in self._foreign_keys(table)]
 
     def _foreign_keys(self, table: str) -> list[_ForeignKey]:
-        """Those that lead to a column that exists. Names are as the tables spell them, whatever case the key has."""
+        """The foreign keys that lead to a column that exists.
+
+        Names are as the tables spell them, whatever case the key has.
+        """
         sql = """SELECT link.id, link."from" AS child_column, parent.name AS parent, target.name AS parent_column
                  FROM pragma_foreign_key_list(?) AS link
                  JOIN sqlite_master AS parent ON parent.type = 'table' AND parent.name = link."table" COLLATE NOCASE
@@ -139,7 +144,10 @@ class Database(Tables):
         return list(keys.values())
 
     def _leaves_orphans(self, patch: Patch) -> bool:
-        """SQLite's own check is off, since its cascades would remove rows that no undo knows of."""
+        """Whether the patch breaks a foreign key.
+
+        SQLite's own check is off, since its cascades would remove rows that no undo knows of.
+        """
         for key in (key for table in self.tables for key in self._foreign_keys(table)):
             touched = set()
             for (table, _), before, after in patch:
@@ -175,7 +183,7 @@ class Database(Tables):
 
     @contextmanager
     def at_one_moment(self) -> Iterator[None]:
-        """For a few short reads that must agree with each other."""
+        """Hold a read transaction, for a few short reads that must agree with each other."""
         self._query("SAVEPOINT reading")
         yield
         self._query("RELEASE reading")
@@ -187,7 +195,7 @@ class Database(Tables):
         return [row["value"] for row in self._query(sql)]
 
     def largest(self, table: str, column: str, /, **where: Any) -> int:
-        """0 if there is no such row."""
+        """The largest value in a column, or 0 if there is no such row."""
         sql = f"SELECT coalesce(max({quoted(column)}), 0) AS n FROM {quoted(table)} WHERE true{_tests(where)}"
         return int(self._query(sql, *where.values())[0]["n"])
 
@@ -264,7 +272,7 @@ class Database(Tables):
 
 
 def _is_garbled(value: Any) -> bool:
-    """Text that was not valid UTF-8 in the database, and must go back as the same bytes."""
+    """Whether this text was not valid UTF-8 in the database, and so must be written back as the same bytes."""
     return isinstance(value, str) and printable(value) != value
 
 

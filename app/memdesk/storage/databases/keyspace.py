@@ -48,7 +48,7 @@ return 1
 
 @contextmanager
 def open_keyspace(location: str, address: Address, prefix: str) -> Iterator[Keyspace]:
-    """Raises StoreError, whose text never holds the password."""
+    """Open the keys under a prefix on a Redis server. Raises StoreError, whose text never holds the password."""
     import redis  # slow to import, and most users have no server
 
     try:
@@ -67,7 +67,10 @@ def open_keyspace(location: str, address: Address, prefix: str) -> Iterator[Keys
 
 
 def _connect(address: Address) -> Redis:
-    """A password is sent only to a server that asks for one, so that the environment's does not go to all."""
+    """Connect to the server.
+
+    A password is sent only to a server that asks for one, so that the environment's does not go to all.
+    """
     import redis
 
     for password in chain([] if address.user else [None], passwords.candidates(address.account, PASSWORD_VARIABLE)):
@@ -77,7 +80,7 @@ def _connect(address: Address) -> Redis:
 
 
 def accepts(address: Address, password: str) -> bool | None:
-    """None if the server cannot be asked now."""
+    """Whether the server takes this password. None if it cannot be asked now."""
     import redis
 
     try:
@@ -115,7 +118,7 @@ def _greeted(address: Address, password: str | None) -> Redis:
 
 
 class Keyspace(Backing):
-    """Change `pairs` to stage a change."""
+    """The keys under one prefix on a Redis server. Change `pairs` to stage a change."""
 
     def __init__(self, location: str, client: Any, prefix: str) -> None:
         self.location = location

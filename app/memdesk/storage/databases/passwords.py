@@ -11,12 +11,15 @@ _held: dict[str, str] = {}
 
 
 def hold(account: str, password: str) -> None:
-    """For as long as this process runs."""
+    """Keep a password in memory for as long as this process runs."""
     _held[account] = password
 
 
 def remember(account: str, password: str, *, proven: bool) -> bool:
-    """Returns whether the keyring has one now. A password that could not be tried does not replace another."""
+    """Save a password in the keyring.
+
+    Returns whether the keyring has one now. A password that could not be tried does not replace another.
+    """
     import keyring
 
     try:
@@ -36,7 +39,7 @@ def forget(account: str) -> None:
 
 
 def candidates(account: str, variable: str) -> Iterator[str]:
-    """The keyring is asked last, since it may prompt the user."""
+    """The passwords to try. The keyring is asked last, since it may prompt the user."""
     yield from filter(None, (_held.get(account), os.environ.get(variable)))
     import keyring
 

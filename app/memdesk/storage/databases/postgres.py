@@ -88,7 +88,7 @@ class _Table:
 
 @contextmanager
 def open_postgres(location: str, address: Address, *, write: bool, renewed: Sequence[str]) -> Iterator[Postgres]:
-    """Raises StoreError."""
+    """Open a PostgreSQL database. Raises StoreError."""
     with connected(location, address) as connection:
         if write:
             connection.execute(f"BEGIN; {_SETTINGS}")

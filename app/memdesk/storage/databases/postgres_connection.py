@@ -23,7 +23,7 @@ _CONNECT_TIMEOUT = 3
 
 @contextmanager
 def connected(location: str, address: Address) -> Iterator[Connection[Any]]:
-    """Raises StoreError, whose text never holds the password."""
+    """Connect to a PostgreSQL server. Raises StoreError, whose text never holds the password."""
     import psycopg  # slow to import, and most users have no server
 
     try:
@@ -49,7 +49,7 @@ def connected(location: str, address: Address) -> Iterator[Connection[Any]]:
 
 
 def accepts(address: Address, password: str) -> bool | None:
-    """None if the server cannot be asked now, or asks for no password."""
+    """Whether the server takes this password. None if it cannot be asked now, or asks for no password."""
     import psycopg
 
     try:
@@ -60,7 +60,7 @@ def accepts(address: Address, password: str) -> bool | None:
 
 
 def _connect(address: Address) -> Connection[Any]:
-    """First without a password of ours, which lets ~/.pgpass and certificates work."""
+    """Connect, at first without a password of ours, which lets ~/.pgpass and certificates work."""
     import psycopg
 
     for password in chain([None], passwords.candidates(address.account, PASSWORD_VARIABLE)):

@@ -26,7 +26,7 @@ class Address:
 
 
 def parse_address(url: str, default_port: int) -> Address:
-    """Its errors do not repeat the URL."""
+    """Parse a server's URL. Its errors do not repeat the URL, which may hold a password."""
     try:
         parts = urlsplit(url.strip())
         port = parts.port or default_port

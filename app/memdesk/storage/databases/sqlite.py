@@ -19,7 +19,10 @@ SQLITE_ERRORS = (DBAPIError, sqlite3.Error)
 
 
 def file_uri(path: PurePath) -> str:
-    """So that "?", "#" and "%" cannot open some other file. SQLite takes a Windows share's host only in the path."""
+    """A path as a URI, escaped so that "?", "#" and "%" cannot open some other file.
+
+    SQLite takes a Windows share's host only in the path.
+    """
     return re.sub("^file://(?!/)", "file:////", path.as_uri())
 
 
@@ -44,7 +47,7 @@ def open_engine(
 
 
 def open_own_engine(path: Path, *, synchronous: str, pragmas: Sequence[str] = ()) -> Engine:
-    """For one of Memdesk's own databases, which several processes share and only the owner reads."""
+    """An engine for one of Memdesk's own databases, which several processes share and only the owner reads."""
     if not path.exists():
         path.touch(mode=0o600)
     return open_engine(
@@ -77,7 +80,7 @@ def error_name(error: Exception) -> str:
 
 
 def error_cause(error: Exception) -> str:
-    """What went wrong, reading on from the database's name."""
+    """What went wrong, as the rest of a sentence that starts with the database's name."""
     detail = str(getattr(error, "orig", error))
     if "no such column: _rowid_" in detail:
         return "keeps its memory in a WITHOUT ROWID table, which is unsupported"

@@ -27,7 +27,10 @@ class UnfitPatchError(Exception):
 
 
 class Tables(Backing):
-    """Reads hold no transaction, which could make an agent's write fail. Writes log each row that they touch."""
+    """The tables of an open database.
+
+    Reads hold no transaction, which could make an agent's write fail. Writes log each row that they touch.
+    """
 
     # Of the times that are stored without one.
     zone: tzinfo = UTC
@@ -57,7 +60,7 @@ class Tables(Backing):
 
     @abstractmethod
     def rows(self, table: str, span: range = ALL_ROWS, /, **where: Any) -> Iterator[Row]:
-        """In stored order, fetched in short batches."""
+        """A table's rows in stored order, fetched in short batches."""
 
     @abstractmethod
     def row(self, table: str, rowid: RowId) -> Row | None: ...
@@ -74,7 +77,7 @@ class Tables(Backing):
 
     @abstractmethod
     def spelling(self, table: str, span: range) -> bytes:
-        """Differs whenever these rows do, and costs far less than fetching them."""
+        """A fingerprint of these rows. It changes whenever they do, and costs far less than fetching them."""
 
     @abstractmethod
     def insert(self, table: str, values: Row) -> Row: ...

@@ -16,7 +16,7 @@ _STATX_SIZE, _BTIME_OFFSET = 256, 80
 
 
 def birth_time(path: str | Path) -> float | None:
-    """None if it is missing, or its file system does not say."""
+    """When a file was made. None if it is missing, or its file system does not say."""
     if statx := _statx():
         answer = ctypes.create_string_buffer(_STATX_SIZE)
         failed = statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, answer)
@@ -31,7 +31,10 @@ def birth_time(path: str | Path) -> float | None:
 
 
 def folder_identity(folder: str | Path) -> str:
-    """Empty if unknown. An inode alone would not do: a new folder often gets that of one which was just deleted."""
+    """What tells a folder from any other, or "" if that is unknown.
+
+    An inode alone would not do: a new folder often gets the inode of one that was just deleted.
+    """
     born = birth_time(folder)
     try:
         return f"{Path(folder).stat().st_ino}:{born:.6f}" if born else ""

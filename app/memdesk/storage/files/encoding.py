@@ -91,7 +91,7 @@ def decode(data: bytes) -> tuple[str, Encoding]:
 
 
 def text_in(data: bytes, encoding: Encoding) -> str:
-    """Raises ValueError, naming the cause."""
+    """The bytes as text. Raises ValueError, naming the cause."""
     try:
         text = encoding.decode(data)
     except UnicodeDecodeError as error:

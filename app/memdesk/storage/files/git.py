@@ -22,7 +22,7 @@ class GitTraces(NamedTuple):
 
 
 def git_traces(path: Path, *, read_content: bool) -> GitTraces:
-    """From the nearest repository. Raises StoreError if there is one and it cannot be read."""
+    """What the nearest git repository knows of a file. Raises StoreError if there is one and it cannot be read."""
     try:
         root = next(filter(_is_work_tree, path.parents), None)
         if root is None:

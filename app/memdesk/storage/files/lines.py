@@ -58,7 +58,7 @@ class Lines:
         self.rows, self._ends = [*rows, *self.rows[done:]], [*ends, *self._ends[done:]]
 
     def remove(self, start: int, end: int) -> None:
-        """If they were last and had no final line end, the row before them keeps its own."""
+        """Remove rows. If they were last and had no final line end, the row before them keeps its own."""
         self.replace(start, end, [""] if end == len(self.rows) else [])
 
     def rearrange(self, rows: Sequence[int | str]) -> None:
@@ -80,7 +80,7 @@ class Lines:
 
 
 def rewrite_lines(text: str, wanted: str) -> str:
-    """`wanted`, in the line ends of `text`."""
+    """The text `wanted`, with the line ends that `text` has."""
     lines = Lines(text)
     lines.replace(0, len(lines.rows), with_plain_breaks(wanted).split("\n"))
     return lines.text()

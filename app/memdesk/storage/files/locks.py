@@ -16,7 +16,7 @@ _PATIENCE = 30.0
 
 @contextmanager
 def lock_folders(folders: Iterable[Path]) -> Iterator[None]:
-    """In sorted order, so that two holders never wait for each other."""
+    """Lock folders for writing. They are locked in sorted order, so that two holders never wait for each other."""
     with ExitStack() as stack:
         for folder in sorted(set(folders)):
             stack.enter_context(_lock(folder))

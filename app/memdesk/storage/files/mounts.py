@@ -12,7 +12,11 @@ MOUNTS = Path("/proc/mounts")
 
 
 def remote_among(folders: set[str]) -> set[str]:
-    """Known on Linux, and for UNC paths on Windows. Elsewhere such a folder is polled all the same, unannounced."""
+    """The folders that are on a network mount.
+
+    That is known on Linux, and for UNC paths on Windows. Elsewhere such a folder is still polled, but the user is not
+    told.
+    """
     try:
         table = [line.split() for line in MOUNTS.read_text(errors="surrogateescape").splitlines()]
     except OSError:

@@ -17,7 +17,7 @@ _READ, _READ_AND_WRITE = 0o4, 0o6
 
 @dataclass(frozen=True)
 class Permissions:
-    """None stands for what is not known."""
+    """Who owns a file, and who may use it. None stands for what is not known."""
 
     mode: int | None = None
     owner: int | None = None
@@ -47,7 +47,10 @@ class Permissions:
         return replace(self, mode=mode, owner=status.st_uid, group=status.st_gid)
 
     def give_to(self, descriptor: int) -> None:
-        """As far as this user and the file system may. By descriptor, so that no link can lead it elsewhere."""
+        """Give a file these permissions, as far as this user and the file system can.
+
+        It takes a descriptor, so that no link can lead it to another file.
+        """
         if sys.platform != "win32":
             if self.owner is not None and self.group is not None:
                 for owner in (-1, self.owner):  # only root may give a file away, but the group may still be set
@@ -84,7 +87,7 @@ class Permissions:
 
 
 def make_folders(folder: Path) -> None:
-    """With any that are missing above it. One that is made in another user's folder is given to that user."""
+    """Make a folder and any missing parents. A folder that is made in another user's folder is given to that user."""
     missing = [each for each in (folder, *folder.parents) if not each.is_dir()]
     for each in reversed(missing):
         try:
@@ -106,7 +109,7 @@ def is_own(folder: Path) -> bool:
 
 
 def _is_another_users(folder: os.stat_result) -> bool:
-    """A sticky folder, such as /tmp, is everyone's."""
+    """Whether a folder belongs to another user. A sticky folder, such as /tmp, is everyone's."""
     if sys.platform == "win32":
         return False
     return folder.st_uid != os.geteuid() and not folder.st_mode & stat.S_ISVTX

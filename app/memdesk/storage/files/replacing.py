@@ -41,7 +41,7 @@ class Replacement:
         self._warnings: list[str] = []
 
     def run(self, expected: bytes | None, data: bytes | None, permissions: Permissions) -> list[str]:
-        """None stands for no file, and `permissions` are for a new one. Returns warnings.
+        """Replace the file, and return warnings. None stands for no file, and `permissions` are for a new one.
 
         Raises StoreMovedError if the file is not as expected.
         """
@@ -64,7 +64,10 @@ class Replacement:
         return list(dict.fromkeys(self._warnings))
 
     def _write_beside(self, data: bytes, wanted: Permissions, *, may_refuse: bool) -> Path:
-        """Only root can give a file away. That is said, or refused if it could shut the agent out."""
+        """Write the temporary file.
+
+        Only root can give it the old owner. Otherwise warn, or refuse if that could shut the agent out.
+        """
         temporary = write_beside(self._path, data, wanted)
         given = Permissions.of(temporary)
         if may_refuse and (loser := wanted.shut_out_by(given)):
@@ -105,7 +108,10 @@ class Replacement:
             raise StoreMovedError from error
 
     def _swap(self, expected: bytes, data: bytes) -> None:
-        """Planning the edit anew at each write of a busy agent would never end, so such a write is merged here."""
+        """Put the new bytes in place, merging any write that came in between.
+
+        Planning the edit anew at each write of a busy agent would never end.
+        """
         for _ in range(_MERGES_BEFORE_SWAP):
             try:
                 permissions = Permissions.of(self._path)
@@ -167,7 +173,10 @@ class Replacement:
         displaced.unlink()
 
     def _carry_over(self, expected: bytes, late: bytes) -> None:
-        """Until it has stayed for a moment: an agent that read the file before this merge writes it back after."""
+        """Merge a late write into the file, until the result has stayed for a moment.
+
+        An agent that read the file before the merge can write the old content back after it.
+        """
         deadline = time.monotonic() + WRITE_PATIENCE
         appended = False
         while time.monotonic() < deadline:

@@ -67,7 +67,7 @@ def unreadable(path: Path, error: OSError) -> StoreError:
 
 
 def require_file(path: Path) -> os.stat_result:
-    """Opening a pipe would wait for ever."""
+    """Refuse anything but a regular file: opening a pipe would wait for ever."""
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise StoreError(str(path), "is a folder, not a file" if path.is_dir() else "is not an ordinary file")
@@ -81,7 +81,10 @@ def _read(path: Path) -> bytes:
 
 
 def reread(path: Path, first: bytes) -> bytes:
-    """Compared a block at a time, since making room for a second large copy takes longer than reading it."""
+    """Read a file again.
+
+    It is compared a block at a time, since making room for a second large copy takes longer than reading it.
+    """
     with path.open("rb") as file:
         done = 0
         while (block := file.read(_BLOCK)) and first.startswith(block, done):

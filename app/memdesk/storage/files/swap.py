@@ -14,7 +14,7 @@ from pathlib import Path
 
 from memdesk.storage.files.permissions import Permissions
 
-# pydantic-deep skips files with this prefix, and crashes on other stray names.
+# Do not change it: one framework skips files with this prefix, and crashes on any other stray file in its folder.
 TEMPORARY_PREFIX = ".memory-tmp-"
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
@@ -34,7 +34,7 @@ def _prefix_for(path: Path) -> str:
 
 
 def why_not_replaceable(path: Path) -> str | None:
-    """A new file in its place would leave the other names of a hard link with the old text.
+    """Why a file cannot be replaced by a new one, or None. The other names of a hard link would keep the old text.
 
     Writing in place would reach them, but a crash would leave half a file, and backups made of links would change.
     """
@@ -98,7 +98,10 @@ def sync_folder(folder: Path) -> None:
 
 
 def _exchange(first: Path, second: Path) -> bool:
-    """A plain rename would drop a file that an agent renamed into place just before."""
+    """Swap two files in one step, if the system can.
+
+    A plain rename would drop a file that an agent renamed into place just before.
+    """
     if sys.platform != "linux":
         return False
     rename = getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)

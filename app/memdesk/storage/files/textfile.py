@@ -29,7 +29,7 @@ _LONGEST_PAUSE = 30.0
 
 
 class TextFile(Backing):
-    """Set `text` to stage a change, and `exists` to stage making or removing the file."""
+    """An open text file. Set `text` to stage a change, and `exists` to stage making or removing the file."""
 
     _may_end_early = False
 
@@ -95,7 +95,7 @@ class TextFile(Backing):
 
     @property
     def data(self) -> bytes:
-        """As read."""
+        """The file's bytes, as they were read."""
         return self._loaded
 
     def line_bytes(self) -> list[bytes]:
@@ -122,7 +122,7 @@ class TextFile(Backing):
         return "starts with a byte order mark" if self.encoding.bom else None
 
     def staged(self) -> bytes | None:
-        """Raises InvalidEditError for a text that would not be read back as it is."""
+        """The bytes to be written. Raises InvalidEditError for a text that would not be read back as it is."""
         if not self.exists:
             return None
         if "text" not in self.__dict__:  # nothing has decoded it, so nothing has changed it as text
@@ -232,7 +232,7 @@ def _common_ends(old: bytes, new: bytes) -> tuple[int, int]:
 
 
 def _longest(limit: int, agree: Callable[[int, int], bool]) -> int:
-    """By halving, so that the comparing is done in C."""
+    """The greatest length up to which two texts agree. It is a binary search, so that the comparing is done in C."""
     low, high = 0, limit
     while low < high:
         middle = (low + high + 1) // 2

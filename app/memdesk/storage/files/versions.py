@@ -28,7 +28,10 @@ def file_version(path: str, *, coarse: bool = False) -> str:
 
 
 def database_version(path: str) -> str:
-    """Covers the log too. A commit shows some time after its last write to it, hence the coarse clock."""
+    """The version of a database and its log.
+
+    A commit shows some time after its last write to the log, hence the coarse clock.
+    """
     log = Path(os.path.realpath(path) + "-wal")
     try:
         has_log = log.stat().st_size > 0
@@ -43,7 +46,10 @@ def unchanged(version: str, known: str | None) -> bool:
 
 
 def why_read_only(path: Path) -> str | None:
-    """The mode bits count even for root, who could ignore them: someone locked that file on purpose."""
+    """Why a file may not be written, or None.
+
+    The mode bits count even for root: someone locked that file on purpose.
+    """
     path = path.resolve()
     for target, cause in ((path, "is read-only"), (path.parent, "is in a read-only folder")):
         try:

@@ -25,7 +25,10 @@ def is_packed(data: bytes) -> bool:
 
 
 def unpacked(location: str, data: bytes) -> bytes:
-    """A few kilobytes can unpack to gigabytes, so it stops as soon as a limit is passed. Raises StoreError."""
+    """Unpack a Zstandard file.
+
+    A few kilobytes can unpack to gigabytes, so it stops as soon as a limit is passed. Raises StoreError.
+    """
     plain, lines, line_start = io.BytesIO(), 0, 0
     try:
         with zstd.open(io.BytesIO(data)) as file:

@@ -15,7 +15,7 @@ from memdesk.storage.json import splice as json_splice
 
 
 class JsonFile:
-    """Change `value` by replacing its parts, never by altering one in place, then `flush`."""
+    """A JSON file. Change `value` by replacing its parts, never by altering one in place, then call `flush`."""
 
     def __init__(self, file: TextFile, top: type, *, escape: bool) -> None:
         self._file = file

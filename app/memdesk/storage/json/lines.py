@@ -26,7 +26,7 @@ class JsonLines:
 
     @property
     def rows(self) -> list[str]:
-        """After a final line end comes one empty row."""
+        """The lines without their ends. After a final line end comes one empty row."""
         return self._lines.rows
 
     @property
@@ -52,7 +52,7 @@ class JsonLines:
         objects[number : number + 1] = [None] * (len(self.rows) - len(objects) + 1)
 
     def insert(self, number: int | None, fields: Fields) -> int:
-        """At the end by default."""
+        """Insert a line, at the end by default."""
         if number in (None, len(self.rows)):
             self._end_last_line()
         number = len(self.rows) - 1 if number is None else number

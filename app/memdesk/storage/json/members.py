@@ -21,7 +21,10 @@ _OPENING = re.compile(rb'\s*\{(\r?\n[ \t]+)"')
 
 
 class Members:
-    """If each run parses, so does the whole, to the same members: a string cannot hold a line break."""
+    """The members of a large JSON object, found without parsing it.
+
+    If each run of members parses, so does the whole, to the same members: a string cannot hold a line break.
+    """
 
     def __init__(self, data: bytes) -> None:
         """Raises ValueError for any other layout."""

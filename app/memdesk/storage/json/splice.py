@@ -25,7 +25,7 @@ _decode_at = json.JSONDecoder().raw_decode
 
 
 def parse(text: str) -> Any:
-    """Raises ValueError with a cause that reads on from the file's name."""
+    """Parse JSON. Raises ValueError, whose text continues a sentence that starts with the file's name."""
     if not text or text.isspace():
         raise ValueError("is empty")
     try:

@@ -11,7 +11,10 @@ from memdesk.storage.json import splice as json_splice
 
 
 def changed_texts(value: Any, change: Callable[[str], str], numbers: Container[str] = ()) -> Any:
-    """Keys are changed too, and so are the whole numbers that are spelled as one of `numbers`."""
+    """Change every text in a JSON value.
+
+    Keys are changed too, and so are the whole numbers that are spelled as one of `numbers`.
+    """
     if isinstance(value, dict):
         result: dict[str, Any] = {}
         for key, item in value.items():

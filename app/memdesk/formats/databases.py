@@ -1,0 +1,55 @@
+"""The bases of the formats whose store is a SQLite database or a server."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import ClassVar
+
+from memdesk.formats.document import B, Document
+from memdesk.formats.format import Format, Match
+from memdesk.formats.media import DatabaseMedium, Medium, ServerMedium
+from memdesk.formats.probe import Probe
+from memdesk.storage.databases import remote_database
+from memdesk.storage.databases.database import Database, open_database
+from memdesk.storage.databases.servers import Address
+
+
+class DatabaseFormat(Format[Database]):
+    medium: Medium = DatabaseMedium()
+    # Whether its documents open without reading any row, and have `newest`.
+    grows_by_rows: ClassVar[bool] = False
+    # Columns that the agent writes when it merely reads a row.
+    renewed: ClassVar[tuple[str, ...]] = ()
+
+    def connect(self, location: str, *, write: bool) -> AbstractContextManager[Database]:
+        return open_database(location, write=write, renewed=self.renewed)
+
+    def peek(self, location: str) -> AbstractContextManager[Document[Database] | None]:
+        opens_at_once = self.grows_by_rows and not remote_database.needs_copy(Path(location))
+        return self.open(location) if opens_at_once else nullcontext()
+
+
+class ServerFormat(Format[B]):
+    """A store that is added by its URL, and polled."""
+
+    schemes: ClassVar[tuple[str, ...]]
+    aliases: ClassVar[dict[str, str]] = {}
+    default_port: ClassVar[int]
+    password_variable: ClassVar[str]
+    example: ClassVar[str]
+    medium: ServerMedium
+    # Whether a URL that names a user must come with a password.
+    users_have_passwords: ClassVar[bool] = True
+
+    @abstractmethod
+    def location_at(self, address: Address) -> str:
+        """The one spelling of the URL, without its password."""
+
+    @abstractmethod
+    def accepts(self, address: Address, password: str) -> bool | None:
+        """Whether the server takes this password; None if it cannot be asked now."""
+
+    def detect(self, probe: Probe) -> Match:
+        return Match.NO
