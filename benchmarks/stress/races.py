@@ -43,30 +43,31 @@ def _missing(acknowledged, found):
     return [f"{word} is there {found[word]} times" for word in acknowledged if found[word] != 1]
 
 
-def against_a_writer(writer, *, edits, rate, seed, edit=edit_with_memdesk):
+def against_a_writer(writer, *, edits, rate, seed, edit=edit_with_memdesk, most_writes=0):
     """Every acknowledged write of either side must be there once, unless Memdesk reported it as overwritten.
 
     An edit rewrites its file, so against an endless writer each takes longer than the last. Hence rounds, each on a
-    new store.
+    new store. On a slow machine, `most_writes` keeps a round from growing without end.
     """
     totals, problems = Counter(), []
     for done in range(0, edits, EDITS_A_ROUND):
-        counts, found = _round(writer, min(EDITS_A_ROUND, edits - done), rate, seed + done, edit)
+        counts, found = _round(writer, min(EDITS_A_ROUND, edits - done), rate, seed + done, edit, most_writes)
         totals.update(counts)
         problems += found
     return ", ".join(f"{count:,.0f} {name}" for name, count in totals.items()), problems
 
 
-def _round(writer, edits, rate, seed, edit):
+def _round(writer, edits, rate, seed, edit, most_writes):
     with sandbox() as box, Library() as library:
         place = str(box.stores)
         if writer == "deepcrew_redis":
             (server := RedisServer(box.root)).start()
             box.cleanup.callback(server.stop)
             place = server.url
-        agent = box.start(WRITERS, writer, place, TARGETS, rate, 0).started()
+        agent = box.start(WRITERS, writer, place, TARGETS, rate, most_writes, "w", "on cue").started()
         library.add(place)
         watch = box.watch()
+        agent.ask("")
         choose, wanted, done, conflicts, started = random.Random(seed), {}, 0, 0, time.monotonic()
         edited = {}
         while done < edits:

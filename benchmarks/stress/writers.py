@@ -1,8 +1,8 @@
 """The other processes of a trial: each real library as one long-lived object, and two plain writers."""
 
 import asyncio
-import itertools
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -129,18 +129,23 @@ LIBRARIES = [
 ]
 
 
-async def main(writer, place, targets, rate, most, prefix="w"):
-    """Write `targets` records for Memdesk to edit, then `rate` a second, until `most` or until told to stop."""
+async def main(writer, place, targets, rate, most, prefix="w", mode="alone"):
+    """Write `targets` records for Memdesk to edit, then `rate` a second, up to `most` unless that is 0.
+
+    Without `most` it stops when told to. In the mode "on cue" it always does, and starts at a line of input.
+    """
     real.use_one_thread()
-    stop, clock = asked_to_stop(), asyncio.get_running_loop().time
+    clock = asyncio.get_running_loop().time
     async for write in globals()[writer](place):
         for number in range(int(targets)):
             await write(f"t{number}", f"target{number}x first")
         say("ready")
-        started = clock()
-        for number in (
-            range(int(most)) if int(most) else itertools.takewhile(lambda _: not stop.is_set(), itertools.count())
-        ):
+        if mode == "on cue":
+            os.read(0, 1)
+        stop, started = asked_to_stop(), clock()
+        for number in range(int(most) or sys.maxsize):
+            if stop.is_set() and (mode == "on cue" or not int(most)):
+                break
             await asyncio.sleep(max(0, started + number / float(rate) - clock()))
             await write(f"{prefix}{number}", f"{prefix}{number}z")
             say(f"{prefix}{number}z")
