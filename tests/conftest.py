@@ -155,7 +155,8 @@ def model_folder():
     with FileLock(folder.with_suffix(".lock")), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            (folder / "onnx/model_quantized.onnx").exists() or download(folder)
+            if not (folder / "onnx/model_quantized.onnx").exists():
+                download(folder)
         except MemdeskError as error:
             pytest.skip(str(error))
     return folder

@@ -23,7 +23,7 @@ from memdesk.model.snapshots import Snapshot
 from memdesk.model.stores import Source, Store
 from memdesk.model.summaries import Proposal, Summary
 from memdesk.model.watches import Watch
-from memdesk.workspace.locations import Place
+from memdesk.workspace.locations import PathOrUrl
 from memdesk.workspace.plans import Plan
 from memdesk.workspace.workspace import Workspace
 
@@ -57,13 +57,13 @@ class Library:
 
     # Sources
 
-    def add(self, source: Place, format: str | None = None) -> list[Store]:
+    def add(self, source: PathOrUrl, format: str | None = None) -> list[Store]:
         """Add a folder, a file or a server's URL, index it, and return its stores."""
         added = self._features.sources.add(source, format)
         self._notices = [added.warning] if added.warning else []
         return [store for store in self.stores() if added.location in store.sources]
 
-    def remove(self, source: Place) -> str:
+    def remove(self, source: PathOrUrl) -> str:
         """Remove a source, and return its location. Its files, and its history, stay."""
         return self._as_indexed(lambda api: api.sources.remove(source))
 
@@ -106,7 +106,7 @@ class Library:
         return self._as_indexed(lambda api: api.search.similar(identifier))
 
     def enable_meaning(
-        self, model: Place | None = None, *, download: bool = False, messages: bool | None = None
+        self, model: PathOrUrl | None = None, *, download: bool = False, messages: bool | None = None
     ) -> None:
         """Turn on search by meaning, with a model's folder or by downloading one, and embed all that is due."""
         self._features.meaning.turn_on(model, download=download, messages=messages)
@@ -117,7 +117,7 @@ class Library:
 
     def preview(
         self,
-        store: Place,
+        store: PathOrUrl,
         prompt: str | Sequence[str] = (),
         *,
         collection: str | None = None,
@@ -143,7 +143,7 @@ class Library:
 
     def new(
         self,
-        store: Place,
+        store: PathOrUrl,
         text: str,
         *,
         key: str | None = None,
@@ -165,15 +165,15 @@ class Library:
         expected = list(map(self._as_last_seen, records))
         return self._as_indexed(lambda api: api.editing.delete(expected))
 
-    def clear(self, store: Place, collection: str | None = None, *, user: str | None = None) -> Change | None:
+    def clear(self, store: PathOrUrl, collection: str | None = None, *, user: str | None = None) -> Change | None:
         """Delete every record of a collection, or of a user, as one change. A file stays, with its headings."""
         return self._fresh(lambda api: api.editing.clear(store, collection, user))
 
-    def rename_file(self, store: Place, name: str, collection: str | None = None) -> Change | None:
+    def rename_file(self, store: PathOrUrl, name: str, collection: str | None = None) -> Change | None:
         """Rename a topic note. In a database, `collection` says which."""
         return self._fresh(lambda api: api.editing.rename_file(store, collection, name))
 
-    def delete_file(self, store: Place, collection: str | None = None) -> Change | None:
+    def delete_file(self, store: PathOrUrl, collection: str | None = None) -> Change | None:
         """Delete a topic note. In a database, `collection` says which."""
         return self._fresh(lambda api: api.editing.delete_file(store, collection))
 
@@ -185,18 +185,18 @@ class Library:
         comment: str | None = None,
     ) -> Change | None:
         """Add and remove tags, and set the comment; an empty one removes it. None if all already was so."""
-        ids = [self._as_last_seen(record).id for record in records]
+        ids = self._ids_now(records)
         return self._features.tags.tag(ids, add=_one_or_more(add), remove=_one_or_more(remove), comment=comment)
 
     def pin(self, *records: Record | str, pinned: bool = True) -> None:
         """A pinned discovery never expires. A pinned message's session is kept when its agent deletes the file."""
-        self._features.tags.pin_outside_history([self._as_last_seen(record).id for record in records], pinned)
+        self._features.tags.pin_outside_history(self._ids_now(records), pinned)
 
     # Plans
 
-    def trace(self, subject: str, value: str, *, to: str | None = None) -> Plan:
+    def trace(self, subject: str, value: str | float, *, to: str | float | None = None) -> Plan:
         """Every place that holds the subject's value. With `to`, the plan puts that value in its place."""
-        return self._plan(lambda api: api.correcting.trace(subject, value, to or ""))
+        return self._plan(lambda api: api.correcting.trace(subject, str(value), "" if to is None else str(to)))
 
     def replace(self, old: str, new: str, *, regex: bool = False, match_case: bool = False, query: str = "") -> Plan:
         """Plan replacing a text in all records, or in those that the query finds."""
@@ -225,10 +225,11 @@ class Library:
             return plan
         return self._workspace.tagged.plan(self._features.review.merge(plan, found, kept, merge))
 
-    def dismiss(self, *ids: str) -> Change | None:
-        """Leave things as they are now. Each id is a finding's key, or the id of an overwritten edit."""
-        edits = {watch.id for watch in self._features.overwritten_edits.known()}.intersection(ids)
-        keys = [key for key in ids if key not in edits]
+    def dismiss(self, *ids: Finding | str) -> Change | None:
+        """Leave things as they are now. Each is a finding, its key, or the id of an overwritten edit."""
+        named = [each.key if isinstance(each, Finding) else each for each in ids]
+        edits = {watch.id for watch in self._features.overwritten_edits.known()}.intersection(named)
+        keys = [key for key in named if key not in edits]
         if keys:
             self._fresh(lambda api: api.review.require_keys(keys))
         self._features.overwritten_edits.dismiss(list(edits))
@@ -276,7 +277,7 @@ class Library:
 
     # Insights and sessions
 
-    def insights(self, folder: Place, user: str = "default") -> Insights:
+    def insights(self, folder: PathOrUrl, user: str = "default") -> Insights:
         """Compute insights from the memory under a folder, which becomes a source if it is in none."""
         location = folder_as_source(self._workspace, folder)
         return self._fresh(lambda api: api.insights.compute(location, user))
@@ -286,7 +287,7 @@ class Library:
 
     def summary(
         self,
-        store: Place,
+        store: PathOrUrl,
         collection: str | None = None,
         *,
         pin_count: int = PIN_COUNT,
@@ -303,7 +304,7 @@ class Library:
     def write_summary(self, summary: Summary) -> Change | None:
         return self._features.sessions.write_summary(summary)
 
-    def proposals(self, store: Place, collection: str | None = None, *, offline: bool = False) -> list[Proposal]:
+    def proposals(self, store: PathOrUrl, collection: str | None = None, *, offline: bool = False) -> list[Proposal]:
         """Facts of a session that no note, fact or entry holds yet."""
         return self._fresh(lambda api: api.sessions.proposals(store, collection, offline=offline))
 
@@ -317,20 +318,20 @@ class Library:
         """Newest first."""
         return self._features.snapshots.all()
 
-    def restore_snapshot(self, name: str, *, whole: bool = False) -> Plan:
+    def restore_snapshot(self, name: Snapshot | str, *, whole: bool = False) -> Plan:
         """Plan bringing the stores back to a snapshot. With `whole`, a file comes back byte for byte."""
-        return self._plan(lambda api: api.snapshots.compare(name, whole=whole))
+        return self._plan(lambda api: api.snapshots.compare(_id_of(name), whole=whole))
 
-    def save_snapshot(self, name: str, target: Place) -> str:
+    def save_snapshot(self, name: Snapshot | str, target: PathOrUrl) -> str:
         """Copy a snapshot out as a bundle, and return that file's path."""
-        return self._as_indexed(lambda api: api.snapshots.save_as(name, target))
+        return self._as_indexed(lambda api: api.snapshots.save_as(_id_of(name), target))
 
-    def delete_snapshot(self, name: str) -> Snapshot:
-        return self._features.snapshots.delete(name)
+    def delete_snapshot(self, name: Snapshot | str) -> Snapshot:
+        return self._features.snapshots.delete(_id_of(name))
 
     def export(
         self,
-        target: Place,
+        target: PathOrUrl,
         query: str = "",
         *,
         form: str | None = None,
@@ -341,7 +342,7 @@ class Library:
         hidden = [*self._features.settings.current().redacted_words, *words] if redact or words else None
         return self._fresh(lambda api: api.archive.export(target, query=query, form=form, redacted_words=hidden))
 
-    def restore(self, bundle: Place, folder: Place) -> list[str]:
+    def restore(self, bundle: PathOrUrl, folder: PathOrUrl) -> list[str]:
         """Unpack a bundle into a folder, overwriting nothing, and return the files' paths."""
         return self._features.archive.restore(bundle, folder)
 
@@ -402,12 +403,17 @@ class Library:
         found = self._as_indexed(lambda api: api.search.by_id(record))
         return found or self._fresh(lambda api: api.search.show(record, to_change=True))
 
+    def _ids_now(self, records: Iterable[Record | str]) -> list[str]:
+        """A record that has been rewritten since it was read lives on under another id."""
+        ids = [self._as_last_seen(record).id for record in records]
+        return self._as_indexed(lambda api: api.tags.ids_now(ids))
+
     def _embed_for_a_while(self) -> None:
         self._notices = self._fresh(lambda api: api.meaning.embed(_EMBEDDING_SECONDS))
 
 
-def _id_of(record: Record | str) -> str:
-    return record if isinstance(record, str) else record.id
+def _id_of(named: Record | Snapshot | str) -> str:
+    return named if isinstance(named, str) else named.id
 
 
 def _one_or_more(tags: str | Iterable[str]) -> list[str]:

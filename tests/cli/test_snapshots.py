@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.frameworks import agents_session
+
 
 @pytest.fixture
 def path(memdesk, notes):
@@ -53,3 +55,12 @@ def test_a_deleted_snapshot_is_no_longer_listed(memdesk, path):
 def test_a_wrong_request_is_named_and_leaves_the_snapshots(memdesk, path, arguments, status, cause):
     result = memdesk("snapshot", *arguments)
     assert (result.status, cause in result.err, len(memdesk("snapshots", "--json").objects)) == (status, True, 1)
+
+
+def test_a_store_that_cannot_be_restored_gives_status_1_and_advice(memdesk, home):
+    agents_session(home / "s.db", "s", [{"role": "user", "content": "hello"}])
+    memdesk("add", str(home / "s.db"))
+    memdesk("snapshot", "before")
+    (home / "s.db").unlink()
+    status, _, said = memdesk("snapshot", "before", "--restore", "--apply")
+    assert (status, "save the snapshot as a bundle" in said) == (1, True)

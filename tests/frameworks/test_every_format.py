@@ -141,7 +141,10 @@ def test_undo_keeps_what_someone_else_wrote_since(library, store, tmp_path, acti
         for r in sorted(records_in(library, store), key=lambda r: r.position)
         if r.collection == record.collection
     ]
-    library.edit(record, **store.case.edit) if action == "edit" else library.delete(record)
+    if action == "edit":
+        library.edit(record, **store.case.edit)
+    else:
+        library.delete(record)
     with Library(tmp_path / "someone else") as other:
         other.add(store.source)
         new = {**store.case.new, "text": store.case.new["text"].replace("3", "4")}

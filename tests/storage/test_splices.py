@@ -111,7 +111,10 @@ def test_a_large_object_is_spliced_as_a_small_one_is(tmp_path, data, newline):
         content = opened(file := TextFile(str(path), by_value(escape=False), write=True))
         for key, value in zip(keys, values, strict=True):
             assert content.member(key) == old.get(key)
-            content.value.update({key: value}) if value else content.value.pop(key, None)
+            if value:
+                content.value[key] = value
+            else:
+                content.value.pop(key, None)
         content.flush()
         staged.append(file.staged())
     assert staged[0] == staged[1]

@@ -261,7 +261,7 @@ def test_a_file_from_the_future_is_a_reason_to_ask(library, crystalyse, asked):
 def test_a_note_put_back_at_once_is_not_taken_for_a_race(
     library, crystalyse, asked, monkeypatch, script, reason, moment
 ):
-    monkeypatch.setattr(guarding, "STRADDLE_WINDOW", 3600)
+    monkeypatch.setattr(guarding, "RACE_SECONDS", 3600)
     shell(crystalyse, "cp memory_researcher1.md backup")
     sync_folder = replacing.sync_folder
 

@@ -30,7 +30,7 @@ from tests.support.helpers import PROGRAM, change_json, files_in, one, texts, wa
 def sync(library, workspace, monkeypatch):
     """One round of what the window does, with an agent that counts as quiet at once."""
     monkeypatch.setattr(guarding, "QUIET", 0)
-    monkeypatch.setattr(guarding, "STRADDLE_WINDOW", 0)
+    monkeypatch.setattr(guarding, "RACE_SECONDS", 0)
 
     def round_(other=library, its_workspace=workspace):
         other.stores()
@@ -220,7 +220,7 @@ def test_a_large_store_that_is_read_in_pieces_gets_its_edit_back(library, sync, 
 
 
 def test_a_note_that_an_agent_writes_back_just_after_the_edit_is_applied_again(library, crystalyse, sync, monkeypatch):
-    monkeypatch.setattr(guarding, "STRADDLE_WINDOW", 3600)
+    monkeypatch.setattr(guarding, "RACE_SECONDS", 3600)
     stale = (path := crystalyse / "memory_researcher1.md").read_text()
     library.edit(one(library, "heusler"), text="Skutterudites")
     path.write_text(stale + "\n- theirs (2026-01-01)")
@@ -235,17 +235,17 @@ def test_a_note_that_comes_back_later_is_asked_about(library, crystalyse, sync):
     assert (sync(), path.read_bytes()) == (["asking"], old)
 
 
-def test_an_edit_that_an_agents_read_and_write_straddled_is_redone_at_once(library, crystalyse, monkeypatch):
+def test_an_edit_between_an_agents_read_and_its_write_is_applied_again_at_once(library, crystalyse, monkeypatch):
     path, swap_in = crystalyse / "memory_researcher1.md", replacing.swap_in
 
-    def straddled(*paths):
+    def between_read_and_write(*paths):
         monkeypatch.setattr(replacing, "swap_in", swap_in)
         stale = path.read_text()
         displaced = swap_in(*paths)
         path.write_text(stale + "\n- theirs")
         return displaced
 
-    monkeypatch.setattr(replacing, "swap_in", straddled)
+    monkeypatch.setattr(replacing, "swap_in", between_read_and_write)
     library.edit(one(library, "heusler"), text="Skutterudites")
     assert texts(library, "heusler OR skutterudites OR theirs") == ["Skutterudites", "theirs"]
 

@@ -15,13 +15,13 @@ from memdesk.model.errors import StoreMissingError
 from memdesk.model.values import Fields, pretty
 from memdesk.storage.files.permissions import make_folders
 
-Place = str | os.PathLike[str]
+PathOrUrl = str | os.PathLike[str]
 
 
 class DiscoveryCache:
     """The same file and the same results, but every call sees the file as it is, and a save changes only its entry."""
 
-    def __init__(self, cache_dir: Place | None = None) -> None:
+    def __init__(self, cache_dir: PathOrUrl | None = None) -> None:
         self.cache_dir = Path(cache_dir or "~/.crystalyse").expanduser().absolute()
         make_folders(self.cache_dir)
         self.cache_file = self.cache_dir / "discoveries.json"
@@ -70,10 +70,10 @@ class DiscoveryCache:
     def clear_cache(self) -> None:
         self._file.change(dict.clear)
 
-    def export_cache(self, export_path: Place) -> None:
+    def export_cache(self, export_path: PathOrUrl) -> None:
         Path(export_path).write_text(pretty(self._file.read()), encoding="utf-8")
 
-    def import_cache(self, import_path: Place, merge: bool = True) -> None:
+    def import_cache(self, import_path: PathOrUrl, merge: bool = True) -> None:
         if not Path(import_path).exists():
             raise StoreMissingError(os.fspath(import_path), "does not exist")
         imported = SharedJson(Path(import_path), escape=False).read()

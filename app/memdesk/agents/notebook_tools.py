@@ -18,7 +18,7 @@ from memdesk.model.records import Kind, clip
 from memdesk.model.values import printable
 from memdesk.storage.files.lines import with_plain_breaks
 from memdesk.storage.files.permissions import make_folders
-from memdesk.workspace.locations import Place, location_of
+from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.workspace import FromContent
 
 _FORMAT = "pydantic-deep-notebook"
@@ -30,7 +30,9 @@ class NotebookTools(Toolset):
 
     names = ("write_memory", "read_memory", "search_memory", "delete_memory")
 
-    def __init__(self, folder: Place, agent: str = "main", namespace: str = "", *, home: Place | None = None) -> None:
+    def __init__(
+        self, folder: PathOrUrl, agent: str = "main", namespace: str = "", *, home: PathOrUrl | None = None
+    ) -> None:
         self._notebook = notebook_folder(Path(location_of(folder)), namespace, agent)
         super().__init__(folder, home)
 

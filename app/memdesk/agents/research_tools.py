@@ -27,7 +27,7 @@ from memdesk.model.insights import without_links
 from memdesk.model.records import Kind, Record, clip, digest
 from memdesk.model.values import parse_object, shown
 from memdesk.workspace import live_sessions
-from memdesk.workspace.locations import Place
+from memdesk.workspace.locations import PathOrUrl
 from memdesk.workspace.workspace import FromContent
 
 _NOTES, _CACHE = "crystalyse-notes", "crystalyse-discoveries"
@@ -49,7 +49,9 @@ class ResearchTools(Toolset):
         "update_user_preferences",
     )
 
-    def __init__(self, folder: Place = "~/.crystalyse", user: str = "default", *, home: Place | None = None) -> None:
+    def __init__(
+        self, folder: PathOrUrl = "~/.crystalyse", user: str = "default", *, home: PathOrUrl | None = None
+    ) -> None:
         self._user = check_user(user)
         super().__init__(folder, home)
         self._notes = notes_path(self._folder, user)

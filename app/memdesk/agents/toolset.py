@@ -18,7 +18,7 @@ from memdesk.model.stores import is_url
 from memdesk.model.values import printable
 from memdesk.storage.files.permissions import make_folders
 from memdesk.text.sentences import terms
-from memdesk.workspace.locations import Place, location_of
+from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.workspace import Workspace
 
 _LONGEST_NOTED = 4000
@@ -27,7 +27,7 @@ _LONGEST_NOTED = 4000
 class Toolset:
     names: ClassVar[tuple[str, ...]]
 
-    def __init__(self, folder: Place, home: Place | None) -> None:
+    def __init__(self, folder: PathOrUrl, home: PathOrUrl | None) -> None:
         self._folder = location_of(folder)
         if is_url(self._folder) or Path(self._folder).is_file():
             raise MemdeskError(f"{self._folder} is not a folder")

@@ -18,7 +18,7 @@ def trace(subject: str, value: str, to: str | None, choice: PlanChoice) -> None:
 
     It is found in any spelling or unit, as in: memdesk trace LiCoO2 "-2.45 eV" --to "-2.14 eV"
     """
-    if choice.apply and not to:
+    if choice.apply and not (to or "").strip():
         raise click.UsageError("give the right value with --to")
     with opened_library(warn=True) as library:
         choice.print_or_apply(library, library.trace(subject, value, to=to))

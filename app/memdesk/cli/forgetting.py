@@ -30,7 +30,8 @@ def forget(text: str, apply: bool, as_json: bool) -> None:
             if as_json:
                 output.say_json({"forgotten": False, "left": error.places})
             raise
-    output.show({"forgotten": True, "left": []}, "Forgotten", as_json)
+    said = "Forgotten" if plan.lines else "That text was found nowhere. Check its spelling"
+    output.show({"forgotten": True, "left": []}, said, as_json)
 
 
 COMMANDS = (forget,)

@@ -11,6 +11,7 @@ import click
 
 from memdesk.cli import output
 from memdesk.cli.common import json_option, print_change
+from memdesk.model.errors import MemdeskError
 
 if TYPE_CHECKING:
     from memdesk.library import Library
@@ -47,6 +48,8 @@ class PlanChoice:
         unticked = sum(line.edit is not None and not line.ticked for line in plan.lines)
         if unticked and not self.only:
             output.complain(f"not ticked, and left as they were: {unticked:,}; --all changes those too")
+        if impossible := [f"{line.record.store}: {line.remark}" for line in plan.lines if line.is_impossible]:
+            raise MemdeskError(". ".join(impossible))
 
 
 def plan_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -17,7 +17,7 @@ from memdesk.index.vectors import embedded_text
 from memdesk.model.errors import MemdeskError
 from memdesk.model.progress import Progress
 from memdesk.model.searches import Meaning
-from memdesk.workspace.locations import Place, location_of
+from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.workspace import Workspace
 
 # Below these cosines, MiniLM's neighbours are unrelated.
@@ -27,7 +27,7 @@ _FUSION = 60
 
 
 class MeaningFeature(Feature):
-    def turn_on(self, folder: Place | None = None, *, download: bool = False, messages: bool | None = None) -> None:
+    def turn_on(self, folder: PathOrUrl | None = None, *, download: bool = False, messages: bool | None = None) -> None:
         """Use the model in a folder, or download the standard one. With neither, keep the one that is set."""
         workspace, old = self._workspace, self._workspace.settings.meaning()
         if not (folder or download or old.model):

@@ -13,14 +13,14 @@ from memdesk.formats.recall import preview_of, previews_as_a_whole, unseen_lines
 from memdesk.frameworks.all import registry
 from memdesk.model.errors import InvalidEditError, MemdeskError, NotFoundError
 from memdesk.model.previews import Preview, Question, Unseen
-from memdesk.workspace.locations import Place, location_of
+from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.workspace import Workspace
 
 
 class RecallFeature(Feature):
     def preview(
         self,
-        store: Place,
+        store: PathOrUrl,
         messages: Sequence[str] = (),
         *,
         collection: str | None = None,

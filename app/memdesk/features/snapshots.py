@@ -27,7 +27,7 @@ from memdesk.model.times import parse_time
 from memdesk.model.values import shown
 from memdesk.storage.bundles import manifest_of, unpack, written_whole
 from memdesk.storage.files.settled import read_settled
-from memdesk.workspace.locations import Place
+from memdesk.workspace.locations import PathOrUrl
 from memdesk.workspace.planning import new_plan
 from memdesk.workspace.plans import Plan, PlanLine
 from memdesk.workspace.workspace import Workspace
@@ -75,7 +75,7 @@ class SnapshotsFeature(Feature):
         title = f"Restore from the snapshot “{snapshot.name}”"
         return new_plan(title, lines, summary=title)
 
-    def save_as(self, name: str, target: Place) -> str:
+    def save_as(self, name: str, target: PathOrUrl) -> str:
         """Copy it out as a bundle, and return that file's path."""
         source, path = self._path(self._named(name)), export_path(self._workspace, target)
         with written_whole(path) as temporary:
@@ -127,7 +127,7 @@ def _differences(store: str, store_format: Format[Any], copy: Path, whole: bool)
 
 def _unusable(store: str, format_name: str, error: StoreError) -> PlanLine:
     advice = f"It {error.cause}. To get it back, save the snapshot as a bundle and restore that into a folder"
-    return PlanLine(bytes_step(Repair(store, format_name, None, b""), b""), advice)
+    return PlanLine(bytes_step(Repair(store, format_name, None, b""), b""), advice, is_impossible=True)
 
 
 def _as_a_whole(store: str, format_name: str, copy: Path) -> list[PlanLine]:

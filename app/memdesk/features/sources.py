@@ -15,12 +15,12 @@ from memdesk.model.errors import MemdeskError, NotFoundError, StoreError
 from memdesk.model.stores import AddedSource, Source, Store, is_url
 from memdesk.storage.databases import passwords
 from memdesk.storage.files.settled import require_file, unreadable
-from memdesk.workspace.locations import Place, location_of, server_at
+from memdesk.workspace.locations import PathOrUrl, location_of, server_at
 from memdesk.workspace.workspace import Workspace
 
 
 class SourcesFeature(Feature):
-    def add(self, place: Place, format_name: str | None = None, password: str | None = None) -> AddedSource:
+    def add(self, place: PathOrUrl, format_name: str | None = None, password: str | None = None) -> AddedSource:
         """Returns at once. The watcher or the next refresh finds its stores."""
         if is_url(os.fspath(place)):
             added = _add_server(self._workspace, os.fspath(place), password)
@@ -29,7 +29,7 @@ class SourcesFeature(Feature):
         self._workspace.wake_watcher(resume=True)
         return added
 
-    def remove(self, place: Place) -> str:
+    def remove(self, place: PathOrUrl) -> str:
         """Remove a source, or a store that has vanished from one, and return its location. No file is touched."""
         workspace, location = self._workspace, location_of(place)
         if not workspace.sources.remove(location):

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from memdesk.features.feature import Feature
-from memdesk.history.annotation_steps import AnnotationKind, AnnotationStep
+from memdesk.index.lookup import records_by_id
 from memdesk.model.changes import Change
-from memdesk.model.records import PINNED, clip
-from memdesk.model.review import Annotation
+from memdesk.model.errors import ConflictError
+from memdesk.model.records import PINNED
+from memdesk.model.review import Annotation, AnnotationKind, AnnotationStep, tags_in
 from memdesk.model.values import printable
-
-_LONGEST_TAG = 60
 
 
 class TagsFeature(Feature):
@@ -22,6 +21,17 @@ class TagsFeature(Feature):
         steps = self._steps(ids, add, remove, comment)
         return self._workspace.commit([], summary=_summary(steps), annotations=steps) if steps else None
 
+    def ids_now(self, ids: Sequence[str]) -> list[str]:
+        """The id of each record's latest version. Raises ConflictError for one that has been deleted."""
+        workspace, found = self._workspace, []
+        present = records_by_id(workspace.index, ids)
+        for identifier in ids:
+            step = None if identifier in present else workspace.revisions.last_step_from(identifier)
+            if step and not step.after:
+                raise ConflictError(f"record {identifier} has been deleted; nothing was written")
+            found.append(step.after.id if step and step.after else identifier)
+        return found
+
     def pin_outside_history(self, ids: Sequence[str], pinned: bool) -> None:
         """A program that pins and then calls undo expects its last edit to be taken back, not the pin."""
         self._workspace.tags.set(ids, PINNED, pinned)
@@ -31,8 +41,8 @@ class TagsFeature(Feature):
         self, ids: Sequence[str], add: Iterable[str], remove: Iterable[str], comment: str | None
     ) -> list[AnnotationStep]:
         """Only what differs from how it is now, so that an undo leaves a tag that was there before."""
-        removed = _tag_names(remove)
-        added = [tag for tag in _tag_names(add) if tag not in removed]
+        removed = tags_in(*remove)
+        added = [tag for tag in tags_in(*add) if tag not in removed]
         comment = None if comment is None else printable(comment.strip())
         known, steps = self._workspace.tags.annotations(ids), []
         for identifier in dict.fromkeys(ids):
@@ -42,10 +52,6 @@ class TagsFeature(Feature):
             if comment is not None and comment != old.comment:
                 steps.append(AnnotationStep(AnnotationKind.COMMENT, identifier, old.comment, comment))
         return steps
-
-
-def _tag_names(typed: Iterable[str]) -> list[str]:
-    return sorted({clip(printable(tag), _LONGEST_TAG).lower() for tag in typed} - {""})
 
 
 def _summary(steps: Sequence[AnnotationStep]) -> str:
@@ -60,5 +66,7 @@ def _summary(steps: Sequence[AnnotationStep]) -> str:
         return f"Tag and comment on {records}"
     if added | removed == {PINNED}:
         return f"Pin {records}" if added else f"Unpin {records}"
-    named = ", ".join(f"“{tag}”" for tag in sorted(added or removed))
-    return f"Tag {records}: {named}" if added else f"Untag {records}: {named}"
+    new, old = (", ".join(f"“{tag}”" for tag in sorted(each)) for each in (added, removed))
+    if added and removed:
+        return f"Tag {records}: {new} in place of {old}"
+    return f"Tag {records}: {new}" if added else f"Untag {records}: {old}"

@@ -16,7 +16,7 @@ class NoteFiles(Protocol):
     """For a `Format` whose collections are whole texts, each with a file name."""
 
     @abstractmethod
-    def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
+    def new_files(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
         """The folders in which the user may make a file. `stores` are the known stores of this format."""
 
     @abstractmethod

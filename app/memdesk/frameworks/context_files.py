@@ -101,7 +101,7 @@ class ContextFiles(Markdown):
     def name_fault(self, path: PurePath) -> str | None:
         return None if _is_context(path) else f"a context file is one of {', '.join(NAMES)}"
 
-    def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
+    def new_files(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
         offers = []
         for folder in filter(os.path.isdir, sources):
             missing = tuple(n for n in NAMES if _is_context(Path(folder, n)) and not os.path.lexists(Path(folder, n)))

@@ -5,7 +5,6 @@ A change's steps are saved when it begins, and applied in the transaction that f
 
 from __future__ import annotations
 
-import enum
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,25 +15,10 @@ from sqlalchemy.dialects.sqlite import insert
 
 from memdesk.history.statements import execute_many, in_json_list, json_each, unindexed, upsert
 from memdesk.history.tables import ANNOTATION_STEPS, COMMENTS, DISMISSALS, REVISIONS, TAGS
+from memdesk.model.review import DISMISSED, AnnotationKind, AnnotationStep
 
-DISMISSED = "dismissed"
 _CHANGED_SINCE = "A comment has been changed since, and was left as it is now"
 _STEPS_OF_CHANGE = select(ANNOTATION_STEPS).where(ANNOTATION_STEPS.c.change == bindparam("change"))
-
-
-class AnnotationKind(enum.StrEnum):
-    TAG = "tag"
-    COMMENT = "comment"
-    DISMISSAL = "dismissal"
-
-
-class AnnotationStep(NamedTuple):
-    """`before` and `after` are the tag, the comment or DISMISSED. An empty one means that there is none."""
-
-    kind: AnnotationKind
-    subject: str  # the id of a record or a collection, or the key of a finding
-    before: str
-    after: str
 
 
 class _Key(NamedTuple):

@@ -26,7 +26,6 @@ from sqlalchemy import (
 from sqlalchemy.exc import NoResultFound
 
 from memdesk.history import notices
-from memdesk.history.annotation_steps import AnnotationKind
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, record_of, unpack
 from memdesk.history.references import INCOMPLETE, broken_references
@@ -38,6 +37,7 @@ from memdesk.history.statements import ROWID
 from memdesk.history.tables import CHANGES, METADATA, REVISIONS
 from memdesk.model.changes import Origin
 from memdesk.model.errors import MemdeskError
+from memdesk.model.review import AnnotationKind
 from memdesk.model.watches import Status
 from memdesk.storage.backing import Cell
 from memdesk.storage.databases.sqlite import driver

@@ -24,7 +24,6 @@ from sqlalchemy import (
 )
 
 from memdesk.history import annotation_steps, watches
-from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, unpack
 from memdesk.history.references import LACKS_A_PART, UNDOES_NOTHING
@@ -33,6 +32,7 @@ from memdesk.history.statements import ROWID, in_json_list
 from memdesk.history.tables import CHANGES, PARTS, REVISIONS
 from memdesk.model.changes import Change, Origin, Step
 from memdesk.model.errors import NotFoundError
+from memdesk.model.review import AnnotationStep
 from memdesk.model.values import printable
 from memdesk.storage.backing import Cell, Patch
 from memdesk.storage.home import keep_file

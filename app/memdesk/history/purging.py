@@ -24,7 +24,6 @@ from sqlalchemy import (
     update,
 )
 
-from memdesk.history.annotation_steps import AnnotationKind
 from memdesk.history.damage import set_aside_damage
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, record_of, unpack
@@ -48,6 +47,7 @@ from memdesk.history.tables import (
     WATCHES,
 )
 from memdesk.model.changes import Change
+from memdesk.model.review import AnnotationKind
 from memdesk.model.values import Fields, same
 
 # Columns with only ids, digests and Memdesk's own words, which can spell a short text by chance.

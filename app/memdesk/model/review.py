@@ -8,7 +8,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from memdesk.model.changes import Create, Delete
-from memdesk.model.records import Record
+from memdesk.model.records import Record, clip
+from memdesk.model.values import printable
+
+DISMISSED = "dismissed"
+_LONGEST_TAG = 60
 
 
 class Check(enum.StrEnum):
@@ -18,6 +22,12 @@ class Check(enum.StrEnum):
     EXPIRED = "expired"
     UNSEEN = "unseen"
     DAMAGED = "damaged"
+
+    @property
+    def heading(self) -> str:
+        """The name of its tab in Review."""
+        plurals = {Check.DUPLICATE: "Duplicates", Check.CONFLICT: "Conflicts", Check.SECRET: "Secrets"}
+        return plurals.get(self, self.capitalize())
 
 
 @dataclass(frozen=True)
@@ -63,3 +73,23 @@ class Repair:
 class Annotation(NamedTuple):
     tags: tuple[str, ...] = ()
     comment: str = ""
+
+
+class AnnotationKind(enum.StrEnum):
+    TAG = "tag"
+    COMMENT = "comment"
+    DISMISSAL = "dismissal"
+
+
+class AnnotationStep(NamedTuple):
+    """`before` and `after` are the tag, the comment or DISMISSED. An empty one means that there is none."""
+
+    kind: AnnotationKind
+    subject: str  # the id of a record or a collection, or the key of a finding
+    before: str
+    after: str
+
+
+def tags_in(*typed: str) -> list[str]:
+    """The tags in some texts. A comma separates two tags, and case does not count."""
+    return sorted({clip(printable(tag), _LONGEST_TAG).lower() for text in typed for tag in text.split(",")} - {""})

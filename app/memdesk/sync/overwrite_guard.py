@@ -29,7 +29,7 @@ from memdesk.writing.writer import Writer
 # For so long after an edit, it is applied again unasked in a format whose agent holds a copy in RAM.
 STALE_COPY_WINDOW = 7 * 86400
 # In any format, an edit reverted this soon means that an agent read the file before it, and saved the file after it.
-STRADDLE_WINDOW = 2.0
+RACE_SECONDS = 2.0
 QUIET = 1.0
 LONGEST_BACKOFF = 8.0
 _CALM_AFTER = 60.0
@@ -68,8 +68,8 @@ class _Doubts:
         age = time.time() - watch.time
         if self.store_format.keeps_stale_copy(watch.record):
             return "your edit is over a week old" if age > STALE_COPY_WINDOW else ""
-        is_straddled = watch.status is Status.WAITING or (age < STRADDLE_WINDOW and watch.reapplied_in is None)
-        return "" if is_straddled else "this framework keeps no stale copy, so the change may be meant"
+        lost_a_race = watch.status is Status.WAITING or (age < RACE_SECONDS and watch.reapplied_in is None)
+        return "" if lost_a_race else "this framework keeps no stale copy, so the change may be meant"
 
 
 def _marked(verdict: Verdict, doubts: _Doubts) -> Watch | None:

@@ -29,7 +29,7 @@ class ChoicesView(Feature):
             Target(folder, name, each.framework, template, [])
             for name, each in registry.items()
             if isinstance(each, NoteFiles)
-            for folder, template in each.file_offers(sources, [s.location for s in stores if s.format == name])
+            for folder, template in each.new_files(sources, [s.location for s in stores if s.format == name])
         ]
         records = [
             Target(

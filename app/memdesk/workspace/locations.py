@@ -15,10 +15,10 @@ from memdesk.model.values import printable
 from memdesk.storage.databases import passwords
 from memdesk.storage.databases.servers import Address, parse_address
 
-Place = str | os.PathLike[str]
+PathOrUrl = str | os.PathLike[str]
 
 
-def location_of(place: Place) -> str:
+def location_of(place: PathOrUrl) -> str:
     """Folders are resolved. A file keeps its own name even if it is a link, since formats go by that name."""
     text = os.fspath(place)
     if not text or "\0" in text:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from memdesk.frameworks.all import registry
-from memdesk.history.annotation_steps import AnnotationKind, AnnotationStep
 from memdesk.model.changes import Change, Delete, Step, Update
 from memdesk.model.records import Record, clip
 from memdesk.model.values import Fields, same
@@ -57,7 +56,7 @@ def commit_plan(workspace: Workspace, plan: Plan) -> Change | None:
     change = workspace.commit(
         edits,
         summary=clip(plan.summary, _LONGEST_SUMMARY),
-        annotations=[AnnotationStep(AnnotationKind.TAG, record, "", tag) for record, tag in plan.add_tags],
+        annotations=plan.annotations,
         previewed=[line.step.before for line in accepted if line.step.before] if deletes else None,
     )
     if change and any(line.also for line in accepted):

@@ -9,7 +9,7 @@ from typing import Any
 from memdesk.model.changes import Delete, Edit, Step
 from memdesk.model.errors import InvalidEditError, NotFoundError
 from memdesk.model.records import Record
-from memdesk.model.review import Repair
+from memdesk.model.review import AnnotationStep, Repair
 from memdesk.text.diffs import DiffLine, diff_of, unchanged_lines
 
 
@@ -22,6 +22,7 @@ class PlanLine:
     edit: Edit | Repair | None = None  # None for a record that is only listed
     ticked: bool = False
     also: tuple[Edit, ...] = ()  # further edits that belong to the same tick
+    is_impossible: bool = False  # it has no edit, and its remark says why the plan cannot do what was asked
     is_side_effect: bool = False  # it has no edit, and shows what the other lines take with them
     masked: Step | None = None  # the step with its secrets hidden, if it has any
 
@@ -71,12 +72,12 @@ class Plan:
     title: str
     lines: tuple[PlanLine, ...] = ()
     summary: str = ""  # its name in the history; without one, it is named for what it does
-    add_tags: tuple[tuple[str, str], ...] = ()  # each a record's id and a tag
+    annotations: tuple[AnnotationStep, ...] = ()  # the tags and comments that it changes
     forgets: str = ""  # for a plan that removes this text for good, and has no ticks
 
-    def ticking(self, ids: Iterable[str]) -> Plan:
+    def ticking(self, ids: str | Iterable[str]) -> Plan:
         """The same plan with only these records ticked."""
-        wanted = set(ids)
+        wanted = {ids} if isinstance(ids, str) else set(ids)
         if unknown := wanted - {line.id for line in self.lines if line.edit}:
             raise NotFoundError(f"the plan has no change to {min(unknown)}")
         return self._with_ticks(line.id in wanted for line in self.lines)
@@ -85,7 +86,7 @@ class Plan:
         return self._with_ticks(True for _ in self.lines)
 
     def ticking_numbers(self, numbers: Container[int]) -> Plan:
-        """The same plan with only the lines at these places ticked."""
+        """The same plan with only the lines with these numbers ticked."""
         return self._with_ticks(number in numbers for number in range(len(self.lines)))
 
     def _with_ticks(self, ticks: Iterable[bool]) -> Plan:

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memdesk.formats.document import Document
-from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.damage import mending
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.drafts import Drafts
@@ -39,7 +38,7 @@ from memdesk.model.errors import MemdeskError, NotFoundError, StoreError, StoreM
 from memdesk.model.events import Event
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.records import Record, is_collection_id
-from memdesk.model.review import Repair
+from memdesk.model.review import AnnotationStep, Repair
 from memdesk.model.stores import Source
 from memdesk.model.watches import Watch
 from memdesk.sync.indexer import Indexer, IndexingElsewhereError

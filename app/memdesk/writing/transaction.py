@@ -14,13 +14,12 @@ from typing import Any
 
 from memdesk.formats.document import Document
 from memdesk.frameworks.all import registry
-from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.history.revisions import Revisions
 from memdesk.model.changes import Change, Edit, Origin, Restore, Step
 from memdesk.model.errors import ConflictError, MemdeskError, StoreBusyError, StoreMissingError
 from memdesk.model.records import Kind, Part, Record, digest
-from memdesk.model.review import Repair
+from memdesk.model.review import AnnotationStep, Repair
 from memdesk.model.stores import short_name
 from memdesk.storage.backing import Backing, StoreMovedError, reverse
 from memdesk.storage.files.births import folder_identity, is_another_folder

@@ -8,7 +8,6 @@ from typing import Any
 
 from memdesk.formats.document import Document
 from memdesk.frameworks.all import registry
-from memdesk.history.annotation_steps import AnnotationStep
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.history.references import INCOMPLETE
 from memdesk.history.revisions import Revisions
@@ -16,7 +15,7 @@ from memdesk.history.watches import Watches
 from memdesk.model.changes import Change, Create, Edit, Origin, Update
 from memdesk.model.errors import ConflictError, MemdeskError, NotFoundError
 from memdesk.model.records import Record
-from memdesk.model.review import Repair
+from memdesk.model.review import AnnotationStep, Repair
 from memdesk.model.watches import Watch
 from memdesk.writing.apply_edits import require_folder
 from memdesk.writing.put_back import FileSigns

@@ -112,3 +112,22 @@ def test_a_merge_that_meets_a_conflict_gives_no_tags(library, graph):
     with pytest.raises(ConflictError):
         library.apply(plan)
     assert [record.id for record in library.search("tag:two")] == [finding.records[1]]
+
+
+def test_a_discovery_pinned_since_the_check_is_not_deleted_as_expired(library, home):
+    entries = {name: {"formula": name, "properties": {}, "timestamp": "2020-01-01T10:00:00"} for name in ("ZnO", "GaN")}
+    (path := home / "discoveries.json").write_text(json.dumps(entries))
+    library.add(path)
+    finding = finding_of(library, "expired")
+    library.pin(one(library, "GaN"))
+    library.apply(library.fix(finding))
+    assert list(json.loads(path.read_text())) == ["GaN"]
+
+
+def test_merging_keeps_the_comment_of_the_record_that_goes(library, home):
+    (home / "n.md").write_text("- The kiln is limited to 1100 degrees\n- the kiln is limited to 1100 degrees.\n")
+    library.add(home / "n.md")
+    finding = finding_of(library, "duplicate")
+    library.tag(finding.records[1], comment="from the manual")
+    library.apply(library.fix(finding, merge="The kiln reaches 1100 degrees"))
+    assert one(library, "kiln").comment == "from the manual"

@@ -14,3 +14,12 @@ def test_what_was_added_since_a_snapshot_is_taken_out_again(user, crew):
     assert [line.remark.split(" ·")[0] for line in dialog.lines.all] == ["Added since"]
     user.click(dialog.confirm)
     assert list(json.loads(crew.read_text())) == ["login"]
+
+
+def test_a_snapshot_is_finished_though_the_dialog_is_closed_at_once(user, crew, library):
+    dialog = user.choose("Snapshots…")
+    user.type(dialog.name, "Before the cleanup")
+    dialog.take_button.click()
+    dialog.reject()
+    user.wait()
+    assert [snapshot.name for snapshot in library.snapshots()] == ["Before the cleanup"]

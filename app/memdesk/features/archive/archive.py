@@ -13,7 +13,7 @@ from memdesk.model.errors import MemdeskError
 from memdesk.model.records import Record
 from memdesk.storage.bundles import unpack, written_whole
 from memdesk.text.redacting import Redactor
-from memdesk.workspace.locations import Place, location_of
+from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.workspace import Workspace
 
 FORMS = (*WRITERS, "bundle")
@@ -22,7 +22,7 @@ FORMS = (*WRITERS, "bundle")
 class ArchiveFeature(Feature):
     def export(
         self,
-        target: Place,
+        target: PathOrUrl,
         *,
         ids: Sequence[str] | None = None,
         query: str = "",
@@ -48,19 +48,19 @@ class ArchiveFeature(Feature):
             done = f"Exported records: {len(records):,}"
         return done + (f". Secrets, addresses and paths replaced: {len(redactor.found):,}" if redactor else "")
 
-    def restore(self, bundle: Place, folder: Place) -> list[str]:
+    def restore(self, bundle: PathOrUrl, folder: PathOrUrl) -> list[str]:
         """Unpack a bundle into a folder, overwriting nothing, and return the files' paths."""
         root = Path(location_of(folder))
         return [str(root / entry["path"]) for entry in unpack(Path(location_of(bundle)), root)["files"]]
 
-    def _free_path(self, target: Place, overwrite: bool) -> Path:
+    def _free_path(self, target: PathOrUrl, overwrite: bool) -> Path:
         path = export_path(self._workspace, target)
         if path.is_file() and not overwrite:
             raise MemdeskError(f"{target} is there already; choose another name, or allow replacing it")
         return path
 
 
-def export_path(workspace: Workspace, target: Place) -> Path:
+def export_path(workspace: Workspace, target: PathOrUrl) -> Path:
     """Refuses a path at which writing would do harm."""
     path = Path(location_of(target))
     is_ours = path.resolve().is_relative_to(workspace.home.resolve())
@@ -69,7 +69,7 @@ def export_path(workspace: Workspace, target: Place) -> Path:
     return path
 
 
-def _form_of(target: Place, form: str | None) -> str:
+def _form_of(target: PathOrUrl, form: str | None) -> str:
     suffix = Path(target).suffix[1:].lower()
     form = form or {"zip": "bundle", "htm": "html"}.get(suffix, suffix)
     return form if form in FORMS else "jsonl"

@@ -19,7 +19,7 @@ from memdesk.index.search import search
 from memdesk.index.sweeping import whose_text
 from memdesk.model.errors import InvalidEditError, MemdeskError
 from memdesk.model.previews import Fate, Mark
-from memdesk.model.records import Kind, Record, collection_id
+from memdesk.model.records import Kind, Record, clip, collection_id
 from memdesk.model.stores import short_name
 from memdesk.model.values import Fields, same
 from memdesk.text.quantities import one_quantity
@@ -57,7 +57,15 @@ class CorrectingFeature(Feature):
             if len(places) > _MOST_PLACES:
                 raise InvalidEditError(f"that is in over {_MOST_PLACES:,} records; find something narrower")
         title = f"Replace “{old}” with “{new}”"
-        return new_plan(title, _lines(workspace, places, None), summary=title)
+        return new_plan(title, [_naming_kept_title(line, pattern) for line in _lines(workspace, places, None)], title)
+
+
+def _naming_kept_title(line: PlanLine, pattern: re.Pattern[str]) -> PlanLine:
+    """A record's key is never replaced, since the agent looks the record up by it."""
+    record = line.step.record
+    if record.title == record.key and pattern.search(record.key):
+        return replace(line, remark=f"Its name stays “{clip(record.key, 40)}” · {line.remark}")
+    return line
 
 
 def places_holding(

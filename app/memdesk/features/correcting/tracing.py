@@ -14,12 +14,15 @@ from memdesk.storage.json import splice as json_splice
 from memdesk.text.formulas import FORMULA_LIKE, elements_of, is_compound
 from memdesk.text.quantities import Quantity, quantities_in, stored_quantity
 from memdesk.text.rewriting import rewritten
+from memdesk.text.sentences import terms
 
 _OWNERS = ("formula", "formula_pretty", "pretty_formula", "compound", "composition", "material")
 _MEASURES = re.compile("gap|energ|temp|volt|press|modul|length|mass|value", re.IGNORECASE)
 _CONTRAST = re.compile(r"\b(?:[Uu]nlike|than|vs|versus|[Cc]ompared|whereas|doped)\b")
 # Such as NMC811 or LFP, which may be another material.
 _LABEL = re.compile(r"\b(?!DFT|PBE|HSE|SCAN|MACE|VASP|GGA|LDA|XRD)[A-Z]{3}")
+_NEXT_WORD = re.compile(r" ?[^\W\d_]\w*")
+_SYMBOL = re.compile(r"\b[a-z][A-Z]")  # such as pH, which is too short to count as a word
 _CLAUSE_END = re.compile(r"[.!?;](?=\s|$)|\n")
 
 
@@ -77,6 +80,16 @@ class Trace:
         is_whole = found.number == found.number.to_integral_value()
         return bool(self._old.unit) and not found.unit and is_whole and not _MEASURES.search(name)
 
+    def _may_measure_something_else(self, text: str, start: int, end: int, found: Quantity) -> bool:
+        """Neither "3.3 ppm" nor "the pH was 3.3" is 3.3 eV. Its clause runs from `start` to `end`."""
+        if found.unit or not self._old.unit:
+            return False
+        following = _NEXT_WORD.match(text, found.end)
+        if following and terms(following[0]) and not is_compound(following[0].strip()):
+            return True
+        clause = self._named.sub("", fold(text[start:end], keep_case=True))
+        return not _MEASURES.search(clause) and bool(terms(clause) or _SYMBOL.search(clause))
+
     def _replacement(self, found: Quantity) -> Decimal:
         self.hits += 1
         if self._new is None:
@@ -117,7 +130,7 @@ class Trace:
                 line_start = text.rfind("\n", 0, found.start) + 1
                 is_sure = not _LABEL.search(text, start, found.start) and text[line_start] != "|"
                 is_ours |= text[line_start] == "|" and any(ours for _, ours in names)  # a column's head may name it
-            self.doubts += is_ours and not is_sure
+            self.doubts += is_ours and (not is_sure or self._may_measure_something_else(text, start, end, found))
             if is_ours and (number := self._replacement(found)) != found.number:
                 minus = text[found.start] if text[found.start] in "−–" else "-"
                 text = text[: found.start] + f"{number:f}".replace("-", minus) + text[found.end :]

@@ -18,7 +18,7 @@ from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.records import Kind, Record
 from memdesk.model.stores import short_name
 from memdesk.model.values import FieldPath, Fields, parse_path, with_value
-from memdesk.workspace.locations import Place, location_of
+from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.planning import line_for, new_plan
 from memdesk.workspace.plans import Plan
 
@@ -47,7 +47,7 @@ class EditingFeature(Feature):
 
     def request_for(
         self,
-        store: Place,
+        store: PathOrUrl,
         text: str,
         *,
         kind: str | None,
@@ -97,14 +97,14 @@ class EditingFeature(Feature):
         title = f"Delete {len(records):,} record{'' if len(records) == 1 else 's'}?"
         return new_plan(title, [line_for(record, None, short_name(record.store)) for record in records])
 
-    def clear(self, store: Place, collection: str | None, user: str | None) -> Change | None:
+    def clear(self, store: PathOrUrl, collection: str | None, user: str | None) -> Change | None:
         """Delete every record of a collection, or of a user."""
         return self.delete(members_now(self._workspace, location_of(store), collection, user))
 
-    def rename_file(self, store: Place, collection: str | None, name: str) -> Change | None:
+    def rename_file(self, store: PathOrUrl, collection: str | None, name: str) -> Change | None:
         return self.commit(renaming_file(self._workspace, location_of(store), collection, name))
 
-    def delete_file(self, store: Place, collection: str | None) -> Change | None:
+    def delete_file(self, store: PathOrUrl, collection: str | None) -> Change | None:
         return self.commit(deleting_file(self._workspace, location_of(store), collection))
 
 

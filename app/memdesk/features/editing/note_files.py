@@ -48,7 +48,7 @@ def making_file(workspace: Workspace, location: str, text: str) -> Create | None
     willing = next((name for name, each in formats.items() if each.name_fault(path) is None), None)
     # Failing that, the format of its neighbours can say what is wrong with the name.
     beside = (store.format for store in workspace.catalog.states() if Path(store.location).parent == path.parent)
-    offering = (name for name in beside if name in formats and formats[name].file_offers([], [location]))
+    offering = (name for name in beside if name in formats and formats[name].new_files([], [location]))
     name = willing or next(offering, None)
     return Create(store=location, format=name, text=text, is_file=True) if name else None
 

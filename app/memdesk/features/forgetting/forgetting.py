@@ -25,8 +25,10 @@ class ForgettingFeature(Feature):
 
 
 def _finder_for(text: str) -> TextFinder:
-    if len(text.strip()) < _SHORTEST or text in FORGOTTEN:
+    if len(text.strip()) < _SHORTEST:
         raise InvalidEditError(f"give the exact text to forget, of {_SHORTEST} characters or more")
+    if text in FORGOTTEN:
+        raise InvalidEditError(f"give more of the text: a forgotten text is replaced by {FORGOTTEN}, which holds that")
     return TextFinder(text)
 
 

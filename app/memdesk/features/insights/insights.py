@@ -19,13 +19,13 @@ from memdesk.model.errors import NotFoundError
 from memdesk.model.insights import Insights
 from memdesk.model.progress import Progress
 from memdesk.model.records import Kind
-from memdesk.workspace.locations import Place, location_of
+from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.workspace import Workspace
 
 _DRAWN_ON = (Kind.DISCOVERY, Kind.EPISODE, Kind.NOTE, Kind.FACT)
 
 
-def check_folder(place: Place) -> str:
+def check_folder(place: PathOrUrl) -> str:
     folder = location_of(place)
     if not Path(folder).is_dir():
         raise NotFoundError(f"{folder} is not a folder")
@@ -79,7 +79,7 @@ def insights_path(folder: str, user: str) -> Path:
     return _insights_format().insights_path(folder, user)
 
 
-def folder_as_source(workspace: Workspace, place: Place) -> str:
+def folder_as_source(workspace: Workspace, place: PathOrUrl) -> str:
     """The folder's location. It becomes a source, unless it lies in one."""
     folder = check_folder(place)
     cover(workspace, folder)

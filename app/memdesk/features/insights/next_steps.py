@@ -48,9 +48,11 @@ def next_steps(
 
 
 def _never_saved(mentions: Sequence[Record], results: Sequence[Record]) -> Iterator[Statement]:
+    if not results:
+        return
     saved = {fold(result.title, keep_case=True) for result in results}
     named: dict[str, list[Record]] = defaultdict(list)
-    for record in mentions if results else ():
+    for record in mentions:
         for formula in formulas_in(asked(record)[:2000]):
             named[formula].append(record)
     for formula, records in sorted(named.items(), key=lambda pair: -len(pair[1])):

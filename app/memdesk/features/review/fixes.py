@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from memdesk.features.expiry import ExpiryFeature
 from memdesk.features.review.checks import FLAW, flaws_of, repair_of
 from memdesk.features.review.conflicts import conflicts
 from memdesk.frameworks.all import registry
@@ -47,6 +48,9 @@ def lines_that_fix(workspace: Workspace, finding: Finding, keep: str | None) -> 
             if r.id != kept
         ]
         return _with_parts_moved(lines, known[kept])
+    if finding.check is Check.EXPIRED:  # some may have been pinned or used since the check
+        still_unused = {record.id for record in ExpiryFeature(workspace).expired()}
+        records = [record for record in records if record.id in still_unused]
     return [line_for(record, None, short_name(record.store)) for record in records]
 
 

@@ -9,10 +9,9 @@ from memdesk.features.editing.typed_text import fields_with_text
 from memdesk.features.feature import Feature
 from memdesk.features.review import checks
 from memdesk.features.review.fixes import lines_that_fix
-from memdesk.history.annotation_steps import DISMISSED, AnnotationKind, AnnotationStep
 from memdesk.model.changes import Change
 from memdesk.model.errors import ConflictError, InvalidEditError, NotFoundError
-from memdesk.model.review import Annotation, Finding
+from memdesk.model.review import DISMISSED, Annotation, AnnotationKind, AnnotationStep, Finding
 from memdesk.workspace.planning import line_for, new_plan, with_secrets_masked
 from memdesk.workspace.plans import Plan
 
@@ -23,6 +22,8 @@ class ReviewFeature(Feature):
 
     def finding(self, key: str) -> Finding:
         found = next((finding for finding in self.findings() if finding.key == key), None)
+        if found is None and key in self._workspace.tags.dismissed():
+            raise NotFoundError(f"the finding {key} is dismissed; `memdesk dismiss --restore-all` lists it again")
         if found is None:
             raise NotFoundError(f"no finding has the key {key}; it may be settled already, so check again")
         return found
@@ -42,9 +43,11 @@ class ReviewFeature(Feature):
         return new_plan(finding.fix or "Keep only one", lines_that_fix(self._workspace, finding, keep))
 
     def merge(self, fix: Plan, finding: Finding, keep: str | None, text: str) -> Plan:
-        """Add to the plan that keeps one record: it also gets this text, and the tags of all the others."""
+        """Add to the plan that keeps one record: it also gets this text, and the others' tags and comments."""
         if not finding.keeps_one:
             raise InvalidEditError("only the records of a duplicate or a conflict can be merged")
+        if not text.strip():
+            raise InvalidEditError("the merged text is empty")
         kept = next(iter(self._workspace.records([keep or finding.records[0]])), None)
         if kept is None:
             raise ConflictError("the record to keep has changed since the check; check again")
@@ -54,8 +57,14 @@ class ReviewFeature(Feature):
         tags = sorted({tag for annotation in known.values() for tag in annotation.tags})
         # All get them, since the index cannot tell which of two exact twins has stayed.
         missing = [(r, tag) for r in finding.records for tag in tags if tag not in known.get(r, Annotation()).tags]
+        steps = [AnnotationStep(AnnotationKind.TAG, record, "", tag) for record, tag in missing]
+        comments = {record: known.get(record, Annotation()).comment for record in finding.records}
+        joined = "; ".join(dict.fromkeys(filter(None, comments.values())))
+        steps += [
+            AnnotationStep(AnnotationKind.COMMENT, r, old, joined) for r, old in comments.items() if old != joined
+        ]
         title = f"Merge {len(finding.records):,} records"
-        return replace(fix, title=title, summary=title, add_tags=tuple(missing))
+        return replace(fix, title=title, summary=title, annotations=tuple(steps))
 
     def dismiss(self, keys: Sequence[str]) -> Change | None:
         """Leave these findings as they are, and list them no more."""

@@ -13,14 +13,14 @@ from memdesk.model.changes import Change, Delete
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record, Shape, clip
 from memdesk.model.summaries import Endpoint, Proposal, Summary
-from memdesk.workspace.locations import Place, location_of
+from memdesk.workspace.locations import PathOrUrl, location_of
 
 
 class SessionsFeature(Feature):
     """The text is by the model that the user has set. Without one, or `offline`, it is extracted from the session."""
 
     def summary(
-        self, store: Place, collection: str | None, *, keep_first: int, keep_last: int, offline: bool
+        self, store: PathOrUrl, collection: str | None, *, keep_first: int, keep_last: int, offline: bool
     ) -> Summary:
         """Propose a summary of what lies between the messages that are kept."""
         session = self._messages(store, collection)
@@ -37,12 +37,12 @@ class SessionsFeature(Feature):
         named = f"Summarise {len(summary.middle):,} messages of “{clip(first.collection, 40)}”"
         return self._workspace.commit([*map(Delete, summary.middle), edit], summary=named)
 
-    def proposals(self, store: Place, collection: str | None, *, offline: bool) -> list[Proposal]:
+    def proposals(self, store: PathOrUrl, collection: str | None, *, offline: bool) -> list[Proposal]:
         """Facts of a session that no note, fact or entry holds yet."""
         session, known = self._messages(store, collection), remembered_texts(self._workspace.index)
         return proposals_from(session, known, self._endpoint(offline), self._report)
 
-    def _messages(self, store: Place, collection: str | None) -> list[Record]:
+    def _messages(self, store: PathOrUrl, collection: str | None) -> list[Record]:
         group = collection_named(self._workspace, location_of(store), collection, None)
         if group.shape is not Shape.CONVERSATION:
             raise InvalidEditError(f"“{group.title}” is not a session")

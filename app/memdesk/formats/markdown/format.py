@@ -80,7 +80,7 @@ class MarkdownFormat(Format[B], NoteFiles):
     def text_fault(self, old: str, new: str) -> str | None:
         return None
 
-    def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
+    def new_files(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
         return []
 
     def name_fault(self, path: PurePath) -> str | None:

@@ -93,7 +93,7 @@ class AutoMemory(Markdown, Repairs, Flaws):
             else None
         )
 
-    def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
+    def new_files(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
         template = Template(Kind.NOTE, "Topic note", key="File name", is_file=True)
         return [(folder, template) for folder in dict.fromkeys(str(Path(store).parent) for store in stores)]
 

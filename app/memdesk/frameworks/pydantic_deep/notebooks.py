@@ -80,7 +80,7 @@ class Notebooks(_Rules, Markdown, Repairs):
     def user_of(self, path: PurePath) -> str | None:
         return "/".join(_inside_root(Path(path))[:-2]) or None
 
-    def file_offers(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
+    def new_files(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
         template = Template(Kind.NOTE, "Topic note", key="File name", is_file=True)
         return [(folder, template) for folder in dict.fromkeys(str(Path(store).parent) for store in stores)]
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import count
 from typing import TYPE_CHECKING, TypeVar
 
 from shiboken6 import isValid
 
 from memdesk.gui.client.client import Client
 from memdesk.gui.client.worker_process import WorkerProcess
-from memdesk.gui.widgets.basics import ProgressLine
+from memdesk.gui.widgets.basics import ProgressLine, button
 from memdesk.gui.widgets.dialog import Dialog
 from memdesk.model.changes import Change
 from memdesk.model.errors import MemdeskError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from memdesk.worker.api import Api
 
 T = TypeVar("T")
+_JOB_NUMBERS = count(1)
 
 
 class JobDialog(Dialog):
@@ -27,6 +29,10 @@ class JobDialog(Dialog):
         self._client = client
         self._channel = f"dialog {id(self)}"
         self.progress = ProgressLine()
+        self._lasting_channel = ""
+        self.stop_button = button("Stop", self._stop, "tight")
+        self.stop_button.setParent(self)
+        self.stop_button.hide()
         self.finished.connect(self.cancel)
 
     def run(self, job: Callable[[Api], T], done: Callable[[T], object]) -> None:
@@ -51,6 +57,36 @@ class JobDialog(Dialog):
             question, answered, failed or self.refuse, channel=self._channel, owner=self, progress=self.show_progress
         )
 
+    def run_to_its_end(self, job: Callable[[Api], T], done: Callable[[T], object]) -> None:
+        """Run a job that only `stop_button` cancels. `done` is called even if the dialog has closed."""
+        self._lasting_channel = f"lasting job {next(_JOB_NUMBERS)}"
+
+        def answered(result: T) -> None:
+            self._hide_lasting_job()
+            done(result)
+
+        def refused(error: MemdeskError) -> None:
+            self._hide_lasting_job()
+            self._refuse_even_if_closed(error)
+
+        def progressed(progress: Progress) -> None:
+            if isValid(self):
+                self.show_progress(progress)
+
+        self.problem.hide()
+        self.show_progress(Progress("Working"))
+        self.stop_button.show()
+        self._client.jobs.ask(job, answered, refused, channel=self._lasting_channel, progress=progressed)
+
+    def _stop(self) -> None:
+        self._client.jobs.cancel(self._lasting_channel)
+        self._hide_lasting_job()
+
+    def _hide_lasting_job(self) -> None:
+        if isValid(self):
+            self.progress.hide()
+            self.stop_button.hide()
+
     def write(self, operation: Callable[[Api], Change | None], then: Callable[[], object] = lambda: None) -> None:
         """A write runs to its end. If the dialog has closed by then, the window says what came of it."""
 
@@ -60,13 +96,13 @@ class JobDialog(Dialog):
                 self.problem.hide()
                 then()
 
-        def refused(error: MemdeskError) -> None:
-            if isValid(self):
-                self.refuse(error)
-            else:
-                self._client.edits.report(error)
+        self._client.writes.ask(operation, written, self._refuse_even_if_closed)
 
-        self._client.writes.ask(operation, written, refused)
+    def _refuse_even_if_closed(self, error: MemdeskError) -> None:
+        if isValid(self):
+            self.refuse(error)
+        else:
+            self._client.edits.report(error)
 
     def refuse(self, error: Exception) -> None:
         self.progress.hide()

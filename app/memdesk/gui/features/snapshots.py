@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtWidgets import QCheckBox
+from shiboken6 import isValid
 
 from memdesk.gui.client.actions import Action, Section
 from memdesk.gui.client.client import Client
@@ -26,7 +27,7 @@ class SnapshotsDialog(PlanDialog):
         chooser = row(label("Compare today with"), self.kept, self.whole)
         chooser.setStretch(1, 1)
         self.lay_out(
-            [row(self.name, self.take_button), chooser, self.progress, self.lines],
+            [row(self.name, self.take_button), chooser, row(self.progress, self.stop_button), self.lines],
             [self.save_button, self.delete_button, None, button("Close", self.reject), self.confirm],
             640,
         )
@@ -61,17 +62,18 @@ class SnapshotsDialog(PlanDialog):
 
     def _take(self) -> None:
         def taken(snapshot: Snapshot) -> None:
-            self.name.clear()
-            self._list_snapshots()
             if snapshot.left_out:
-                tell(self, "The snapshot lacks some stores", snapshot.left_out)
+                tell(self._client.dialog_parent, "The snapshot lacks some stores", snapshot.left_out)
+            if isValid(self):
+                self.name.clear()
+                self._list_snapshots()
 
-        self.run(lambda api: api.snapshots.take(self.name.text()), taken)
+        self.run_to_its_end(lambda api: api.snapshots.take(self.name.text()), taken)
 
     def _save(self, path: str) -> None:
-        self.run(
+        self.run_to_its_end(
             lambda api: api.snapshots.save_as(self._chosen.id, path),
-            lambda _: tell(self, "Saved", [f"It is in {path}"]),
+            lambda _: tell(self._client.dialog_parent, "Saved", [f"It is in {path}"]),
         )
 
     def _confirm_deleting(self) -> None:

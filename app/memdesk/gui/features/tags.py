@@ -12,7 +12,7 @@ from memdesk.gui.client.job_dialog import JobDialog
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, label, line_edit
 from memdesk.model.records import PINNED
-from memdesk.model.review import Annotation
+from memdesk.model.review import Annotation, tags_in
 from memdesk.views.pages import ConversationPage, Heading, RecordPage
 
 
@@ -34,9 +34,7 @@ class TagsDialog(JobDialog):
         )
 
     def _save(self) -> None:
-        wanted = {tag.strip().lower() for tag in self.tags.text().split(",")} | (
-            {PINNED} if self.pinned.isChecked() else set()
-        )
+        wanted = set(tags_in(self.tags.text())) | ({PINNED} if self.pinned.isChecked() else set())
         unwanted = [tag for tag in self._shared.tags if tag not in wanted]
         comment = self.comment.text() if self.comment.text() != self._shared.comment else None
         self.write(

@@ -121,5 +121,5 @@ def encode_readably(text: str, encoding: Encoding) -> bytes:
         return data
     if read_as.bom and not encoding.bom:
         raise ValueError(f"would start with {text[0]!a}, which reads as a byte order mark. Leave that character out")
-    advice = "Leave out the unusual characters, or save the file as valid UTF-8 first"
+    advice = "Save the file as valid UTF-8 first, or leave out any unusual characters"
     raise ValueError(f"would read back as other text, in {read_as.label}. {advice}")

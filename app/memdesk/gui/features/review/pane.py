@@ -27,7 +27,7 @@ from memdesk.model.stores import short_name
 from memdesk.views.pages import Scope
 from memdesk.workspace.plans import Plan, PlanLine
 
-_NAMES = ("Duplicates", "Conflicts", "Secrets", "Expired", "Unseen", "Damaged")
+_NAMES = tuple(check.heading for check in Check)
 _ROOM_FOR_KEYS = 580
 _MOST_LISTED = 300  # the next ones follow as these are decided
 
