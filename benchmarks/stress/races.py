@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from benchmarks.sandbox import sandbox
 from memdesk import ConflictError, Library
+from memdesk.model.errors import StoreBusyError
 from memdesk.model.watches import Status
 from tests.support.helpers import wait_until
 from tests.support.redis_server import RedisServer
@@ -77,7 +78,7 @@ def _round(writer, edits, rate, seed, edit, most_writes):
             try:
                 edited[target] = edit(library, record, f"{target} edit{done}")
                 wanted[target], done = f"{target} edit{done}", done + 1
-            except ConflictError:
+            except (ConflictError, StoreBusyError):  # both write nothing, and the user tries again
                 conflicts += 1
         seconds = time.monotonic() - started
         problems = [] if agent.finish() == 0 else ["the agent failed"]

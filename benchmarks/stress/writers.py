@@ -146,7 +146,9 @@ async def main(writer, place, targets, rate, most, prefix="w", mode="alone"):
         for number in range(int(most) or sys.maxsize):
             if stop.is_set() and (mode == "on cue" or not int(most)):
                 break
-            await asyncio.sleep(max(0, started + number / float(rate) - clock()))
+            # An agent that has fallen behind still pauses. Only the fast writers catch up.
+            pause = 1 / float(rate) if float(rate) <= 20 and number / float(rate) < clock() - started - 1 else 0
+            await asyncio.sleep(max(pause, started + number / float(rate) - clock()))
             await write(f"{prefix}{number}", f"{prefix}{number}z")
             say(f"{prefix}{number}z")
 

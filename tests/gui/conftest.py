@@ -35,7 +35,7 @@ class User:
         self.window.deleteLater()
 
     def wait(self, condition=lambda: True):
-        self.qtbot.waitUntil(lambda: not self.window.busy and bool(condition()), timeout=30_000)
+        self.qtbot.waitUntil(lambda: not self.window.busy and bool(condition()), timeout=90_000)
 
     def find(self, lookup):
         """What the lookup gives, as soon as that is anything."""

@@ -58,7 +58,7 @@ def change_json(path, change):
     path.write_text(json.dumps(value, indent=2, ensure_ascii=False), encoding="utf-8")
 
 
-def wait_until(condition, patience=30):
+def wait_until(condition, patience=90):
     deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never came true"

@@ -49,7 +49,8 @@ def test_an_update_moves_neither_the_selection_nor_the_view(user, crystalyse):
     add(range(300), 2020)
     user.go("discoveries")
     user.wait(lambda: len(user.window.list.rows.ids) == 308)
-    user.pick("X250")
+    # Rows of one time are ordered by id. On the first screen, new rows would be let in.
+    user.pick(user.rows()[250].title + " ")
     user.qtbot.keyClick(user.table, Qt.Key.Key_Up, Qt.KeyboardModifier.ShiftModifier)
     before = user.table.position()
     add(range(300, 340), 2030)
