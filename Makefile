@@ -17,8 +17,8 @@ run: $(VENV)/.app
 demo: $(VENV)/.app
 	@$(BIN)/memdesk --demo
 
+# `make run` installs what search by meaning needs. This target stays for scripts that call it.
 meaning: $(VENV)/.app
-	@$(PIP) --editable '.[meaning]'
 
 test: $(VENV)/.test
 	@sh packaging/system-packages.sh
@@ -72,7 +72,7 @@ $(VENV)/.made:
 
 $(VENV)/.app: $(VENV)/.made pyproject.toml packaging/constraints.txt
 	@echo "Installing Memdesk into $(VENV)"
-	@$(PIP) --editable .
+	@$(PIP) --editable '.[meaning]'
 	@touch $@
 
 $(VENV)/.test: $(VENV)/.app packaging/frameworks.txt

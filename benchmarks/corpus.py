@@ -32,19 +32,15 @@ SHARES = {
 START = datetime(2026, 1, 1, tzinfo=UTC).timestamp()
 
 
-class Corpus:
-    def __init__(self, folder, size, seed=0):
-        """Writes the stores to `folder`, and their bare text to a file beside it."""
-        self.folder, self.choose, self.plain = folder, random.Random(seed), folder.with_name("plain.txt")
+class Prose:
+    """Invented text, and queries that suit it."""
+
+    def __init__(self, seed=0):
+        self.choose = random.Random(seed)
         made = ("".join(self.choose.choices(SYLLABLES, k=self.choose.randint(2, 4))) for _ in range(200_000))
         invented = list(dict.fromkeys(word + self.choose.choice(ENDINGS) for word in made))
         self.words = [*COMMON, *SCIENCE, *invented]
         self._weights = list(accumulate(1 / (rank + 2) ** 1.05 for rank in range(len(self.words))))
-        self.database, self.cache = folder / ".crystalyse/sessions/lab.db", folder / ".crystalyse/discoveries.json"
-        self.transcript = folder / ".definable/memory/long/ana.jsonl"
-        with self.plain.open("w", encoding="utf-8") as self._plain:
-            for name, share in SHARES.items():
-                getattr(self, f"_{name}")(round(size * share))
 
     def formula(self):
         metals = (
@@ -60,7 +56,63 @@ class Corpus:
         extras += [f"{choose.uniform(-5, 5):.2f} eV".replace("-", choose.choice("-−"))] if luck > 0.7 else []
         extras += ["".join(choose.choices([CHINESE[i : i + 2] for i in range(0, 46, 2)], k=12))] if luck > 0.96 else []
         parts[2:2] = extras
-        self._plain.write((text := " ".join(parts).capitalize() if not extras else " ".join(parts)) + "\n")
+        return " ".join(parts) if extras else " ".join(parts).capitalize()
+
+    def queries(self):
+        """Eight of each sort."""
+        choose, words = random.Random(1), self.words
+        rare, middling, common = words[5000:50_000], words[200:2000], words[20:50]
+        long = [word for word in middling if len(word) > 7]
+        return {
+            "rare": choose.sample(rare, 6)
+            + [f"{a} {b}" for a, b in zip(choose.sample(middling, 2), common, strict=False)],
+            "common": [*choose.sample(common, 5), "the", "muller", "energy stable"],
+            "prefix": [
+                word[:length] for word, length in zip(choose.sample(long, 8), (1, 2, 2, 3, 3, 4, 5, 6), strict=True)
+            ],
+            "substring": ["CoO2", "ing", "ovskit", "Fe2O3", *(word[2:7] for word in choose.sample(long, 4))],
+            "phrase": [*(f'"{phrase}"' for phrase in PHRASES), '"of the"', "-2.45", '"stable glacier"'],
+            "filtered": [
+                *(
+                    f"{word} {only}"
+                    for word, only in zip(
+                        choose.sample(middling, 4),
+                        ("kind:note", "kind:message", "user:user7", "format:deepcrew"),
+                        strict=True,
+                    )
+                ),
+                "energy role:assistant",
+                "cathode after:2026-11",
+                "store:a0 kind:note",
+                "oxide -energy before:2026-03",
+            ],
+            "Chinese": ["形成", "形成能", "带隙", "计算形成", "温度 样品", "晶格", "收敛", "误"],
+        }
+
+    def questions(self):
+        """Forty questions of a few common and a few rarer words, as people ask them."""
+        choose, words = random.Random(2), self.words
+        openings = ("What did we find about", "When was the", "Why is", "How does the", "Which")
+        ranges = ((20, 60), (60, 2000), (60, 2000), (2000, 50_000), (20, 500))
+        return [
+            f"{choose.choice(openings)} {' '.join(choose.choice(words[a:b]) for a, b in ranges[: 2 + number % 4])}?"
+            for number in range(40)
+        ]
+
+
+class Corpus(Prose):
+    def __init__(self, folder, size, seed=0):
+        """Writes the stores to `folder`, and their bare text to a file beside it."""
+        super().__init__(seed)
+        self.folder, self.plain = folder, folder.with_name("plain.txt")
+        self.database, self.cache = folder / ".crystalyse/sessions/lab.db", folder / ".crystalyse/discoveries.json"
+        self.transcript = folder / ".definable/memory/long/ana.jsonl"
+        with self.plain.open("w", encoding="utf-8") as self._plain:
+            for name, share in SHARES.items():
+                getattr(self, f"_{name}")(round(size * share))
+
+    def text(self, length=40):
+        self._plain.write((text := super().text(length)) + "\n")
         return text
 
     def _write(self, path, text):
@@ -152,34 +204,3 @@ class Corpus:
             self._write(
                 self.folder / f".deep/memory/a{number}/MEMORY.md", "".join(f"- {self.text()}\n" for _ in range(150))
             )
-
-    def queries(self):
-        """Eight of each sort."""
-        choose, words = random.Random(1), self.words
-        rare, middling, common = words[5000:50_000], words[200:2000], words[20:50]
-        long = [word for word in middling if len(word) > 7]
-        return {
-            "rare": choose.sample(rare, 6)
-            + [f"{a} {b}" for a, b in zip(choose.sample(middling, 2), common, strict=False)],
-            "common": [*choose.sample(common, 5), "the", "muller", "energy stable"],
-            "prefix": [
-                word[:length] for word, length in zip(choose.sample(long, 8), (1, 2, 2, 3, 3, 4, 5, 6), strict=True)
-            ],
-            "substring": ["CoO2", "ing", "ovskit", "Fe2O3", *(word[2:7] for word in choose.sample(long, 4))],
-            "phrase": [*(f'"{phrase}"' for phrase in PHRASES), '"of the"', "-2.45", '"stable glacier"'],
-            "filtered": [
-                *(
-                    f"{word} {only}"
-                    for word, only in zip(
-                        choose.sample(middling, 4),
-                        ("kind:note", "kind:message", "user:user7", "format:deepcrew"),
-                        strict=True,
-                    )
-                ),
-                "energy role:assistant",
-                "cathode after:2026-11",
-                "store:a0 kind:note",
-                "oxide -energy before:2026-03",
-            ],
-            "Chinese": ["形成", "形成能", "带隙", "计算形成", "温度 样品", "晶格", "收敛", "误"],
-        }

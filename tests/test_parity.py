@@ -26,6 +26,7 @@ WINDOW_ONLY = {
 }
 WITHOUT_A_COMMAND = {
     "close": "leaving `with` calls it",
+    "left_out": "`search` prints the same, from `problems`",
     "sources": "`stores --json` names each store's sources",
 }
 
@@ -35,7 +36,7 @@ def public_methods(cls):
 
 
 def operations():
-    features = vars(Features(workspace=None))
+    features = {name: getattr(Features(workspace=None), name) for name in vars(Features) if not name.startswith("_")}
     return {f"{name}.{method}" for name, feature in features.items() for method in public_methods(type(feature))}
 
 

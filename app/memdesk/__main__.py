@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from memdesk.model.errors import MemdeskError
+from memdesk.storage.memory import importing
 
 
 def main() -> None:
@@ -13,13 +14,21 @@ def main() -> None:
         from memdesk.worker import main as worker
 
         return worker.main(*sys.argv[2:])
+    if sys.argv[1:2] == ["--indexer"] and getattr(sys, "frozen", False):
+        from memdesk.sync import second_main
+
+        return second_main.main(*sys.argv[2:])
     if not sys.argv[1:]:  # there is nothing to parse, and importing the commands would delay the window
         try:
             sys.exit(_open_window((), False))
         except MemdeskError as error:
             sys.exit(f"memdesk: {error}")
 
-    from memdesk.cli.main import run
+    with importing():
+        from memdesk.cli.main import commands, run
+
+        if sys.argv[1] in commands.commands:
+            import memdesk.library  # noqa: F401 - nearly every command needs it
 
     sys.exit(run(sys.argv[1:], open_window=_open_window))
 

@@ -1,4 +1,4 @@
-"""The public Python interface."""
+"""The public Python interface. It imports a feature only when that is used, so that a command starts quickly."""
 
 from __future__ import annotations
 
@@ -8,10 +8,6 @@ from types import TracebackType
 from typing import Any, Self, TypeVar
 
 from memdesk.features.all import Features
-from memdesk.features.insights.insights import folder_as_source
-from memdesk.features.recall import require_known_settings
-from memdesk.features.sessions.summaries import PIN_COUNT, RECENT_COUNT
-from memdesk.features.settings import changed_endpoint
 from memdesk.model.changes import Change, Revision
 from memdesk.model.errors import ConflictError
 from memdesk.model.insights import Insights
@@ -19,9 +15,10 @@ from memdesk.model.previews import Preview
 from memdesk.model.progress import Report, unreported
 from memdesk.model.records import Record
 from memdesk.model.review import Finding
+from memdesk.model.searches import Remark
 from memdesk.model.snapshots import Snapshot
 from memdesk.model.stores import Source, Store
-from memdesk.model.summaries import Proposal, Summary
+from memdesk.model.summaries import PIN_COUNT, RECENT_COUNT, Proposal, Summary
 from memdesk.model.watches import Watch
 from memdesk.workspace.locations import PathOrUrl
 from memdesk.workspace.plans import Plan
@@ -43,6 +40,7 @@ class Library:
         self._report = _report
         self._behind: list[str] = []
         self._notices: list[str] = []
+        self._left_out: Callable[[Features], list[Remark]] = _nothing_left_out
 
     def close(self) -> None:
         self._workspace.close()
@@ -76,7 +74,8 @@ class Library:
     def problems(self) -> list[str]:
         """Why the last answer may be incomplete or out of date: one sentence for each cause."""
         behind = [f"{location} is still being indexed by another Memdesk process" for location in self._behind]
-        return self._as_indexed(lambda api: api.sources.problems()) + behind + self._notices
+        left_out = [str(remark) for remark in self._as_indexed(self._left_out)]
+        return self._as_indexed(lambda api: api.sources.problems()) + behind + self._notices + left_out
 
     def _history_notices(self) -> list[str]:
         """The part of `problems` that every command prints."""
@@ -85,16 +84,34 @@ class Library:
     # Finding
 
     def search(
-        self, query: str = "", limit: int | None = 50, *, match_case: bool = False, meaning: bool = False
+        self,
+        query: str = "",
+        limit: int | None = 50,
+        *,
+        match_case: bool = False,
+        meaning: bool = False,
+        loose: bool = False,
     ) -> list[Record]:
-        """The best hits first. An empty query lists everything, and a limit of 0 or None is no limit."""
+        """The best hits first. An empty query lists everything, and a limit of 0 or None is no limit.
+
+        In a `loose` search any word may match, by its stem, so that the query can be a question.
+        """
         if meaning:
             self._embed_for_a_while()
-        return self._fresh(lambda api: api.search.find(query, limit, match_case=match_case, meaning=meaning))
+        found = self._fresh(
+            lambda api: api.search.find(query, limit, match_case=match_case, loose=loose, meaning=meaning)
+        )
+        self._note_query(query, match_case=match_case, loose=loose or meaning)
+        return found
+
+    def left_out(self, query: str, *, match_case: bool = False) -> list[Remark]:
+        """The records that a query's comparisons and dates cannot judge: a count and a query for each cause."""
+        return self._fresh(lambda api: api.search.left_out(query, match_case=match_case))
 
     def why_no_hits(self, query: str, *, match_case: bool = False) -> list[str]:
         """For a search that found nothing: each filter, word or switch without which it would have."""
-        return self._fresh(lambda api: api.search.why_no_hits(query, match_case=match_case))
+        self._refresh()
+        return self._as_indexed(lambda api: api.search.why_no_hits(query, match_case=match_case))
 
     def show(self, id: str) -> Record:
         return self._fresh(lambda api: api.search.show(id))
@@ -125,6 +142,8 @@ class Library:
         settings: Mapping[str, Any] | None = None,
     ) -> Preview:
         """What the agent would be given. `prompt` is one message, or the conversation so far."""
+        from memdesk.features.recall import require_known_settings
+
         said = [prompt] if isinstance(prompt, str) else list(prompt)
         found = self._fresh(
             lambda api: api.recall.preview(store, said, collection=collection, user=user, settings=settings)
@@ -200,7 +219,9 @@ class Library:
 
     def replace(self, old: str, new: str, *, regex: bool = False, match_case: bool = False, query: str = "") -> Plan:
         """Plan replacing a text in all records, or in those that the query finds."""
-        return self._plan(lambda api: api.correcting.replace(old, new, regex=regex, match_case=match_case, query=query))
+        plan = self._plan(lambda api: api.correcting.replace(old, new, regex=regex, match_case=match_case, query=query))
+        self._note_query(query)
+        return plan
 
     def forget(self, text: str) -> Plan:
         """Plan removing a text for good: from the stores, the history and the snapshots. That cannot be undone."""
@@ -279,6 +300,8 @@ class Library:
 
     def insights(self, folder: PathOrUrl, user: str = "default") -> Insights:
         """Compute insights from the memory under a folder, which becomes a source if it is in none."""
+        from memdesk.features.insights.insights import folder_as_source
+
         location = folder_as_source(self._workspace, folder)
         return self._fresh(lambda api: api.insights.compute(location, user))
 
@@ -340,7 +363,9 @@ class Library:
     ) -> str:
         """Write the query's hits to a file, or their whole stores to a bundle. Returns a sentence on what it did."""
         hidden = [*self._features.settings.current().redacted_words, *words] if redact or words else None
-        return self._fresh(lambda api: api.archive.export(target, query=query, form=form, redacted_words=hidden))
+        said = self._fresh(lambda api: api.archive.export(target, query=query, form=form, redacted_words=hidden))
+        self._note_query(query)
+        return said
 
     def restore(self, bundle: PathOrUrl, folder: PathOrUrl) -> list[str]:
         """Unpack a bundle into a folder, overwriting nothing, and return the files' paths."""
@@ -363,6 +388,8 @@ class Library:
 
         `reapply` and `expire` are by store, `weekly_insights` by folder and user, and `model` is a URL and a name.
         """
+        from memdesk.features.settings import changed_endpoint
+
         run = self._fresh if reapply or expire else self._as_indexed  # their stores are looked up in the index
         run(
             lambda api: api.settings.change(
@@ -380,7 +407,12 @@ class Library:
 
     def _fresh(self, operation: Callable[[Features], T]) -> T:
         self._refresh()
+        self._left_out = _nothing_left_out
         return self._as_indexed(operation)
+
+    def _note_query(self, query: str, *, match_case: bool = False, loose: bool = False) -> None:
+        """Have `problems` say what this query left out. It is counted only then, since that takes time."""
+        self._left_out = lambda api: api.search.left_out(query, match_case=match_case, loose=loose)
 
     def _as_indexed(self, operation: Callable[[Features], T]) -> T:
         try:
@@ -410,6 +442,10 @@ class Library:
 
     def _embed_for_a_while(self) -> None:
         self._notices = self._fresh(lambda api: api.meaning.embed(_EMBEDDING_SECONDS))
+
+
+def _nothing_left_out(api: Features) -> list[Remark]:
+    return []
 
 
 def _id_of(named: Record | Snapshot | str) -> str:

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.discoveries import write_discoveries
+
 
 def test_a_query_may_start_with_a_dash(memdesk, crystalyse):
     assert len(memdesk("search", "-2.45", "--json").objects) == 2
@@ -27,7 +29,7 @@ def test_a_broken_store_is_named_and_the_others_still_answer(memdesk, crystalyse
 
 
 def test_a_record_has_its_keys_in_order(found, crystalyse):
-    keys = "id kind format store collection title text time user role fields tags comment"
+    keys = "id kind format store collection title text time user role fields tags comment time_source"
     assert " ".join(found("CoO2 kind:discovery")) == keys
 
 
@@ -41,3 +43,21 @@ def test_a_comparison_filters_discoveries(memdesk, crystalyse, split):
     below = energies(*(query.split() if split else [query]))
     assert below == {name: energy for name, energy in every.items() if energy < -1}
     assert 0 < len(below) < len(every)
+
+
+def test_loose_answers_a_question_and_gives_scores(memdesk, notes):
+    notes("Maya moved here from Sweden", "The kiln is hot")
+    (hit,) = memdesk("search", "Who moves from Sweden?", "--loose", "--json").objects
+    assert (hit["text"], hit["score"] > 0) == ("Maya moved here from Sweden", True)
+
+
+def test_what_a_comparison_leaves_out_goes_to_standard_error(memdesk, home):
+    memdesk("add", write_discoveries(home))
+    result = memdesk("search", "formation_energy", "<", "-1", "--json")
+    assert (result.status, len(result.objects)) == (0, 3)
+    assert "1 row is in kJ/mol. To list them, search for: has:formation_energy:kJ/mol" in result.err
+
+
+def test_an_export_says_what_its_query_leaves_out(memdesk, home):
+    memdesk("add", write_discoveries(home))
+    assert "1 row is not a number" in memdesk("export", home / "out.csv", "--query", "band_gap > 1").err

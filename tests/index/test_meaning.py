@@ -1,9 +1,12 @@
 """With the real model, which is downloaded once into the virtual environment."""
 
+import json
+import shutil
+
 import pytest
 
 from memdesk import Library, MemdeskError
-from memdesk.index.embedding import Embedder
+from memdesk.index.embedding import _UNRELATED, Embedder
 from tests.support.frameworks import agents_session
 from tests.support.helpers import one
 
@@ -58,9 +61,9 @@ def test_only_new_text_is_embedded_even_after_the_index_is_rebuilt(library, note
     library.edit(one(library, "Coral"), text="Glaciers are retreating")
     (tmp_path / "memdesk/index.db").unlink()
     embedded, embed = [], Embedder.embed
-    monkeypatch.setattr(Embedder, "embed", lambda self, text: embedded.append(text) or embed(self, text))
+    monkeypatch.setattr(Embedder, "embed", lambda self, text, **how: embedded.append(text) or embed(self, text, **how))
     assert found(library, "melting ice sheets")[0] == "Glaciers are retreating"
-    assert embedded == ["Glaciers are retreating", "melting ice sheets"]
+    assert [text for text in embedded if text not in _UNRELATED] == ["Glaciers are retreating", "melting ice sheets"]
     assert NOTES[3] not in found(library, "coral reef")
 
 
@@ -95,3 +98,42 @@ def test_nothing_is_downloaded_unasked_and_a_wrong_folder_is_named(library, home
 def test_a_value_is_never_found_by_meaning(library, notes):
     library.new(notes, "The energy is +2.45 eV")
     assert (found(library, "energy -2.45"), len(found(library, "energy +2.45"))) == ([], 1)
+
+
+def with_settings(model_folder, folder, files):
+    shutil.copytree(model_folder, folder)
+    for name, settings in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(json.dumps(settings))
+    return folder
+
+
+def test_a_model_folders_own_pooling_is_used(model_folder, home):
+    pooling = {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}
+    plain, own = (
+        Embedder(model_folder),
+        Embedder(with_settings(model_folder, home / "m", {"1_Pooling/config.json": pooling})),
+    )
+    assert (own.embed("a kiln") @ plain.embed("a kiln") < 0.9, own.name == plain.name) == (True, False)
+
+
+def test_a_model_folders_own_prefixes_are_used(model_folder, home):
+    prompts = {"config_sentence_transformers.json": {"prompts": {"query": "query: ", "passage": "passage: "}}}
+    plain, own = Embedder(model_folder), Embedder(with_settings(model_folder, home / "m", prompts))
+    assert (own.embed("kiln", is_query=True) == plain.embed("query: kiln")).all()
+    assert (own.embed("kiln") == plain.embed("passage: kiln")).all()
+
+
+def test_a_model_that_needs_a_further_layer_is_refused(library, model_folder, home):
+    modules = {"modules.json": [{"type": "sentence_transformers.models.Dense", "path": "2_Dense"}]}
+    with pytest.raises(MemdeskError, match="the module Dense"):
+        library.enable_meaning(with_settings(model_folder, home / "m", modules))
+
+
+def test_a_question_is_answered_by_words_and_meaning_together(library, notes):
+    assert found(library, "How hot can the furnace get?")[:2] == NOTES[1:3]
+
+
+def test_a_value_may_end_a_question(library, notes):
+    library.new(notes, "The score is 0.7")
+    assert found(library, "Is the score 0.7?") == ["The score is 0.7"]

@@ -4,6 +4,7 @@ import json
 import random
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -45,9 +46,15 @@ every_medium = pytest.mark.parametrize("write", [write_lines, write_members, wri
 
 
 def view(library, own=None):
-    records = {record.id: record for record in library.search("", 0)}
+    """A fresh index has not seen any record arrive, so those times are left out."""
+    records = {r.id: replace(r, time=None) if r.time_source == "arrival" else r for r in library.search("", 0)}
     with closing(Workspace(own)) as workspace:
-        groups = workspace.index.rows("SELECT id, size, epoch, preview FROM collections ORDER BY id")
+        groups = workspace.index.rows(
+            "SELECT id, size, iif(shape = 'records', 0, epoch), preview FROM collections ORDER BY id"
+        )
+        groups += workspace.index.rows(
+            "SELECT name, type, unit, size FROM tallies JOIN variants ON id = variant ORDER BY 1, 2, 3"
+        )
     return records, [tuple(group) for group in groups]
 
 

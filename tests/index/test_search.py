@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memdesk.index.folding import fold, origin_of, origins, spaced_words, words
-from memdesk.index.query import parse_query
+from memdesk.index.parsing import parse_query
 from tests.support.frameworks import agents_session, deepcrew_file, run
 from tests.support.helpers import one, sql, texts
 
@@ -223,3 +223,36 @@ def test_a_range_is_no_negative_number_and_a_store_may_be_named_from_home(librar
     library.add(home / "notes.md")
     assert texts(library, '-2.45 store:~/notes "energy of",') == texts(library, "-2.45") == ["an energy of −2.45 eV"]
     assert "OR" in parse_query("gap*").doubts[0]
+
+
+def test_a_whole_word_comes_before_a_part_of_one_even_in_a_message(library, home):
+    (home / "n.md").write_text("".join(f"- She competes, round {number}\n" for number in range(400)))
+    agents_session(home / "s.db", "s", [{"role": "user", "content": "My pet"}, {"role": "user", "content": "Two pets"}])
+    library.add(home / "n.md")
+    library.add(home / "s.db")
+    hits = [record.text for record in library.search("pet", 0)]
+    assert (sorted(hits[:2]), len(hits)) == (["My pet", "Two pets"], 402)
+
+
+@pytest.mark.parametrize(("marked", "bare"), [("مُحَمَّد", "محمد"), ("كـتـاب", "كتاب"), ("שָׁלוֹם", "שלום")])
+def test_vowel_marks_are_ignored_in_the_text_and_in_the_query(library, home, marked, bare):
+    (home / "n.md").write_text(f"- {marked} 1\n- {bare} 2\n", encoding="utf-8")
+    library.add(home / "n.md")
+    assert (len(library.search(bare)), len(library.search(marked))) == (2, 2)
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_hit_inside_escaped_json_is_highlighted(depth):
+    text = "😀 by Müller 形成能"
+    for _ in range(depth):
+        text = json.dumps({"result": text})
+    marked = [text[start:end].replace("\\\\", "\\") for start, end in parse_query("muller 形成").spans(text)]
+    assert marked == ["M\\u00fcller", "\\u5f62\\u6210"]
+
+
+def test_session_lists_the_messages_of_the_sessions_of_that_name(library, home):
+    for name in ("cathodes_rigorous", "solar"):
+        agents_session(home / "s.db", name, [{"role": "user", "content": f"on {name[:3]}"}])
+    library.add(home / "s.db")
+    assert (texts(library, "session:Cathodes"), texts(library, "-session:cathodes")) == (["on cat"], ["on sol"])
+    assert "session:cathodes" in library.why_no_hits("cathodes")[0]

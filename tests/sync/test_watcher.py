@@ -12,7 +12,7 @@ from watchdog.events import EventsLostEvent
 from watchdog.observers.api import BaseObserver
 
 from benchmarks.sandbox import Child
-from memdesk.index.query import parse_query
+from memdesk.index.parsing import parse_query
 from memdesk.index.search import search
 from memdesk.model.events import WatchState
 from memdesk.model.stores import Source

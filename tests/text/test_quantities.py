@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from memdesk.text.quantities import _UNITS, Quantity, one_quantity
+from memdesk.text.quantities import UNITS, Quantity, one_quantity
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_per_mole_is_not_compared_with_per_atom(other):
 
 
 def test_every_unit_that_is_looked_for_can_be_converted():
-    assert all(Quantity(Decimal(1), unit).in_unit(base) > 0 for unit, base in _UNITS.items())
+    assert all(Quantity(Decimal(1), unit).in_unit(base) > 0 for unit, base in UNITS.items())
 
 
 def test_values_in_one_unit_are_compared_without_loading_pint():

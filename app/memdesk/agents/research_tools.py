@@ -17,9 +17,10 @@ from memdesk.features.notes import check_user, notes_path, save_note, save_prefe
 from memdesk.formats.document import Document
 from memdesk.frameworks.crystalyse.context import INTERACTIONS, PLACEHOLDERS
 from memdesk.frameworks.crystalyse.discoveries import DiscoveriesDocument, new_entry
+from memdesk.index.clauses import Term
 from memdesk.index.folding import fold
 from memdesk.index.lookup import newest_in, records_by_id, titles_holding
-from memdesk.index.query import Query, Term
+from memdesk.index.query import Query
 from memdesk.index.search import search
 from memdesk.model.changes import Edit, Origin, Restore, Update
 from memdesk.model.errors import InvalidEditError, MemdeskError, StoreError

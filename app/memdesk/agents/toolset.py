@@ -10,8 +10,8 @@ from typing import ClassVar, Self
 
 from memdesk.features.sources import cover
 from memdesk.frameworks.all import registry
+from memdesk.index.clauses import Term
 from memdesk.index.folding import fold
-from memdesk.index.query import Term
 from memdesk.model.errors import InvalidEditError, MemdeskError, StoreMissingError
 from memdesk.model.records import Kind, Part, Record, clip, digest
 from memdesk.model.stores import is_url

@@ -26,8 +26,9 @@ def opened_library(*, warn: bool = False) -> Iterator[Library]:
         try:
             yield library
             if warn:
+                notices = library._history_notices()
                 for problem in library.problems():
-                    if problem not in library._history_notices():
+                    if problem not in notices:
                         output.complain(problem)
         finally:  # also when the command fails, since this may be why
             for notice in library._history_notices():

@@ -13,7 +13,7 @@ import click
 
 from memdesk.model.changes import Change
 from memdesk.model.progress import Progress, Report, unreported
-from memdesk.model.records import Record, clip
+from memdesk.model.records import Record, TimeSource, clip
 from memdesk.model.stores import Store, short_name, without_passwords
 from memdesk.model.values import pretty, printable
 
@@ -49,6 +49,8 @@ def record_line(record: Record) -> str:
 def record_page(record: Record) -> str:
     described = {name: value for name, value in record.as_json().items() if name not in ("text", "fields")}
     described["tags"] = ", ".join(record.tags)
+    if (source := described.pop("time_source")) not in (None, TimeSource.OWN):
+        described["time"] += f" ({TimeSource(source).explained})"
     lines = [f"{name + ':':<12}{value}" for name, value in described.items() if value]
     notice = [f"{'notice:':<12}{record.notice}"] if record.notice else []
     return "\n".join([*lines, *notice, "", record.text, "", "fields: " + pretty(record.fields)])

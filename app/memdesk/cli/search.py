@@ -12,12 +12,13 @@ from memdesk.cli.common import DashedArguments, json_option, opened_library, pri
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", type=click.IntRange(min=0), default=50, show_default=True, help="0 is no limit.")
 @click.option("--match-case", is_flag=True, help="Tell Co from CO.")
+@click.option("--loose", is_flag=True, help="For a question: any word may match, by its stem; the best come first.")
 @click.option("--meaning", is_flag=True, help="Also find what says the same in other words.")
 @json_option
-def search(query: tuple[str, ...], limit: int, match_case: bool, meaning: bool, as_json: bool) -> None:
+def search(query: tuple[str, ...], limit: int, match_case: bool, loose: bool, meaning: bool, as_json: bool) -> None:
     """Search all memory. An empty QUERY lists everything."""
     with opened_library(warn=True) as library:
-        records = library.search(" ".join(query), limit, match_case=match_case, meaning=meaning)
+        records = library.search(" ".join(query), limit, match_case=match_case, loose=loose, meaning=meaning)
         print_records(records, as_json)
         if not records:
             for doubt in library.why_no_hits(" ".join(query), match_case=match_case):

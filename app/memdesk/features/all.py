@@ -1,52 +1,163 @@
-"""The list of features."""
+"""The list of features. Each is imported at its first use, so that a command waits only for those that it needs."""
 
 from __future__ import annotations
 
-from memdesk.features.activity import ActivityFeature
-from memdesk.features.archive.archive import ArchiveFeature
-from memdesk.features.correcting.correcting import CorrectingFeature
-from memdesk.features.demo import DemoFeature
-from memdesk.features.drafts import DraftsFeature
-from memdesk.features.editing.editing import EditingFeature
-from memdesk.features.expiry import ExpiryFeature
-from memdesk.features.forgetting.forgetting import ForgettingFeature
-from memdesk.features.insights.insights import InsightsFeature
-from memdesk.features.meaning import MeaningFeature
-from memdesk.features.notes import NotesFeature
-from memdesk.features.overwritten_edits import OverwrittenEditsFeature
-from memdesk.features.plans import PlansFeature
-from memdesk.features.recall import RecallFeature
-from memdesk.features.review.review import ReviewFeature
-from memdesk.features.search import SearchFeature
-from memdesk.features.sessions.sessions import SessionsFeature
-from memdesk.features.settings import SettingsFeature
-from memdesk.features.snapshots import SnapshotsFeature
-from memdesk.features.sources import SourcesFeature
-from memdesk.features.tags import TagsFeature
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from memdesk.model.progress import Report, unreported
 from memdesk.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from memdesk.features.activity import ActivityFeature
+    from memdesk.features.archive.archive import ArchiveFeature
+    from memdesk.features.correcting.correcting import CorrectingFeature
+    from memdesk.features.demo import DemoFeature
+    from memdesk.features.drafts import DraftsFeature
+    from memdesk.features.editing.editing import EditingFeature
+    from memdesk.features.expiry import ExpiryFeature
+    from memdesk.features.forgetting.forgetting import ForgettingFeature
+    from memdesk.features.insights.insights import InsightsFeature
+    from memdesk.features.meaning import MeaningFeature
+    from memdesk.features.notes import NotesFeature
+    from memdesk.features.overwritten_edits import OverwrittenEditsFeature
+    from memdesk.features.plans import PlansFeature
+    from memdesk.features.recall import RecallFeature
+    from memdesk.features.review.review import ReviewFeature
+    from memdesk.features.search import SearchFeature
+    from memdesk.features.sessions.sessions import SessionsFeature
+    from memdesk.features.settings import SettingsFeature
+    from memdesk.features.snapshots import SnapshotsFeature
+    from memdesk.features.sources import SourcesFeature
+    from memdesk.features.tags import TagsFeature
 
 
 class Features:
     def __init__(self, workspace: Workspace, report: Report = unreported) -> None:
-        self.activity = ActivityFeature(workspace, report)
-        self.archive = ArchiveFeature(workspace, report)
-        self.correcting = CorrectingFeature(workspace, report)
-        self.demo = DemoFeature(workspace, report)
-        self.drafts = DraftsFeature(workspace, report)
-        self.editing = EditingFeature(workspace, report)
-        self.expiry = ExpiryFeature(workspace, report)
-        self.forgetting = ForgettingFeature(workspace, report)
-        self.insights = InsightsFeature(workspace, report)
-        self.meaning = MeaningFeature(workspace, report)
-        self.notes = NotesFeature(workspace, report)
-        self.overwritten_edits = OverwrittenEditsFeature(workspace, report)
-        self.plans = PlansFeature(workspace, report)
-        self.recall = RecallFeature(workspace, report)
-        self.review = ReviewFeature(workspace, report)
-        self.search = SearchFeature(workspace, report)
-        self.sessions = SessionsFeature(workspace, report)
-        self.settings = SettingsFeature(workspace, report)
-        self.snapshots = SnapshotsFeature(workspace, report)
-        self.sources = SourcesFeature(workspace, report)
-        self.tags = TagsFeature(workspace, report)
+        self._workspace, self._report = workspace, report
+
+    @cached_property
+    def activity(self) -> ActivityFeature:
+        from memdesk.features.activity import ActivityFeature
+
+        return ActivityFeature(self._workspace, self._report)
+
+    @cached_property
+    def archive(self) -> ArchiveFeature:
+        from memdesk.features.archive.archive import ArchiveFeature
+
+        return ArchiveFeature(self._workspace, self._report)
+
+    @cached_property
+    def correcting(self) -> CorrectingFeature:
+        from memdesk.features.correcting.correcting import CorrectingFeature
+
+        return CorrectingFeature(self._workspace, self._report)
+
+    @cached_property
+    def demo(self) -> DemoFeature:
+        from memdesk.features.demo import DemoFeature
+
+        return DemoFeature(self._workspace, self._report)
+
+    @cached_property
+    def drafts(self) -> DraftsFeature:
+        from memdesk.features.drafts import DraftsFeature
+
+        return DraftsFeature(self._workspace, self._report)
+
+    @cached_property
+    def editing(self) -> EditingFeature:
+        from memdesk.features.editing.editing import EditingFeature
+
+        return EditingFeature(self._workspace, self._report)
+
+    @cached_property
+    def expiry(self) -> ExpiryFeature:
+        from memdesk.features.expiry import ExpiryFeature
+
+        return ExpiryFeature(self._workspace, self._report)
+
+    @cached_property
+    def forgetting(self) -> ForgettingFeature:
+        from memdesk.features.forgetting.forgetting import ForgettingFeature
+
+        return ForgettingFeature(self._workspace, self._report)
+
+    @cached_property
+    def insights(self) -> InsightsFeature:
+        from memdesk.features.insights.insights import InsightsFeature
+
+        return InsightsFeature(self._workspace, self._report)
+
+    @cached_property
+    def meaning(self) -> MeaningFeature:
+        from memdesk.features.meaning import MeaningFeature
+
+        return MeaningFeature(self._workspace, self._report)
+
+    @cached_property
+    def notes(self) -> NotesFeature:
+        from memdesk.features.notes import NotesFeature
+
+        return NotesFeature(self._workspace, self._report)
+
+    @cached_property
+    def overwritten_edits(self) -> OverwrittenEditsFeature:
+        from memdesk.features.overwritten_edits import OverwrittenEditsFeature
+
+        return OverwrittenEditsFeature(self._workspace, self._report)
+
+    @cached_property
+    def plans(self) -> PlansFeature:
+        from memdesk.features.plans import PlansFeature
+
+        return PlansFeature(self._workspace, self._report)
+
+    @cached_property
+    def recall(self) -> RecallFeature:
+        from memdesk.features.recall import RecallFeature
+
+        return RecallFeature(self._workspace, self._report)
+
+    @cached_property
+    def review(self) -> ReviewFeature:
+        from memdesk.features.review.review import ReviewFeature
+
+        return ReviewFeature(self._workspace, self._report)
+
+    @cached_property
+    def search(self) -> SearchFeature:
+        from memdesk.features.search import SearchFeature
+
+        return SearchFeature(self._workspace, self._report)
+
+    @cached_property
+    def sessions(self) -> SessionsFeature:
+        from memdesk.features.sessions.sessions import SessionsFeature
+
+        return SessionsFeature(self._workspace, self._report)
+
+    @cached_property
+    def settings(self) -> SettingsFeature:
+        from memdesk.features.settings import SettingsFeature
+
+        return SettingsFeature(self._workspace, self._report)
+
+    @cached_property
+    def snapshots(self) -> SnapshotsFeature:
+        from memdesk.features.snapshots import SnapshotsFeature
+
+        return SnapshotsFeature(self._workspace, self._report)
+
+    @cached_property
+    def sources(self) -> SourcesFeature:
+        from memdesk.features.sources import SourcesFeature
+
+        return SourcesFeature(self._workspace, self._report)
+
+    @cached_property
+    def tags(self) -> TagsFeature:
+        from memdesk.features.tags import TagsFeature
+
+        return TagsFeature(self._workspace, self._report)

@@ -1,16 +1,15 @@
-"""Search by meaning: turning it on, keeping the vectors current, and fusing them with the text ranking."""
+"""Search by meaning: turning it on, keeping the vectors current, and finding the nearest records."""
 
 from __future__ import annotations
 
 import math
 import time
-from collections import defaultdict
-from collections.abc import Sequence
 from pathlib import Path
 
 from memdesk.features.feature import Feature
 from memdesk.index import embedding
 from memdesk.index.lookup import records_by_id
+from memdesk.index.matching import matcher
 from memdesk.index.query import Query
 from memdesk.index.search import passing
 from memdesk.index.vectors import embedded_text
@@ -20,10 +19,9 @@ from memdesk.model.searches import Meaning
 from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.workspace import Workspace
 
-# Below these cosines, MiniLM's neighbours are unrelated.
+# Below these similarities, neighbours are unrelated.
 _LEAST_FOR_A_QUERY, _LEAST_FOR_A_RECORD = 0.25, 0.4
 _MOST_NEAR, _MOST_FILTERED = 50, 5000
-_FUSION = 60
 
 
 class MeaningFeature(Feature):
@@ -60,19 +58,17 @@ def backlog(workspace: Workspace) -> list[str]:
     return [f"about {left:,} records are still to be embedded, and are found by their words only"] if left else []
 
 
-def fused(workspace: Workspace, query: Query, by_text: Sequence[str]) -> list[str]:
-    """Reciprocal rank fusion: a record that both find comes first. Filters, phrases and exact values hold for both."""
+def nearness(workspace: Workspace, query: Query) -> dict[int, float]:
+    """The numbers of the records that are near the query in meaning. The nearest comes first, and gets 1."""
     text = " ".join(term.text for term in query.sought)
-    near = workspace.vectors().nearest(text, _LEAST_FOR_A_QUERY, _MOST_FILTERED) if text else []
-    scores: dict[str, float] = defaultdict(float)
-    for ranking in (by_text, passing(workspace.index, query, near)[:_MOST_NEAR]):
-        for rank, identifier in enumerate(ranking):
-            scores[identifier] += 1 / (_FUSION + rank)
-    return sorted(scores, key=lambda identifier: -scores[identifier])
+    near = workspace.vectors().nearest(text, _LEAST_FOR_A_QUERY, _MOST_FILTERED, is_query=True) if text else {}
+    room = max(near.values(), default=0) - _LEAST_FOR_A_QUERY + 1e-6
+    return {number: (similarity - _LEAST_FOR_A_QUERY + 1e-6) / room for number, similarity in near.items()}
 
 
 def nearest_to(workspace: Workspace, identifier: str) -> list[str]:
     record = records_by_id(workspace.index, [identifier]).get(identifier)
     text = embedded_text(record.title, record.text) if record else ""
-    near = workspace.vectors().nearest(text, _LEAST_FOR_A_RECORD, _MOST_FILTERED) if text else []
-    return [other for other in passing(workspace.index, Query(), near) if other != identifier][:_MOST_NEAR]
+    near = workspace.vectors().nearest(text, _LEAST_FOR_A_RECORD, _MOST_FILTERED) if text else {}
+    with matcher(workspace.index, Query()) as match:
+        return [other for other in passing(match, list(near)).values() if other != identifier][:_MOST_NEAR]

@@ -2,28 +2,62 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from memdesk.features.feature import Feature
-from memdesk.features.meaning import fused, nearest_to
-from memdesk.index.matching import Stop
-from memdesk.index.query import Query
-from memdesk.index.search import Hits, search, why_nothing
+from memdesk.features.meaning import nearest_to, nearness
+from memdesk.index.left_out import LeftOut
+from memdesk.index.lookup import members
+from memdesk.index.loose import closest, conditions
+from memdesk.index.search import search, session_filters, sessions_named, slips, why_nothing
 from memdesk.model.errors import ConflictError, NotFoundError
 from memdesk.model.records import Record
+from memdesk.model.searches import Remark
 from memdesk.model.values import printable
-from memdesk.workspace.workspace import Workspace
+
+MOST_NAMED_SESSIONS = 3
 
 
 class SearchFeature(Feature):
-    def find(self, query: str, limit: int | None, *, match_case: bool = False, meaning: bool = False) -> list[Record]:
+    def find(
+        self, query: str, limit: int | None, *, match_case: bool = False, loose: bool = False, meaning: bool = False
+    ) -> list[Record]:
         """The best hits first. An empty query lists everything, and a limit of 0 or None is no limit."""
         if limit is not None and limit < 0:
             raise ValueError("limit cannot be negative")
-        most = min(limit, 2**62) if limit else None
-        found = hits(self._workspace, self._workspace.query(query, match_case), most, meaning=meaning)
-        return self._workspace.records(found.ids[:most])
+        workspace, most = self._workspace, min(limit, 2**40) if limit else None
+        parsed = workspace.query(query, match_case)
+        if not ((loose or meaning) and parsed.sought):
+            return workspace.records(search(workspace.index, parsed, most).ids)
+        near = nearness(workspace, parsed) if meaning else None
+        matches = closest(workspace.index, parsed, most, nearness=near, exact_parts_hold=not loose)
+        scores = {match.id: match.score for match in matches}
+        # A session that has the words for its name is as good as the best match, and its first message stands for it.
+        best = max(scores.values(), default=1.0)
+        for session in sessions_named(workspace.index, parsed)[:MOST_NAMED_SESSIONS]:
+            scores |= {record.id: best for record in members(workspace.index, session, limit=1)}
+        # What only the strict search finds, such as a part of a word, follows.
+        if most is None or len(scores) < most:
+            scores |= {i: 0.0 for i in search(workspace.index, parsed, most).ids if i not in scores}
+        ids = sorted(scores, key=lambda identifier: -scores[identifier])[:most]
+        return [replace(record, score=scores[record.id]) for record in workspace.records(ids)]
+
+    def left_out(self, query: str, *, match_case: bool = False, loose: bool = False) -> list[Remark]:
+        """The records that the query's comparisons cannot judge, counted by cause, and what it assumes of units."""
+        parsed = self._workspace.query(query, match_case)
+        return LeftOut(
+            self._workspace.index, conditions(parsed, with_exact_parts=False) if loose else parsed
+        ).by_query()
 
     def why_no_hits(self, query: str, *, match_case: bool = False) -> list[str]:
-        return why_nothing(self._workspace.index, self._workspace.query(query, match_case))
+        index, parsed = self._workspace.index, self._workspace.query(query, match_case)
+        causes = why_nothing(index, parsed)
+        if sessions_named(index, parsed):
+            causes.append(f"a session has that name; list its messages with {session_filters(parsed)}")
+        is_question = len(parsed.sought) > 1 or "?" in query
+        if is_question and not slips(index, parsed) and closest(index, parsed, 1):
+            causes.append("--loose finds records that have some of the words, or other forms of them")
+        return causes
 
     def similar(self, identifier: str) -> list[Record]:
         return self._workspace.records(nearest_to(self._workspace, identifier))
@@ -49,8 +83,3 @@ class SearchFeature(Feature):
         if self._workspace.revisions.renumbered(identifier):
             return f"record {identifier} cannot be told from others that read the same; search for it again"
         return None
-
-
-def hits(workspace: Workspace, query: Query, limit: int | None, *, meaning: bool, stop: Stop | None = None) -> Hits:
-    found = search(workspace.index, query, limit, stop)
-    return found._replace(ids=fused(workspace, query, found.ids)) if meaning else found

@@ -87,6 +87,10 @@ class Format(ABC, Generic[B]):
             for path, value in leaves(record.fields)
         ]
 
+    def column_name(self, path: str) -> str | None:
+        """What a table and a query call the field at this dotted path. None if it is no column, and keeps its path."""
+        return path
+
     def new_field(self, record: Record, name: str) -> FieldPath | None:
         """Where a field that the user adds would go, or None if the framework takes no others."""
         return None

@@ -10,7 +10,7 @@ from typing import Any
 
 from memdesk.model.records import Kind, Part, Record
 
-_ATTRIBUTES = [field.name for field in fields(Record) if field.name not in ("tags", "comment")]
+_ATTRIBUTES = [field.name for field in fields(Record) if field.name not in ("tags", "comment", "score", "inferred")]
 
 
 def pack(value: Any) -> bytes:
@@ -24,7 +24,8 @@ def unpack(data: bytes) -> Any:
 def as_dict(record: Record | None) -> dict[str, Any] | None:
     if record is None:
         return None
-    return {**{name: getattr(record, name) for name in _ATTRIBUTES}, "time": record.time and record.time.isoformat()}
+    time = record.time.isoformat() if record.time and not record.inferred else None
+    return {**{name: getattr(record, name) for name in _ATTRIBUTES}, "time": time}
 
 
 def record_of(stored: dict[str, Any]) -> Record:

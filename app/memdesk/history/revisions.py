@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Executable, and_, bindparam, delete, func, insert, or_, select, tuple_
+from sqlalchemy import Connection, Executable, and_, bindparam, case, delete, func, insert, or_, select, tuple_
 
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import as_dict, pack, record_of, unpack
@@ -173,6 +173,23 @@ class Revisions:
 
         replaced, written = (Counter(row[side] for row in rows if row[side]) for side in (0, 1))
         return OwnWork(replaced, written, {identifier for row in rows for identifier in row[2:]}, steps)
+
+    def arrivals(self, ids: Sequence[str]) -> dict[tuple[str, str], float | None]:
+        """For records with these ids, by id and content: when each last came to read so.
+
+        An undo only brings back what was there, so a record that came by nothing else gets None.
+        """
+        is_undo = CHANGES.c.origin.is_not_distinct_from(str(Origin.UNDO))
+        query = (
+            select(
+                _REVISION.after_id, _REVISION.after_content, func.max(case((~is_undo, _REVISION.time))).label("time")
+            )
+            .outerjoin_from(REVISIONS, CHANGES, CHANGES.c.id == _REVISION.change)
+            .where(in_json_list(_REVISION.after_id, "ids"))
+            .where(_REVISION.before_content.is_distinct_from(_REVISION.after_content))
+            .group_by(_REVISION.after_id, _REVISION.after_content)
+        )
+        return {(row[0], row[1]): row[2] for row in self._database.rows(query, ids=json.dumps(list(ids)))}
 
     def by_id(self, ids: Sequence[int]) -> list[Revision]:
         return self._revisions(_BY_ID, ids=json.dumps(list(ids)))

@@ -53,6 +53,9 @@ class Tags:
         """The ids of the records and collections that have this tag."""
         return [record for (record,) in self._database.rows(_TAGGED, tag=tag)]
 
+    def names(self) -> list[str]:
+        return [tag for (tag,) in self._database.rows(select(TAGS.c.tag).distinct().order_by(TAGS.c.tag))]
+
     def annotations(self, records: Sequence[str]) -> dict[str, Annotation]:
         """The tags and the comment of each record. Records that have neither are left out."""
         found = defaultdict[str, Annotation](Annotation)

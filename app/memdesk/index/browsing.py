@@ -6,15 +6,15 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from memdesk.index.cells import Type
+from memdesk.index.columns import Column, column_named, listed
 from memdesk.index.database import IndexDatabase
 from memdesk.index.matching import Stop, matcher
 from memdesk.index.query import Query
 from memdesk.index.schema import TIER_BITS, tier_of
 from memdesk.model.id_list import WIDTH, IdList
 from memdesk.model.records import Kind
-from memdesk.storage.databases.sqlite import driver
 
-_MOST_COLUMNS = 60
 _IN_SCOPE = """{0}.kind IN (SELECT value FROM json_each(?))
     AND +{0}.store IN (SELECT id FROM stores WHERE ? IS NULL OR location IN (SELECT value FROM json_each(?)))"""
 
@@ -40,11 +40,6 @@ class Order(NamedTuple):
     is_cell: bool = False
 
 
-class CellColumn(NamedTuple):
-    name: str
-    numeric: bool
-
-
 def list_ids(
     database: IndexDatabase,
     kinds: Sequence[Kind],
@@ -61,7 +56,7 @@ def list_ids(
     scope = (json.dumps(list(kinds)), places, places)
     own, members = _KEYS.get(order.name, _KEYS["time"])
     if order.is_cell:
-        own, members = "NULL", "(SELECT value FROM cells WHERE record = r.number AND name = ?)"
+        own, members = "NULL", _sort_key(column_named(database, order.name))
     direction = "DESC" if order.descending else "ASC"
     # Numbers, then text, then nothing, in either direction.
     sorting = f"key IS NULL, typeof(key) = 'text', key COLLATE NOCASE {direction}"
@@ -82,8 +77,19 @@ def list_ids(
                 SELECT r.id, {members}, r.store, r.position, r.id
                 FROM records r WHERE r.listed AND {_IN_SCOPE.format("r")} AND {test}
             ) ORDER BY {sorting}, store, position, tie LIMIT -1)"""
-        bound: tuple[Any, ...] = (*scope, *values, *([order.name] if order.is_cell else []), *scope, *values)
-        return IdList(spelled=match.connection.exec_driver_sql(sql, bound).scalar() or "")
+        bound: tuple[Any, ...] = (*scope, *values, *scope, *values)
+        return IdList(spelled=match.connection.execute(sql, bound).fetchone()[0] or "")
+
+
+def _sort_key(column: Column) -> str:
+    """A number in the usual unit. Any other value becomes text, and numbers in other units stay together."""
+    others = {each.id: each for each in column.variants if not column.to_usual_unit(each)}
+    if not others:
+        return column.number_sql("r.number")
+    numeric = listed([number for number, each in others.items() if each.type in (Type.NUMBER, Type.DATE)])
+    as_text = f"iif(variant IN {numeric}, printf('%d %025.6f', variant, key + 1e12), key)"
+    other = f"(SELECT {as_text} FROM cells WHERE variant IN {listed(list(others))} AND record = r.number)"
+    return f"coalesce({column.number_sql('r.number')}, {other})"
 
 
 def counts_by_kind(database: IndexDatabase) -> dict[Kind, int]:
@@ -93,15 +99,13 @@ def counts_by_kind(database: IndexDatabase) -> dict[Kind, int]:
 
 
 def points(database: IndexDatabase, query: Query, across: str, up: str) -> list[tuple[str, str, float, float]]:
-    """The id, title and two numeric properties of each discovery that has both."""
+    """The id, title and two numbers of each discovery that has both, in their columns' usual units."""
+    x, y = (column_named(database, name).number_sql("r.number") for name in (across, up))
     with matcher(database, query) as match:
         test, values = match.restriction()
-        sql = f"""SELECT r.id, r.title, x.value, y.value FROM records r
-                  CROSS JOIN cells x ON x.record = r.number AND x.name = ?
-                  CROSS JOIN cells y ON y.record = r.number AND y.name = ?
-                  WHERE r.number > {tier_of(Kind.DISCOVERY) << TIER_BITS} AND {test}
-                  AND typeof(x.value) IN ('integer', 'real') AND typeof(y.value) IN ('integer', 'real')"""
-        return driver(match.connection).execute(sql, (across, up, *values)).fetchall()
+        sql = f"""SELECT r.id, r.title, {x}, {y} FROM records r
+                  WHERE r.number > {tier_of(Kind.DISCOVERY) << TIER_BITS} AND {test}"""
+        return [point for point in match.connection.execute(sql, values) if None not in point]
 
 
 def stores_holding(database: IndexDatabase, kinds: Sequence[Kind]) -> list[str]:
@@ -112,15 +116,3 @@ def stores_holding(database: IndexDatabase, kinds: Sequence[Kind]) -> list[str]:
 
 def users(database: IndexDatabase) -> list[str]:
     return [user for (user,) in database.rows("SELECT DISTINCT user FROM collections WHERE user != '' ORDER BY 1")]
-
-
-def cell_columns(database: IndexDatabase, stores: Sequence[str] | None) -> list[CellColumn]:
-    """The properties of discoveries, the most used first. A number counts double."""
-    places = None if stores is None else json.dumps(list(stores))
-    rows = database.rows(
-        f"""SELECT name, 2 * sum(numbers) > sum(filled) AS numeric FROM properties
-            WHERE store IN (SELECT id FROM stores WHERE ?1 IS NULL OR location IN (SELECT value FROM json_each(?1)))
-            GROUP BY name ORDER BY sum(size) * (1 + numeric) DESC, min(place), name LIMIT {_MOST_COLUMNS}""",
-        places,
-    )
-    return [CellColumn(name, bool(numeric)) for name, numeric in rows]

@@ -51,9 +51,10 @@ class Catalog:
         self._database = database
 
     def seen(self, source: str, among: Sequence[str] | None = None) -> dict[str, Seen]:
+        """What the scans have noted of these paths. Without any, of all but the stores, which need no scan."""
         sql = "SELECT path, role, version FROM seen WHERE source = ?"
         if among is None:
-            rows = self._database.rows(sql, source)
+            rows = self._database.rows(f"{sql} AND role != 'store'", source)
         else:
             paths = json.dumps(list(map(printable, among)))
             rows = self._database.rows(f"{sql} AND path IN (SELECT value FROM json_each(?))", source, paths)
@@ -139,13 +140,22 @@ class Catalog:
 
     def orphans(self) -> list[StoreState]:
         """Stores that no source leads to any more."""
-        return self._states("location NOT IN (SELECT path FROM seen WHERE role = 'store')")
+        return self._states(
+            "NOT EXISTS (SELECT 1 FROM seen INDEXED BY seen_stores WHERE role = 'store' AND path = location)"
+        )
 
     def states(self) -> list[StoreState]:
         return self._states("1")
 
     def states_in(self, source: str) -> list[StoreState]:
         return self._states("location IN (SELECT path FROM seen WHERE role = 'store' AND source = ?)", source)
+
+    def states_at(self, locations: Sequence[str]) -> list[StoreState]:
+        return self._states("location IN (SELECT value FROM json_each(?))", json.dumps(list(locations)))
+
+    def size_of(self, locations: Sequence[str]) -> int:
+        sql = "SELECT total(size) FROM stores WHERE location IN (SELECT value FROM json_each(?))"
+        return int(self._database.rows(sql, json.dumps(list(locations)))[0][0])
 
     def state(self, location: str) -> StoreState | None:
         return next(iter(self._states("location = ?", printable(location))), None)
@@ -166,6 +176,15 @@ class Catalog:
 
     def problems(self) -> dict[str, str]:
         return dict(self._database.rows("SELECT location, problem FROM stores WHERE problem IS NOT NULL"))
+
+    def troubled(self) -> list[Store]:
+        """The stores that may have `troubles`. Among thousands, few do."""
+        if self._database.rows("SELECT 1 FROM seen WHERE role = 'copy' LIMIT 1"):
+            return self.stores()
+        rows = self._database.rows(
+            "SELECT location FROM stores WHERE problem IS NOT NULL OR warnings != '[]' ORDER BY 1"
+        )
+        return self.stores() if rows[20:] else [store for (location,) in rows for store in self.stores(location)]
 
     def stores(self, only: str | None = None) -> list[Store]:
         sources = defaultdict(list)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import Connection
 
 from memdesk.index.catalog import StoreState
+from memdesk.index.folding import fold
 from memdesk.model.records import Collection, Shape, clip, collection_id
 
 _OWN = "FROM records WHERE store = ?1 AND collection = ?2"
@@ -26,8 +27,8 @@ def describe(connection: Connection, store: StoreState, groups: Iterable[Collect
         latest = modified if group.shape is Shape.TEXT else latest or (group.time.timestamp() if group.time else None)
         named = (collection_id(store.location, group.name), store.number, group.name, group.kind, group.shape)
         connection.exec_driver_sql(
-            "INSERT OR REPLACE INTO collections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*named, group.title, group.user, size, latest, preview),
+            "INSERT OR REPLACE INTO collections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*named, group.title, group.user, size, latest, preview, fold(f"{group.title}\x01{group.name}")),
         )
 
 

@@ -7,7 +7,7 @@ import marshal
 import time
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -21,10 +21,11 @@ from memdesk.index.lookup import records_by_id
 from memdesk.index.texts import ChangedText, changed_texts
 from memdesk.model.limits import DEEPEST_NESTING, is_too_deep
 from memdesk.model.progress import Progress, Report
-from memdesk.model.records import Collection, Record
+from memdesk.model.records import Collection, InferredTime, Record
 from memdesk.model.stores import short_name
 
-BATCH = 5000
+# A batch ends at so many records or so many bytes, whichever comes first.
+BATCH, BATCH_WEIGHT = 5000, 6_000_000
 LARGE = 10_000
 _LOOK_EVERY = 0.1
 _ID_LENGTH = 16
@@ -36,6 +37,16 @@ class Entry(NamedTuple):
     record: Record
     values: tuple[Any, ...]
     digest: str
+
+    @property
+    def weight(self) -> int:
+        """About how many bytes its row takes."""
+        return len(self.record.text) + len(self.values[-1])
+
+    def with_inferred(self, inferred: InferredTime) -> Entry:
+        """The digest stays, since it stands for what the store holds."""
+        record = replace(self.record, inferred=inferred)
+        return Entry(record, (*schema.time_values(record), *self.values[2:]), self.digest)
 
 
 @dataclass
@@ -131,6 +142,8 @@ class _Comparison:
         self._document = document
         self._report = report
         self._sizes = dict(database.rows("SELECT digest, size FROM pieces WHERE store = ?", store.number))
+        self._size = database.rows("SELECT size FROM stores WHERE id = ?", store.number)[0][0]
+        self._early_weight = 0
         self._met: set[str] = set()
         self._known: set[str] = set()  # those of them that the index already had
         self._changed: list[Entry] = []
@@ -146,8 +159,7 @@ class _Comparison:
         return self._finish(set(_all_ids(self._database, self._store)), list(self._sizes))
 
     def by_pieces(self, pieces: Sequence[Piece]) -> Iterator[Difference]:
-        sql = "SELECT size FROM stores WHERE id = ?"
-        all_in_pieces = self._database.rows(sql, self._store.number)[0][0] == sum(self._sizes.values())
+        all_in_pieces = self._size == sum(self._sizes.values())
         kept: set[str] = set()
         label = f"Indexing {short_name(self._store.location)}"
         # What is new is mostly at the end.
@@ -160,9 +172,10 @@ class _Comparison:
             else:
                 self._report(Progress(label, done, len(pieces)))
                 self._parse(piece, name)
-            if len(self._early.added) >= (1 if name in kept else BATCH) and not self._document.backing.unsettled:
+            is_due = len(self._early.added) >= (1 if name in kept else BATCH) or self._early_weight >= BATCH_WEIGHT
+            if is_due and not self._document.backing.unsettled:
                 yield self._early
-                self._early = Difference(self._document)
+                self._early, self._early_weight = Difference(self._document), 0
             if name in kept:
                 yield from self._ahead.look(self._met)
 
@@ -190,13 +203,14 @@ class _Comparison:
     def _take(self, records: Sequence[Record], target: Difference) -> bool:
         """Add to `target` the records that differ from the index. Returns whether all are new."""
         ids = [record.id for record in records]
-        known = _digests(self._database, records)
+        known = _digests(self._database, records) if self._size else {}
         self._met.update(ids)
         self._known.update(known)
         for record in records:
             entry = _entry(record)
             if record.id not in known:
                 target.added.append(entry)
+                self._early_weight += entry.weight if target is self._early else 0
             elif known[record.id] != entry.digest:
                 self._changed.append(entry)
         groups = {name: self._document.collection(name) for name in {record.collection for record in records}}

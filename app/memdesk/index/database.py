@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ _DAMAGE = ("CORRUPT", "NOTADB")
 _SIGNS_OF_DAMAGE = ("no such table", "no such column", "Could not decode to UTF-8")
 _PRAGMAS = ("cache_size=-24000", "wal_autocheckpoint=8000", "journal_size_limit=33554432")
 _MERGED_AT_ONCE = 500
+_LONGEST_TURN = 5
 _ENVIRONMENT = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "PROTOCOL")
 
 
@@ -38,6 +39,7 @@ class IndexDatabase:
     def __init__(self, home: Path) -> None:
         self.path = home / "index.db"
         self._creating = FileLock(home / "index.create.lock", mode=0o600)
+        self._turn = FileLock(home / "index.turn.lock", mode=0o600)
         self._guard = threading.Lock()
         self._engine: Engine | None = None
         self._identity: int | None = None
@@ -66,10 +68,20 @@ class IndexDatabase:
     @contextmanager
     def writing(self, *, visible: bool = True) -> Iterator[Connection]:
         """A write transaction. A `visible` one tells every window to look again."""
-        with self.reading() as connection, write_transaction(connection):
+        with self.reading() as connection, ExitStack() as transaction:
+            with self._taking_turns():
+                transaction.enter_context(write_transaction(connection))
             yield connection
             if visible:
                 connection.exec_driver_sql("UPDATE state SET generation = generation + 1")
+
+    @contextmanager
+    def _taking_turns(self) -> Iterator[None]:
+        """Wait for SQLite's lock behind this one. SQLite alone lets a busy indexer take its lock again and again."""
+        with ExitStack() as turn:
+            with suppress(OSError):  # also a timeout; the write then goes on as SQLite allows
+                turn.enter_context(self._turn.acquire(timeout=_LONGEST_TURN, poll_interval=0.005))
+            yield
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         with self.reading() as connection:

@@ -48,7 +48,10 @@ class _Table(dict[int, str]):
 
 
 def _is_ignored(letter: str) -> bool:
-    return "\u0300" <= letter <= "\u036f" or unicodedata.category(letter) == "Cf"
+    """Accents, invisible characters, and the vowel marks and the stretching stroke of Hebrew and Arabic."""
+    category = unicodedata.category(letter)
+    is_vowel_mark = category == "Mn" and ("\u0591" <= letter <= "\u06ff" or "\u08d3" <= letter <= "\u08ff")
+    return "\u0300" <= letter <= "\u036f" or is_vowel_mark or letter == "\u0640" or category == "Cf"
 
 
 _TABLES = {False: _Table(keep_case=False), True: _Table(keep_case=True)}

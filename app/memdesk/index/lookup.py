@@ -6,7 +6,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
 
 from memdesk.index.database import IndexDatabase
 from memdesk.index.schema import FROM_RECORDS, RECORD_COLUMNS, TIER_BITS, tier_of
@@ -113,13 +112,12 @@ def titles_holding(database: IndexDatabase, store: str, text: str, limit: int) -
 
 
 def count_before(database: IndexDatabase, collection: str, position: int) -> int:
-    sql = f"SELECT count(*) FROM records r WHERE {_IN_COLLECTION} AND r.position < ?"
-    return int(database.rows(sql, collection, position)[0][0])
-
-
-def cells_by_id(database: IndexDatabase, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
-    cells: dict[str, dict[str, Any]] = {}
-    sql = f"SELECT r.id, c.name, c.value FROM records r JOIN cells c ON c.record = r.number WHERE r.id {_IN_IDS}"
-    for identifier, name, value in database.rows(sql, json.dumps(list(ids))):
-        cells.setdefault(identifier, {})[name] = value
-    return cells
+    """It counts from the nearer end, since most hits in a long session are among its latest messages."""
+    own = f"FROM records r WHERE {_IN_COLLECTION}"
+    ((first, last),) = database.rows(
+        f"SELECT (SELECT min(position) {own}), (SELECT max(position) {own})", *[collection] * 2
+    )
+    if last is None or position - first <= last - position:
+        return int(database.rows(f"SELECT count(*) {own} AND r.position < ?", collection, position)[0][0])
+    sql = f"SELECT (SELECT size FROM collections WHERE id = ?) - count(*) {own} AND r.position >= ?"
+    return int(database.rows(sql, collection, collection, position)[0][0])

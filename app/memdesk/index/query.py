@@ -1,4 +1,4 @@
-"""The query language. No input is a syntax error: whatever is not an operator is searched as text."""
+"""A query, and where it matches a text. `parsing.py` reads one, and `matching.py` runs it."""
 
 from __future__ import annotations
 
@@ -6,95 +6,29 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from functools import cached_property
 
-from memdesk.index.folding import LETTER, fold, is_spaced_letter, origin_of, origins
+from memdesk.index.clauses import SHORTEST_SUBSTRING, Clause, Comparison, Filter, Term
+from memdesk.index.folding import fold, origin_of, origins
 from memdesk.model.records import Kind
-from memdesk.model.times import parse_time
-from memdesk.model.values import printable
+from memdesk.model.values import decoded_with_origins
 
-FILTERS = ("kind", "format", "store", "user", "role", "tag", "after", "before")
-SHORTEST_SUBSTRING = 3
-
-_TOKEN = re.compile(rf'(-(?![\d.-]))?(?:({"|".join(FILTERS)}):)?(?:["“]([^"”]+)["”][,.;]?(?!\S)|(\S+))', re.IGNORECASE)
-_KIND_NAMES = {
-    **{f"{kind}s".replace("ys", "ies"): str(kind) for kind in Kind},
-    **dict.fromkeys(("session", "sessions"), str(Kind.MESSAGE)),
-}
 _OTHER_SYNTAX = re.compile(r"^(?:AND|NOT|or)$|\*$|^\((?!.*\).)")
-_PARTIAL_DATE = re.compile(r"\d{4}(-\d\d)?")
+_LIKE_A_COMPARISON = re.compile(r"([^\s<>=!]+) ?(?:[<>!=]=|[<>=])")
+_WHY_TEXT = {
+    ("after:", "before:"): "it has no date such as 2026-12-01, and no age such as 7d",
+    ("element:",): "it names no chemical element",
+    ("has:",): "no record has that field",
+}
 
-
-@dataclass(frozen=True)
-class Term:
-    """A word or phrase to find."""
-
-    text: str
-    negated: bool = False
-    match_case: bool = False
-
-    @cached_property
-    def folded(self) -> str:
-        return " ".join(fold(self.text).split())
-
-    @property
-    def anchored(self) -> bool:
-        """Whether it must start a word: `Co` would otherwise be found in half of all text."""
-        return len(self.folded) < SHORTEST_SUBSTRING and is_spaced_letter(self.folded[:1])
-
-    @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        body = r"\s+".join(map(re.escape, fold(self.text, self.match_case).split()))
-        before = f"(?<!{LETTER})" if self.anchored else r"(?<!\d)" if self._is_negative else ""
-        return re.compile(before + body)
-
-    @property
-    def _is_negative(self) -> bool:
-        """Whether the term is a negative number, which must not be found in a range such as `1.10–2.45`."""
-        return re.match(r"-\d+\.\d", self.folded) is not None
-
-    @cached_property
-    def finder(self) -> Callable[[str], bool]:
-        """Whether a folded text has it."""
-        first, search = fold(self.text, self.match_case).split()[0], self.pattern.search
-        if self.anchored or self._is_negative or " " in self.folded:
-            return lambda text: first in text and search(text) is not None
-        return lambda text: first in text
-
-    def is_word_in(self, text: str) -> bool:
-        """Whether a folded text has it with no letter on either side."""
-        return any(
-            not (
-                is_spaced_letter(text[found.start() - 1 : found.start()])
-                or is_spaced_letter(text[found.end() : found.end() + 1])
-            )
-            for found in self.pattern.finditer(text)
-        )
-
-
-@dataclass(frozen=True)
-class Filter:
-    name: str
-    value: str
-    negated: bool = False
-    holders: tuple[str, ...] = ()  # for a tag: the records that have it
-
-    @property
-    def time(self) -> datetime | None:
-        partial = _PARTIAL_DATE.fullmatch(self.value)
-        text = (self.value + "-01-01")[:10] if partial else self.value
-        return parse_time(text) or parse_time(text, zone=UTC)  # the system has no local time for the earliest years
-
-
-Clause = Term | Filter
+Group = tuple[Clause, ...]
 
 
 @dataclass(frozen=True)
 class Query:
     """Every group must hold, and a group holds if any of its clauses does."""
 
-    groups: tuple[tuple[Clause, ...], ...] = ()
+    groups: tuple[Group, ...] = ()
     match_case: bool = False
 
     @cached_property
@@ -110,19 +44,32 @@ class Query:
         return [clause for group in self.groups for clause in group if isinstance(clause, Filter)]
 
     @property
+    def comparisons(self) -> list[Comparison]:
+        return [clause for group in self.groups for clause in group if isinstance(clause, Comparison)]
+
+    @property
     def doubts(self) -> list[str]:
         """What looks like a slip, to mention when nothing is found."""
         kinds = [each.value for each in self.filters if each.name == "kind" and each.value.lower() not in list(Kind)]
-        dates = [term.text for term in self.terms if term.text.lower().startswith(("after:", "before:"))]
         operators = [term.text for term in self.terms if _OTHER_SYNTAX.search(term.text)]
         return [
             *(f"there is no kind “{kind}”; the kinds are {', '.join(Kind)}" for kind in kinds),
-            *(f"“{date}” was searched as text, since it has no date such as 2026-12-01" for date in dates),
+            *(
+                f"“{term.text}” was searched as text, since {cause}"
+                for term in self.terms
+                for starts, cause in _WHY_TEXT.items()
+                if term.text.lower().startswith(starts)
+            ),
             *(
                 f"“{word}” was searched as text: there are only OR, - and quotes, and parts of words match"
                 for word in operators[:1]
             ),
         ]
+
+    @property
+    def names_before_signs(self) -> list[str]:
+        """The words that stand before a sign such as `>`, and yet were searched as text."""
+        return _LIKE_A_COMPARISON.findall(" ".join(term.text for term in self.terms if " " not in term.text))
 
     def with_holders(self, holders: Callable[[str], Sequence[str]]) -> Query:
         """The query with the ids of the records that have its tags.
@@ -137,54 +84,53 @@ class Query:
 
         return replace(self, groups=tuple(tuple(map(told, group)) for group in self.groups))
 
-    def with_bounds(self, bounds: Iterable[tuple[str, str, float]]) -> Query:
-        """The query with numeric bounds added. Each is a property of discoveries, a comparison and a number."""
-        return replace(
-            self, groups=(*self.groups, *((Filter(f"cell {sign}", json.dumps([name, n])),) for name, sign, n in bounds))
-        )
+    def with_groups(self, groups: Iterable[Group]) -> Query:
+        return replace(self, groups=tuple(groups))
 
-    def within(self, store: str) -> Query:
-        return replace(self, groups=(*self.groups, (Filter("at", store),)))
+    def within(self, *stores: str) -> Query:
+        return self.with_groups([*self.groups, (Filter("at", json.dumps(stores)),)])
+
+    def for_marking(self, words: Iterable[str] | None = None) -> Query:
+        """Only what is to be highlighted: the terms that are sought, or else the words that a loose search found."""
+        typed = {term.folded for term in self.sought if len(term.folded) > SHORTEST_SUBSTRING}
+        terms = self.sought if words is None else [Term(word, whole_word=fold(word) not in typed) for word in words]
+        return Query((tuple(terms),) if terms else (), self.match_case)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"groups": self.groups, "match_case": self.match_case}  # without what is cached
 
     def is_in(self, text: str) -> bool:
-        folded = fold(text, self.match_case)
+        folded = fold(decoded_with_origins(text)[0], self.match_case)
         return any(term.finder(folded) for term in self.sought)
 
     def first_hit(self, text: str) -> int:
         """Where the first hit starts in `text`, or 0."""
-        folded = fold(text, self.match_case) if self.sought else ""
+        if not self.sought:
+            return 0
+        plain, places = decoded_with_origins(text)
+        folded = fold(plain, self.match_case)
         start = min((found.start() for term in self.sought if (found := term.pattern.search(folded))), default=0)
-        return start and origin_of(text, start, self.match_case)
+        return start and places[origin_of(plain, start, self.match_case)]
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        """Where to highlight in `text`: in order, and not overlapping."""
-        folded = fold(text, self.match_case) if self.sought else ""
-        found = sorted(match.span() for term in self.sought for match in term.pattern.finditer(folded))
-        places = origins(text, self.match_case) if found else []
+        """Where to highlight in `text`: in order, and not overlapping. A hit may be spelled with JSON's escapes."""
+        if not self.sought:
+            return []
+        plain, places = decoded_with_origins(text)
+        found = [(places[start], places[end]) for start, end in self._spans_in(plain)]
         spans: list[tuple[int, int]] = []
-        for first, last in found:
-            start, end = places[first], max(places[last], places[last - 1] + 1)
+        for start, end in sorted(found + (self._spans_in(text) if plain != text else [])):
             if spans and start <= spans[-1][1]:
                 spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
             else:
                 spans.append((start, end))
         return spans
 
-
-def parse_query(text: str, *, match_case: bool = False) -> Query:
-    tokens = list(_TOKEN.finditer(printable(text)))
-    groups: list[list[Clause]] = []
-    joining = False
-    for token in tokens:
-        if token[0] == "OR" and groups and not joining and token is not tokens[-1]:
-            joining = True
-        elif clause := _clause(token, match_case):
-            if joining:
-                groups[-1].append(clause)
-            else:
-                groups.append([clause])
-            joining = False
-    return Query(tuple(map(tuple, groups)), match_case)
+    def _spans_in(self, text: str) -> list[tuple[int, int]]:
+        folded = fold(text, self.match_case)
+        found = [match.span() for term in self.sought for match in term.pattern.finditer(folded)]
+        places = origins(text, self.match_case) if found else []
+        return [(places[first], max(places[last], places[last - 1] + 1)) for first, last in found]
 
 
 def phrase_query(text: str) -> Query:
@@ -193,22 +139,6 @@ def phrase_query(text: str) -> Query:
     return Query(((term,),) if term.folded else ())
 
 
-def _clause(token: re.Match[str], match_case: bool) -> Clause | None:
-    negated, name, text = bool(token[1]), token[2], token[3] or token[4]
-    if name:
-        found = Filter(name.lower(), _KIND_NAMES.get(text.lower(), text) if name.lower() == "kind" else text, negated)
-        if found.name not in ("after", "before") or found.time:
-            return found
-        text = f"{name}:{text}"
-    term = Term(text, negated, match_case)
-    return term if term.folded else None
-
-
-_NUMBER = r"[-+−]?(?:\d{1,30}\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
-_BOUND = re.compile(rf'(?:"([^"]+)"|([^\s<>=!"]+))\s*(<=|>=|!=|<|>|=)\s*({_NUMBER})(?!\S)')
-
-
-def split_bounds(text: str) -> tuple[str, list[tuple[str, str, float]]]:
-    """Take comparisons such as `formation_energy < -1` out of a filter."""
-    bounds = [(quoted or name, sign, float(n.replace("−", "-"))) for quoted, name, sign, n in _BOUND.findall(text)]
-    return _BOUND.sub(" ", text), bounds
+def spelled(groups: Iterable[Group]) -> str:
+    """Groups of a parsed query, as its text had them."""
+    return " ".join(" OR ".join(clause.typed for clause in group) for group in groups)

@@ -6,29 +6,31 @@ import json
 import unicodedata
 import zlib
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
+from json.encoder import encode_basestring_ascii
 from typing import Any
 
 from memdesk.index.folding import fold, spaced_words
-from memdesk.model.records import Kind, Part, Record, digest
-from memdesk.model.values import decoded
+from memdesk.model.records import InferredTime, Kind, Part, Record, TimeSource, digest
+from memdesk.model.values import Fields, decoded
 
 # Raise this when the tables, the folding or the way any format reads its records changes.
-_REVISION = 3
+_REVISION = 4
 # Removing a record from `words` needs the very words that went in, and those depend on Python's Unicode tables.
 VERSION = zlib.crc32(f"{_REVISION} {unicodedata.unidata_version}".encode()) >> 1
 
 TABLES = (
-    "CREATE TABLE state (generation INTEGER NOT NULL, birth INTEGER NOT NULL)",
-    # Both start anywhere, so that a rebuilt index never looks unchanged.
-    "INSERT INTO state VALUES (abs(random() >> 16), abs(random() >> 16))",
+    "CREATE TABLE state (generation INTEGER NOT NULL, birth INTEGER NOT NULL, earliest REAL, latest REAL)",
+    # The first two start anywhere, so that a rebuilt index never looks unchanged. The others enclose all epochs.
+    "INSERT INTO state VALUES (abs(random() >> 16), abs(random() >> 16), 1e12, 0)",
     # The last number given in each tier. None is given twice, so a number stands for one wording of one record.
     "CREATE TABLE tiers (tier INTEGER PRIMARY KEY, last INTEGER NOT NULL)",
     """CREATE TABLE seen (
         source TEXT, path TEXT, role TEXT NOT NULL, version TEXT NOT NULL, PRIMARY KEY (source, path)
     ) WITHOUT ROWID""",
     "CREATE INDEX seen_stores ON seen (path) WHERE role = 'store'",
+    "CREATE INDEX seen_others ON seen (source, path, role, version) WHERE role != 'store'",
     "CREATE INDEX seen_copies ON seen (path) WHERE role = 'copy'",
     "CREATE INDEX seen_locked ON seen (path) WHERE role = 'locked'",
     """CREATE TABLE stores (
@@ -38,14 +40,17 @@ TABLES = (
     )""",
     """CREATE TABLE collections (
         id TEXT PRIMARY KEY, store INTEGER NOT NULL, name TEXT NOT NULL, kind TEXT NOT NULL, shape TEXT NOT NULL,
-        title TEXT NOT NULL, user TEXT, size INTEGER NOT NULL, epoch REAL, preview TEXT NOT NULL
+        title TEXT NOT NULL, user TEXT, size INTEGER NOT NULL, epoch REAL, preview TEXT NOT NULL,
+        folded_names TEXT NOT NULL
     )""",
     "CREATE INDEX collections_of_store ON collections (store, size)",
     "CREATE INDEX collections_of_kind ON collections (kind, shape, size)",
+    # `dated` says where an epoch comes from, if it is not the record's own.
     """CREATE TABLE records (
         number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, store INTEGER NOT NULL, listed INTEGER NOT NULL,
-        digest TEXT NOT NULL, epoch REAL, kind TEXT NOT NULL, collection TEXT NOT NULL, position INTEGER NOT NULL,
-        user TEXT, role TEXT, title TEXT NOT NULL, text TEXT NOT NULL, keywords TEXT NOT NULL, rest TEXT NOT NULL
+        digest TEXT NOT NULL, epoch REAL, dated TEXT, kind TEXT NOT NULL, collection TEXT NOT NULL,
+        position INTEGER NOT NULL, user TEXT, role TEXT, title TEXT NOT NULL, text TEXT NOT NULL,
+        keywords TEXT NOT NULL, rest TEXT NOT NULL
     )""",
     "CREATE INDEX records_in_order ON records (store, collection, position, epoch)",
     "CREATE TABLE pieces (store INTEGER NOT NULL, digest TEXT NOT NULL, size INTEGER NOT NULL, ids BLOB NOT NULL)",
@@ -54,30 +59,42 @@ TABLES = (
         store INTEGER, collection TEXT, digest TEXT NOT NULL, whole BLOB NOT NULL, PRIMARY KEY (store, collection)
     )""",
     "CREATE INDEX records_listed ON records (kind, epoch, store, position, id, listed) WHERE listed",
-    "CREATE TABLE cells (record INTEGER, name TEXT, place INTEGER, value, PRIMARY KEY (record, name)) WITHOUT ROWID",
     # It is fed words that are already folded and split, so SQLite and the matcher cannot disagree on what a word is.
     "CREATE VIRTUAL TABLE words USING fts5(text, content='', columnsize=0, tokenize='ascii', prefix='1 2 3')",
     "CREATE TABLE vocabulary (number INTEGER PRIMARY KEY, word TEXT NOT NULL UNIQUE)",
     "CREATE VIRTUAL TABLE fragments USING fts5(word, content='', columnsize=0, detail=none, "
     "tokenize='trigram case_sensitive 1')",
-    """CREATE TABLE properties (
-        store INTEGER, name TEXT, size INTEGER NOT NULL, filled INTEGER NOT NULL, numbers INTEGER NOT NULL,
-        place INTEGER NOT NULL, PRIMARY KEY (store, name)
+    # A variant is the values of one field that have the same type and unit; see cells.py.
+    """CREATE TABLE variants (
+        id INTEGER PRIMARY KEY, name TEXT, type TEXT, unit TEXT, leaf TEXT, UNIQUE (name, type, unit)
+    )""",
+    "CREATE INDEX variants_by_leaf ON variants (leaf)",
+    "CREATE TABLE cells (variant INTEGER, record INTEGER, key, PRIMARY KEY (variant, record)) WITHOUT ROWID",
+    """CREATE TABLE tallies (
+        variant INTEGER, store INTEGER, kind TEXT, size INTEGER NOT NULL, place INTEGER, logarithms REAL NOT NULL,
+        nonzero INTEGER NOT NULL, PRIMARY KEY (variant, store, kind)
     ) WITHOUT ROWID""",
+    "CREATE INDEX tallies_of_store ON tallies (store)",
+    "CREATE INDEX tallies_of_columns ON tallies (kind) WHERE place IS NOT NULL",
 )
 
-RECORD_COLUMNS = (
-    "r.id, r.kind, s.format, s.location, r.collection, r.position, r.user, r.role, r.title, r.text, r.keywords, r.rest"
-)
+RECORD_COLUMNS = """r.id, r.kind, s.format, s.location, r.collection, r.position, r.user, r.role, r.title, r.text,
+    r.keywords, r.rest, r.epoch, r.dated"""
 FROM_RECORDS = "records r JOIN stores s ON s.id = r.store"
 
 # A record's number starts with its tier, so that reading backwards gives curated memory first, newest first.
 TIER_BITS = 40
+FIRST_CURATED = 1 << TIER_BITS  # the numbers below it are those of messages
 LONG_WORD = "§long"
+NO_MONTH = -1
 _TIERS = {Kind.MESSAGE: 0, Kind.INSIGHT: 1, Kind.EPISODE: 1, Kind.DOCUMENT: 1, Kind.DISCOVERY: 3}
 
 
 _ENCODE = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+# In `rest`, this stands for a field that repeats the record's text. The encoder writes only ASCII, so none reads so.
+_SAME_AS_TEXT = '"§"'
+_SHORTEST_SHARED_TEXT = 40
+FIELDS_PATH = "$[5]"  # where in `rest` the record's fields are
 
 
 def tier_of(kind: Kind) -> int:
@@ -94,7 +111,7 @@ def searched_text(title: str, text: str, keywords: str) -> str:
 
 def facet(name: str, value: object) -> str:
     """A word that no text can hold, indexed with a record so that a filter narrows a search as a word does."""
-    return f"§{name}{value if isinstance(value, int | Kind) else _spelled(fold(str(value)))}"
+    return f"§{name}{value if isinstance(value, int | Kind) else _spelled(fold(str(value)))}".replace("-", "§")
 
 
 @lru_cache(1024)
@@ -107,9 +124,8 @@ def month_of(epoch: float) -> int:
 
 
 def facets_of(record: Record, store: int) -> bytes:
-    return _facets(
-        store, record.kind, record.user, record.role, month_of(record.time.timestamp()) if record.time else None
-    )
+    time = record.known_time
+    return _facets(store, record.kind, record.user, record.role, month_of(time.timestamp()) if time else NO_MONTH)
 
 
 @lru_cache(1024)
@@ -125,9 +141,13 @@ def words_of(record: Record) -> bytes:
 def record_values(record: Record) -> tuple[Any, ...]:
     """The columns from `epoch` on."""
     time = record.time and record.time.isoformat()
-    rest = [time, record.key, record.notice, record.part, record.call, record.fields, record.extra, record.identity]
+    rest = _ENCODE(
+        [time, record.key, record.notice, record.part, record.call, record.fields, record.extra, record.identity]
+    )
+    if len(record.text) >= _SHORTEST_SHARED_TEXT:
+        rest = rest.replace(encode_basestring_ascii(record.text), _SAME_AS_TEXT)
     return (
-        record.time.timestamp() if record.time else None,
+        *time_values(record),
         str(record.kind),
         record.collection,
         record.position,
@@ -136,14 +156,44 @@ def record_values(record: Record) -> tuple[Any, ...]:
         record.title,
         record.text,
         record.keywords,
-        _ENCODE(rest),
+        rest,
     )
+
+
+def time_values(record: Record) -> tuple[float | None, str | None]:
+    """The columns `epoch` and `dated`."""
+    time = record.known_time
+    return time.timestamp() if time else None, str(record.inferred.source) if record.inferred else None
+
+
+def _unpacked(rest: str, text: str) -> Any:
+    return json.loads(rest if rest.isascii() else rest.replace(_SAME_AS_TEXT, encode_basestring_ascii(text)))
+
+
+def fields_in(rest: str, text: str) -> Fields:
+    fields: Fields = _unpacked(rest, text)[5]
+    return fields
 
 
 def record_from(row: Sequence[Any]) -> Record:
     """Make a record from a row of RECORD_COLUMNS."""
-    identifier, kind, format_name, store, collection, position, user, role, title, text, keywords, rest = row
-    time, key, notice, part, call, fields, extra, identity = json.loads(rest)
+    (
+        identifier,
+        kind,
+        format_name,
+        store,
+        collection,
+        position,
+        user,
+        role,
+        title,
+        text,
+        keywords,
+        rest,
+        epoch,
+        dated,
+    ) = row
+    time, key, notice, part, call, fields, extra, identity = _unpacked(rest, text)
     return Record(
         id=identifier,
         kind=Kind(kind),
@@ -164,4 +214,5 @@ def record_from(row: Sequence[Any]) -> Record:
         call=call,
         extra=extra,
         identity=identity,
+        inferred=InferredTime(datetime.fromtimestamp(epoch, UTC).astimezone(), TimeSource(dated)) if dated else None,
     )

@@ -1,4 +1,4 @@
-"""Bringing the index's copy of one store up to a new reading, touching only what differs."""
+"""Bringing the index's copy of stores up to a new reading, touching only what differs."""
 
 from __future__ import annotations
 
@@ -7,28 +7,33 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
 from memdesk.formats.document import Document
 from memdesk.index.catalog import StoreState
 from memdesk.index.collections import describe, recount
-from memdesk.index.comparing import BATCH, Difference
+from memdesk.index.comparing import BATCH, BATCH_WEIGHT, Difference, Entry
 from memdesk.index.database import IndexDatabase, IndexResetError
 from memdesk.index.lookup import records_by_id
-from memdesk.index.rows import Rows
+from memdesk.index.preparing import NewRows
+from memdesk.index.rows import Rows, only_moved
 from memdesk.index.texts import note_texts
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Shape
 from memdesk.model.stores import short_name
 from memdesk.storage.databases.sqlite import driver
 
+_MOST_WAITING_STORES = 100
+_MOST_KNOWN_WORDS = 500_000
+
 
 @dataclass
 class Reading:
     """What one look at a store gave, besides its records."""
 
+    store: StoreState
     document: Document[Any]
     version: str
     read_only: str | None
@@ -36,23 +41,39 @@ class Reading:
     explained: int  # the last change of our own that it holds
 
 
+class _Waiting(NamedTuple):
+    """A difference whose new rows are worked out, and which has not been written yet."""
+
+    reading: Reading
+    difference: Difference
+    moved: list[Entry]
+    visible: bool
+    # The document may be closed by the time that this is written.
+    warnings: list[str]
+    standing: list[str]
+
+
 class Update:
-    """Writes the differences of one reading to the index.
+    """Writes differences to the index, in batches. One finishes in the background while the next is parsed."""
 
-    Each but the last finishes in the background, while the next is parsed.
-    """
-
-    def __init__(self, database: IndexDatabase, store: StoreState, report: Report) -> None:
-        self._database, self._store, self._report = database, store, report
+    def __init__(self, database: IndexDatabase, report: Report) -> None:
+        self._database, self._report = database, report
         self._known: set[bytes] = set()
         self._thread = ThreadPoolExecutor(1, "indexing")
         self._landing: Future[None] | None = None
+        self._waiting: list[_Waiting] = []
+        self._new = NewRows()
 
     def close(self) -> None:
         try:
-            self._wait()
+            self.finish()
         finally:
             self._thread.shutdown()
+
+    def finish(self) -> None:
+        """Return once all that has been given to it is in the index."""
+        self.land()
+        self._wait()
 
     def _wait(self) -> None:
         landing, self._landing = self._landing, None
@@ -62,19 +83,24 @@ class Update:
     def apply(self, reading: Reading, difference: Difference) -> None:
         """Write a difference.
 
-        A large one is written in batches, so that it is searchable as it grows and can be resumed.
+        A large one is written in batches, so that it is searchable as it grows and can be resumed. The end of a store's
+        first reading only joins the next batch: small stores share one, since a commit costs as much as reading them.
         """
-        added, done, label = difference.added, 0, f"Indexing {short_name(self._store.location)}"
+        added, done, label = difference.added, 0, f"Indexing {short_name(reading.store.location)}"
         if len(added) > 2 * BATCH:
             added.sort(key=lambda entry: entry.values[0] or 0)
         while len(added) - done > 2 * BATCH:
             self._report(Progress(label, done, len(added)))
             batch = added[done : done + BATCH]
             groups = {entry.record.collection: difference.collections[entry.record.collection] for entry in batch}
-            self._land(reading, Difference(added=batch, collections=groups), visible=True)
+            self._add(reading, Difference(added=batch, collections=groups))
+            self.land()
             done += BATCH
 
-        store, state = self._store, (None, json.dumps(reading.document.warnings), reading.read_only)
+        if difference.last and reading.store.explained is None:
+            self._add(reading, replace(difference, added=added[done:]))
+            return
+        store, state = reading.store, (None, json.dumps(reading.document.warnings), reading.read_only)
         stored = self._database.rows("SELECT problem, warnings, read_only FROM stores WHERE id = ?", store.number)
         visible = bool(difference) or store.explained is None or [tuple(row) for row in stored] != [state]
         # A text file can change in ways that no record shows, such as a blank line.
@@ -82,27 +108,48 @@ class Update:
         visible = visible or (is_text and reading.version != store.version)
         is_same = (reading.version, reading.explained) == (store.version, store.explained)
         if visible or difference.pieces or difference.stale_pieces or difference.texts or not is_same:
-            self._land(reading, replace(difference, added=added[done:]), visible=visible)
-        if difference.last or len(added) < BATCH:
+            self._add(reading, replace(difference, added=added[done:]), visible=visible)
+            self.land()
+        if difference.last or (len(added) < BATCH and sum(entry.weight for entry in added) < BATCH_WEIGHT):
             self._wait()
         if not difference.last:
             self._report(Progress(label, landed=True))
 
-    def _land(self, reading: Reading, difference: Difference, *, visible: bool) -> None:
+    def _add(self, reading: Reading, difference: Difference, *, visible: bool = True) -> None:
+        moved = {new.record.id: new for old, new in difference.changed if only_moved(old, new.record)}
+        rewritten = [(old, new) for old, new in difference.changed if new.record.id not in moved]
+        fresh = [*(new for _, new in rewritten), *difference.added]
+        self._new.add(reading.store.number, fresh, difference.collections, reading.document.format.column_name)
+        document, rest = reading.document, replace(difference, changed=rewritten)
+        state = (document.warnings, document.standing_collections()) if difference.last else ([], [])
+        self._waiting.append(_Waiting(reading, rest, list(moved.values()), visible, *state))
+
+    @property
+    def is_full(self) -> bool:
+        new = self._new
+        return len(new.rows) >= BATCH or new.weight >= BATCH_WEIGHT or len(self._waiting) >= _MOST_WAITING_STORES
+
+    def land(self) -> None:
+        """Wait for the batch before, and start to write this one."""
+        waiting, new, self._waiting, self._new = self._waiting, self._new, [], NewRows()
+        if not waiting:
+            return
         self._wait()
-        store = self._store
         with ExitStack() as transaction:
-            connection = transaction.enter_context(self._database.writing(visible=visible))
-            if not connection.exec_driver_sql("SELECT 1 FROM state WHERE birth = ?", (store.birth,)).first():
+            connection = transaction.enter_context(self._database.writing(visible=any(w.visible for w in waiting)))
+            birth = connection.exec_driver_sql("SELECT birth FROM state").scalar()
+            if any(each.reading.store.birth != birth for each in waiting):
                 raise IndexResetError("the search index was replaced and is being rebuilt")
-            rows = Rows(connection, store.number, self._known)
-            rows.remove(difference.removed)
-            fresh = [*rows.move(difference.changed), *difference.added]
-            rows.add(fresh, difference.collections, reading.document.format.form)
-            _note_pieces(connection, store.number, difference)
-            note_texts(connection, store, difference.texts)
-            describe(connection, store, difference.collections.values(), reading.modified)
-            _note_state(connection, store, reading, difference)
+            rows = Rows(connection)
+            for reading, difference, moved, *_ in waiting:
+                rows.remove(reading.store.number, [*difference.removed, *(old for old, _ in difference.changed)])
+                rows.move(moved)
+            rows.add(new, self._known)
+            for each in waiting:
+                _note_store(connection, each)
+            # A landing that fails ends the update, so the words can be counted on from here.
+            self._known = new.words if len(self._known) > _MOST_KNOWN_WORDS else self._known
+            self._known |= new.words
             self._landing = self._thread.submit(_finish, rows, transaction.pop_all())
 
 
@@ -111,21 +158,20 @@ def _finish(rows: Rows, transaction: ExitStack) -> None:
         rows.index_words()
 
 
-def _note_state(connection: Connection, store: StoreState, reading: Reading, difference: Difference) -> None:
-    changed = (time.time() if difference else None) if store.explained is not None else reading.modified
-    connection.exec_driver_sql("UPDATE stores SET changed = coalesce(?, changed) WHERE id = ?", (changed, store.number))
+def _note_store(connection: Connection, landed: _Waiting) -> None:
+    reading, difference = landed.reading, landed.difference
+    store, raw = reading.store, driver(connection)
+    _note_pieces(connection, store.number, difference)
+    note_texts(connection, store, difference.texts)
+    describe(connection, store, difference.collections.values(), reading.modified)
+    changed = (time.time() if difference or landed.moved else None) if store.explained is not None else reading.modified
+    raw.execute("UPDATE stores SET changed = coalesce(?, changed) WHERE id = ?", (changed, store.number))
     if difference.last:
         shrunk = {record.collection for record in difference.removed} - difference.collections.keys()
-        recount(connection, store, shrunk, reading.document.standing_collections())
-        connection.exec_driver_sql(
+        recount(connection, store, shrunk, landed.standing)
+        raw.execute(
             "UPDATE stores SET problem = NULL, warnings = ?, read_only = ?, version = ?, explained = ? WHERE id = ?",
-            (
-                json.dumps(reading.document.warnings),
-                reading.read_only,
-                reading.version,
-                reading.explained,
-                store.number,
-            ),
+            (json.dumps(landed.warnings), reading.read_only, reading.version, reading.explained, store.number),
         )
 
 
@@ -136,9 +182,9 @@ def drop_store(database: IndexDatabase, store: StoreState) -> None:
     while rows := database.rows("SELECT id FROM records WHERE store = ? LIMIT ?", store.number, BATCH):
         records = records_by_id(database, [identifier for (identifier,) in rows])
         with database.writing() as connection:
-            Rows(connection, store.number).remove(list(records.values()))
+            Rows(connection).remove(store.number, list(records.values()))
     with database.writing() as connection:
-        for table in ("collections", "texts"):
+        for table in ("collections", "texts", "tallies"):
             connection.exec_driver_sql(f"DELETE FROM {table} WHERE store = ?", (store.number,))
         connection.exec_driver_sql("DELETE FROM stores WHERE id = ?", (store.number,))
 

@@ -125,8 +125,11 @@ class Vectors:
     def _packed(self, text: str) -> bytes:
         return bytes((self.embedder.embed(text) * _SCALE).round().clip(-127, 127).astype("int8").tobytes())
 
-    def nearest(self, text: str, least: float, most: int) -> list[int]:
-        """Record numbers, nearest first, down to a cosine of `least`. Some may have left the index."""
+    def nearest(self, text: str, least: float, most: int, *, is_query: bool = False) -> dict[int, float]:
+        """Record numbers with their similarity, nearest first, down to `least`. Some may have left the index.
+
+        The similarity is the cosine, stretched so that unrelated texts get 0 with any model.
+        """
         import numpy
 
         with self._connected() as (connection, birth):
@@ -137,11 +140,13 @@ class Vectors:
                 self._numbers.append(number)
                 self._bytes += vector
                 self._loaded = birth, row
-        wanted, step = self.embedder.embed(text) / _SCALE, _SCORED_AT_ONCE * self.embedder.size
+        wanted, step = self.embedder.embed(text, is_query=is_query) / _SCALE, _SCORED_AT_ONCE * self.embedder.size
         parts = (numpy.frombuffer(self._bytes[at : at + step], "int8") for at in range(0, len(self._bytes), step))
         scores: NDArray[Any] = numpy.concatenate([[], *(part.reshape(-1, len(wanted)) @ wanted for part in parts)])
+        scores = (scores - self.embedder.unrelated) / (1 - self.embedder.unrelated)
         near = numpy.flatnonzero(scores >= least)
-        return [self._numbers[place] for place in near[numpy.argsort(-scores[near], kind="stable")][:most]]
+        ranked = near[numpy.argsort(-scores[near], kind="stable")][:most]
+        return {self._numbers[place]: float(scores[place]) for place in ranked}
 
 
 def embedded_text(title: str, text: str) -> str:

@@ -26,7 +26,8 @@ class WatchState:
             return "No store is polled."
         return (
             f"{self.polled:,} of the stores send no events, being on a server, on a network folder or past the "
-            "system's limit of watches, and are checked every second."
+            "system's limit of watches, and are checked every second. Of many hundreds, those that have not changed "
+            "lately take turns."
         )
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from memdesk.model.values import FieldPath, Fields, canonical, finite
 
@@ -50,6 +50,25 @@ class Shape(enum.StrEnum):
     RECORDS = "records"
 
 
+class TimeSource(enum.StrEnum):
+    """Where a record's time comes from."""
+
+    OWN = "own"
+    FRONT_MATTER = "front matter"
+    ARRIVAL = "arrival"
+
+    @property
+    def explained(self) -> str:
+        return {"own": "its own", "front matter": "from the front matter", "arrival": "when Memdesk saw it arrive"}[
+            self
+        ]
+
+
+class InferredTime(NamedTuple):
+    time: datetime
+    source: TimeSource
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
     """One message, list item, discovery, fact or entry, as it was when read."""
@@ -68,6 +87,7 @@ class Record:
     # The user's own, kept by Memdesk and never in the store. An earlier version of a record has today's too.
     tags: tuple[str, ...] = field(default=(), compare=False)
     comment: str = field(default="", compare=False)
+    score: float | None = field(default=None, compare=False)  # in a loose search, or one by meaning
 
     # The attributes below are not part of the public interface.
     key: str = field(default="", repr=False)  # where its format finds it in the store
@@ -78,6 +98,7 @@ class Record:
     call: str = field(default="", repr=False)  # the ids that tie tool calls to their results, one a line
     extra: Fields = field(default_factory=dict, repr=False, compare=False)  # what its format needs to put it back
     identity: str = field(default="", repr=False, compare=False)  # with the store and collection, it gives the id
+    inferred: InferredTime | None = field(default=None, repr=False, compare=False)  # for want of a time of its own
 
     def as_json(self) -> dict[str, Any]:
         """The record as `--json` prints it."""
@@ -95,7 +116,23 @@ class Record:
             "fields": finite(self.fields),
             "tags": list(self.tags),
             "comment": self.comment,
+            "time_source": self.time_source and str(self.time_source),
+            **({} if self.score is None else {"score": self.score}),
         }
+
+    @property
+    def time_source(self) -> TimeSource | None:
+        if self.time is None:
+            return None
+        return self.inferred.source if self.inferred else TimeSource.OWN
+
+    @property
+    def known_time(self) -> datetime | None:
+        return self.inferred.time if self.inferred else self.time
+
+    def dated(self) -> Record:
+        """The record as users get it, with an inferred time as its `time`. Syncing goes by its own time alone."""
+        return replace(self, time=self.inferred.time) if self.inferred else self
 
     @property
     def content(self) -> str:

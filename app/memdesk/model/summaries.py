@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 
 from memdesk.model.records import Record
 
+# So many messages at the start and at the end of a session stay as they are.
+PIN_COUNT, RECENT_COUNT = 2, 5
+
 
 @dataclass(frozen=True)
 class Summary:

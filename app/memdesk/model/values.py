@@ -6,7 +6,7 @@ import enum
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
@@ -27,6 +27,7 @@ ABSENT = Absent.ABSENT
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DEEP_ESCAPES = re.compile(r"(?:\\{1,16}u[0-9a-fA-F]{4})+")
+_ONE_LETTER = re.compile(r"(?i:\\{1,16}(?-i:u)d[89ab][0-9a-f]{2}(?=\\{1,16}(?-i:u)d[c-f]))?\\{1,16}u[0-9a-fA-F]{4}")
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
@@ -54,7 +55,23 @@ def unescaped(text: str) -> str:
 
 def decoded(text: str) -> str:
     """The text with letters in place of JSON's escapes, wherever they are and however often they were escaped again."""
-    return printable(_DEEP_ESCAPES.sub(lambda run: json.loads('"' + re.sub(r"\\+", r"\\", run[0]) + '"'), text))
+    return printable(_DEEP_ESCAPES.sub(lambda run: _letters_in(run[0]), text))
+
+
+def decoded_with_origins(text: str) -> tuple[str, Sequence[int]]:
+    """`decoded(text)`, and for each place in it and for its end, the place in `text`."""
+    if "\\u" not in text:
+        return text, range(len(text) + 1)
+    pieces, places, done = [], list[int](), 0
+    for escape in _ONE_LETTER.finditer(text):
+        pieces += [text[done : escape.start()], _letters_in(escape[0])]
+        places += range(done, escape.start() + 1)
+        done = escape.end()
+    return printable("".join([*pieces, text[done:]])), [*places, *range(done, len(text) + 1)]
+
+
+def _letters_in(escapes: str) -> str:
+    return str(json.loads('"' + re.sub(r"\\+", r"\\", escapes) + '"'))
 
 
 def shown(value: Any) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import gc
 import sys
 from collections.abc import Iterator
@@ -11,6 +10,8 @@ from contextlib import contextmanager
 
 def give_back_memory() -> None:
     """Return freed memory to the system. glibc keeps it unless asked."""
+    import ctypes
+
     gc.collect()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
@@ -26,3 +27,11 @@ def without_collecting() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """For the imports at a process's start. The collector would go through them again and again, and find nothing."""
+    with without_collecting():
+        yield
+        gc.freeze()

@@ -5,13 +5,11 @@ from __future__ import annotations
 import logging
 import os
 import time
-from collections.abc import Collection, Generator, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
-
-from filelock import FileLock, Timeout
 
 from memdesk.formats.document import Document
 from memdesk.formats.format import Format
@@ -32,25 +30,24 @@ from memdesk.model.changes import Step
 from memdesk.model.errors import MemdeskError, NotFoundError, StoreBusyError, StoreError, StoreMissingError
 from memdesk.model.limits import DEEPEST_NESTING
 from memdesk.model.progress import Progress, Report, unreported
-from memdesk.model.records import digest
 from memdesk.model.stores import Source, is_url
 from memdesk.storage.files.births import is_another_folder
-from memdesk.storage.files.versions import UNSURE, unchanged
+from memdesk.storage.files.versions import UNSURE
 from memdesk.storage.memory import without_collecting
+from memdesk.sync.arrivals import date_arrivals
+from memdesk.sync.indexing_locks import BatchLocks, indexing_lock, lock_name
 from memdesk.sync.moved_folders import moved_folders
 from memdesk.sync.moves import follow_move
 from memdesk.sync.outside_changes import outside_changes
+from memdesk.sync.second_indexer import second_indexer, share_for_second
 from memdesk.sync.store_finder import Scan, noted_identity
 
 _REPLACING_TAKES = 0.03
 _MOST_ADDITIONS = 2000
 _LEAST_TO_COMPACT = 5000
+_SMALL_FILE = 16_000_000
 
 log = logging.getLogger(__name__)
-
-
-class IndexingElsewhereError(MemdeskError):
-    """Another process is indexing the store, so what the index says of it may be behind."""
 
 
 class Indexer:
@@ -84,8 +81,8 @@ class Indexer:
         identity_of = partial(noted_identity, self._catalog, source.location)
         for move in moved_folders(self._index, self._catalog.states_in(source.location), fresh, identity_of):
             with ExitStack() as locks:
-                for _, location in sorted({_lock_name(s.location): s.location for s in move.stores}.items()):
-                    locks.enter_context(self._indexing_lock(location, patience=30))
+                for _, location in sorted({lock_name(s.location): s.location for s in move.stores}.items()):
+                    locks.enter_context(indexing_lock(self._home, location, patience=30))
                 places = {s: str(move.new_place(s.location)) for s in move.stores if self._catalog.state(s.location)}
                 ids = {store: ids_at(self._index, store, place) for store, place in places.items()}
                 set_aside_damage(self._history)  # a move reads every record of its stores
@@ -112,54 +109,92 @@ class Indexer:
         for location in self._catalog.seen_sources() - {source.location for source in self._sources.all()}:
             self._catalog.unsee_source(location)
         for store in self._catalog.orphans():
-            with self._indexing_lock(store.location, patience=30):
+            with indexing_lock(self._home, store.location, patience=30):
                 updating.drop_store(self._index, store)
-
-    def is_current(self, store: StoreState) -> bool:
-        try:
-            return unchanged(registry.named(store.format).medium.version(store.location), store.version)
-        except NotFoundError:
-            return False
 
     def refresh(self, location: str, report: Report = unreported, *, patience: float = 5.0) -> None:
         """Read a store and bring the index into line. A store that cannot be read is marked and keeps its records."""
         self.look_for_moved(location)
-        with self._indexing_lock(location, patience):
-            store = self._catalog.state(location)
-            if store is None:
-                return
-            version = UNSURE
-            try:
-                store_format = registry.named(store.format)
-                version = store_format.medium.version(location)
-                self._update(store, store_format, version, report)
-            except StoreError as error:
-                is_news = isinstance(error, StoreMissingError) and store.problem != error.cause
-                if isinstance(error, StoreMissingError) and self._went_in_the_normal_course(store):
-                    self._retire(store)
-                    return
-                if is_news and Path(location).parent.is_dir() and stays_away(location):
-                    self._keep_replaced(store, comparing.emptied(self._index, store), 0, self._journal.last_settled())
-                self._catalog.note_problem(store, error.cause, UNSURE if isinstance(error, StoreBusyError) else version)
-            except NotFoundError:
-                self._catalog.note_problem(store, f"needs the format {store.format}, which is not installed", UNSURE)
+        with indexing_lock(self._home, location, patience), closing(updating.Update(self._index, report)) as update:
+            self._refresh(location, update, report)
 
-    def _update(self, store: StoreState, store_format: Format[Any], version: str, report: Report) -> None:
+    def read_new(self, stores: Sequence[StoreState], report: Report, *, alone: bool = False) -> list[StoreState]:
+        """Read those of the stores that are small files and have never been read. Returns the others.
+
+        The oldest go first, so that the records' numbers follow their times. Unless it is `alone`, a second process may
+        help.
+        """
+        unread = [store for store in stores if store.explained is None and not store.problem]
+        files = {store.location: status for store in unread if (status := _status(store.location))}
+        new = [store for store in unread if store.location in files and files[store.location].st_size < _SMALL_FILE]
+        new.sort(key=lambda store: files[store.location].st_mtime)
+        total, done = len(new), set[str]()
+        if not alone and (theirs := set(share_for_second(new, [files[store.location].st_size for store in new]))):
+            ours = [store for store in new if store.location not in theirs]
+            with second_indexer(self._home, list(theirs)):
+                done |= self._read_in_batches(ours, report, lambda count: count * total // len(ours), total)
+            read = [store for store in self._catalog.states_at(list(theirs)) if store.explained is not None]
+            self._added += self._catalog.size_of([store.location for store in read])
+            done |= {store.location for store in read}
+        left, before = [store for store in new if store.location not in done], len(done)
+        done |= self._read_in_batches(left, report, lambda count: before + count, total)
+        return [store for store in stores if store.location not in done]
+
+    def _read_in_batches(
+        self, stores: Sequence[StoreState], report: Report, progress: Callable[[int], int], total: int
+    ) -> set[str]:
+        """Returns the locations of those that it has read: not those that another process is indexing."""
+        read = set[str]()
+        with closing(BatchLocks(self._home)) as locks, closing(updating.Update(self._index, report)) as update:
+            for count, store in enumerate(stores):
+                report(Progress("Indexing", progress(count), total))
+                if locks.take(store.location):
+                    self._refresh(store.location, update, report)
+                    read.add(store.location)
+                if update.is_full:
+                    update.land()
+                    locks.next_batch()
+                    report(Progress("Indexing", landed=True))
+        return read
+
+    def _refresh(self, location: str, update: updating.Update, report: Report) -> None:
+        """The caller holds the store's lock until the update is finished."""
+        store = self._catalog.state(location)
+        if store is None:
+            return
+        version = UNSURE
+        try:
+            store_format = registry.named(store.format)
+            version = store_format.medium.version(location)
+            self._update(store, store_format, version, update, report)
+        except StoreError as error:
+            update.finish()
+            is_news = isinstance(error, StoreMissingError) and store.problem != error.cause
+            if isinstance(error, StoreMissingError) and self._went_in_the_normal_course(store):
+                self._retire(store)
+                return
+            if is_news and Path(location).parent.is_dir() and stays_away(location):
+                self._keep_replaced(store, comparing.emptied(self._index, store), 0, self._journal.last_settled())
+            self._catalog.note_problem(store, error.cause, UNSURE if isinstance(error, StoreBusyError) else version)
+        except NotFoundError:
+            self._catalog.note_problem(store, f"needs the format {store.format}, which is not installed", UNSURE)
+
+    def _update(
+        self, store: StoreState, store_format: Format[Any], version: str, update: updating.Update, report: Report
+    ) -> None:
         settled, room, began = self._journal.last_settled(), _MOST_ADDITIONS, time.time()
-        read_only, modified = store_format.why_read_only(store.location), _modified(store.location)
-        with (
-            without_collecting(),
-            closing(updating.Update(self._index, store, report)) as update,
-            closing(self._read(store, store_format, report)) as differences,
-        ):
+        read_only, status = store_format.why_read_only(store.location), _status(store.location)
+        modified = status.st_mtime if status else None
+        with without_collecting(), closing(self._read(store, store_format, report)) as differences:
             for difference in differences:
                 document = cast("Document[Any]", difference.document)
                 unsettled = document.backing.unsettled
                 if unsettled and (difference.removed or difference.changed):
                     raise StoreBusyError(store.location, "is being written by another program")
                 room -= self._keep_replaced(store, difference, room, settled, began)
-                reading = updating.Reading(document, UNSURE if unsettled else version, read_only, modified, settled)
-                update.apply(reading, difference)
+                date_arrivals(difference, self._revisions.arrivals, None if store.explained is None else began)
+                seen_as = UNSURE if unsettled else version
+                update.apply(updating.Reading(store, document, seen_as, read_only, modified, settled), difference)
                 self._added += len(difference.added)
 
     def compact_if_grown(self, report: Report) -> bool:
@@ -175,7 +210,7 @@ class Indexer:
 
     def retire(self, store: StoreState) -> None:
         """Forget a store that is gone. Its records go to the history, from where they can be restored."""
-        with self._indexing_lock(store.location, patience=30):
+        with indexing_lock(self._home, store.location, patience=30):
             self._retire(store)
 
     def _retire(self, store: StoreState) -> None:
@@ -232,26 +267,6 @@ class Indexer:
             self._tags.move(renumbered)
         return len(news)
 
-    @contextmanager
-    def _indexing_lock(self, location: str, patience: float) -> Iterator[None]:
-        """Hold the lock for indexing one store.
-
-        Each has its own, so that a large store does not hold up a small one.
-        """
-        lock = FileLock(self._home / "locks" / _lock_name(location), mode=0o600)
-        try:
-            lock.acquire(timeout=patience, poll_interval=0.005)
-        except Timeout as error:
-            raise IndexingElsewhereError(f"{location} is being indexed by another Memdesk process") from error
-        try:
-            yield
-        finally:
-            lock.release()
-
-
-def _lock_name(location: str) -> str:
-    return digest(location)[:2]
-
 
 def _text_losses(store_format: Format[Any], difference: Difference) -> list[Step]:
     """Headings and the like that were replaced or removed. A text that has gone is also kept whole, out of sight."""
@@ -269,8 +284,8 @@ def stays_away(location: str) -> bool:
     return not os.path.lexists(location)
 
 
-def _modified(location: str) -> float | None:
+def _status(location: str) -> os.stat_result | None:
     try:
-        return Path(location).stat().st_mtime
+        return None if is_url(location) else Path(location).stat()
     except OSError:
         return None

@@ -70,7 +70,9 @@ class Scan:
         self._suffixes = tuple({suffix for each in registry.values() for suffix in each.suffixes})
         # A file that no format wanted deserves another look once the formats differ.
         self._salt = digest(source.format or "", *registry)[:6]
-        self._seen = catalog.seen(source.location, None if only is None else [source.location, *only])
+        self._seen = catalog.seen(source.location, [source.location, *(only or ())])
+        if only is None:
+            self._seen |= catalog.seen(source.location)
         self._found: dict[str, Seen] = {}
         self._gone: dict[str, Seen] = {}
         self._stores: dict[str, str] = {}
@@ -135,8 +137,7 @@ class Scan:
                 continue
             if folder != self._source.location and any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
                 continue
-            if self._only is not None:
-                self._seen |= self._catalog.seen(self._source.location, [entry.path for entry in entries])
+            self._seen |= self._catalog.seen(self._source.location, [entry.path for entry in entries])
             for entry in entries:
                 if entry.path in self._seen or entry.path in self._found or printable(entry.name) != entry.name:
                     continue

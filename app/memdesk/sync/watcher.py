@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -22,16 +23,18 @@ from memdesk.storage.files.mounts import remote_among
 from memdesk.storage.files.versions import UNSURE
 from memdesk.storage.memory import give_back_memory
 from memdesk.sync.file_events import MOST_WATCHES, FileEvents
-from memdesk.sync.indexer import Indexer, IndexingElsewhereError
+from memdesk.sync.indexer import Indexer
+from memdesk.sync.indexing_locks import IndexingElsewhereError
 from memdesk.sync.overwrite_guard import OverwriteGuard
 from memdesk.sync.slow_lane import SlowLane
+from memdesk.sync.staleness import KnownStores, by_last_change
 
 _DEBOUNCE = 0.02
 _LONGEST_BREAK = 0.3
 _POLL = 1.0
 _SHORTEST_RESCAN = 5.0
 # Rescanning a large source may take this share of the time, and no more.
-_RESCAN_SHARE = 0.005
+_RESCAN_SHARE = 0.001
 # Work that ends sooner than this is not worth a progress bar.
 _QUIET_WORK = 0.2
 
@@ -62,6 +65,9 @@ class Watcher:
         self._state = WatchState()
         self._generation: int | None = None
         self._known_sources: list[Source] = []
+        self._stores = KnownStores(index)
+        self._were_stale: set[str] = set()
+        self._folders: dict[str, Path | None] = {}  # to watch for each store
         self._next_scan = 0.0
         self._round_started = self._last_told = 0.0
         self._slow_lane = SlowLane(lambda location: indexer.refresh(location, patience=0.1), self._wake.set)
@@ -125,16 +131,34 @@ class Watcher:
     def _round(self, file_events: FileEvents) -> None:
         paths, lost = file_events.take()
         sources = self._sources.all()
-        stores = self._catalog.states()
-        unknown = paths - {store.location for store in stores}
-        due = lost or sources != self._known_sources or time.monotonic() >= self._next_scan
+        stores = self._stores.all()
+        unknown = paths - stores.keys()
+        is_in_doubt = lost or sources != self._known_sources or self._next_scan == 0.0
+        due = is_in_doubt or time.monotonic() >= self._next_scan
+        has_found = False
         if due or unknown or (sources and not stores and self._index.generation() != self._generation):
             only = None if due or not unknown else unknown | {str(Path(path).parent) for path in unknown}
-            if self._scan(sources, only) or only is None:
-                stores = self._catalog.states()
-                self._watch(file_events, stores)
-        stale = [store for store in stores if not self._indexer.is_current(store)]
-        for done, store in enumerate(sorted(stale, key=lambda store: store.explained is None)):
+            has_found = self._scan(sources, only)
+            if has_found or only is None:
+                self._watch(file_events, list(self._stores.all().values()), anew=is_in_doubt)
+        if is_in_doubt or has_found or unknown:  # a file that is no store may be what one links to
+            stale = self._stores.stale()
+        else:
+            stale = self._stores.some_stale(paths | self._were_stale)
+        self._were_stale = {store.location for store in stale}
+        self._refresh([store for store in stale if store.explained is not None], paths)
+        with suppress(CancelledError):
+            unread = self._indexer.read_new([store for store in stale if store.explained is None], self._report)
+            self._refresh(unread, paths)
+        if self._cancelling:
+            self._refresh([store for store in stale if store.explained is None and is_url(store.location)], paths)
+        with suppress(CancelledError):
+            self._indexer.compact_if_grown(self._report)
+        if time.monotonic() - self._round_started > _QUIET_WORK:
+            give_back_memory()
+
+    def _refresh(self, stale: list[StoreState], paths: set[str]) -> None:
+        for done, store in enumerate(stale):
             if is_url(store.location) or (store.problem and store.version == UNSURE and store.location not in paths):
                 self._slow_lane.offer(store.location)
                 continue
@@ -143,10 +167,6 @@ class Watcher:
                     self._report(Progress("Indexing", done, len(stale)))
                 report = self._report if store.explained is None else self._show
                 self._indexer.refresh(store.location, report, patience=0.1)
-        with suppress(CancelledError):
-            self._indexer.compact_if_grown(self._report)
-        if time.monotonic() - self._round_started > _QUIET_WORK:
-            give_back_memory()
 
     def _scan(self, sources: list[Source], only: set[str] | None) -> bool:
         started, found = time.monotonic(), False
@@ -166,15 +186,19 @@ class Watcher:
                 now = time.monotonic()
                 self._next_scan = now + min(300.0, max(_SHORTEST_RESCAN, (now - started) / _RESCAN_SHARE))
 
-    def _watch(self, file_events: FileEvents, stores: list[StoreState]) -> None:
-        """Choose the folders to watch: those of stores first, then those nearest the top of a source, where a new store
-        is likeliest.
+    def _watch(self, file_events: FileEvents, stores: list[StoreState], *, anew: bool) -> None:
+        """Choose the folders to watch: those of the stores that changed last, and then those nearest the top of a
+        source, where a new store is likeliest.
         """
-        homes = [registry[s.format].medium.folder(s.location) if s.format in registry else None for s in stores]
-        folders = [str(folder) for folder in homes if folder] + self._catalog.top_folders(MOST_WATCHES)
+        known = {} if anew or len(stores) <= MOST_WATCHES else self._folders  # finding one takes ten system calls
+        self._folders = {s.location: known.get(s.location) or _folder_of(s) for s in by_last_change(stores)}
+        homes = Counter(self._folders.values())
+        folders = [str(folder) for folder in homes if folder]
+        folders += self._catalog.top_folders(MOST_WATCHES) if len(folders) < MOST_WATCHES else []
         watched = file_events.watch(list(dict.fromkeys(folders)))
         watched -= remote_among(watched)
-        self._set_state(polled=sum(str(home) not in watched and (not home or home.exists()) for home in homes))
+        polled = (count for home, count in homes.items() if str(home) not in watched and (not home or home.exists()))
+        self._set_state(polled=sum(polled))
 
     def _report(self, progress: Progress) -> None:
         if self._cancelling:
@@ -204,3 +228,7 @@ class Watcher:
         if state != self._state:
             self._state = state
             self._tell(state)
+
+
+def _folder_of(store: StoreState) -> Path | None:
+    return registry[store.format].medium.folder(store.location) if store.format in registry else None

@@ -5,36 +5,18 @@ from __future__ import annotations
 import re
 from decimal import Context, Decimal
 from fractions import Fraction
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memdesk.model.errors import InvalidEditError
+from memdesk.model.units import UNITS, Conversion, conversion, unit_in_name
 
-_PREFIXES = ("", "G", "M", "k", "c", "m", "µ", "μ", "u", "n", "p")
-_SCALED = ("eV", "J", "Pa", "Hz", "V", "A", "W", "S", "mol", "M", "L", "g", "m", "s", "Ah", "Da")
-# The units that are looked for, each with its base. Pint knows many more, but among them are "in", "at" and "a".
-# Only units of one base are compared. eV and J stay apart: a mole of formula units is not a mole of atoms.
-_UNITS = {
-    **{
-        prefix + base: base for base in _SCALED for prefix in _PREFIXES if prefix + base not in ("us", "pM", "um", "cs")
-    },
-    **dict.fromkeys(("K", "°C", "°F"), "K"),
-    **dict.fromkeys(("min", "h"), "s"),
-    **dict.fromkeys(("Ry", "Ha"), "eV"),
-    **dict.fromkeys(("cal", "kcal"), "J"),
-    **dict.fromkeys(("bp", "kb"), "bp"),
-    "Å": "m",
-    "bar": "Pa",
-    "%": "%",
-}
-_NAMES_IN_PINT = {"Ha": "hartree", "bp": "count", "kb": "kilocount"}
 # A converted number with more digits than this comes from a factor such as 5/9, and is rounded.
 _MOST_EXACT_DIGITS, _FEWEST_ROUNDED_DIGITS = 9, 3
 _QUANTITY = re.compile(
     r"(?<![\w.^/])(?:(?<!\d[-−–:,])|(?<=,)(?=[-−]))"
     r"((?:(?<![\w)])[-−–+])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,30})(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2})?)"
     rf"(?:(?:\*\*|\$| ?± ?[\d.]+)?[ \xa0\u202f]?"
-    rf"({'|'.join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))})(/[\w.]*\w| per \w+)?)?"
+    rf"({'|'.join(map(re.escape, sorted(UNITS, key=len, reverse=True)))})(/[\w.]*\w| per \w+)?)?"
     r"(?!\w|[.:/-]\d)"
 )
 
@@ -48,14 +30,14 @@ class Quantity(NamedTuple):
 
     @property
     def base(self) -> str:
-        return _UNITS[self.unit] if self.unit else ""
+        return UNITS[self.unit] if self.unit else ""
 
     def in_unit(self, unit: str) -> Decimal:
         """The number, converted to this unit. If either unit is empty, the number stays as it is."""
         if not (self.unit and unit) or unit == self.unit:
             return self.number
-        (factor, offset), (other_factor, other_offset) = _to_base(self.unit), _to_base(unit)
-        exact = (Fraction(self.number) * factor + offset - other_offset) / other_factor
+        factor, offset = conversion(self.unit, unit) or Conversion()
+        exact = Fraction(self.number) * factor + offset
         return Decimal(exact.numerator) / exact.denominator
 
     def rounded_in_unit(self, unit: str) -> Decimal:
@@ -89,22 +71,6 @@ class Quantity(NamedTuple):
         return f"{self.number:f} {self.unit}{'/' if self.per else ''}{self.per}".strip()
 
 
-@cache
-def _to_base(unit: str) -> tuple[Fraction, Fraction]:
-    """The factor and the offset that turn a number in this unit into one in its base."""
-    source, base = (_NAMES_IN_PINT.get(name, name) for name in (unit, _UNITS[unit]))
-    zero, one = (Fraction(_registry().convert(Fraction(number), source, base)) for number in (0, 1))
-    return one - zero, zero
-
-
-@cache
-def _registry() -> Any:
-    import pint  # takes half a second to load
-
-    # With fractions, 212 °F is exactly 100 °C.
-    return pint.UnitRegistry(non_int_type=Fraction)
-
-
 def quantities_in(text: str) -> list[Quantity]:
     return [
         Quantity(
@@ -125,6 +91,4 @@ def one_quantity(text: str) -> Quantity:
 
 
 def stored_quantity(name: str, value: float) -> Quantity | None:
-    """A field's name may end in its unit, as band_gap_eV does."""
-    unit = next((part for part in re.split(r"[_.]", name)[1:] if part in _UNITS and part not in ("A", "m", "s")), "")
-    return Quantity(Decimal(repr(value)), unit) if abs(value) < 1e30 else None
+    return Quantity(Decimal(repr(value)), unit_in_name(name).partition("/")[0]) if abs(value) < 1e30 else None

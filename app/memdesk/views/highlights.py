@@ -1,5 +1,5 @@
-"""The query language, for marking hits in what the window shows."""
+"""What marks hits in the window."""
 
-from memdesk.index.query import Query, parse_query, phrase_query
+from memdesk.index.query import Query, phrase_query
 
-__all__ = ["Query", "parse_query", "phrase_query"]
+__all__ = ["Query", "phrase_query"]

@@ -12,21 +12,29 @@ from operator import itemgetter
 
 from memdesk.features.feature import Feature
 from memdesk.features.meaning import backlog, nearest_to
-from memdesk.features.search import hits
 from memdesk.index import browsing
+from memdesk.index.clauses import Filter, Term
+from memdesk.index.completing import completions
+from memdesk.index.left_out import LeftOut
 from memdesk.index.lookup import records_by_id
+from memdesk.index.loose import conditions
 from memdesk.index.matching import Stop
-from memdesk.index.query import Query
-from memdesk.index.search import search, why_nothing
+from memdesk.index.query import Query, spelled
+from memdesk.index.search import search, slips, why_nothing
 from memdesk.model.id_list import IdList
 from memdesk.model.records import Kind, collection_id
+from memdesk.model.searches import Completion
 from memdesk.model.stores import short_name
-from memdesk.views.pages import REVISION, Listing, Mode, Plot, Row, Scope
-from memdesk.views.rows import query_of, rows_for
+from memdesk.model.values import printable
+from memdesk.views.pages import REVISION, Chip, Listing, Mode, Plot, Row, Scope, TableColumn
+from memdesk.views.results import Results, results_of
+from memdesk.views.rows import columns_of, query_of, rows_for, stores_at
 from memdesk.workspace.workspace import Workspace
 
 _FIRST_ROWS = 50
 _MOST_POINTS, _BINS = 1000, 20
+
+Point = tuple[str, str, float, float]
 
 
 def current_id(workspace: Workspace, identifier: str) -> str | None:
@@ -54,86 +62,116 @@ class ListsView(Feature):
         is_off = scope.meaning and scope.mode is Mode.SEARCH and not self._workspace.settings.meaning().model
         scope = replace(scope, meaning=False) if is_off else scope
         query = query_of(self._workspace, scope)
-        ids, more = _ids(self._workspace, scope, query, self._stop)
-        columns = []
-        if scope.mode is Mode.BROWSE and scope.kinds == (Kind.DISCOVERY,):
-            columns = [
-                (c.name, c.numeric)
-                for c in browsing.cell_columns(self._workspace.index, _stores_at(self._workspace, scope))
-            ]
-        moved = {old: new for old in followed if old not in ids and (new := _row_for(self._workspace, old, ids))}
+        workspace, results = self._workspace, _results(self._workspace, scope, query, self._stop)
+        ids = results.ids
+        moved = {old: new for old in followed if old not in ids and (new := _row_for(workspace, old, ids))}
         start = max(0, (ids.find(moved.get(top or "", top)) or 0) - 10)
-        hints = (
-            _why_no_hits(self._workspace, query, self._stop)
-            if query.groups and not ids and scope.mode is Mode.SEARCH
-            else []
-        )
+        hints = _why_no_hits(workspace, scope, query, results, self._stop)
         if is_off:
             hints.append("search by meaning is off, so only the words were searched")
         if scope.meaning:
-            hints += backlog(self._workspace)
-        first = self.rows(scope, ids[start : start + _FIRST_ROWS])
-        return Listing(ids, first, more, columns, moved, hints, _runs_of(selected, ids) if selected else None)
+            hints += backlog(workspace)
+        # Only the search knows why it found the closest matches, so their rows come with it.
+        shown = dict.fromkeys([*ids[start : start + _FIRST_ROWS], *(match.id for match in results.closest)])
+        judged = conditions(query, with_exact_parts=False) if results.closest else query
+        left_out = LeftOut(workspace.index, judged, self._stop, _among(workspace, scope))
+        return Listing(
+            ids,
+            rows_for(workspace, scope, list(shown), results.closest),
+            results.more,
+            [TableColumn(each.name, each.is_numeric, each.unit) for each in columns_of(workspace, scope)],
+            moved,
+            hints,
+            _runs_of(selected, ids) if selected else None,
+            hits=results.hits,
+            headings=results.headings,
+            marks=query.for_marking(),
+            closest_marks={match.id: query.for_marking(match.words) for match in results.closest},
+            chips=_chips(query),
+            left_out=[*results.remarks, *left_out.by_query()],
+            sorted_last=left_out.by_column(scope.order) if scope.order_is_cell else [],
+        )
+
+    def completions(self, typed: str, *, shortest: int) -> list[Completion]:
+        """What may follow this start of a query. A plain word is completed once it has `shortest` letters."""
+        return completions(self._workspace.index, printable(typed), self._workspace.tags.names, shortest=shortest)
 
     def plot(self, scope: Scope, across: str, up: str | None) -> Plot:
         """A scatter plot, or without `up` a histogram. Of very many points, it keeps the extremes and a sample."""
-        points = browsing.points(self._workspace.index, query_of(self._workspace, scope), across, up or across)
-        if up or not points:
-            extremes = [
-                p
-                for axis in (2, 3)
-                for ranked in [sorted(points, key=itemgetter(axis))]
-                for p in (*ranked[:100], *ranked[-100:])
-            ]
-            return Plot(list(dict.fromkeys([*points[:: len(points) // _MOST_POINTS + 1], *extremes])), [], len(points))
-        low, high = min(point[2] for point in points), max(point[2] for point in points)
-        # Rounded, so that the filter which a bar stands for is short and counts the same rows.
-        rough = (high - low) / _BINS or 1
-        digits = 1 - math.floor(math.log10(rough))
-        edges = [round(low + n * rough - (0 if n else rough / 10), digits) for n in range(_BINS + 1)]
-        counts = Counter(min(_BINS, max(1, bisect_right(edges, point[2]))) for point in points)
-        return Plot([], [(edges[n - 1], edges[n], count) for n, count in sorted(counts.items())], len(points))
+        workspace, query = self._workspace, query_of(self._workspace, scope)
+        left_out = LeftOut(workspace.index, query, among=_among(workspace, scope))
+        remarks = [remark for name in dict.fromkeys((across, up or across)) for remark in left_out.by_column(name)]
+        points = browsing.points(workspace.index, query, across, up or across)
+        return replace(_scatter(points) if up or not points else _histogram(points), left_out=remarks)
 
     def first_hits(self, scope: Scope) -> Listing:
         """The first hits of a search, to show while the rest are ranked."""
         query = self._workspace.query(scope.query, scope.match_case)
         ids, more = search(self._workspace.index, query, _FIRST_ROWS, self._stop, ranked=_FIRST_ROWS)
-        return Listing(IdList(ids), self.rows(scope, ids), more)
+        return Listing(IdList(ids), self.rows(scope, ids), more, chips=_chips(query))
 
     def rows(self, scope: Scope, ids: Sequence[str]) -> list[Row]:
         return rows_for(self._workspace, scope, ids)
 
 
-def _why_no_hits(workspace: Workspace, query: Query, stop: Stop | None = None) -> list[str]:
+def _scatter(points: list[Point]) -> Plot:
+    by_axis = [sorted(points, key=itemgetter(axis)) for axis in (2, 3)]
+    extremes = [point for ranked in by_axis for point in (*ranked[:100], *ranked[-100:])]
+    return Plot(list(dict.fromkeys([*points[:: len(points) // _MOST_POINTS + 1], *extremes])), [], len(points))
+
+
+def _histogram(points: list[Point]) -> Plot:
+    low, high = min(point[2] for point in points), max(point[2] for point in points)
+    # Rounded, so that the filter which a bar stands for is short and counts the same rows.
+    rough = (high - low) / _BINS or 1
+    digits = 1 - math.floor(math.log10(rough))
+    edges = [round(low + n * rough - (0 if n else rough / 10), digits) for n in range(_BINS + 1)]
+    counts = Counter(min(_BINS, max(1, bisect_right(edges, point[2]))) for point in points)
+    return Plot([], [(edges[n - 1], edges[n], count) for n, count in sorted(counts.items())], len(points))
+
+
+def _chips(query: Query) -> list[Chip]:
+    return [
+        Chip(spelled([group]), spelled(other for other in query.groups if other is not group))
+        for group in query.groups
+        if not all(isinstance(clause, Term) for clause in group)
+    ]
+
+
+def _among(workspace: Workspace, scope: Scope) -> Query:
+    """The records that a list can have, whatever its filter."""
+    kinds = [tuple(Filter("kind", kind) for kind in scope.kinds)] if scope.kinds != tuple(Kind) else []
+    stores = stores_at(workspace, scope) if scope.mode is Mode.BROWSE and scope.query else None
+    return Query(tuple(kinds)) if stores is None else Query(tuple(kinds)).within(*stores)
+
+
+def _why_no_hits(workspace: Workspace, scope: Scope, query: Query, results: Results, stop: Stop) -> list[str]:
+    if not query.groups or (results.hits if results.closest else results.ids):
+        return []
+    if scope.mode is not Mode.SEARCH:
+        return slips(workspace.index, query)
     unread = [f"{short_name(store)} {problem}" for store, problem in workspace.catalog.problems().items()]
     more = [f"{len(unread) - 3:,} more stores cannot be read"] if unread[3:] else []
-    return [*why_nothing(workspace.index, query, stop), *unread[:3], *more]
+    # A question has no exact hits by its nature, so the closest matches need no excuse.
+    causes = slips(workspace.index, query) if results.closest else why_nothing(workspace.index, query, stop)
+    return [*causes, *unread[:3], *more]
 
 
-def _ids(workspace: Workspace, scope: Scope, query: Query, stop: Stop) -> tuple[IdList, bool]:
-    ids: list[str]
-    more = False
+def _results(workspace: Workspace, scope: Scope, query: Query, stop: Stop) -> Results:
     if scope.mode is Mode.SEARCH:
-        ids, more = hits(workspace, query, scope.limit, meaning=scope.meaning, stop=stop)
-    elif scope.mode is Mode.SIMILAR:
-        ids = nearest_to(workspace, scope.place or "")
-    elif scope.mode is Mode.EVIDENCE:
+        return results_of(workspace, scope, query, stop)
+    if scope.mode is Mode.SIMILAR:
+        return Results(IdList(nearest_to(workspace, scope.place or "")))
+    if scope.mode is Mode.EVIDENCE:
         named = workspace.evidence.get(scope.place or "")
         present = records_by_id(workspace.index, named)
-        ids = list(dict.fromkeys(filter(None, (i if i in present else current_id(workspace, i) for i in named))))
-    elif scope.mode is Mode.ACTIVITY:
+        now = (identifier if identifier in present else current_id(workspace, identifier) for identifier in named)
+        return Results(IdList(list(dict.fromkeys(filter(None, now)))))
+    if scope.mode is Mode.ACTIVITY:
         numbers = workspace.revisions.latest_ids(scope.limit + 1)
-        ids, more = [f"{REVISION}{number}" for number in numbers[: scope.limit]], len(numbers) > scope.limit
-    else:
-        order = browsing.Order(scope.order, scope.descending, scope.order_is_cell)
-        return browsing.list_ids(workspace.index, scope.kinds, _stores_at(workspace, scope), query, order, stop), False
-    return IdList(ids), more
-
-
-def _stores_at(workspace: Workspace, scope: Scope) -> list[str] | None:
-    if not scope.place:
-        return None
-    return [store.location for store in workspace.catalog.stores() if scope.place in (store.location, *store.sources)]
+        return Results(IdList([f"{REVISION}{number}" for number in numbers[: scope.limit]]), len(numbers) > scope.limit)
+    order = browsing.Order(scope.order, scope.descending, scope.order_is_cell)
+    return Results(browsing.list_ids(workspace.index, scope.kinds, stores_at(workspace, scope), query, order, stop))
 
 
 def _runs_of(selected: IdList, ids: IdList) -> list[tuple[int, int]]:

@@ -14,7 +14,7 @@ from markdown.inlinepatterns import InlineProcessor
 from markdown.treeprocessors import Treeprocessor
 
 from memdesk.formats.markdown.blocks import Block, blocks_in, front_matter_end
-from memdesk.model.emphasis import EMPHASIS
+from memdesk.model.emphasis import emphasis_pattern
 from memdesk.model.values import printable
 from memdesk.storage.files.lines import with_plain_breaks
 from memdesk.views.pages import Rendering
@@ -66,7 +66,7 @@ class _Emphasis(InlineProcessor):
 
     def __init__(self) -> None:
         super().__init__("")
-        self.compiled_re = EMPHASIS
+        self.compiled_re = emphasis_pattern()
 
     def handleMatch(self, m: re.Match[str], data: str) -> tuple[Element, int, int]:  # type: ignore[override]
         outer = Element("em" if len(m["mark"]) == 1 else "strong")

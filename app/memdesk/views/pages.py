@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from memdesk.index.query import Query
 from memdesk.model.changes import Origin, Template
 from memdesk.model.id_list import IdList
 from memdesk.model.previews import Unseen
 from memdesk.model.records import FormField, Kind, Record
 from memdesk.model.review import Annotation
-from memdesk.model.searches import Meaning, SavedSearch
+from memdesk.model.searches import Meaning, Remark, SavedSearch
 from memdesk.model.stores import Store
 from memdesk.model.watches import Status
 from memdesk.text.diffs import DiffLine, Spans
@@ -61,6 +62,20 @@ class Row:
     text_spans: Spans = field(default_factory=list)
     cells: dict[str, Any] = field(default_factory=dict)
     flag: str = ""  # why the row deserves a second look
+    time_note: str = ""  # where its time comes from, if it has none of its own
+
+
+class TableColumn(NamedTuple):
+    name: str
+    is_numeric: bool
+    unit: str  # in which its numbers are shown
+
+
+class Chip(NamedTuple):
+    """An active filter."""
+
+    text: str
+    query_without: str
 
 
 @dataclass(frozen=True)
@@ -68,10 +83,17 @@ class Listing:
     ids: IdList
     rows: list[Row]  # those around the top of the view, to paint at once
     more: bool = False
-    columns: list[tuple[str, bool]] = field(default_factory=list)  # each property, and whether it is a number
+    columns: list[TableColumn] = field(default_factory=list)
     moved: dict[str, str] = field(default_factory=dict)  # the new ids of followed rows
     hints: list[str] = field(default_factory=list)  # why a search may have missed something
     selection: list[tuple[int, int]] | None = None  # where the runs of a large selection now are
+    hits: range | None = None  # the rows that match a search exactly, if it has others too
+    headings: dict[int, str] = field(default_factory=dict)  # by the row that each stands above
+    marks: Query = field(default_factory=Query)  # what to highlight in an open record
+    closest_marks: dict[str, Query] = field(default_factory=dict)  # the same for each of the closest matches
+    chips: list[Chip] = field(default_factory=list)
+    left_out: list[Remark] = field(default_factory=list)
+    sorted_last: list[Remark] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -247,3 +269,4 @@ class Plot:
     points: list[tuple[str, str, float, float]]  # id, title, across, up
     bins: list[tuple[float, float, int]]  # from, to, count
     total: int
+    left_out: list[Remark] = field(default_factory=list)

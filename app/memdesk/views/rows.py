@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from memdesk.frameworks.all import registry
-from memdesk.index.lookup import CollectionSummary, cells_by_id, collections_by_id, records_by_id
+from memdesk.index.cells import cell_of
+from memdesk.index.columns import Column, table_columns
+from memdesk.index.lookup import CollectionSummary, collections_by_id, records_by_id
+from memdesk.index.loose import Match
+from memdesk.index.preparing import named_values
 from memdesk.index.query import Query
 from memdesk.model.changes import Origin, Revision
 from memdesk.model.emphasis import without_emphasis
 from memdesk.model.insights import without_links
 from memdesk.model.records import Kind, Part, Record, Shape, clip, collection_id, is_collection_id
 from memdesk.model.stores import short_name
+from memdesk.model.values import shown
 from memdesk.text.diffs import Spans
 from memdesk.views.pages import REVISION, Mode, Row, Scope
 from memdesk.workspace.workspace import Workspace
@@ -39,16 +44,18 @@ def who_made(revision: Revision) -> str:
 
 
 def query_of(workspace: Workspace, scope: Scope) -> Query:
-    return workspace.query(scope.query, scope.match_case, of_discoveries=scope.kinds == (Kind.DISCOVERY,))
+    return workspace.query(scope.query, scope.match_case)
 
 
-def rows_for(workspace: Workspace, scope: Scope, ids: Sequence[str]) -> list[Row]:
+def rows_for(workspace: Workspace, scope: Scope, ids: Sequence[str], closest: Sequence[Match] = ()) -> list[Row]:
+    """Those among the `closest` matches say why they were found."""
     if scope.mode is Mode.ACTIVITY:
         return [
             _revision_row(found) for found in workspace.revisions.by_id([int(i.removeprefix(REVISION)) for i in ids])
         ]
     query, notes = query_of(workspace, scope), workspace.tags.annotations(ids)
-    cells = cells_by_id(workspace.index, ids) if scope.kinds == (Kind.DISCOVERY,) else {}
+    columns = {column.name: column for column in columns_of(workspace, scope)}
+    matches = {match.id: match for match in closest}
     records = records_by_id(workspace.index, ids).values()
     groups = collections_by_id(workspace.index, list(filter(is_collection_id, ids))).values()
     problems = workspace.catalog.problems()
@@ -62,11 +69,15 @@ def rows_for(workspace: Workspace, scope: Scope, ids: Sequence[str]) -> list[Row
     def flag(store: str) -> str:
         return f"{short_name(store)} {problems[store]}" if store in problems else ""
 
+    def row_of(record: Record) -> Row:
+        match = matches.get(record.id)
+        marks = query.for_marking(match.words) if match else query
+        focus = query.for_marking(match.words[:1]) if match else query
+        row = _record_row(record, title_of(record), marks, focus, _cells(record, columns), flag(record.store))
+        return replace(row, where=f"{_why_found(match)} · {row.where}") if match else row
+
     found = [
-        *(
-            _record_row(record, title_of(record), query, cells.get(record.id, {}), flag(record.store))
-            for record in records
-        ),
+        *map(row_of, records),
         *(_collection_row(group, query, flag(group.store)) for group in groups),
     ]
     return [
@@ -74,11 +85,49 @@ def rows_for(workspace: Workspace, scope: Scope, ids: Sequence[str]) -> list[Row
     ]
 
 
+def stores_at(workspace: Workspace, scope: Scope) -> list[str] | None:
+    if not scope.place:
+        return None
+    return [store.location for store in workspace.catalog.stores() if scope.place in (store.location, *store.sources)]
+
+
+def columns_of(workspace: Workspace, scope: Scope) -> list[Column]:
+    if scope.mode is Mode.BROWSE and scope.kinds == (Kind.DISCOVERY,):
+        return table_columns(workspace.index, Kind.DISCOVERY, stores_at(workspace, scope))
+    return []
+
+
+def _cells(record: Record, columns: Mapping[str, Column]) -> dict[str, object]:
+    """A number is in its column's usual unit. Any other value is shown as it is stored."""
+    if not columns or record.format not in registry:
+        return {}
+    cells: dict[str, object] = {}
+    for name, _, value in named_values(record, registry[record.format].column_name):
+        if name in columns and value is not None:
+            cell = cell_of(value)
+            if (converted := columns[name].to_usual_unit(cell)) and isinstance(cell.key, int | float):
+                cells[name] = (
+                    float(f"{converted.of(cell.key):.12g}") if converted.factor != 1 else converted.of(cell.key)
+                )
+            else:
+                cells[name] = f"{shown(value['value'])} {value['unit']}" if isinstance(value, dict) else shown(value)
+    return cells
+
+
+def _why_found(match: Match) -> str:
+    if match.words:
+        return "Has " + ", ".join(match.words)
+    return "Found by meaning" if match.by_meaning else "Next to a match"
+
+
 def _holder(record: Record) -> str:
     return collection_id(record.store, record.collection)
 
 
-def _record_row(record: Record, group_title: str, query: Query, cells: dict[str, object], flag: str) -> Row:
+def _record_row(
+    record: Record, group_title: str, query: Query, focus: Query, cells: dict[str, object], flag: str
+) -> Row:
+    """The row marks the hits of `query`, and its text starts near the first of `focus`."""
     if record.kind is Kind.MESSAGE:
         title = group_title
         where = ["Session", _PARTS.get(record.part) or record.role or "", record.title, record.user or ""]
@@ -91,31 +140,37 @@ def _record_row(record: Record, group_title: str, query: Query, cells: dict[str,
     if record.part not in _VERBATIM and record.kind not in (Kind.DISCOVERY, Kind.PROFILE):
         body = without_emphasis(body)
     body = body.replace("\n", line_break)
-    text, spans = _snippet(body, query)
+    text, spans = _snippet(body, query, focus)
     title_spans = query.spans(title) if title != group_title else []
     if not spans and not title_spans and query.spans(record.keywords):
-        text, spans = _snippet(record.keywords, query)
-    described = " · ".join(filter(None, where))
+        text, spans = _snippet(record.keywords, query, focus)
+    time_note = f"dated by {record.inferred.source}" if record.inferred else ""
+    described = " · ".join(filter(None, [*where, time_note]))
     return Row(
         record.id,
         record.kind,
         title,
         described,
         text,
-        record.time,
+        record.known_time,
         title_spans,
         spans,
         cells or {"user": record.user},
         flag or record.notice,
+        f"Its time is {record.inferred.source.explained}" if record.inferred else "",
     )
 
 
-def _snippet(text: str, query: Query) -> tuple[str, Spans]:
-    first = query.first_hit(text)
+def _snippet(text: str, query: Query, focus: Query) -> tuple[str, Spans]:
+    first = focus.first_hit(text)
+    if focus is not query:
+        first = min(first, len(text) - _BEFORE_HIT)  # or a word at the end would stand there alone
+    # A narrow list shows the first mark, so a closest match leaves less room for other marks before its rarest word.
+    lead = _BEFORE_HIT if focus is query else _BEFORE_HIT // 3
     start = 0
-    if first > 2 * _BEFORE_HIT:
-        space = text.find(" ", first - _BEFORE_HIT, first)
-        start = space + 1 if space >= 0 else first - _BEFORE_HIT
+    if first > 2 * lead:
+        space = text.find(" ", first - lead, first)
+        start = space + 1 if space >= 0 else first - lead
     snippet = ("…" if start else "") + clip(text[start : start + _SNIPPET * 2], _SNIPPET)
     return snippet, query.spans(snippet)
 

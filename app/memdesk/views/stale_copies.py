@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from memdesk.features.correcting.correcting import places_holding
 from memdesk.features.feature import Feature
+from memdesk.index.formulas import formulas_in
 from memdesk.model.records import Kind, Record
-from memdesk.text.formulas import formulas_in
 from memdesk.text.quantities import quantities_in
 from memdesk.views.pages import Mode, Row, Scope
 from memdesk.views.rows import rows_for

@@ -10,7 +10,6 @@ import logging
 import os
 import queue
 import signal
-import sys
 import threading
 import time
 from contextlib import ExitStack, suppress
@@ -81,6 +80,8 @@ class Worker:
 
     def _embed(self, workspace: Workspace) -> None:
         """Tells of its progress; a total of 0 says that it has caught up."""
+        with suppress(MemdeskError):
+            workspace.vectors()  # at full priority, since a search waits for the model too
         if hasattr(os, "nice"):
             os.nice(10)
         told: object = None
@@ -169,7 +170,3 @@ def main(role: str, home: str) -> None:
         _simulate_agent(Path(home))
     else:
         Worker(Role(role)).serve(home)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from memdesk.formats.document import Document
 from memdesk.history.damage import mending
@@ -28,10 +29,12 @@ from memdesk.history.tags import Tags
 from memdesk.history.uses import Uses
 from memdesk.history.watches import Watches
 from memdesk.index.catalog import Catalog, StoreState
+from memdesk.index.columns import units_of
 from memdesk.index.database import IndexDatabase, IndexResetError
 from memdesk.index.embedding import Embedder
 from memdesk.index.lookup import members, records_by_id
-from memdesk.index.query import Query, parse_query, split_bounds
+from memdesk.index.parsing import parse_query
+from memdesk.index.query import Query
 from memdesk.index.vectors import Vectors
 from memdesk.model.changes import Change, Edit, Origin, Step
 from memdesk.model.errors import MemdeskError, NotFoundError, StoreError, StoreMissingError
@@ -41,15 +44,19 @@ from memdesk.model.records import Record, is_collection_id
 from memdesk.model.review import AnnotationStep, Repair
 from memdesk.model.stores import Source
 from memdesk.model.watches import Watch
-from memdesk.sync.indexer import Indexer, IndexingElsewhereError
+from memdesk.sync.indexer import Indexer
+from memdesk.sync.indexing_locks import IndexingElsewhereError
 from memdesk.sync.overwrite_guard import OverwriteGuard
 from memdesk.sync.pinned_sessions import PinnedSessions
-from memdesk.sync.watcher import Watcher
+from memdesk.sync.staleness import KnownStores, is_current
 from memdesk.workspace.home import own_home
 from memdesk.workspace.live_sessions import end_abandoned
 from memdesk.workspace.tagged import Tagged
 from memdesk.writing.rehearsal import rehearse
 from memdesk.writing.writer import Writer
+
+if TYPE_CHECKING:
+    from memdesk.sync.watcher import Watcher
 
 T = TypeVar("T")
 
@@ -91,6 +98,8 @@ class Workspace:
         self.overwrite_guard = OverwriteGuard(
             self.index, self.watches, self.revisions, outside, self.settings, self._store_writer, self._index_change
         )
+        self._known_stores, self._listing_stores = KnownStores(self.index), threading.Lock()
+        self._without_orphans: tuple[list[Source], int] | None = None  # the last sources and generation that had none
         self._watcher: Watcher | None = None
         self._vectors: dict[str, Vectors] = {}
         self._loading = threading.Lock()
@@ -192,12 +201,17 @@ class Workspace:
         """Find new stores and read changed ones. Returns those that another process is still indexing."""
         behind = []
         end_abandoned(self.home, self.sources)
-        with suppress(IndexingElsewhereError):
-            self._indexer.drop_orphans()
-        for source in self.sources.all():
+        sources = self.sources.all()
+        if (state := (sources, self.index.generation())) != self._without_orphans:
+            with suppress(IndexingElsewhereError):
+                self._indexer.drop_orphans()
+                self._without_orphans = state
+        for source in sources:
             self._indexer.scan(source, report)
+        with self._listing_stores:
+            stale = self._known_stores.stale()
+        stale = self._indexer.read_new(stale, report) if stale else []
         deadline = time.monotonic() + _WAIT_FOR_OTHER_INDEXERS
-        stale = [store for store in self.catalog.states() if not self._indexer.is_current(store)]
         for done, store in enumerate(stale):
             report(Progress("Indexing", done, len(stale)))
             try:
@@ -210,7 +224,7 @@ class Workspace:
     def refresh_store(self, store: str, format_name: str) -> None:
         """Refresh only this store. Raises StoreError if it is there but cannot be read."""
         self._adopt_if_new(store, format_name)
-        if (state := self.catalog.state(store)) and not self._indexer.is_current(state):
+        if (state := self.catalog.state(store)) and not is_current(state):
             self._indexer.refresh(store, patience=30)
             state = self.catalog.state(store)
         if state and state.problem:
@@ -244,6 +258,8 @@ class Workspace:
     @contextmanager
     def watching(self, tell: Callable[[Event], None], chores: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Keep the index current on another thread, which also runs `chores` after each round."""
+        from memdesk.sync.watcher import Watcher  # watchdog is slow to import, and most commands watch nothing
+
         self.recover()
         self._watcher = Watcher(self.index, self.sources, self._indexer, self.overwrite_guard, tell, chores)
         self._watcher.start()
@@ -264,15 +280,14 @@ class Workspace:
 
     # Looking things up
 
-    def query(self, text: str, match_case: bool = False, *, of_discoveries: bool = False) -> Query:
-        """Among discoveries, a comparison such as `band_gap > 1` is a filter and not text."""
-        text, bounds = split_bounds(text) if of_discoveries or "kind:discovery" in text.split() else (text, [])
-        return parse_query(text, match_case=match_case).with_holders(self.tags.holders).with_bounds(bounds)
+    def query(self, text: str, match_case: bool = False) -> Query:
+        parsed = parse_query(text, match_case=match_case, units_of=partial(units_of, self.index))
+        return parsed.with_holders(self.tags.holders)
 
     def records(self, ids: Sequence[str]) -> list[Record]:
-        """Those of these records that the index has, in this order, with their tags."""
+        """Those of these records that the index has, in this order, with their tags and inferred times."""
         found = records_by_id(self.index, ids)
-        return self.tagged.records([found[identifier] for identifier in ids if identifier in found])
+        return self.tagged.records([found[identifier].dated() for identifier in ids if identifier in found])
 
     def records_in_rows(self, ids: Sequence[str]) -> list[Record]:
         """Like `records`, but the id of a session or a file stands for all records in it."""
@@ -301,7 +316,7 @@ class Workspace:
         return self._vectors[model]
 
     def troubles(self) -> list[str]:
-        return [trouble for store in self.catalog.stores() for trouble in store.troubles] + self.own_troubles()
+        return [trouble for store in self.catalog.troubled() for trouble in store.troubles] + self.own_troubles()
 
     def own_troubles(self) -> list[str]:
         """The troubles that belong to no store."""

@@ -38,7 +38,7 @@ def test_a_file_stays_open_when_the_hit_that_led_to_it_goes(user, crystalyse):
     user.pick("researcher1")
     path = crystalyse / "memory_researcher1.md"
     path.write_text(path.read_text().replace("patterns you notice", "x").replace("- Add x in your research\n", ""))
-    user.wait(lambda: len(user.rows()) == 1 and "you notice" not in user.details.document.area.text())
+    user.wait(lambda: len(user.window.list.rows.hits) == 1 and "you notice" not in user.details.document.area.text())
     assert user.details.title.text() == "memory_researcher1.md"
 
 

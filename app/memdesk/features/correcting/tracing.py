@@ -8,10 +8,10 @@ from decimal import Decimal
 from typing import Any
 
 from memdesk.index.folding import fold, origins
+from memdesk.index.formulas import FORMULA_LIKE, elements_of, is_compound
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.values import FieldPath, container_in, path_name, same
 from memdesk.storage.json import splice as json_splice
-from memdesk.text.formulas import FORMULA_LIKE, elements_of, is_compound
 from memdesk.text.quantities import Quantity, quantities_in, stored_quantity
 from memdesk.text.rewriting import rewritten
 from memdesk.text.sentences import terms

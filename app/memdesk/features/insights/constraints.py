@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from memdesk.features.insights.patterns import statement
 from memdesk.features.insights.topics import asked
 from memdesk.features.sessions.proposals import UNIT
+from memdesk.index.formulas import ELEMENTS
 from memdesk.model.insights import Statement
 from memdesk.model.records import Record
-from memdesk.text.formulas import ELEMENTS
 from memdesk.text.sentences import terms
 
 _LEAST_TIMES = 3

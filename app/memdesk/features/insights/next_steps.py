@@ -10,9 +10,9 @@ from itertools import islice
 from memdesk.features.insights.patterns import properties_of, statement
 from memdesk.features.insights.topics import asked
 from memdesk.index.folding import fold
+from memdesk.index.formulas import formulas_in
 from memdesk.model.insights import Statement
 from memdesk.model.records import Kind, Record, clip
-from memdesk.text.formulas import formulas_in
 from memdesk.text.sentences import sentences, terms
 
 _INTENT = re.compile(

@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from memdesk.index.formulas import elements_of
 from memdesk.model.insights import Statement
 from memdesk.model.records import Record
 from memdesk.model.values import is_number, leaves, path_name, shown
-from memdesk.text.formulas import elements_of
 
 T = TypeVar("T")
 _OUTCOME = re.compile(

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from memdesk.features.insights.patterns import properties_of
 from memdesk.features.review.duplicates import in_one_order, said_in, signature
 from memdesk.index.folding import fold
+from memdesk.index.formulas import formulas_in
 from memdesk.model.records import Kind, Record
 from memdesk.model.values import is_number, shown
-from memdesk.text.formulas import formulas_in
 from memdesk.text.quantities import Quantity, quantities_in, stored_quantity
 from memdesk.text.sentences import sentences
 

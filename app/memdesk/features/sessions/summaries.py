@@ -18,7 +18,6 @@ from memdesk.model.records import Part, Record, clip
 from memdesk.model.summaries import Endpoint, Summary
 from memdesk.text.sentences import sentences, terms
 
-PIN_COUNT, RECENT_COUNT = 2, 5
 MAX_MESSAGES = 100
 EXTRACTED = "[Sentences extracted by Memdesk, without a model.]"
 _MOST_TURNS, _LINES_A_TURN = 12, 8

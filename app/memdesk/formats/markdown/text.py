@@ -10,13 +10,14 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from memdesk.formats.document import new_record
+from memdesk.formats.markdown.front_matter import front_matter_time
 from memdesk.formats.markdown.layout import Layout
 from memdesk.formats.markdown.nesting import Context, context_in
 from memdesk.formats.pieces import Piece, runs
 from memdesk.model.changes import Step
 from memdesk.model.emphasis import without_emphasis
 from memdesk.model.merging import hunks
-from memdesk.model.records import Part, Record, clip, collection_id, digest
+from memdesk.model.records import InferredTime, Part, Record, TimeSource, clip, collection_id, digest
 from memdesk.model.values import Fields, printable
 from memdesk.storage.files.lines import Lines, Splice
 
@@ -42,6 +43,11 @@ class MarkdownText:
     def layout(self) -> Layout:
         return Layout(self.rows)
 
+    @cached_property
+    def _front_matter_time(self) -> InferredTime | None:
+        time = front_matter_time(self.rows)
+        return InferredTime(time, TimeSource.FRONT_MATTER) if time else None
+
     def spliced(self, splices: Sequence[Splice]) -> MarkdownText:
         lines = Lines(self.text)
         lines.splice(splices)
@@ -63,7 +69,13 @@ class MarkdownText:
             # A record notes the rows next to it, and the headings since the note before it.
             since = layout.end_of(layout.notes[run.start - 1]) - 1 if run.start else 0
             rows = self.rows[since : layout.start_of(numbers[-1] + 1) + 1]
-            dated = [self.format.time_of(first, self.rows), first.start, first.headings, first.parent]
+            dated = [
+                self.format.time_of(first, self.rows),
+                first.start,
+                first.headings,
+                first.parent,
+                self._front_matter_time,
+            ]
             nested = [layout.nesting.parent_rows(numbers[0]), layout.nesting.intros[numbers[0]]]
             return digest(self.name, repr([dated, nested]), *(layout.identities[number] for number in numbers), *rows)
 
@@ -75,6 +87,7 @@ class MarkdownText:
 
     def record(self, number: int) -> Record:
         block, place = self.layout.blocks[number], self.layout.place_of(number)
+        time = None if block.is_structure else self.format.time_of(block, self.rows)
         return new_record(
             self.format.name,
             self.store,
@@ -83,7 +96,8 @@ class MarkdownText:
             self.layout.identities[number],
             title=clip(without_emphasis(block.parent), 80) or place["section"],
             text=block.text,
-            time=None if block.is_structure else self.format.time_of(block, self.rows),
+            time=time,
+            inferred=None if time else self._front_matter_time,
             user=self._user,
             fields={"text": block.text},
             position=block.start,

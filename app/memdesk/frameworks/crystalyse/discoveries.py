@@ -82,6 +82,9 @@ class Discoveries(JsonFormat, RecallRules):
             if path[0] not in _BOOKKEEPING and value != {}
         ]
 
+    def column_name(self, path: str) -> str | None:
+        return None if path.partition(".")[0] in _BOOKKEEPING else path.removeprefix("properties.")
+
     def new_field(self, record: Record, name: str) -> FieldPath | None:
         if "properties" not in record.fields:
             return (name,)

@@ -11,6 +11,7 @@ class Navigation(QObject):
     reveal = Signal(str)  # open the record with this id
     go_to = Signal(str)  # choose the sidebar's place with this key, as soon as it has one
     show_list = Signal(object)  # a Place that has no entry in the sidebar
+    search = Signal(str)  # put this query into the search box
     search_by_meaning = Signal(bool)
     rows_leaving = Signal(object)  # the user is deleting these rows, so the next one is to open
     waiting = Signal(str)  # say this in place of the welcome page, until there are sources

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import logging
-import sys
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from PySide6.QtCore import QObject, QProcess, QTimer, Signal
@@ -16,6 +14,7 @@ from shiboken6 import isValid
 
 from memdesk.model.errors import CancelledError, MemdeskError
 from memdesk.model.progress import Progress
+from memdesk.storage.processes import own_program
 from memdesk.worker.wire import Call, Progressed, Reply, Request, Role, framed, take_messages
 
 if TYPE_CHECKING:
@@ -30,13 +29,6 @@ _CLOSING_PATIENCE_MS = 20_000
 
 
 log = logging.getLogger(__name__)
-
-
-def _worker_command() -> list[str]:
-    if getattr(sys, "frozen", False):  # the bundle's program for the console, whose pipes work on Windows too
-        return [str(Path(sys.executable).with_stem("memdesk")), "--worker"]
-    # -P keeps the working folder off the import path, where a user's own markdown.py would shadow ours.
-    return [sys.executable, "-P", "-m", "memdesk.worker.main"]
 
 
 class _Recorder:
@@ -83,7 +75,7 @@ class WorkerProcess(QObject):
         self._closing = False
         self.process = QProcess(self)
         self.process.setProcessChannelMode(QProcess.ProcessChannelMode.ForwardedErrorChannel)
-        program, *arguments = _worker_command()
+        program, *arguments = own_program("worker")
         self.process.setProgram(program)
         self.process.setArguments([*arguments, role, home])
         self.process.readyReadStandardOutput.connect(self._receive)

@@ -8,12 +8,12 @@ from PySide6.QtGui import QColor, QFont, QSyntaxHighlighter, QTextCharFormat
 
 from memdesk.gui.widgets import theme
 from memdesk.gui.widgets.text_marks import in_qt_units
-from memdesk.model.emphasis import EMPHASIS
+from memdesk.model.emphasis import emphasis_pattern
 
 # A pattern, the name of its colour, and whether it is bold.
 _RULES = (
     (re.compile(r"^\s*(?:[-*+]|\d+[.)])(?=\s)"), "link", True),
-    (EMPHASIS, "text", True),
+    (emphasis_pattern(), "text", True),
     (re.compile(r"`[^`]+`"), "good", False),
     (re.compile(r"\[[^\][]+\]\([^()]+\)"), "link", False),
     (re.compile(r"^\s*>.*|^-{3,}\s*$|^\*[^*\s][^*]*\*$|\(\d{4}-\d\d-\d\d\)\s*$"), "muted", False),

@@ -239,6 +239,8 @@ class DetailPane(QFrame):
         facts += [heading.user] if heading.user else []
         if not heading.title.endswith(short_name(store.location)):
             facts.append(short_name(store.location))
+        if self.record and (inferred := self.record.inferred):
+            facts.append(f"{wording.day_and_time(inferred.time)} ({inferred.source.explained})")
         self._show_tags(heading.annotation.tags)
         if heading.edited:
             facts.append(f"edited by {heading.edited.who} {wording.ago(heading.edited.time)}")

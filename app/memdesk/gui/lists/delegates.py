@@ -23,6 +23,10 @@ def cell_height() -> int:
     return QFontMetrics(theme.font()).height() + 17
 
 
+def heading_height() -> int:
+    return QFontMetrics(theme.font()).height() + 12
+
+
 class RowDelegate(QStyledItemDelegate):
     def __init__(self, model: RowsModel) -> None:
         super().__init__(model)
@@ -30,6 +34,11 @@ class RowDelegate(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         colours = theme.colours()
+        if heading := self._model.headings.get(index.row()):
+            option = QStyleOptionViewItem(option)
+            band = QRect(option.rect.left(), option.rect.top(), option.rect.width(), heading_height())
+            _paint_heading(painter, band, heading)
+            option.rect = option.rect.adjusted(0, band.height(), 0, 0)
         selected = option.state & QStyle.StateFlag.State_Selected
         painter.fillRect(option.rect, QColor(colours.selection if selected else colours.base))
         painter.fillRect(option.rect.adjusted(0, option.rect.height() - 1, 0, 0), QColor(colours.line))
@@ -59,6 +68,13 @@ class RowDelegate(QStyledItemDelegate):
         spans = {"title": row.title_spans, "text": row.text_spans}.get("" if column.is_cell else column.order, [])
         colour = colours.muted if column.tone == "muted" else colours.text
         _draw(painter, box, column.text(row), font, colour, spans, right=column.tone == "number")
+
+
+def _paint_heading(painter: QPainter, band: QRect, text: str) -> None:
+    colours, font = theme.colours(), theme.font(scale=0.92, weight=QFont.Weight.DemiBold)
+    painter.fillRect(band, QColor(colours.chrome))
+    painter.fillRect(band.adjusted(0, band.height() - 1, 0, 0), QColor(colours.line))
+    _draw(painter, band.adjusted(_PADDING, 0, -_PADDING, -1), text, font, colours.muted, [])
 
 
 def _paint_card(painter: QPainter, box: QRect, row: Row) -> None:

@@ -12,7 +12,7 @@ from memdesk.gui.client.client import Client
 from memdesk.gui.client.places import Look
 from memdesk.gui.widgets import wording
 from memdesk.model.id_list import IdList
-from memdesk.views.pages import Listing, Row, Scope
+from memdesk.views.pages import Listing, Row, Scope, TableColumn
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -44,14 +44,17 @@ def columns_for(look: Look, listing: Listing) -> list[Column]:
             saved,
         ]
     formula = Column("Formula", lambda row: row.title, "title", tone="strong", width=150)
-    properties = [_property_column(name, numeric) for name, numeric in listing.columns]
+    properties = list(map(_property_column, listing.columns))
     # The rare properties come last, off to the right, so that the date stays in view.
     return [formula, *properties[:3], saved, *properties[3:]]
 
 
-def _property_column(name: str, numeric: bool) -> Column:
-    width = 58 + 6 * min(len(name), 28) if numeric else 170
-    return Column(name, lambda row: wording.cell(row.cells.get(name)), name, True, "number" if numeric else "", width)
+def _property_column(column: TableColumn) -> Column:
+    name, is_numeric, unit = column
+    title = f"{name} ({unit})" if unit and not name.endswith(unit) else name
+    width = 58 + 7 * min(len(title), 34) if is_numeric else 170
+    tone = "number" if is_numeric else ""
+    return Column(title, lambda row: wording.cell(row.cells.get(name)), name, True, tone, width)
 
 
 class RowsModel(QAbstractTableModel):
@@ -61,6 +64,8 @@ class RowsModel(QAbstractTableModel):
         self.scope = Scope()
         self.ids = IdList()
         self.columns: list[Column] = []
+        self.headings: dict[int, str] = {}
+        self.hits = range(0)  # the rows that "all" means: not the closest matches, unless there are no others
         self._rows: dict[str, Row] = {}
         self._asked: set[str] = set()  # since the last listing; any other row in the cache may be out of date
         self._wanted: set[int] = set()
@@ -70,11 +75,13 @@ class RowsModel(QAbstractTableModel):
     def show(self, scope: Scope, listing: Listing, columns: list[Column]) -> bool:
         """Returns whether rows or columns moved, in which case the view has lost its selection."""
         moved = listing.ids != self.ids or [c.title for c in columns] != [c.title for c in self.columns]
+        moved = moved or listing.headings != self.headings
         if moved:
             self.beginResetModel()
         if scope.query != self.scope.query or scope.kinds != self.scope.kinds or len(self._rows) > _MOST_CACHED:
             self._rows = {}
         self.scope, self.ids, self.columns = scope, listing.ids, columns
+        self.headings, self.hits = listing.headings, listing.hits or range(len(listing.ids))
         self._rows.update((row.id, row) for row in listing.rows)
         self._asked = {row.id for row in listing.rows}
         if moved:
@@ -83,6 +90,10 @@ class RowsModel(QAbstractTableModel):
             self._repaint()
             self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(columns) - 1)
         return moved
+
+    @property
+    def hit_ids(self) -> IdList:
+        return self.ids if len(self.hits) == len(self.ids) else self.ids.runs([(self.hits.start, self.hits.stop)])
 
     def row(self, number: int) -> Row | None:
         identifier = self.ids[number]
@@ -122,9 +133,9 @@ class RowsModel(QAbstractTableModel):
         row = self.row(index.row())
         if row is None:
             return None
-        return (
-            self.columns[index.column()].text(row) if role == Qt.ItemDataRole.DisplayRole else wording.tooltip(row.flag)
-        )
+        if role == Qt.ItemDataRole.DisplayRole:
+            return self.columns[index.column()].text(row)
+        return wording.tooltip("\n".join(filter(None, [row.flag, row.time_note])))
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):

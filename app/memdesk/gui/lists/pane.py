@@ -11,15 +11,17 @@ from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout
 
 from memdesk.gui.client.actions import Spot
 from memdesk.gui.client.client import Client
+from memdesk.gui.client.completer import QueryCompleter
 from memdesk.gui.client.places import SECTIONS, Look, Place
 from memdesk.gui.lists.model import RowsModel, columns_for
 from memdesk.gui.lists.plot import PlotPanel
+from memdesk.gui.lists.remarks import Remarks
 from memdesk.gui.lists.table import MOST_FOLLOWED, Position, Table
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import Banner, EmptyState, ShortLabel, button, column, label, line_edit, panel, row
 from memdesk.model.errors import MemdeskError
 from memdesk.model.id_list import IdList
-from memdesk.views.highlights import Query, parse_query
+from memdesk.views.highlights import Query
 from memdesk.views.pages import Listing, Mode, Scope
 
 _SORTS = (
@@ -50,11 +52,14 @@ class ListPane(QFrame):
         self.table = Table(self.rows)
         self.title, self.count = ShortLabel(tone="title"), label(tone="muted")
         self.filter = line_edit("Filter", "Filter this list")
+        self.completer = QueryCompleter(client, self.filter, shortest=1)
+        self.remarks = Remarks(self._use_query)
+        self._listing = Listing(IdList(), [])
         self.filter_button, self.sort_button = button("Filter"), button("Sort")
         self.filter_button.setCheckable(True)
         self.buttons = client.actions.buttons(Spot.ABOVE_LIST, "tight")
         self.hit_rate = ShortLabel(tone="small")
-        self.plot, self.plot_button = PlotPanel(client, self.select, self._narrow), button("Plot")
+        self.plot, self.plot_button = PlotPanel(client, self.select, self._narrow, self._use_query), button("Plot")
         self.plot_button.setCheckable(True)
         own_buttons = (self.filter_button, self.sort_button, self.plot_button)
         for each in own_buttons:
@@ -65,7 +70,7 @@ class ListPane(QFrame):
         self._body.addWidget(self.empty)
         heading = row(self.title, self.count, None, self.hit_rate, *own_buttons, *self.buttons.values(), spacing=6)
         heading.addStrut(self.filter_button.sizeHint().height() + 6)
-        top = panel(column(heading, self.filter, self.banner, self.plot, margins=(18, 12, 14, 10)))
+        top = panel(column(heading, self.filter, self.remarks, self.banner, self.plot, margins=(18, 12, 14, 10)))
         layout = column(top, self._body, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -101,15 +106,16 @@ class ListPane(QFrame):
 
     @property
     def query(self) -> Query:
-        return parse_query(self.scope.query, match_case=self.scope.match_case)
+        """What to highlight in the open row."""
+        return self._listing.closest_marks.get(self.table.current_id() or "", self._listing.marks)
 
     def show_place(self, place: Place) -> None:
         self.place, self._wanted, self._shown = place, None, True
         browsing = place.scope.mode is Mode.BROWSE
         self.filter_button.setChecked(False)
         self.plot_button.setChecked(False)
-        numbers = ", by words or as in formation_energy < -1" if place.look is Look.PROPERTIES else ""
-        self.filter.setPlaceholderText(f"Filter this list{numbers}")
+        example = "formation_energy < -1" if place.look is Look.PROPERTIES else "after:7d"
+        self.filter.setPlaceholderText(f"Filter this list, by words or as in {example}")
         self.title.setText(place.title)
         self.filter_button.setVisible(browsing)
         self.sort_button.setVisible(browsing and place.look is Look.CARDS and place.key != "insights")
@@ -141,8 +147,14 @@ class ListPane(QFrame):
         self.plot.reload()
 
     def _narrow(self, condition: str) -> None:
-        self.filter_button.setChecked(True)
-        self.filter.setText(f"{self.filter.text()} {condition}".strip())
+        self._use_query(f"{self.filter.text()} {condition}".strip())
+
+    def _use_query(self, text: str) -> None:
+        if self.scope.mode is Mode.BROWSE:
+            self.filter_button.setChecked(True)
+            self.filter.setText(text)
+        else:
+            self._client.navigation.search.emit(text)
 
     def _sort(self, order: str, descending: bool, is_cell: bool) -> None:
         self._wanted = self.table.current_id()
@@ -206,8 +218,13 @@ class ListPane(QFrame):
         ):
             self.reload()  # the user has changed a large selection meanwhile
             return
+        # While the user is still in the search box, a first exact hit takes over from the closest matches.
+        focus = self.window().focusWidget()
+        is_first_hit = self._listing.hits == range(0) and listing.hits != range(0) and bool(listing.ids)
+        takes_over = is_first_hit and focus is not None and focus.objectName() == "search"
+        self._listing = listing
         advancing = position.current in self._leaving and position.current not in listing.ids
-        starting = self._fresh or (self._announced is None and not self.rows.ids)
+        starting = self._fresh or takes_over or (self._announced is None and not self.rows.ids)
         if starting:
             position = Position(scroll=(position.scroll[0] if self.rows.scope.kinds == self.scope.kinds else 0, 0))
         elif position.current is None and self._announced:  # its row went for a while, and may be back
@@ -240,7 +257,15 @@ class ListPane(QFrame):
         self.current_changed.emit(self._announced)
 
     def _describe(self, listing: Listing) -> None:
-        self.count.setText(f"{len(listing.ids):,}{'+' if listing.more else ''}")
+        hits = len(listing.ids if listing.hits is None else listing.hits)
+        others = f" exact, {len(listing.ids) - hits:,} more" if hits < len(listing.ids) else ""
+        self.count.setText(f"{hits:,}{'+' if listing.more else ''}{others}")
+        remarks = {
+            "Left out by {}:": [remark for remark in listing.left_out if not remark.is_included],
+            "Included unjudged by {}:": [remark for remark in listing.left_out if remark.is_included],
+            "Last in {}:": listing.sorted_last,
+        }
+        self.remarks.say(remarks, listing.chips)
         self._body.setCurrentWidget(self.table if listing.ids else self.empty)
         stores = self._client.overview.stores if self._client.overview else []
         hits, lookups = self._client.overview.lookups if self._client.overview else (0, 0)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidget
 
-from memdesk.gui.lists.delegates import RowDelegate, card_height, cell_height
+from memdesk.gui.lists.delegates import RowDelegate, card_height, cell_height, heading_height
 from memdesk.gui.lists.model import RowsModel
 from memdesk.model.id_list import IdList
 from memdesk.views.pages import Listing
@@ -54,12 +54,17 @@ class Table(QTableView):
         self.horizontalHeader().setSelectionModel(QItemSelectionModel(rows, self))
         self.horizontalHeader().sectionPressed.disconnect()
         self._widths: dict[str, int] = {}
+        self._under_headings: list[int] = []
 
     def fit_columns(self) -> None:
         header, columns = self.horizontalHeader(), self.rows.columns
         header.setVisible(len(columns) > 1)
         header.setStretchLastSection(all(column.width for column in columns))
         self.verticalHeader().setDefaultSectionSize(cell_height() if len(columns) > 1 else card_height())
+        height = self.verticalHeader().defaultSectionSize()
+        for number in {*self._under_headings, *self.rows.headings}:
+            self.setRowHeight(number, height + heading_height() * (number in self.rows.headings))
+        self._under_headings = list(self.rows.headings)
         for number, column in enumerate(columns):
             header.setSectionResizeMode(
                 number, header.ResizeMode.Interactive if column.width else header.ResizeMode.Stretch
@@ -75,6 +80,12 @@ class Table(QTableView):
     def _make_room(self) -> None:
         for number, column in enumerate(self.rows.columns):
             self.setColumnHidden(number, column.gives_way and self.width() < _NARROW)
+
+    def selectAll(self) -> None:
+        """Select the hits. A closest match is none, and must not be deleted or tagged along with them."""
+        if hits := self.rows.hits:
+            corners = self.rows.index(hits[0], 0), self.rows.index(hits[-1], len(self.rows.columns) - 1)
+            self.selectionModel().select(QItemSelection(*corners), _Flag.ClearAndSelect)
 
     def current_id(self) -> str | None:
         index = self.currentIndex()
@@ -131,7 +142,7 @@ class Table(QTableView):
         top, (across, down) = number_of(position.top), position.scroll
         height, room = self.verticalHeader().defaultSectionSize(), self.viewport().height()
         if top is not None and down:
-            down = top * height + position.top_offset
+            down = self.verticalHeader().sectionPosition(top) + position.top_offset
         elif not down and current is not None and position.current and (position.current_row + 1) * height <= room:
             down = max(0, (current + 1) * height - room)  # at the very top new rows come in, until they would hide it
         self.horizontalScrollBar().setValue(across)

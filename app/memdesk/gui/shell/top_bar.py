@@ -10,12 +10,16 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QMenu
 
 from memdesk.gui.client.actions import Actions, Spot
 from memdesk.gui.client.client import Client
+from memdesk.gui.client.completer import QueryCompleter
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, label, row
 from memdesk.model.searches import SavedSearch
 from memdesk.views.pages import Overview
 
 SEARCH_KEY = "Ctrl+K"
+_SYNTAX = """Words or a question, "a phrase", -without, OR
+Fields: band_gap > 1.5, stable = true
+kind: format: store: session: user: role: tag: element: after:7d before:"""
 
 
 class SearchBox(QLineEdit):
@@ -25,7 +29,7 @@ class SearchBox(QLineEdit):
         super().__init__(placeholderText="Search all memory")
         self.setObjectName("search")
         self.setAccessibleName("Search all memory")
-        self.setToolTip('Words, "a phrase", -without, OR, and kind: format: store: user: role: tag: after: before:')
+        self.setToolTip(wording.tooltip(_SYNTAX))
         self.match_case = button("Aa", tone="quiet")
         self.match_case.setCheckable(True)
         self.match_case.setAccessibleName("Match case")
@@ -58,6 +62,7 @@ class TopBar(QFrame):
         brand = label("Memdesk", "brand")
         brand.setMinimumWidth(204)
         self.search = SearchBox(client.actions)
+        self.completer = QueryCompleter(client, self.search, shortest=3)
         self.buttons = client.actions.buttons(Spot.TOP_BAR)
         self.add_button = button("Add source")
         self.add_menu = QMenu(self)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -36,6 +37,9 @@ _Key = QKeySequence.StandardKey
 
 class MainWindow(QMainWindow):
     def __init__(self, home: Path) -> None:
+        # A full collection goes through all that is imported, and would stall the window for a tenth of a second.
+        if not gc.get_freeze_count():
+            gc.freeze()
         super().__init__()
         self.setAcceptDrops(True)
         self._column = column(spacing=0)
@@ -90,6 +94,7 @@ class MainWindow(QMainWindow):
         navigation.go_to.connect(self.go_to)
         navigation.show_list.connect(self._show_unlisted_place)
         navigation.search_by_meaning.connect(self._search_by_meaning)
+        navigation.search.connect(search.setText)
         navigation.waiting.connect(self._say_waiting)
         self.sidebar.chosen.connect(self._browse)
         search.textChanged.connect(self._search)
@@ -109,7 +114,7 @@ class MainWindow(QMainWindow):
         return Selection(
             client=self.client,
             place=None if self._feature_pane else self.list.place,
-            listed_ids=self.list.rows.ids,
+            listed_ids=self.list.rows.hit_ids,
             selected_ids=self.list.table.selected_ids,
             page=self.details.page,
             record=self.details.record,

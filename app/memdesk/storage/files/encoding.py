@@ -6,6 +6,7 @@ import codecs
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # Few, because each is one more to mistake a text for. With Big5 or Windows-1251, "Ångström" and "3.9 Å" are misread.
@@ -23,8 +24,9 @@ _MARKS = {
     "utf-32": {codecs.BOM_UTF32_LE: "utf-32-le", codecs.BOM_UTF32_BE: "utf-32-be"},
 }
 _NO_MATCH_CONFIDENCE = 0.1
+_LARGEST_REMEMBERED = 100_000
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_DECODED_LETTER = re.compile("[\x80-\ud7ff\ue000-\U0010ffff]")
+_DECODED_LETTER = re.compile("[^\x00-\x7f\ud800-\udfff]")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -64,6 +66,16 @@ class Encoding:
 
 
 def encoding_of(data: bytes) -> Encoding:
+    """A small file is often read again unchanged, so its answer is remembered."""
+    return _remembered(data) if len(data) < _LARGEST_REMEMBERED else _detected(data)
+
+
+@lru_cache(16)
+def _remembered(data: bytes) -> Encoding:
+    return _detected(data)
+
+
+def _detected(data: bytes) -> Encoding:
     import chardet  # slow to import, and the window's process reads no store
 
     found = chardet.detect(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 # Equal to no version, itself included: the file changed so lately that its clock may hide a further change.
@@ -24,6 +25,22 @@ def file_version(path: str, *, coarse: bool = False) -> str:
     coarse = coarse or status.st_mtime_ns % 10_000_000 == 0
     if abs(time.time_ns() - status.st_mtime_ns) < (_COARSE_TICK_NS if coarse else _FINE_TICK_NS):
         return UNSURE
+    return _spelled(status)
+
+
+def changed_files(versions: Mapping[str, str]) -> list[str]:
+    """The paths that no longer have these versions. It is quicker than `file_version` for each."""
+    changed = []
+    for path, version in versions.items():
+        try:
+            if _spelled(os.stat(path)) != version:  # noqa: PTH116
+                changed.append(path)
+        except OSError:
+            changed.append(path)
+    return changed
+
+
+def _spelled(status: os.stat_result) -> str:
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 

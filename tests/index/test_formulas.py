@@ -1,6 +1,6 @@
 import pytest
 
-from memdesk.text.formulas import elements_of, formulas_in
+from memdesk.index.formulas import elements_of, formulas_in
 
 
 @pytest.mark.parametrize(

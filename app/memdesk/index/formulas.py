@@ -17,6 +17,8 @@ _AMOUNT = r"(?:\d+(?:\.\d+)?)?"
 _FORMULA = re.compile(rf"(?:[A-Z][a-z]?{_AMOUNT}|[(\[]|[)\]·]{_AMOUNT})+")
 FORMULA_LIKE = re.compile(r"(?<![\w-])[A-Z](?:[A-Za-z\d]|\.\d|\((?:[A-Za-z\d.]+)\))+", re.ASCII)
 
+_CANDIDATE = re.compile(r"(?<![A-Za-z\d])[A-Z](?:[A-Za-z\d]|\.\d|[(\[][A-Z][A-Za-z\d.]*[)\]])*")
+
 
 def elements_of(formula: str) -> list[str]:
     """The formula's elements. The list is empty unless the whole text is a formula."""
@@ -35,3 +37,10 @@ def formulas_in(text: str) -> list[str]:
 def is_compound(word: str) -> bool:
     """More lenient than `formulas_in`: H2O counts too."""
     return len(elements_of(word)) > 1 and bool(re.search(r"[a-z\d]", word)) and not re.fullmatch("[A-Z]+s", word)
+
+
+def elements_in(text: str, *, only_compounds: bool) -> set[str]:
+    """The elements of the formulas in a text. In prose only compounds count, since "In" and "As" are words too."""
+    found = _CANDIDATE.findall(fold(text, keep_case=True))
+    formulas = filter(is_compound, found) if only_compounds else found
+    return {element for formula in formulas for element in elements_of(formula)}
