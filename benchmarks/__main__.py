@@ -1,15 +1,16 @@
-"""`make bench`. An argument is a number of records, `sync`, `checks` or `growth`, which takes all that follows it."""
+"""`make bench`. An argument is a number of records, or a name below. Some names take all that follows them."""
 
 import sys
 
-from benchmarks import checks, growth, scale, sync
+from benchmarks import checks, growth, many_files, quality, scale, sync
 
 NAMED = {"sync": sync, "checks": checks}
+WITH_ARGUMENTS = {"growth": growth, "files": many_files, "quality": quality}
 
 arguments = iter(sys.argv[1:] or [*NAMED, "10000", "100000", "1000000", "growth"])
 for argument in arguments:
-    if argument == "growth":
-        growth.main(*arguments)
+    if argument in WITH_ARGUMENTS:
+        WITH_ARGUMENTS[argument].main(*arguments)
     elif argument in NAMED:
         NAMED[argument].main()
     else:

@@ -20,6 +20,12 @@ from memdesk.views.pages import Mode, Scope
 from memdesk.worker.api import Api
 from memdesk.workspace.workspace import Workspace
 
+COMPARISONS = [
+    *("band_gap > 1.5", "band_gap > 5.95", "1 < band_gap < 1.8", "formation_energy < -1000 meV", "band_gap = 7"),
+    *("band_gap > 5 formation_energy < -3.9", "band_gap < 0.2 OR formation_energy > -0.1", "cathode band_gap > 3"),
+    *("confidence < 0.5", "confidence = 1", "formula = LiCoO2", "created_at > 2026-12", "element:Co band_gap > 5"),
+]
+
 
 def timed(work, *arguments):
     started = time.perf_counter()
@@ -80,6 +86,20 @@ def search(corpus, api):
     print(f"Open a record or a session: {spread([timed(api.details.page, identifier, None) for identifier in hits])}")
 
 
+def questions_and_fields(corpus, library):
+    library.search("formation_energy < -1000 meV")  # loads Pint
+    trials = {
+        "--loose": [lambda q=question: library.search(q, loose=True) for question in corpus.questions()],
+        "A field comparison": [lambda q=query: library.search(q) for query in COMPARISONS * 3],
+        "The same, with the count of what it leaves out": [
+            lambda q=query: (library.search(q), library.problems()) for query in COMPARISONS * 3
+        ],
+        "A message's text field that none has": [lambda: library.search("role = nobody")],
+    }
+    for name, searches in trials.items():
+        print(f"{name}: {spread(list(map(timed, searches)))}", flush=True)
+
+
 def edit(library, workspace):
     numbers = "SELECT last FROM tiers WHERE tier = 3"
     (before,), times = workspace.index.rows(numbers), []
@@ -111,6 +131,7 @@ def main(size):
         with Library() as library, closing(Workspace(None)) as workspace:
             index(box, corpus, library)
             search(corpus, Api(workspace, unreported, lambda: False))
+            questions_and_fields(corpus, library)
             edit(library, workspace)
         if size == 100_000:
             tools(corpus)
