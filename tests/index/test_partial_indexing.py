@@ -5,14 +5,18 @@ import random
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 
+import chardet
 import pytest
 
 from memdesk import Library
 from memdesk.formats.document import Document
 from memdesk.index import comparing
+from memdesk.index.lookup import collections_of, members
 from memdesk.model.errors import CancelledError
 from memdesk.workspace.workspace import Workspace
+from tests.support.helpers import texts
 
 SIZE = 3000
 
@@ -142,3 +146,54 @@ def test_what_is_added_while_a_large_store_is_checked_shows_at_once_and_stays(
     assert (seen[0], seen[-1]) == (1, 2)
     assert view(library) == fresh_view(home, tmp_path / "fresh")
     assert sorted(revision.step.action for revision in library.activity()) == ["added", "added", "edited"]
+
+
+def accented_lines(count):
+    return [json.dumps(entry(number, f"Ångström {number}"), ensure_ascii=False) + "\n" for number in range(count)]
+
+
+def test_only_the_changed_lines_are_examined_for_their_encoding(library, home, monkeypatch):
+    lines = accented_lines(SIZE)
+    (path := home / "u.jsonl").write_text("".join(lines), "utf-8")
+    library.add(home)
+    examined, detect = [], chardet.detect
+    monkeypatch.setattr(
+        chardet, "detect", lambda data, **options: examined.append(len(data)) or detect(data, **options)
+    )
+    path.write_text("".join([lines[0].replace("Ångström", "Müller"), *lines[1:]]), "utf-8")
+    assert texts(library, "Müller") == ["Müller 0"]
+    assert 0 < sum(examined) < path.stat().st_size / 2
+
+
+def test_a_file_of_lines_that_changes_its_encoding_reads_as_it_would_at_first(library, home, tmp_path):
+    plain, accented = (
+        "".join(json.dumps(entry(-number)) + "\n" for number in range(1, 500)),
+        "".join(accented_lines(500)),
+    )
+    stray = b'{"memory_id": "x", "session_id": "s", "content": "\x81\x8d"}\n'
+    versions = [
+        plain.encode(),
+        (plain + accented).encode("cp1252"),
+        (plain + accented + plain[: plain.index("\n") + 1].replace("m-1", "new")).encode("cp1252"),
+        (plain + accented).encode(),
+        stray + (plain + accented).encode(),
+        stray + (plain + accented).encode()[: -len(accented_lines(500)[-1].encode())],
+        (plain + accented).encode("utf-16"),
+        (plain + accented).encode(),
+    ]
+    for turn, data in enumerate(versions):
+        (home / "u.jsonl").write_bytes(data)
+        library.add(home)
+        with Library(tmp_path / f"fresh{turn}") as fresh:
+            fresh.add(home)
+            assert (sorted(texts(library)), library.problems()) == (sorted(texts(fresh)), fresh.problems())
+
+
+def test_any_part_of_a_session_is_that_slice_of_it(library, workspace, home):
+    write_lines(home, {number: entry(number) for number in range(9)})
+    library.add(home)
+    (session,) = collections_of(workspace.index, str(home / "u.jsonl"))
+    whole = members(workspace.index, session.id)
+    assert [record.text for record in whole] == [f"line {number}" for number in range(9)]
+    for offset, limit in product(range(11), repeat=2):
+        assert members(workspace.index, session.id, offset=offset, limit=limit) == whole[offset : offset + limit]

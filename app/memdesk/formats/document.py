@@ -40,6 +40,8 @@ class Document(ABC, Generic[B]):
         self.advice: list[str] = []
         # The steps that the edits take back, by the id that each left, for a format that keeps more than the fields.
         self.taken_back: dict[str, Step] = {}
+        # The digests of the pieces that the index has from earlier readings.
+        self.known_pieces: frozenset[str] = frozenset()
 
     @abstractmethod
     def records(self) -> Iterable[Record]:

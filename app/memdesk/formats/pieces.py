@@ -6,12 +6,11 @@ import hashlib
 import re
 import zlib
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from memdesk.model.limits import check_lines
 from memdesk.model.records import Record
 from memdesk.storage.databases.tables import Row, Tables
 from memdesk.storage.files.textfile import TextFile
@@ -41,24 +40,38 @@ def runs(marks: array[int]) -> list[slice]:
     return [slice(start, end) for start, end in pairwise([0, *ends, len(marks)]) if end > start]
 
 
-def line_pieces(file: TextFile, read: Callable[[int, str], Iterable[Record]], *, numbered: bool = False) -> list[Piece]:
-    """Cut a file of lines into pieces.
+class LineRuns:
+    """A file of lines, cut into runs. UTF-8 is cut without being decoded as a whole.
 
-    `read` is given each filled line's number and text. Its records may depend on the number only if `numbered`.
+    `known` are the digests of an earlier reading. Given a hash of each line, `spell` gives the bytes that stand for all
+    that a run's records depend on.
     """
-    check_lines(file.location, file.data)
-    lines = file.line_bytes()
-    marks = array("I", map(zlib.crc32, lines))
 
-    def records(run: slice) -> Iterator[Record]:
-        for number, line in enumerate(lines[run], run.start):
-            if line:
-                yield from read(number, file.decode_line(line))
+    def __init__(self, file: TextFile, known: Collection[str], spell: Callable[[array[int], slice], bytes]) -> None:
+        self._spell, self._errors = spell, "surrogateescape"
+        if file.starts_plainly:
+            self._cut(file.data)
+            if file.is_plain_utf8(self._new_part(known) if known else None):
+                return
+        self._errors = "surrogatepass"
+        self._cut(file.text.encode("utf-8", self._errors))
 
-    def spelled(run: slice) -> str:
-        return digest_of(marks[run].tobytes() + (b"%d" % run.start if numbered else b""))
+    def _cut(self, data: bytes) -> None:
+        self._lines = data.splitlines()
+        marks = array("I", map(zlib.crc32, self._lines))
+        self._runs = [(run, digest_of(self._spell(marks, run))) for run in runs(marks)]
 
-    return [Piece(partial(spelled, run), partial(records, run)) for run in runs(marks)]
+    def _new_part(self, known: Collection[str]) -> bytes:
+        return b"".join(line + b"\n" for run, name in self._runs if name not in known for line in self._lines[run])
+
+    def line(self, number: int) -> str:
+        return self._lines[number].decode("utf-8", self._errors)
+
+    def numbered(self, run: slice) -> Iterator[tuple[int, str]]:
+        return ((number, self.line(number)) for number in range(run.start, run.stop))
+
+    def pieces(self, records: Callable[[slice], Iterable[Record]]) -> list[Piece]:
+        return [Piece(partial(str, name), partial(records, run)) for run, name in self._runs]
 
 
 def row_pieces(

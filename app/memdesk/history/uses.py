@@ -13,6 +13,8 @@ from memdesk.history.statements import execute_many, in_json_list
 from memdesk.history.tables import CHANGES, LOOKUPS, REVISIONS, USES
 from memdesk.model.changes import Origin
 
+_TIMES = select(USES.c.record, USES.c.times)
+_TIMES_OF = _TIMES.where(in_json_list(USES.c.record, "ids"))
 _NEW_USE, _NEW_LOOKUP = insert(USES), insert(LOOKUPS)
 _COUNT_USE = _NEW_USE.on_conflict_do_update(
     index_elements=[USES.c.record],
@@ -43,10 +45,9 @@ class Uses:
 
     def times(self, ids: Sequence[str] | None = None) -> dict[str, int]:
         """How often each of these records was given, if it ever was. Without ids, of all records."""
-        query = select(USES.c.record, USES.c.times)
         if ids is None:
-            return dict(self._database.rows(query))
-        return dict(self._database.rows(query.where(in_json_list(USES.c.record, "ids")), ids=json.dumps(list(ids))))
+            return dict(self._database.rows(_TIMES))
+        return dict(self._database.rows(_TIMES_OF, ids=json.dumps(list(ids))))
 
     def since(self, moment: float) -> set[str]:
         """The ids of the records used since then. One that the user edited or restored counts as used."""

@@ -78,12 +78,17 @@ def differences(
     yield from ahead.look()
     ahead.ids.clear()  # the reading that follows has them, or they have gone again
     with store_format.open(store.location) as document:
+        document.known_pieces = frozenset(_piece_sizes(database, store))
         if (pieces := document.pieces()) is not None:
             with suppress(UnsplittableError):
                 yield from _Comparison(database, store, document, ahead, report).by_pieces(pieces)
                 return
             yield Difference(document)  # so that all before it has landed
         yield _Comparison(database, store, document, ahead, report).whole()
+
+
+def _piece_sizes(database: IndexDatabase, store: StoreState) -> dict[str, int]:
+    return dict(database.rows("SELECT digest, size FROM pieces WHERE store = ?", store.number))
 
 
 def _entry(record: Record) -> Entry:
@@ -141,7 +146,7 @@ class _Comparison:
         self._store = store
         self._document = document
         self._report = report
-        self._sizes = dict(database.rows("SELECT digest, size FROM pieces WHERE store = ?", store.number))
+        self._sizes = _piece_sizes(database, store)
         self._size = database.rows("SELECT size FROM stores WHERE id = ?", store.number)[0][0]
         self._early_weight = 0
         self._met: set[str] = set()

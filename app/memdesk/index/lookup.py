@@ -15,6 +15,11 @@ from memdesk.model.values import printable
 
 _IN_IDS = "IN (SELECT value FROM json_each(?))"
 _IN_COLLECTION = "(r.store, r.collection) = (SELECT store, name FROM collections WHERE id = ?)"
+# Their values are a collection, an offset from its start, and a limit.
+_SIZE = "coalesce((SELECT size FROM collections WHERE id = ?1), 0)"
+_PART_FROM_START = "ORDER BY r.position, r.epoch, r.number LIMIT ?3 OFFSET ?2"
+_PART_FROM_END = f"""ORDER BY r.position DESC, r.epoch DESC, r.number DESC
+                     LIMIT max(0, min(?3, {_SIZE} - ?2)) OFFSET {_SIZE} - ?2 - ?3"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,15 +80,16 @@ def _time(epoch: float | None) -> datetime | None:
 
 
 def members(database: IndexDatabase, collection: str, *, offset: int = 0, limit: int = -1) -> list[Record]:
-    """The records of a collection, in their own order."""
+    """The records of a collection, in their own order. A part of them is counted off from the nearer end."""
+    is_near_end = limit >= 0 and database.rows(f"SELECT 2 * ?2 > {_SIZE}", collection, offset)[0][0]
+    part = _PART_FROM_END if is_near_end else _PART_FROM_START
     rows = database.rows(
         f"""SELECT {RECORD_COLUMNS} FROM {FROM_RECORDS} WHERE r.number IN (
-                SELECT r.number FROM records r WHERE {_IN_COLLECTION}
-                ORDER BY r.position, r.epoch, r.number LIMIT ? OFFSET ?
+                SELECT r.number FROM records r WHERE {_IN_COLLECTION} {part}
             ) ORDER BY r.position, r.epoch, r.number""",
         collection,
-        limit,
         offset,
+        limit,
     )
     return database.records(rows)
 

@@ -6,6 +6,7 @@ from memdesk.gui.client.check_schedule import CheckSchedule
 from memdesk.model.review import Check, Strictness
 from memdesk.workspace.home import own_home
 from tests.features.review.test_fixes import kilns
+from tests.index.test_partial_indexing import entry, write_lines
 from tests.support.facts import KEY, facts_in
 from tests.support.frameworks import crystalyse_memory
 from tests.support.helpers import sql, texts
@@ -220,11 +221,12 @@ def test_a_read_only_store_is_said_before_the_decision(start, library, home):
 
 
 def test_very_much_memory_is_checked_only_in_review(start, library, home, monkeypatch):
-    monkeypatch.setattr("memdesk.gui.client.findings.MOST_CHECKED_UNSEEN", 1)
+    monkeypatch.setattr("memdesk.gui.client.findings.MOST_CHECKED_UNSEEN", 5)
     monkeypatch.setattr(CheckSchedule, "is_due", lambda *_, **__: asked.append(True) or True)
     asked = []
     facts_in(home / "facts.db", TWICE)
-    library.add(home / "facts.db")
+    write_lines(home, {number: entry(number) for number in range(4)})
+    library.add(home)
     user = start()
     user.wait(asked.copy)
     assert (user.window.client.checks.busy, user.window.client.findings.is_checked) == (False, False)

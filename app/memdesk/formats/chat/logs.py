@@ -18,10 +18,10 @@ from memdesk.formats.document import Document
 from memdesk.formats.format import Format
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.media import FileMedium
-from memdesk.formats.pieces import Piece, line_pieces
+from memdesk.formats.pieces import LineRuns, Piece
 from memdesk.formats.recall import Recall
 from memdesk.model.changes import Create, Step
-from memdesk.model.limits import LONGEST_LINE, too_large
+from memdesk.model.limits import LONGEST_LINE, check_lines, too_large
 from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Collection, Kind, Part, Record, Shape, clip, digest
 from memdesk.model.values import Fields, object_in, printable, shown, value_at
@@ -90,7 +90,16 @@ class LogDocument(Document[TextFile], Recall):
         return (record for piece in self.pieces() for record in piece.records())
 
     def pieces(self) -> list[Piece]:
-        return line_pieces(self.backing, self._read, numbered=True)
+        """A record's id can depend on its line's number, so a piece depends on where it starts."""
+        check_lines(self.location, self.backing.data)
+        lines = LineRuns(self.backing, self.known_pieces, lambda marks, run: marks[run].tobytes() + b"%d" % run.start)
+
+        def records(run: slice) -> Iterator[Record]:
+            for number, line in lines.numbered(run):
+                if line:
+                    yield from self._read(number, line)
+
+        return lines.pieces(records)
 
     def _read(self, number: int, row: str) -> Iterator[Record]:
         if len(row) > LONGEST_LINE:

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import re
-import zlib
-from array import array
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import accumulate
 
 from memdesk.formats import repairs
 from memdesk.formats.format import Match
 from memdesk.formats.line_files import BY_LINE
-from memdesk.formats.pieces import NEWEST, Piece, digest_of, runs
+from memdesk.formats.pieces import NEWEST, LineRuns, Piece
 from memdesk.formats.probe import Probe
 from memdesk.formats.repairs import Repairs
 from memdesk.frameworks.definable.entries import ABOUT_A_FACT, EntriesDocument, EntriesFormat, is_fact
@@ -82,17 +80,15 @@ class LinesDocument(EntriesDocument[TextFile]):
         """A record notes the line before it, so a piece depends on that too."""
         if self.backing.unsettled:
             return None
-        lines, decode = self.backing.line_bytes(), self.backing.decode_line
-        sums = array("I", map(zlib.crc32, lines))
+        lines = LineRuns(
+            self.backing, self.known_pieces, lambda marks, run: marks[max(run.start - 1, 0) : run.stop].tobytes()
+        )
 
         def records(run: slice) -> Iterator[Record]:
-            follows = _mark_of(decode(lines[run.start - 1])) if run.start else START
-            return (record for _, record in self._linked(enumerate(map(decode, lines[run]), run.start), follows))
+            follows = _mark_of(lines.line(run.start - 1)) if run.start else START
+            return (record for _, record in self._linked(lines.numbered(run), follows))
 
-        def spelled(run: slice) -> str:
-            return digest_of(sums[max(run.start - 1, 0) : run.stop].tobytes())
-
-        return [Piece(partial(spelled, run), partial(records, run)) for run in runs(sums)]
+        return lines.pieces(records)
 
     def newest(self) -> Iterable[Record]:
         rows = self._lines.rows

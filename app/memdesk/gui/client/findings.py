@@ -22,7 +22,7 @@ from memdesk.views.review_pages import Listed
 if TYPE_CHECKING:
     from memdesk.gui.client.client import Client
 
-# Checking more records takes minutes and much memory, so it waits until the user opens Review.
+# Checking more records, messages among them, takes minutes and much memory, so it waits until the user opens Review.
 MOST_CHECKED_UNSEEN = 250_000
 _LOOK_MS = 250
 _MOST_VERIFIED = 20
@@ -159,7 +159,7 @@ class Findings(QObject):
         inventory = self._client.inventory
         if inventory is None or not (inventory.sources or self._all):
             return False
-        return self.is_in_view or sum(inventory.counts.values()) <= MOST_CHECKED_UNSEEN
+        return self.is_in_view or sum(store.records for store in inventory.stores) <= MOST_CHECKED_UNSEEN
 
     def _start_if_due(self) -> None:
         client, now = self._client, time.monotonic()

@@ -98,16 +98,19 @@ class TextFile(Backing):
         """The file's bytes, as they were read."""
         return self._loaded
 
-    def line_bytes(self) -> list[bytes]:
-        """Its lines, for `decode_line`. Plain UTF-8 is split without being decoded as a whole."""
-        return (self._loaded if self._is_plain else self.text.encode("utf-8", "surrogatepass")).splitlines()
-
-    def decode_line(self, line: bytes) -> str:
-        return line.decode("utf-8", "surrogateescape" if self._is_plain else "surrogatepass")
-
     @property
-    def _is_plain(self) -> bool:
-        return self._loaded.startswith(b'{"') and self._loaded_encoding.codec == "utf-8"
+    def starts_plainly(self) -> bool:
+        """Whether it starts as JSON does in UTF-8 and its like, so that its bytes can be split into lines."""
+        return self._loaded.startswith(b'{"')
+
+    def is_plain_utf8(self, new_part: bytes | None) -> bool:
+        """Whether its bytes are UTF-8 as they stand, without a byte order mark.
+
+        `new_part` is all of it that no earlier reading has found to be so. Examining 100 MB takes a third of a second.
+        """
+        if new_part is not None and _is_plain(found := encoding_of(new_part)):
+            self._loaded_encoding = found
+        return _is_plain(self._loaded_encoding)
 
     @property
     def is_utf8(self) -> bool:
@@ -215,6 +218,10 @@ class FileStart(TextFile):
             with self.path.open("rb") as file:
                 data = file.read(size)
         self.load(data)
+
+
+def _is_plain(encoding: Encoding) -> bool:
+    return encoding == Encoding() and encoding.is_recognised
 
 
 def _sha256(data: bytes | None) -> str | None:
