@@ -29,6 +29,7 @@ analysis = Analysis(
         # `memdesk run` copies this source for the agent's own Python.
         *collect_data_files("memdesk.hook", include_py_files=True, includes=["**/*.py"]),
         *collect_data_files("stop_words"),
+        *collect_data_files("qtawesome", includes=["fonts/phosphor*"]),
         *copy_metadata("memdesk", recursive=True),
         *meaning,
     ],

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 from memdesk.gui.client.actions import Actions, Spot
 from memdesk.gui.client.places import ACTIVITY, SECTIONS, SET_ASIDE, Place, place_of, saved
 from memdesk.gui.widgets import theme, wording
+from memdesk.gui.widgets.icons import draw_icon
 from memdesk.model.hidden import visible
 from memdesk.model.stores import Store, is_url
 from memdesk.views.pages import Inventory, SourceEntry
@@ -252,7 +253,7 @@ class _Delegate(QStyledItemDelegate):
             painter.drawRoundedRect(box, 6, 6)
         badge = QRect(box.left() + (20 if is_store else 9), box.center().y() - 8, 17, 17)
         if entry.place and entry.place.icon:
-            theme.icon(entry.place.icon, colours.link if selected else colours.muted).paint(painter, badge)
+            draw_icon(painter, badge, entry.place.icon, colours.link if selected else colours.muted)
         elif entry.state:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(getattr(colours, entry.state)))

@@ -1,10 +1,9 @@
-"""Colours, fonts and icons, light and dark."""
+"""Colours and fonts, light and dark."""
 
 from __future__ import annotations
 
 import sys
 from dataclasses import asdict, dataclass
-from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -113,12 +112,3 @@ def code_font() -> QFont:
     chosen = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
     chosen.setPointSizeF(QApplication.font().pointSizeF() * 0.92)
     return chosen
-
-
-@cache
-def icon(name: str, colour: str) -> QIcon:
-    """A Phosphor icon."""
-    import qtawesome
-
-    made: QIcon = qtawesome.icon(f"ph.{name}", color=colour)
-    return made

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from memdesk.gui.widgets import theme, wording
+from memdesk.gui.widgets.icons import draw_icon
 from memdesk.model.hidden import visible
 from memdesk.model.recall_tests import By, RecallResult
 from memdesk.model.records import clip
@@ -45,7 +46,7 @@ class _Delegate(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, QColor(colours.selection))
         icon, colour = _LOOKS[result.passed]
-        theme.icon(icon, getattr(colours, colour)).paint(painter, QRect(10, option.rect.top() + 7, 18, 18))
+        draw_icon(painter, QRect(10, option.rect.top() + 7, 18, 18), icon, getattr(colours, colour))
         box = QRect(36, option.rect.top() + 6, option.rect.width() - 46, line)
 
         def write(text: str, where: QRect, align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft) -> int:
