@@ -128,6 +128,7 @@ def test_what_is_added_while_a_large_store_is_checked_shows_at_once_and_stays(
 ):
     monkeypatch.setattr(comparing, "LARGE", 1)
     monkeypatch.setattr(comparing, "_LOOK_EVERY", 0)
+    monkeypatch.setattr(comparing, "_LOOK_SHARE", float("inf"))
     entries, seen = {number: entry(number) for number in range(SIZE)}, []
     write(home, entries)
     library.add(home)

@@ -8,7 +8,8 @@ import click
 
 from memdesk.cli import output
 from memdesk.cli.common import json_option, opened_library, period_options, print_records
-from memdesk.model.overview import Overview, counted
+from memdesk.model.counts import counted
+from memdesk.model.overview import Overview
 from memdesk.model.periods import Unit
 
 

@@ -15,19 +15,18 @@ from memdesk.model.activity import ActivityFilter, ActivityGroup
 from memdesk.model.changes import Change, Edit, Restore, Revision, Step
 from memdesk.model.companions import with_companions
 from memdesk.model.errors import InvalidEditError, NotFoundError, StoreMissingError
+from memdesk.model.limits import NO_LIMIT
 from memdesk.model.records import Kind, Part, Record
 from memdesk.workspace.workspace import Workspace
 from memdesk.writing.apply_edits import inverse, require_folder
 from memdesk.writing.transaction import BYTES
-
-_MOST = 2**62  # SQLite takes no larger limit
 
 
 class ActivityFeature(Feature):
     def changes(self, limit: int | None) -> list[Change]:
         """The changes made with Memdesk, newest first."""
         self._workspace.recover(may_write=False)
-        return list(map(self._workspace.tagged.change, self._workspace.journal.changes(min(limit or 0, _MOST))))
+        return list(map(self._workspace.tagged.change, self._workspace.journal.changes(min(limit or 0, NO_LIMIT))))
 
     def entries(self, limit: int | None, wanted: ActivityFilter) -> list[Revision]:
         """What was stored, changed and removed, by anyone, newest first."""
@@ -55,7 +54,7 @@ class ActivityFeature(Feature):
 
 
 def _at_most(limit: int | None) -> int:
-    return min(limit, _MOST) if limit and limit > 0 else _MOST
+    return min(limit, NO_LIMIT) if limit and limit > 0 else NO_LIMIT
 
 
 def _checked(workspace: Workspace, wanted: ActivityFilter) -> ActivityFilter:

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from memdesk.features.feature import Feature
 from memdesk.index.lookup import records_by_id
 from memdesk.model.errors import NotFoundError
+from memdesk.model.limits import NO_LIMIT
 from memdesk.model.records import is_collection_id
 from memdesk.model.runs import Retrieval, Run
 from memdesk.storage.hooked_programs import run_and_wait
 from memdesk.workspace.locations import PathOrUrl, location_of
-
-_MOST = 2**62  # SQLite takes no larger limit
 
 
 class RunsFeature(Feature):
@@ -26,7 +25,7 @@ class RunsFeature(Feature):
 
     def retrievals(self, record: str | None, store: PathOrUrl | None, limit: int | None) -> list[Retrieval]:
         """The latest first. A record's include those from before it was edited."""
-        workspace, most = self._workspace, min(limit or -1, _MOST)
+        workspace, most = self._workspace, min(limit or -1, NO_LIMIT)
         location = None if store is None else location_of(store)
         if record is None:
             return workspace.retrievals.latest(most, location)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from memdesk.features.activity import reverting
 from memdesk.features.feature import Feature
 from memdesk.model.changes import Change, Delete, Origin, Revision
+from memdesk.model.counts import counted
 from memdesk.model.errors import NotFoundError
 from memdesk.model.records import Record
 
@@ -14,7 +15,8 @@ from memdesk.model.records import Record
 class SetAsideFeature(Feature):
     def set_aside(self, records: Sequence[Record]) -> Change | None:
         edits = [Delete(record) for record in records]
-        return self._workspace.commit(edits, origin=Origin.SET_ASIDE, summary=f"Set aside {_counted(len(edits))}")
+        summary = f"Set aside {counted(len(edits), 'record')}"
+        return self._workspace.commit(edits, origin=Origin.SET_ASIDE, summary=summary)
 
     def set_rows_aside(self, ids: Sequence[str]) -> Change | None:
         """The id of a session or a file stands for all records in it."""
@@ -34,8 +36,5 @@ class SetAsideFeature(Feature):
 
     def bring_back(self, entries: Sequence[int]) -> Change | None:
         edits = reverting(self._workspace, entries)
-        return self._workspace.commit(edits, origin=Origin.SET_ASIDE, summary=f"Bring back {_counted(len(edits))}")
-
-
-def _counted(count: int) -> str:
-    return "1 record" if count == 1 else f"{count:,} records"
+        summary = f"Bring back {counted(len(edits), 'record')}"
+        return self._workspace.commit(edits, origin=Origin.SET_ASIDE, summary=summary)

@@ -68,8 +68,7 @@ class SourcesFeature(Feature):
 
 def cover(workspace: Workspace, folder: str) -> None:
     """Make the folder a source, unless it lies in one."""
-    sources = workspace.sources.all()
-    if not any(s.location == folder or (not s.format and Path(folder).is_relative_to(s.location)) for s in sources):
+    if not workspace.sources.cover(Path(folder)):
         workspace.sources.add(Source(folder))
 
 

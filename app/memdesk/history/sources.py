@@ -33,3 +33,8 @@ class Sources:
     def around(self, path: Path) -> list[Path]:
         """The sources that are this path or a folder above it. The path need not exist."""
         return [Path(source.location) for source in self.all() if path.is_relative_to(source.location)]
+
+    def cover(self, folder: Path) -> bool:
+        """Whether the folder is a source, or lies in one that is scanned for every format."""
+        above = [source for source in self.all() if folder.is_relative_to(source.location)]
+        return any(source.location == str(folder) or not source.format for source in above)

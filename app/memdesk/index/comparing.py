@@ -28,6 +28,7 @@ from memdesk.model.stores import short_name
 BATCH, BATCH_WEIGHT = 5000, 6_000_000
 LARGE = 10_000
 _LOOK_EVERY = 0.1
+_LOOK_SHARE = 0.1  # of the time at most, since the newest records can be huge
 _ID_LENGTH = 16
 
 
@@ -113,18 +114,18 @@ class _NewestRecords:
         self.ids: set[str] = set()
 
     def look(self, but_for: Container[str] = ()) -> Iterator[Difference]:
-        if time.monotonic() < self._due:
+        if (began := time.monotonic()) < self._due:
             return
         with self._format.peek(self._store.location) as document:
             newest = list({record.id: record for record in document.newest()}.values()) if document else []
-            known = _digests(self._database, newest)
+            known, took = _digests(self._database, newest), time.monotonic() - began
             fresh = [record for record in newest if record.id not in known and record.id not in but_for]
             if document and fresh:
                 self.ids.update(ids := [record.id for record in fresh])
                 groups = {record.collection: document.collection(record.collection) for record in fresh}
                 # As a piece that no reading will have, so that the next one takes them up.
                 yield Difference(document, added=list(map(_entry, fresh)), collections=groups, pieces={ids[0]: ids})
-        self._due = time.monotonic() + _LOOK_EVERY
+        self._due = time.monotonic() + max(_LOOK_EVERY, took / _LOOK_SHARE)
 
 
 def emptied(database: IndexDatabase, store: StoreState) -> Difference:

@@ -11,6 +11,7 @@ LARGEST_MARKDOWN = 64 << 20
 LONGEST_LINE = 64 << 20  # of JSON lines, and for one value of a database
 MOST_LINES = 5_000_000  # of JSON lines or Markdown, where even a blank one takes memory
 DEEPEST_NESTING = 200
+NO_LIMIT = 2**62  # SQLite takes no larger limit
 
 
 def too_large(limit: int, what: str) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
+from memdesk.model.counts import counted
 from memdesk.model.periods import Period, Unit
 from memdesk.model.records import Kind
 from memdesk.model.review import Check, Finding
@@ -73,11 +74,6 @@ class Overview:
 def _ends(period: Period) -> dict[str, str | None]:
     ends = {"since": period.first, "until": period.last}
     return {name: None if day in (date.min, date.max) else day.isoformat() for name, day in ends.items()}
-
-
-def counted(count: int, noun: str) -> str:
-    plural = noun.removesuffix("y") + "ies" if noun.endswith("y") else noun + "s"
-    return f"{count:,} {noun if count == 1 else plural}"
 
 
 # What may mislead an agent or leak. Tidying, such as of duplicates, can wait in Review.

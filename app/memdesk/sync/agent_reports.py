@@ -127,8 +127,7 @@ class AgentReports:
         """A file that does not look like memory yet is no store, even in a source."""
         if path.is_file():
             return Catalog(self._index).state(str(path)) is not None or path in self._sources.around(path)
-        sources = self._sources.all()
-        return any(s.location == str(path) or (not s.format and path.is_relative_to(s.location)) for s in sources)
+        return self._sources.cover(path)
 
     def _note(self, reports: Sequence[Report]) -> None:
         given = GivenRecords(self._index, self._revisions, self._catch_up)

@@ -13,9 +13,9 @@ from memdesk.history.timeline import Stamp
 from memdesk.index.lookup import records_by_id
 from memdesk.model.activity import ActivityFilter, Deed
 from memdesk.model.changes import Revision, Step
+from memdesk.model.counts import counted
 from memdesk.model.emphasis import without_emphasis
 from memdesk.model.insights import without_links
-from memdesk.model.overview import counted
 from memdesk.model.periods import Period, Unit, days_up_to
 from memdesk.model.records import Kind, Record, clip, is_made_up_key
 from memdesk.model.stores import short_name

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memdesk.index.formulas import formulas_in
+from memdesk.model.counts import counted
 from memdesk.model.hidden import visible
 from memdesk.model.records import Kind, Record
 from memdesk.model.review import Finding, Repair
@@ -23,8 +24,7 @@ _MOST_STORES_NAMED = 2
 
 
 def counted_kind(count: int, kind: Kind) -> str:
-    noun = "context line" if kind is Kind.CONTEXT else str(kind)
-    return f"1 {noun}" if count == 1 else f"{count:,} {re.sub('y$', 'ie', noun)}s"
+    return counted(count, "context line" if kind is Kind.CONTEXT else kind)
 
 
 def effect_of(plan: Plan, traced: TracedValue | None) -> Effect:

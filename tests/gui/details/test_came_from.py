@@ -76,6 +76,17 @@ def test_a_file_shows_the_origin_of_the_note_under_the_cursor(home, library, sta
         assert document.came_from.subject.text() == f"for “{note[2:]}”"
 
 
+def test_a_file_without_conversations_gives_came_from_one_line(home, library, start):
+    (path := home / ".deep/memory/main/MEMORY.md").parent.mkdir(parents=True)
+    path.write_text("- Stake S7 tilted\n")
+    library.add(home)
+    user = start()
+    user.go("memory", "MEMORY")
+    panel = user.details.document.came_from
+    user.wait(lambda: "conversation" in panel.subject.text())
+    assert panel.height() < 3 * panel.subject.fontMetrics().height()
+
+
 def test_an_unsupported_fact_leads_to_review_and_gets_its_origin_once_a_conversation_says_it(cells, start):
     lauren_fact(cells, "Kenji orders solvents from vendor Zed.")
     user = start()

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from memdesk.model.overview import Need, counted
+from memdesk.model.counts import counted
+from memdesk.model.overview import Need
 from memdesk.model.recall_tests import PLACE, Cause
 from memdesk.model.records import clip
 from memdesk.model.stores import short_name

@@ -48,9 +48,11 @@ class OriginCardView(QFrame):
 
 class CameFromPanel(QWidget):
     def __init__(self, client: Client, *, scrolls: bool = False) -> None:
-        """One that `scrolls` keeps its height, so that an editor above it stays still."""
+        """One that `scrolls` is a single line until its file has a card to show. From then on it keeps its height, so
+        that an editor above it stays still.
+        """
         super().__init__()
-        self._client, self._scrolls = client, scrolls
+        self._client = client
         self._subject: tuple[str, object] = ("", None)
         self._question: Callable[[Api], CameFrom | None] | None = None
         self.shown: CameFrom | None = None
@@ -61,10 +63,10 @@ class CameFromPanel(QWidget):
         self._cards = column(spacing=6)
         content = column(self.note, self._cards, spacing=6)
         heading = row(label("Came from", "strong"), self.subject, None, self.more_button)
-        if scrolls:
-            area = scrolling(column(content, None))
-            area.setFixedHeight(_SCROLLING_HEIGHT)
-        self.setLayout(column(heading, area if scrolls else content, spacing=6, margins=(0, 4, 0, 0)))
+        self._area = scrolling(column(content, None)) if scrolls else None
+        if self._area:
+            self._area.setFixedHeight(_SCROLLING_HEIGHT)
+        self.setLayout(column(heading, self._area or content, spacing=6, margins=(0, 4, 0, 0)))
         policy = self.more_button.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.more_button.setSizePolicy(policy)
@@ -91,6 +93,8 @@ class CameFromPanel(QWidget):
 
     def _follow(self, subject: tuple[str, object], question: Callable[[Api], CameFrom | None]) -> None:
         self._question = question
+        if self._area and subject[0] != self._subject[0]:
+            self._area.hide()
         if subject != self._subject:
             self._subject = subject
             self._client.reads.forget("origin")
@@ -114,9 +118,14 @@ class CameFromPanel(QWidget):
             )
 
     def _show(self, found: CameFrom) -> None:
+        if self._area and found.cards:
+            self._area.show()
+        if self._area and self._area.isHidden():
+            self.subject.setText(" ".join(found.notes))
+        else:
+            self.subject.setText(f"for “{found.subject}”" if found.subject else "")
         if found != self.shown:
             self.shown = found
-            self.subject.setText(f"for “{found.subject}”" if found.subject else "")
             self.note.setText(" ".join(found.notes))
             self.note.setVisible(bool(found.notes))
             self._fill_cards()
@@ -130,7 +139,7 @@ class CameFromPanel(QWidget):
         self.more_button.setVisible(len(cards) > len(first))
         empty(self._cards)
         self.cards = [
-            OriginCardView(self._client, card, is_low=self._scrolls) for card in (cards if is_open else first)
+            OriginCardView(self._client, card, is_low=self._area is not None) for card in (cards if is_open else first)
         ]
         for card in self.cards:
             self._cards.addWidget(card)

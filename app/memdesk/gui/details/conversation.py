@@ -17,9 +17,9 @@ from memdesk.gui.details.anchor import Anchor, Edge
 from memdesk.gui.details.find_bar import SessionFindBar
 from memdesk.gui.details.message import MessageCard
 from memdesk.gui.details.remembered import RememberedLookup
-from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import Banner, column, discard, label, row, scrolling
 from memdesk.model.companions import exchanges
+from memdesk.model.counts import counted
 from memdesk.model.previews import Fate, Mark
 from memdesk.views.highlights import Query
 from memdesk.views.pages import ConversationPage, Message
@@ -124,7 +124,7 @@ class ConversationView(QWidget):
         self.area.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOff if is_partial else policy.ScrollBarAsNeeded)
         self.bar.setVisible(is_partial)
         self.bar.setRange(1, page.total)
-        self.position.setText(wording.counted(page.total, "message"))
+        self.position.setText(counted(page.total, "message"))
 
     def go_to(self, number: int) -> None:
         """Scroll to the message with this number."""

@@ -10,6 +10,7 @@ from memdesk.gui.client.client import Client
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import ShortLabel, button, column, empty, row, tab_through
 from memdesk.model.changes import Origin
+from memdesk.model.counts import counted
 from memdesk.views.pages import RecordPage, Row
 
 _MOST_SHOWN = 3
@@ -45,7 +46,7 @@ class StaleCopies(QWidget):
 
     def _show(self, places: list[Row]) -> None:
         empty(self._places)
-        self._title.setText(f"Old value in {wording.counted(len(places), 'other place')}")
+        self._title.setText(f"Old value in {counted(len(places), 'other place')}")
         self.links = [
             button("Open", partial(self._client.navigation.reveal.emit, place.id), "link")
             for place in places[:_MOST_SHOWN]

@@ -14,6 +14,7 @@ from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, choice_box, label, line_edit, row
 from memdesk.gui.widgets.files import Purpose, ask_path, reveal_in_folder
 from memdesk.model.columns import ColumnKey
+from memdesk.model.counts import counted
 
 _FORMS = {
     "A bundle of the stores' own files": ("bundle", ".zip"),
@@ -114,7 +115,7 @@ class RestoreDialog(JobDialog):
 
     def _restore(self) -> None:
         def restored(paths: list[str]) -> None:
-            self.outcome.setText(f"Restored {wording.counted(len(paths), 'file')}.")
+            self.outcome.setText(f"Restored {counted(len(paths), 'file')}.")
             if self.add.isChecked():
                 self._client.edits.add_sources([folder])
 
@@ -130,7 +131,7 @@ def _export(selection: Selection) -> None:
     scopes: dict[str, Sequence[str] | None] = {"Everything": None}
     for name, ids in (("This list", selection.listed_ids), ("The selection", selection.selected_ids())):
         if ids and selection.lists_records:
-            scopes[f"{name}: {wording.counted(len(ids), 'row')}"] = ids
+            scopes[f"{name}: {counted(len(ids), 'row')}"] = ids
     columns = selection.spot().shown if selection.place and selection.place.scope.is_table else ()
     selection.client.reads.ask(
         lambda api: api.settings.current(),

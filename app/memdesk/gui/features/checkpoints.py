@@ -11,6 +11,7 @@ from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, choice_box, label, line_edit, row
 from memdesk.gui.widgets.files import ask_path
 from memdesk.model.checkpoints import Checkpoint
+from memdesk.model.counts import counted
 from memdesk.model.records import Record, collection_id
 from memdesk.views.pages import ConversationPage, Heading
 from memdesk.workspace.plans import Plan
@@ -94,7 +95,7 @@ class RewindDialog(PlanDialog):
 
 def _described(checkpoint: Checkpoint) -> str:
     when = f"{checkpoint.time.astimezone():%Y-%m-%d %H:%M}" if checkpoint.time else "no time"
-    return f"{checkpoint.label} · {when} · {wording.counted(checkpoint.messages, 'message')}"
+    return f"{checkpoint.label} · {when} · {counted(checkpoint.messages, 'message')}"
 
 
 def _is_on_checkpoint(selection: Selection) -> bool:

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QVBoxLayout
 from memdesk.gui.client.actions import Action, Also, Section, Selection, Spot
 from memdesk.gui.client.client import Client
 from memdesk.gui.client.plan_dialog import PlanDialog
-from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import Banner, button, captioned, label, line_edit, row
+from memdesk.model.counts import counted
 from memdesk.model.records import Record, clip
 from memdesk.model.stores import short_name
 from memdesk.workspace.plans import Plan
@@ -89,7 +89,7 @@ class TraceDialog(_CorrectingDialog):
             )
             for number, record in enumerate(records[:_MOST_LINKS], 1)
         ]
-        places = wording.counted(len(records), "place")
+        places = counted(len(records), "place")
         self.still_given.say(
             f"Fixed, but the agent is still given the old value in {places}. Tick those below.", *links
         )
@@ -104,7 +104,7 @@ class ReplaceDialog(_CorrectingDialog):
     def __init__(self, client: Client, selected: Sequence[str]) -> None:
         super().__init__(client, "Find and replace", "Replace")
         self._selected = selected
-        self.in_selection = QCheckBox(f"Only in the {wording.counted(len(selected), 'selected row')}")
+        self.in_selection = QCheckBox(f"Only in the {counted(len(selected), 'selected row')}")
         self.in_selection.setChecked(len(selected) > 1)
         self.old, self.new = line_edit("Find"), line_edit("Replace with")
         self.query = line_edit("Only in", "All records, or a search")

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QListWidgetItem
 
 from memdesk.gui.client.actions import Action, Also, Section, Selection, Spot, on_heading
 from memdesk.gui.client.client import Client
-from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, item_list, label
 from memdesk.gui.widgets.dialog import Dialog
+from memdesk.model.counts import counted
 from memdesk.model.hidden import visible
 from memdesk.model.stores import short_name
 from memdesk.model.watches import Status
@@ -92,7 +92,7 @@ ACTIONS = (
         Section.UNDO,
         "&Overwritten edits…",
         lambda selection: OverwrittenDialog(selection.client).open(),
-        also=(Also(Spot.STATUS_BAR, lambda selection: wording.counted(_count(selection), "overwritten edit"), _count),),
+        also=(Also(Spot.STATUS_BAR, lambda selection: counted(_count(selection), "overwritten edit"), _count),),
     ),
     Action(
         "reapply",

@@ -8,10 +8,11 @@ from PySide6.QtGui import QGuiApplication
 
 from memdesk.gui.client.actions import Action, Also, Section, Selection, Spot
 from memdesk.gui.client.client import Client
-from memdesk.gui.widgets import theme, wording
+from memdesk.gui.widgets import theme
 from memdesk.gui.widgets.basics import button, label, line_edit
 from memdesk.gui.widgets.dialog import Dialog
 from memdesk.gui.widgets.messages import MessageDialog
+from memdesk.model.counts import counted
 from memdesk.model.runs import Run
 
 _HOW = "Start your agent with this in front of its usual command. Neither its code nor its environment need change."
@@ -44,7 +45,7 @@ def ended_runs(selection: Selection) -> list[Run]:
 
 def ask_to_remove(selection: Selection, runs: list[Run]) -> None:
     client = selection.client
-    name = f"the run of {runs[0].program}" if len(runs) == 1 else wording.counted(len(runs), "ended run")
+    name = f"the run of {runs[0].program}" if len(runs) == 1 else counted(len(runs), "ended run")
     text = "This is the only copy of what was held in RAM, and removing it cannot be undone. Stores on disk stay."
     dialog = MessageDialog(selection.parent, f"Remove {name}?", text, "Remove")
 

@@ -12,6 +12,7 @@ from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, choice_box, label, line_edit, row
 from memdesk.gui.widgets.files import ask_path
 from memdesk.gui.widgets.messages import MessageDialog, tell
+from memdesk.model.counts import counted
 from memdesk.model.snapshots import Snapshot
 from memdesk.text.diffs import DiffLine, diff_of
 from memdesk.workspace.plans import PlanLine
@@ -49,7 +50,7 @@ class SnapshotsDialog(PlanDialog):
             self._snapshots = snapshots
             self.kept.clear()
             self.kept.addItems(
-                [f"{s.name} · {wording.day_and_time(s.time)} · {wording.counted(s.stores, 'store')}" for s in snapshots]
+                [f"{s.name} · {wording.day_and_time(s.time)} · {counted(s.stores, 'store')}" for s in snapshots]
             )
             for each in (self.kept, self.whole, self.save_button, self.delete_button):
                 each.setEnabled(bool(snapshots))

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QCheckBox
 from memdesk.gui.client.actions import Action, Also, Section, Selection, Spot, on_heading
 from memdesk.gui.client.client import Client
 from memdesk.gui.client.job_dialog import JobDialog
-from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, label, line_edit
+from memdesk.model.counts import counted
 from memdesk.model.records import PINNED
 from memdesk.model.review import Annotation, tags_in
 from memdesk.views.pages import ConversationPage, Heading, RecordPage
@@ -20,7 +20,7 @@ class TagsDialog(JobDialog):
     """It shows what all the rows share, and leaves alone what only some of them have."""
 
     def __init__(self, client: Client, ids: Sequence[str], shared: Annotation) -> None:
-        super().__init__(client, f"Tags and comment for {wording.counted(len(ids), 'row')}")
+        super().__init__(client, f"Tags and comment for {counted(len(ids), 'row')}")
         self._ids, self._shared = ids, shared
         self.pinned = QCheckBox("Pinned")
         self.pinned.setChecked(PINNED in shared.tags)

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QBoxLayout, QMenu, QWidget
 from memdesk.gui.client.actions import Spot
 from memdesk.gui.client.client import Client
 from memdesk.gui.client.places import Look, Place
-from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import ShortLabel, button, label, row
 from memdesk.model.columns import TIME, TITLE, About, ColumnKey, Order
+from memdesk.model.counts import counted
 from memdesk.views.pages import Listing, Mode, Scope
 
 _SORTS = {
@@ -81,7 +81,7 @@ class ListHeading(QWidget):
         self.count.setText(f"{hits:,}{'+' if listing.more else ''}{rest}")
         if inventory:
             found, lookups = inventory.lookups if place.look is Look.PROPERTIES else (0, 0)
-            rate = [f"Hit rate {found / lookups:.0%} of {wording.counted(lookups, 'lookup')}"] if lookups else []
+            rate = [f"Hit rate {found / lookups:.0%} of {counted(lookups, 'lookup')}"] if lookups else []
             keys = [f"{key} {name}" for key, name in enumerate(inventory.labels, 1)]
             self._progress = " · ".join([*rate, f"{listing.labelled:,} of {size:,} labelled"])
             self._keys = " · ".join([*keys, "S set aside"])

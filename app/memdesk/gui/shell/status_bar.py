@@ -13,6 +13,7 @@ from memdesk.gui.client.client import Client
 from memdesk.gui.widgets import theme, wording
 from memdesk.gui.widgets.basics import ShortLabel, button, label, panel, row
 from memdesk.model.changes import Change
+from memdesk.model.counts import counted
 from memdesk.model.progress import Progress
 from memdesk.model.records import clip
 from memdesk.model.stores import short_name
@@ -102,7 +103,7 @@ class StatusBar(QStatusBar):
 
     def update_all(self) -> None:
         state, stores = self._client.state, self._client.inventory.stores if self._client.inventory else []
-        size = f"{wording.counted(len(stores), 'store')} · {wording.counted(sum(s.records for s in stores), 'record')}"
+        size = f"{counted(len(stores), 'store')} · {counted(sum(s.records for s in stores), 'record')}"
         if state.failure:
             text, colour = wording.sentence(state.failure), "danger"
         elif state.work or not state.ready:
@@ -132,7 +133,7 @@ class StatusBar(QStatusBar):
             (self.problems, len(self._problem_links()), "problem"),
             (self.unsaved, len(self._client.drafts.all()), "unsaved edit"),
         ):
-            link.setText(wording.counted(count, noun))
+            link.setText(counted(count, noun))
             link.setVisible(count > 0)
         if not self._message.isActive():
             last = max(((store.changed, store.location) for store in stores if store.changed), default=None)

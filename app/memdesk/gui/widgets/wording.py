@@ -14,10 +14,6 @@ from memdesk.model.stores import is_url, short_name, without_passwords
 from memdesk.model.values import is_number
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def times(count: int) -> str:
     return "once" if count == 1 else f"{count:,} times"
 

@@ -17,6 +17,7 @@ from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import ShortLabel, button, choice_box, column, label, panel, row
 from memdesk.gui.widgets.rich_text import RichText, diff_html
 from memdesk.model.changes import Step
+from memdesk.model.counts import counted
 from memdesk.model.diff import Diff, Difference, NamedSide, SideChoices, Way
 from memdesk.model.hidden import visible
 from memdesk.model.stores import short_name
@@ -144,7 +145,7 @@ class CompareDialog(JobDialog):
         if leftwards or (is_restoring and source.is_now):
             source, target, rows = target, source, [each.reversed() for each in rows]
         verb = "Restore" if is_restoring else "Copy"
-        dialog = PlanDialog(self._client, f"{verb} {wording.counted(len(rows), 'row')}", verb)
+        dialog = PlanDialog(self._client, f"{verb} {counted(len(rows), 'row')}", verb)
         dialog.setParent(self, dialog.windowFlags())
         dialog.lay_out_plainly(f"From {source.title}, to {target.title}.")
         dialog.load_by_rehearsal(lambda api: api.diff.plan(source, target, rows, deletes=is_restoring))

@@ -20,8 +20,9 @@ from memdesk.gui.widgets.flow import FlowLayout
 from memdesk.gui.widgets.links import TextLink
 from memdesk.gui.widgets.source_box import SourceBox
 from memdesk.model.activity import ActivityFilter, Actor, Deed
+from memdesk.model.counts import counted
 from memdesk.model.errors import MemdeskError
-from memdesk.model.overview import Need, Overview, counted, needs_among
+from memdesk.model.overview import Need, Overview, needs_among
 from memdesk.model.periods import Period, Unit, days_up_to
 from memdesk.model.records import Kind
 from memdesk.views.overview_pages import Loss, OverviewPage

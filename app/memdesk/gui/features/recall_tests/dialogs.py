@@ -13,6 +13,7 @@ from memdesk.gui.client.job_dialog import JobDialog
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, captioned, choice_box, label, line_edit, row
 from memdesk.gui.widgets.text_area import TextArea
+from memdesk.model.counts import counted
 from memdesk.model.recall_tests import By, RecallResult, RecallTest, Score
 from memdesk.model.records import clip
 
@@ -152,5 +153,5 @@ class ImportDialog(JobDialog):
         results, notes = answer
         self._client.refresh()
         self.accept()
-        said = [f"imported {wording.counted(len(results), 'test')}: {Score.of(results)}", *notes]
+        said = [f"imported {counted(len(results), 'test')}: {Score.of(results)}", *notes]
         self._imported(" ".join(map(wording.sentence, said)))

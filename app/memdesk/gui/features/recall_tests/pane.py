@@ -21,6 +21,7 @@ from memdesk.gui.features.recall_tests.runner import Runner
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import Banner, EmptyState, ShortLabel, button, choice_box, column, label, panel, row
 from memdesk.gui.widgets.files import ask_path
+from memdesk.model.counts import counted
 from memdesk.model.recall_tests import PLACE, By, RecallPage, RecallResult, RecallTest, Score
 from memdesk.model.records import clip
 from memdesk.views.pages import Scope
@@ -199,7 +200,7 @@ class RecallTestsPane(FeaturePane):
             self.banner.say("")
             self._client.jobs.ask(lambda api: api.recall_tests.put_back(tests), lambda _: self._client.refresh())
 
-        self.banner.say(f"Removed {wording.counted(len(tests), 'test')}.", ("Put back", put_back))
+        self.banner.say(f"Removed {counted(len(tests), 'test')}.", ("Put back", put_back))
         self._client.refresh()
 
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QScrollArea
 from memdesk.gui.widgets import theme, wording
 from memdesk.gui.widgets.basics import ShortLabel, button, column, empty, label, panel, row, set_tone
 from memdesk.gui.widgets.rich_text import RichText, marked_html
+from memdesk.model.counts import counted
 from memdesk.views.review_pages import Card
 
 _NARROWEST_CARD = 250
@@ -104,7 +105,7 @@ def _html(card: Card) -> str:
     )
     rest = f'<p class="alike">{card.left_out:,} more characters. Open it to read them.</p>' if card.left_out else ""
     if card.more_fields:
-        rest += f'<p class="alike">and {wording.counted(card.more_fields, "other field")}</p>'
+        rest += f'<p class="alike">and {counted(card.more_fields, "other field")}</p>'
     return text + (f"<table>{lines}</table>" if lines else "") + rest
 
 

@@ -9,10 +9,10 @@ from shiboken6 import isValid
 
 from memdesk.gui.client.client import Client
 from memdesk.gui.client.plan_dialog import PlanDialog
-from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, label
 from memdesk.gui.widgets.text_area import TextArea
 from memdesk.model.changes import Change
+from memdesk.model.counts import counted
 from memdesk.views.review_pages import Card, Listed
 from memdesk.workspace.plans import Plan
 
@@ -57,7 +57,7 @@ class FixDialog(SettlingDialog):
 
 class MergeDialog(SettlingDialog):
     def __init__(self, client: Client, listed: Listed, keep: Card, cards: Sequence[Card]) -> None:
-        title = f"Merge {wording.counted(len(listed.finding.records), 'record')} into one"
+        title = f"Merge {counted(len(listed.finding.records), 'record')} into one"
         super().__init__(client, listed, keep.id, title, "Merge", tickable=False)
         self._keep = keep.id
         self.text = TextArea("Text of the merged record")

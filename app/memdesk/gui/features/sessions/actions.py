@@ -11,7 +11,7 @@ from memdesk.gui.features.sessions.model_dialog import ModelDialog
 from memdesk.gui.features.sessions.proposals import ProposalsDialog, QueueDialog
 from memdesk.gui.features.sessions.schedule import ScheduleDialog
 from memdesk.gui.features.sessions.summary import SummaryDialog
-from memdesk.gui.widgets import wording
+from memdesk.model.counts import counted
 from memdesk.model.summaries import Endpoint, QueuedProposal
 from memdesk.views.pages import Heading, Target
 
@@ -85,7 +85,7 @@ ACTIONS = (
         "Queued facts…",
         _decide,
         enabled=_queued,
-        also=(Also(Spot.STATUS_BAR, lambda selection: wording.counted(_queued(selection), "proposed fact"), _queued),),
+        also=(Also(Spot.STATUS_BAR, lambda selection: counted(_queued(selection), "proposed fact"), _queued),),
     ),
     Action("language-model", Section.MODELS, "&Model for summaries and facts…", _choose_model),
 )

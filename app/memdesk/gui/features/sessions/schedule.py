@@ -9,6 +9,7 @@ from memdesk.gui.client.job_dialog import JobDialog
 from memdesk.gui.features.sessions.model_dialog import ModelChoice
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, choice_box, label, number_box, row
+from memdesk.model.counts import counted
 from memdesk.model.session_schedules import SessionPlace, SessionSchedule
 from memdesk.model.summaries import PIN_COUNT, RECENT_COUNT, Endpoint
 
@@ -66,9 +67,7 @@ class ScheduleDialog(JobDialog):
             return
         sizes, limit = self._places[self.place.currentIndex()].sizes, int(self.limit.text() or 0)
         longer = sum(size > limit for size in sizes)
-        effect = (
-            f"{wording.counted(longer, 'session')} would be summarised now." if longer else "None is that long now."
-        )
+        effect = f"{counted(longer, 'session')} would be summarised now." if longer else "None is that long now."
         self.effect.setText(effect if sizes else "No session here can be given a summary.")
         self.method.setText(_WITH_MODEL if self.use_model.is_on else _WITHOUT_MODEL)
 
@@ -83,4 +82,4 @@ class ScheduleDialog(JobDialog):
 
 def _described(place: SessionPlace) -> str:
     state = " · on" if place.schedule.is_on else ""
-    return f"{wording.last_parts(place.schedule.place)} · {wording.counted(place.sessions, 'session')}{state}"
+    return f"{wording.last_parts(place.schedule.place)} · {counted(place.sessions, 'session')}{state}"

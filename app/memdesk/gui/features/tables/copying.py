@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QLayout, QWidget
 from memdesk.gui.client.client import Client
 from memdesk.gui.client.plan_dialog import PlanDialog
 from memdesk.gui.features.tables.destination import DestinationFields
-from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, row
+from memdesk.model.counts import counted
 from memdesk.views.pages import Destination
 from memdesk.workspace.plans import Plan
 
@@ -18,7 +18,7 @@ from memdesk.workspace.plans import Plan
 class CopyDialog(PlanDialog):
     def __init__(self, client: Client, ids: Sequence[str], destinations: Sequence[Destination], *, move: bool) -> None:
         verb = "Move" if move else "Copy"
-        super().__init__(client, f"{verb} {wording.counted(len(ids), 'row')} to", verb)
+        super().__init__(client, f"{verb} {counted(len(ids), 'row')} to", verb)
         self._ids, self._move = ids, move
         self.destination, self.preview_button = DestinationFields(destinations), button("Preview", self._preview)
         body: list[QWidget | QLayout] = [self.destination, row(self.preview_button, self.progress, None), self.lines]

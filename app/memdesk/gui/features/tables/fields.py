@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QComboBox, QLayout, QWidget
 
 from memdesk.gui.client.client import Client
 from memdesk.gui.client.plan_dialog import PlanDialog
-from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, captioned, choice_box, line_edit, row
+from memdesk.model.counts import counted
 from memdesk.workspace.plans import Plan
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class FieldDialog(PlanDialog):
     def __init__(
         self, client: Client, ids: Sequence[str], fields: Sequence[str], field: str, operation: Operation
     ) -> None:
-        super().__init__(client, f"Change a field in {wording.counted(len(ids), 'row')}", "Change")
+        super().__init__(client, f"Change a field in {counted(len(ids), 'row')}", "Change")
         self._ids = ids
         self.field = choice_box("Field", fields)
         self.field.setEditable(True)
