@@ -5,14 +5,16 @@ import random
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import product
+from types import SimpleNamespace
 
 import chardet
 import pytest
 
 from memdesk import Library
 from memdesk.formats.document import Document
-from memdesk.index import comparing
+from memdesk.index import comparing, updating
 from memdesk.index.lookup import collections_of, members
 from memdesk.model.errors import CancelledError
 from memdesk.workspace.workspace import Workspace
@@ -198,3 +200,18 @@ def test_any_part_of_a_session_is_that_slice_of_it(library, workspace, home):
     assert [record.text for record in whole] == [f"line {number}" for number in range(9)]
     for offset, limit in product(range(11), repeat=2):
         assert members(workspace.index, session.id, offset=offset, limit=limit) == whole[offset : offset + limit]
+
+
+def test_a_huge_row_at_the_end_of_a_large_store_has_landed_before_the_rest_is_compared(library, home, monkeypatch):
+    monkeypatch.setattr(comparing, "LARGE", 1)
+    monkeypatch.setattr(updating, "BATCH_WEIGHT", 1000)
+    entries = {number: entry(number) for number in range(10)}
+    write_rows(home, entries)
+    library.add(home)
+
+    def land_only_when_waited_for(_, work, *arguments):
+        return SimpleNamespace(result=partial(work, *arguments))
+
+    monkeypatch.setattr(updating.ThreadPoolExecutor, "submit", land_only_when_waited_for)
+    write_rows(home, entries | {10: entry(10, "huge " * 1000)})
+    assert len(library.search("huge")) == 1

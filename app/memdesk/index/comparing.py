@@ -125,6 +125,7 @@ class _NewestRecords:
                 groups = {record.collection: document.collection(record.collection) for record in fresh}
                 # As a piece that no reading will have, so that the next one takes them up.
                 yield Difference(document, added=list(map(_entry, fresh)), collections=groups, pieces={ids[0]: ids})
+                yield Difference(document)  # so that they have landed before the index is asked again
         self._due = time.monotonic() + max(_LOOK_EVERY, took / _LOOK_SHARE)
 
 
