@@ -99,3 +99,12 @@ def test_newer_data_is_refused_by_the_window_which_adds_only_its_log(newer, qtbo
         [],
         before,
     )
+
+
+def test_it_knows_the_time_of_each_replaced_record(folder):
+    with closing(Workspace(folder)) as workspace:
+        replaced = [each for each in workspace.timeline.replacements() if each.before_id]
+        times = {r.id: r.step.before.time for r in workspace.revisions.by_id([each.id for each in replaced])}
+    seconds = {number: time and time.timestamp() for number, time in times.items()}
+    assert any(seconds.values())
+    assert {each.id: each.before_time for each in replaced} == seconds

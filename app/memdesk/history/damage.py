@@ -237,7 +237,7 @@ def _replacements(connection: Connection, damage: _Damage) -> dict[str, Any]:
     if damage.table == "parts":
         return {"patch": pack([]), "neighbours": "{}", "folder": ""}  # it is then undone record by record
     if damage.table == "revisions":
-        return {"time": 0, "before_content": None, "after_content": None}
+        return {"time": 0, "before_content": None, "after_content": None, "before_time": None}
     if damage.table == "recall_tests":  # its next run gives the result again
         texts, numbers = ("why", "found", "broken_by", "version"), ("since", "last_passed")
         lost = {"outcome": str(Outcome.NOT_RUN), "rank": None, "broken_at": None}

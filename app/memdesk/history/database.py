@@ -12,10 +12,12 @@ from sqlalchemy import BLOB, INTEGER, REAL, Connection, Executable
 
 from memdesk.history import starting_anew
 from memdesk.history.migrations import MIGRATIONS
+from memdesk.history.packing import first_time_in
 from memdesk.history.tables import METADATA
 from memdesk.model.errors import MemdeskError
 from memdesk.storage.databases.sqlite import (
     SQLITE_ERRORS,
+    driver,
     error_cause,
     error_name,
     open_own_engine,
@@ -146,6 +148,7 @@ class HistoryDatabase:
         self.pragma("journal_mode=WAL")
         self._opened_inode = self._inode()
         with self.writing() as connection:
+            driver(connection).create_function("first_time_in", 1, first_time_in)
             for step in MIGRATIONS[version:]:
                 for statement in step:
                     connection.exec_driver_sql(statement)

@@ -2,6 +2,7 @@
 
 # Step n takes the file from version n to n + 1. A released step is never edited: add another.
 # The steps are SQL text, so that they stay the same when `tables.py` or SQLAlchemy changes.
+# They may call `packing.first_time_in`.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         "CREATE TABLE sources (location TEXT PRIMARY KEY, format TEXT)",
@@ -112,5 +113,9 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             id INTEGER PRIMARY KEY, time REAL NOT NULL, store TEXT NOT NULL, passed INTEGER NOT NULL,
             failed INTEGER NOT NULL, unscored INTEGER NOT NULL
         )""",
+    ),
+    (
+        "ALTER TABLE revisions ADD COLUMN before_time REAL",
+        "UPDATE revisions SET before_time = first_time_in(records) WHERE before_id IS NOT NULL",
     ),
 )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import zlib
 from dataclasses import fields
 from datetime import datetime
@@ -14,7 +13,6 @@ from memdesk.model.records import Kind, Part, Record
 _ATTRIBUTES = [
     field.name for field in fields(Record) if field.name not in ("tags", "comment", "score", "link", "inferred")
 ]
-_TIME = re.compile(rb',"time":(?:null|"([^"]*)")')
 
 
 def pack(value: Any) -> bytes:
@@ -25,15 +23,12 @@ def unpack(data: bytes) -> Any:
     return json.loads(zlib.decompress(data))
 
 
-def first_time_in(data: bytes) -> str | None:
-    """The time of the first record in a packed list of them. It is several times as fast as `unpack`.
-
-    No text can be mistaken for it, since a quotation mark within one is escaped and the fields come later.
-    """
-    found = _TIME.search(zlib.decompress(data))
-    if found is None:
-        raise ValueError("a record is damaged")
-    return found[1].decode() if found[1] else None
+def first_time_in(data: bytes) -> float | None:
+    """The own time of the first record in a packed list of them. None also if the list is damaged."""
+    try:
+        return datetime.fromisoformat(unpack(data)[0]["time"]).timestamp()
+    except (zlib.error, ValueError, TypeError, LookupError, RecursionError):
+        return None
 
 
 def as_dict(record: Record | None) -> dict[str, Any] | None:

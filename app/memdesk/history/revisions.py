@@ -88,9 +88,14 @@ def _rows_of(change: int | None, steps: Sequence[Step], at: float) -> list[dict[
             "before_content": step.before and step.before.content,
             "after_content": step.after and step.after.content,
             "records": pack([as_dict(step.before), as_dict(step.after)]),
+            "before_time": _own_time(step.before),
         }
         for step in steps
     ]
+
+
+def _own_time(record: Record | None) -> float | None:
+    return record.time.timestamp() if record and record.time and not record.inferred else None
 
 
 def step_of(records: bytes, derived: int) -> Step:

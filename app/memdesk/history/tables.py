@@ -57,6 +57,7 @@ REVISIONS = Table(
     Column("before_content", TEXT),
     Column("after_content", TEXT),
     Column("records", BLOB, nullable=False),
+    Column("before_time", REAL),  # the earlier record's own time, so that it is known without unpacking
 )
 
 # The new id that a record got when an identical one was added or removed.

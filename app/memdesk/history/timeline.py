@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import INTEGER, and_, cast, func, or_, select
+from sqlalchemy import INTEGER, and_, cast, func, or_, select, true
 
 from memdesk.history.database import HistoryDatabase
-from memdesk.history.packing import first_time_in
 from memdesk.history.statements import in_json_list, unindexed
 from memdesk.history.tables import CHANGES, KEPT, RETRIEVALS, REVISIONS
 from memdesk.model.changes import Origin
@@ -39,6 +37,19 @@ class Stamp(NamedTuple):
         return self.origin is None or self.origin == Origin.TOOL
 
 
+class Replacement(NamedTuple):
+    """A revision that replaced or removed a record, or any of one of Memdesk's own changes."""
+
+    id: int
+    time: float
+    store: str
+    before_id: str | None
+    after_id: str | None
+    before_time: float | None
+    derived: int
+    is_by_agent: bool
+
+
 class RetrievalSpan(NamedTuple):
     """The retrievals of one program from one store within a quarter of an hour."""
 
@@ -61,15 +72,15 @@ class Timeline:
     def between(self, first: int, last: int) -> list[Stamp]:
         return self._stamps(~_REVISION.derived, _REVISION.id.between(first, last))
 
-    def replacements(self) -> list[Stamp]:
-        """The revisions that replaced or removed a record, and those of Memdesk's own changes, oldest first.
-
-        Derived ones are among them.
-        """
+    def replacements(self) -> list[Replacement]:
+        """Oldest first. Derived ones are among them."""
+        is_tool = CHANGES.c.origin == str(Origin.TOOL)
+        columns = [_REVISION[name] for name in Replacement._fields[:-1]]
         # Two queries, so that each has an index and the agents' many additions are not read.
-        theirs = _finished().where(_REVISION.before_id > "", unindexed(_REVISION.change).is_(None))
-        rows = self._database.rows(theirs) + self._database.rows(_finished().where(_REVISION.change > 0))
-        return sorted(map(Stamp._make, rows), key=itemgetter(0))
+        theirs = select(*columns, true()).where(_REVISION.before_id > "", unindexed(_REVISION.change).is_(None))
+        ours = select(*columns, is_tool).join_from(REVISIONS, CHANGES, CHANGES.c.id == _REVISION.change)
+        rows = self._database.rows(theirs) + self._database.rows(ours.where(_REVISION.change > 0, ~CHANGES.c.open))
+        return sorted(map(Replacement._make, rows), key=itemgetter(0))
 
     def count_replacements(self) -> int:
         """At least as many as `replacements` has. It reads only two indexes."""
@@ -91,12 +102,6 @@ class Timeline:
             .group_by(_REVISION.after_id)
         )
         return {record: (number, at) for record, number, at in self._database.rows(query, ids=json.dumps(ids))}
-
-    def times_before(self, revisions: Sequence[int]) -> dict[int, float]:
-        """The own times of the records that these revisions replaced, where they had one."""
-        query = select(_REVISION.id, _REVISION.records).where(in_json_list(_REVISION.id, "ids"))
-        spelled = ((n, first_time_in(both)) for n, both in self._database.rows(query, ids=json.dumps(revisions)))
-        return {number: datetime.fromisoformat(time).timestamp() for number, time in spelled if time}
 
     def repairs(self) -> dict[int, int]:
         """The change that applied an overwritten edit again, by its own revisions and by those that overwrote it."""

@@ -12,6 +12,7 @@ from memdesk.model.activity import ActivityFilter, ActivityGroup
 from memdesk.model.id_list import IdList
 from memdesk.model.records import Kind, clip
 from memdesk.model.stores import short_name
+from memdesk.storage.memory import without_collecting
 from memdesk.views.pages import RETRIEVAL, REVISION, Row
 from memdesk.workspace.workspace import Workspace
 
@@ -35,6 +36,7 @@ class ActivityView(Feature):
         return [revision.id for revision in self._workspace.revisions.by_id(group.entries) if revision.change]
 
 
+@without_collecting()
 def activity_ids(workspace: Workspace, wanted: ActivityFilter, limit: int, stop: Stop) -> list[str]:
     return [
         line.group or (f"{REVISION}{line.entry}" if line.entry else f"{RETRIEVAL}{line.retrieval}")
@@ -59,6 +61,7 @@ def rows_now_holding(workspace: Workspace, old_rows: Sequence[str], ids: IdList)
     return moved
 
 
+@without_collecting()
 def group_rows(workspace: Workspace, ids: Sequence[str]) -> list[Row]:
     activity = Activity(workspace)
     groups = (activity.group(Line(0, group=row)) for row in ids if is_group(row))

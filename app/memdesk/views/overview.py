@@ -9,7 +9,7 @@ from itertools import groupby
 from memdesk.features.activity_groups import SourceTest, group_id
 from memdesk.features.feature import Feature
 from memdesk.features.overview.overview import Happenings
-from memdesk.history.timeline import Stamp
+from memdesk.history.timeline import Replacement
 from memdesk.index.lookup import records_by_id
 from memdesk.model.activity import ActivityFilter, Deed
 from memdesk.model.changes import Revision, Step
@@ -19,6 +19,7 @@ from memdesk.model.insights import without_links
 from memdesk.model.periods import Period, Unit, days_up_to
 from memdesk.model.records import Kind, Record, clip, is_made_up_key
 from memdesk.model.stores import short_name
+from memdesk.storage.memory import without_collecting
 from memdesk.text.diffs import DiffLine, diff_of
 from memdesk.views.overview_pages import Loss, NewRecord, OverviewPage
 from memdesk.workspace.workspace import Workspace
@@ -44,6 +45,7 @@ class OverviewView(Feature):
         """None if the history is so long that the window should ask a worker for which no search is waiting."""
         return None if self._workspace.timeline.count_replacements() > MOST_QUICK else self.page(period, source, unit)
 
+    @without_collecting()
     def page(self, period: Period | None, source: str | None, unit: Unit) -> OverviewPage:
         """Without a period, the last seven days; if nothing happened in those, the last seven in which anything did."""
         workspace, happenings = self._workspace, self._happenings(source)
@@ -69,9 +71,9 @@ def _new_record(record: Record) -> NewRecord:
     return NewRecord(record.id, clip(name + text, _LONGEST_TEXT), where)
 
 
-def _latest_writes(losses: Sequence[Stamp]) -> list[list[Stamp]]:
+def _latest_writes(losses: Sequence[Replacement]) -> list[list[Replacement]]:
     """Each edit stands alone, and the removals of one write together."""
-    writes: list[list[Stamp]] = []
+    writes: list[list[Replacement]] = []
     for _, of_write in groupby(reversed(losses), lambda stamp: (stamp.time, stamp.store)):
         stamps = list(of_write)
         if removals := [stamp for stamp in reversed(stamps) if stamp.after_id is None]:
@@ -82,7 +84,7 @@ def _latest_writes(losses: Sequence[Stamp]) -> list[list[Stamp]]:
     return writes[:_EXAMPLES]
 
 
-def _loss(revision: Revision, write: Sequence[Stamp]) -> Loss:
+def _loss(revision: Revision, write: Sequence[Replacement]) -> Loss:
     record, is_removal = revision.step.record, revision.step.after is None
     span = group_id(write[0].id, write[-1].id, [Deed.DELETED if is_removal else Deed.EDITED])
     group = ActivityFilter(source=record.store, group=span)

@@ -9,14 +9,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from memdesk.history.timeline import Stamp
+from memdesk.history.timeline import Replacement
 from memdesk.index.dating import KINDS, Dated, DatedRecords, Span, Times, is_within, newest_first
 from memdesk.model.records import Kind, TimeSource
 from memdesk.workspace.workspace import Workspace
 
 
 class Learned:
-    def __init__(self, workspace: Workspace, stores: Sequence[str] | None, replacements: Sequence[Stamp]) -> None:
+    def __init__(self, workspace: Workspace, stores: Sequence[str] | None, replacements: Sequence[Replacement]) -> None:
         """`replacements` are those of the history's timeline."""
         self._indexed = DatedRecords(workspace.index, stores)
         first_steps = _first_steps(replacements)
@@ -41,9 +41,9 @@ def learned_in(workspace: Workspace, stores: Sequence[str] | None) -> Learned:
     return Learned(workspace, stores, workspace.timeline.replacements())
 
 
-def _first_steps(replacements: Sequence[Stamp]) -> dict[str, Stamp]:
+def _first_steps(replacements: Sequence[Replacement]) -> dict[str, Replacement]:
     """The first of these revisions that touched each record, by every id that the record has had."""
-    first: dict[str, Stamp] = {}
+    first: dict[str, Replacement] = {}
     for stamp in replacements:
         earliest = first.setdefault(stamp.before_id or stamp.after_id or "", stamp)
         if stamp.after_id:
@@ -52,12 +52,11 @@ def _first_steps(replacements: Sequence[Stamp]) -> dict[str, Stamp]:
 
 
 def _corrections(
-    workspace: Workspace, touched: Sequence[tuple[Dated, str | None]], first_steps: dict[str, Stamp]
+    workspace: Workspace, touched: Sequence[tuple[Dated, str | None]], first_steps: dict[str, Replacement]
 ) -> tuple[list[Dated], list[Dated]]:
     """The records as the index dates them wrongly, and those of them that an agent learned, with the right time."""
     replaced = [step for record, _ in touched if (step := first_steps[record.id]).before_id]
-    own_times = workspace.timeline.times_before([step.id for step in replaced])
-    arrivals = workspace.timeline.added_by_others([step.before_id for step in replaced if step.id not in own_times])
+    arrivals = workspace.timeline.added_by_others([step.before_id for step in replaced if step.before_time is None])
     misdated, redated = [], []
     for record, dated_by in touched:
         step = first_steps[record.id]
@@ -67,7 +66,7 @@ def _corrections(
         if step.before_id is None:
             epoch = record.epoch if dated_by != TimeSource.ARRIVAL and step.after_id == record.id else step.time
             epoch = None if epoch is None else min(epoch, step.time)
-        elif (epoch := own_times.get(step.id)) is None:
+        elif (epoch := step.before_time) is None:
             number, arrived = arrivals.get(step.before_id, (step.id, 0.0))
             epoch = arrived if number < step.id else record.epoch if dated_by == TimeSource.FRONT_MATTER else None
         if epoch != record.epoch:

@@ -11,7 +11,7 @@ from memdesk.features.activity_groups import SourceTest
 from memdesk.features.feature import Feature
 from memdesk.features.overview.learned import Learned, learned_in
 from memdesk.features.overview.needs import NEEDS
-from memdesk.history.timeline import Stamp
+from memdesk.history.timeline import Replacement
 from memdesk.index.dating import KINDS
 from memdesk.index.lookup import records_by_id
 from memdesk.model.overview import Bar, Overview
@@ -23,6 +23,7 @@ from memdesk.workspace.workspace import Workspace
 
 
 class OverviewFeature(Feature):
+    @without_collecting()
     def figures(self, period: Period, source: PathOrUrl | None, unit: Unit) -> Overview:
         happenings = Happenings(self._workspace, SourceTest.checked(self._workspace, source))
         return happenings.overview(period, unit)
@@ -41,16 +42,15 @@ class Happenings:
 
     def __init__(self, workspace: Workspace, source: SourceTest) -> None:
         self._workspace = workspace
-        with without_collecting():
-            replacements = workspace.timeline.replacements()
-            self.learned = Learned(workspace, source.stores, replacements)
+        replacements = workspace.timeline.replacements()
+        self.learned = Learned(workspace, source.stores, replacements)
         losses = (stamp for stamp in replacements if stamp.before_id and not stamp.derived)
         # The agents' edits and removals, oldest first.
         self.losses = sorted((s for s in losses if s.is_by_agent and source.has(s.store)), key=lambda s: s.time)
         self._times = [stamp.time for stamp in self.losses]
         self._removal_times = [stamp.time for stamp in self.losses if stamp.after_id is None]
 
-    def losses_in(self, period: Period) -> Sequence[Stamp]:
+    def losses_in(self, period: Period) -> Sequence[Replacement]:
         start, end = (bisect_left(self._times, moment) for moment in period.seconds)
         return self.losses[start:end]
 
