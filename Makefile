@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+HEAVY ?= $(VENV)/heavy
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint packaging/constraints.txt
 PIP := $(BIN)/python $(INSTALL)
 BUNDLE_PIP := build/venv/bin/python $(INSTALL)
@@ -9,7 +10,7 @@ MEMORY_SERVER := @modelcontextprotocol/server-memory@2026.8.31
 # Without its bytecode cached, every start of Memdesk and of its workers takes a second longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo meaning test lint wheel bundle test-packages stress bench screenshots clean
+.PHONY: run demo meaning test test-frameworks lint wheel bundle test-packages stress bench screenshots clean
 
 run: $(VENV)/.app
 	@$(BIN)/memdesk $(ARGS)
@@ -23,6 +24,10 @@ meaning: $(VENV)/.app
 test: $(VENV)/.test
 	@sh packaging/system-packages.sh
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+test-frameworks: $(VENV)/.test $(HEAVY)/.made
+	@sh packaging/heavy-programs.sh $(abspath $(HEAVY))/programs
+	HEAVY=$(abspath $(HEAVY)) $(BIN)/pytest --numprocesses auto --maxprocesses 4 tests/heavy/test_*.py $(ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
@@ -82,4 +87,10 @@ $(VENV)/.test: $(VENV)/.app packaging/frameworks.txt
 	@$(PIP) --no-deps --ignore-requires-python --upgrade --target $(VENV)/definable-0.5 definable==0.5.0
 	@sh packaging/system-packages.sh
 	@! command -v npm >/dev/null || npm install --silent --no-save --no-package-lock --ignore-scripts --prefix $(VENV) $(MEMORY_SERVER)
+	@touch $@
+
+$(HEAVY)/.made: packaging/heavy.txt | $(VENV)/.made
+	@echo "Installing the heavy frameworks into $(HEAVY)"
+	@$(PYTHON) -m venv $(HEAVY)
+	@$(HEAVY)/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile --requirement $<
 	@touch $@

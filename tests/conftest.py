@@ -30,12 +30,16 @@ _LEAD_ELSEWHERE = (
     "PG",
     "LANGSMITH_",
     "LANGCHAIN_",
+    "MEM0_",
+    "HERMES_",
+    "OPENCLAW_",
 )
 _IMPORT_HOME = tempfile.TemporaryDirectory(prefix="memdesk-tests-")
 os.environ.update(HOME=_IMPORT_HOME.name, OPENAI_AGENTS_DISABLE_TRACING="1", QT_QPA_PLATFORM="offscreen")
 os.environ.update(PYTHON_KEYRING_BACKEND="keyring.backends.fail.Keyring", DEFINABLE_TELEMETRY="0", DO_NOT_TRACK="1")
 for name in [name for name in os.environ if name.startswith(_LEAD_ELSEWHERE)]:
     del os.environ[name]
+os.environ.update(MEM0_TELEMETRY="False", ANONYMIZED_TELEMETRY="False")
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=200, suppress_health_check=list(HealthCheck)

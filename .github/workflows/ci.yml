@@ -16,6 +16,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
       - run: sudo sh packaging/system-packages.sh
       - run: .ci/run
       - run: tar -C dist -czf dist/memdesk-linux.tar.gz memdesk

@@ -22,7 +22,8 @@ def postgres_programs():
 class PostgresServer:
     """A real server on a free loopback port, far from UTC. It trusts `lab`, and asks other users for a password."""
 
-    def __init__(self):
+    def __init__(self, programs=None):
+        self._programs = programs or postgres_programs()
         # It refuses to run as root, and another user cannot enter pytest's folders.
         self._user = {"user": "nobody"} if os.geteuid() == 0 else {}
         self._folder = Path(tempfile.mkdtemp(prefix="memdesk-postgres-"))
@@ -30,9 +31,7 @@ class PostgresServer:
             shutil.chown(self._folder, **self._user)
         self.port, self._made = free_port(), 0
         setting_up = ["-D", self._folder, "-U", USER, "-E", "UTF8", "--no-locale", "--no-sync"]
-        subprocess.run(
-            [postgres_programs() / "initdb", *setting_up], check=True, capture_output=True, cwd="/", **self._user
-        )
+        subprocess.run([self._programs / "initdb", *setting_up], check=True, capture_output=True, cwd="/", **self._user)
         rules = f"host all {USER} 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
         (self._folder / "pg_hba.conf").write_text(rules)
         self.start()
@@ -40,7 +39,7 @@ class PostgresServer:
     def start(self):
         settings = ["listen_addresses=127.0.0.1", f"port={self.port}", "unix_socket_directories=", "fsync=off"]
         settings += ["timezone=Asia/Tokyo", "datestyle=iso,dmy"]
-        command = [postgres_programs() / "postgres", "-D", self._folder, *(f"--{setting}" for setting in settings)]
+        command = [self._programs / "postgres", "-D", self._folder, *(f"--{setting}" for setting in settings)]
         self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL, cwd="/", **self._user)
         wait_until(self._answers)
 
