@@ -59,7 +59,7 @@ from memdesk.writing.transaction import BYTES
 _LONGEST_MESSAGE = 8000
 # Which messages the agent is given is worked out from the whole session, and past this size that takes seconds.
 _MOST_DRAWN = 10_000
-_REVISIONS_SHOWN, _SHOWN_OF_GROUP = 30, 10
+_REVISIONS_SHOWN, _SHOWN_OF_GROUP = 30, 5
 _MOST_SHADED = 200
 
 

@@ -140,11 +140,12 @@ class DetailPane(QFrame):
         identifier, offset, size = self._identifier, self._offset, self._size
         if identifier is None:
             self._client.reads.forget("page")
-            self.page, self.record, self._save = None, None, None
+            had_page, self.page, self.record, self._save = self.page is not None, None, None, None
             self.alerts.show_for(None)
             self.finding.show_for(None)
             self._stack.setCurrentWidget(self._nothing)
-            self.page_changed.emit()
+            if had_page:
+                self.page_changed.emit()
         else:
             self._client.reads.ask(lambda api: api.details.page(identifier, offset, size), self._show, channel="page")
 

@@ -128,11 +128,11 @@ class Timeline(QWidget):
                 right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
                 painter.drawText(QRectF(0, level - 8, _LEFT - 6, 16), right, f"{abs(value):,}")
             for number in range(len(self.bars)):
-                self._paint_bar(painter, number, zero, scale)
+                self._paint_bar(painter, colours, number, zero, scale)
             self._paint_dates(painter)
 
-    def _paint_bar(self, painter: QPainter, number: int, zero: float, scale: float) -> None:
-        colours, bar, box = theme.colours(), self.bars[number], self.box_of(number)
+    def _paint_bar(self, painter: QPainter, colours: theme.Colours, number: int, zero: float, scale: float) -> None:
+        bar, box = self.bars[number], self.box_of(number)
         # One record among thousands must still show.
         learned, changed, dropped = (max(2, count * scale) if count else 0 for count in bar[1:])
         painter.setPen(Qt.PenStyle.NoPen)
@@ -141,10 +141,10 @@ class Timeline(QWidget):
             (zero - learned - changed, changed, colours.warning),
             (zero + 2, dropped, colours.danger),
         ):
-            colour = QColor(name)
-            colour.setAlphaF(1 if bar.period.overlaps(self.period) else 0.4)
-            painter.setBrush(colour)
             if height:
+                colour = QColor(name)
+                colour.setAlphaF(1 if bar.period.overlaps(self.period) else 0.4)
+                painter.setBrush(colour)
                 painter.drawRoundedRect(QRectF(box.left() + box.width() * 0.14, top, box.width() * 0.72, height), 2, 2)
 
     def _paint_dates(self, painter: QPainter) -> None:
