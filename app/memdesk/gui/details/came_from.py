@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # The user may be passing through a list, and a busy agent changes the index many times a second.
 _AFTER_MOVING_MS, _AFTER_A_CHANGE_MS = 30, 1500
 _SCROLLING_HEIGHT = 76
-_NO_NOTE = "Put the cursor on a note to see where it came from."
+_NO_NOTE = "Put the cursor on a note."
 
 
 class OriginCardView(QFrame):
@@ -124,6 +124,7 @@ class CameFromPanel(QWidget):
             self.subject.setText(" ".join(found.notes))
         else:
             self.subject.setText(f"for “{found.subject}”" if found.subject else "")
+        self.subject.setToolTip(wording.tooltip(self.subject.text()))
         if found != self.shown:
             self.shown = found
             self.note.setText(" ".join(found.notes))
