@@ -21,7 +21,7 @@ class DatabaseFormat(Format[Database]):
     # Whether its documents open without reading any row, and have `newest`.
     grows_by_rows: ClassVar[bool] = False
     # Columns that the agent writes when it merely reads a row.
-    renewed: ClassVar[tuple[str, ...]] = ()
+    renewed: tuple[str, ...] = ()
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[Database]:
         if write and self.read_only:

@@ -155,6 +155,11 @@ class Document(ABC, Generic[B]):
         self.warned += 1
 
     @property
+    def own_warnings(self) -> list[str]:
+        """All that `warn` has been told, without the backing's."""
+        return list(self._warnings)
+
+    @property
     def warnings(self) -> list[str]:
         more = len(self._warnings) + self._only_counted - _MOST_WARNINGS
         skipped = list(self._warnings)[:_MOST_WARNINGS] + ([f"and {more:,} more"] if more > 0 else [])

@@ -12,7 +12,7 @@ from memdesk.frameworks.deepcrew.server import DeepcrewRedis
 from memdesk.frameworks.deepcrew.table import DeepcrewTable
 from memdesk.frameworks.definable.database import DefinableDatabase, DefinableUnsupported
 from memdesk.frameworks.definable.files import DefinableFiles
-from memdesk.frameworks.langgraph import LangGraphSqlite
+from memdesk.frameworks.langgraph.sqlite import LangGraphSqlite
 from memdesk.frameworks.lauren.database import Lauren
 from memdesk.frameworks.lauren.short_term import ShortTermMemory
 from memdesk.frameworks.mcp_memory.file import McpMemory

@@ -17,6 +17,7 @@ from memdesk.formats.format import Format, Match
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.formats.recall import Recall
+from memdesk.formats.tenants import Layout, Replay, Tenant
 from memdesk.frameworks.agents_sdk import encryption
 from memdesk.frameworks.agents_sdk.branches import NOT_GIVEN, BranchedTable, has_branches
 from memdesk.frameworks.agents_sdk.table import SESSION_COLUMNS, MessageTable
@@ -63,6 +64,23 @@ class AgentsSession(SessionRules, DatabaseFormat, Summaries):
 
     def replay(self, backing: Database, patch: Patch, steps: Sequence[Step]) -> bool:
         return not removes_a_call(steps) and backing.replay(patch, lambda: self.parse(backing).is_sound(patch, steps))
+
+
+class SessionTables(SessionRules, Tenant, Summaries):
+    def tables_in(self, layout: Layout) -> list[str]:
+        return [table for table, columns in layout.items() if set(SESSION_COLUMNS) <= set(columns)]
+
+    def has_collection(self, backing: Tables, name: str) -> bool:
+        return bool(self.parse(backing).session(name))
+
+    def parse(self, backing: Tables) -> SessionDocument[Tables]:
+        return SessionDocument(self, backing)
+
+    def replay_through(self, backing: Tables, patch: Patch, steps: Sequence[Step], replay: Replay) -> bool:
+        return not removes_a_call(steps) and replay(patch)
+
+    def is_sound(self, backing: Tables, patch: Patch, steps: Sequence[Step]) -> bool:
+        return self.parse(backing).is_sound(patch, steps)
 
 
 class SessionDocument(Document[T], Recall):

@@ -5,21 +5,17 @@ from __future__ import annotations
 import json
 import re
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
-from memdesk.formats.databases import DatabaseFormat
 from memdesk.formats.document import Document
-from memdesk.formats.format import Format, Match
-from memdesk.formats.media import DatabaseMedium
 from memdesk.formats.pieces import Piece, row_pieces
-from memdesk.formats.probe import Probe
 from memdesk.formats.recall import Recall
-from memdesk.formats.repairs import Flaw, Flaws
+from memdesk.formats.repairs import Flaw
+from memdesk.formats.tenants import Layout, Replay, Tenant
 from memdesk.model.changes import Create, Delete, Step, Template
-from memdesk.model.errors import InvalidEditError, StoreError
+from memdesk.model.errors import InvalidEditError
 from memdesk.model.previews import Fate, Preview, Question, mark
 from memdesk.model.records import Collection, Kind, Part, Record, clip
 from memdesk.model.review import Check
@@ -43,7 +39,6 @@ from memdesk.storage.databases.database import Database
 from memdesk.storage.databases.tables import ROWID, Row, Tables, pack_row, unpack_row
 from memdesk.storage.json import splice as json_splice
 
-T = TypeVar("T", bound=Tables)
 ITEM_COLUMNS = ("prefix", "key", "value", "created_at", "updated_at")
 _TABLE, _VECTORS = "store", "store_vectors"
 # Where LangMem, the templates and the tutorials keep an item's text.
@@ -54,10 +49,6 @@ _NO_VECTOR = (
     "only the agent has the model that makes its vectors"
 )
 _RENEWED = "An item whose lifetime had run out was given that lifetime anew, or LangGraph would have swept it at once"
-
-
-def has_items(tables: Mapping[str, Sequence[str]]) -> bool:
-    return set(ITEM_COLUMNS) <= set(tables.get(_TABLE, ()))
 
 
 def _text_path(value: Fields) -> FieldPath | None:
@@ -75,27 +66,35 @@ def _with_time_to_live(item: Row) -> Row:
     return {**item, "expires_at": (now + timedelta(minutes=minutes)).isoformat(" ", "seconds")}
 
 
-def replay_items(backing: Tables, patch: Patch, is_sound: Callable[[], bool] = lambda: True) -> bool:
-    """As `Tables.replay`, but an item that comes back is not left for the next sweep."""
-    renewed = [
-        cell._replace(after=_with_time_to_live(cell.after)) if cell.place[0] == _TABLE and cell.before is None else cell
-        for cell in patch
-    ]
-    if not backing.replay(renewed, is_sound):
-        return False
-    if renewed != patch:
-        backing.advice.append(_RENEWED)
-    return True
-
-
-class ItemRules:
-    """What holds for an item wherever it is stored."""
-
-    framework: str = "LangGraph"
+class ItemTables(Tenant):
+    framework = "LangGraph"
     renewed: ClassVar[tuple[str, ...]] = ("expires_at",)
     templates: tuple[Template, ...] = (
         Template(Kind.ENTRY, "Item", "Value", "Key", "Namespace", hint="Text, or a JSON object"),
     )
+
+    def tables_in(self, layout: Layout) -> list[str]:
+        return [_TABLE] if set(ITEM_COLUMNS) <= set(layout.get(_TABLE, ())) else []
+
+    def has_collection(self, backing: Tables, name: str) -> bool:
+        return any(backing.rows(_TABLE, prefix=name))
+
+    def parse(self, backing: Tables) -> ItemsDocument:
+        return ItemsDocument(self, backing)
+
+    def replay_through(self, backing: Tables, patch: Patch, steps: Sequence[Step], replay: Replay) -> bool:
+        """An item that comes back is not left for the next sweep."""
+        renewed = [
+            cell._replace(after=_with_time_to_live(cell.after))
+            if cell.place[0] == _TABLE and cell.before is None
+            else cell
+            for cell in patch
+        ]
+        if not replay(renewed):
+            return False
+        if renewed != patch:
+            backing.advice.append(_RENEWED)
+        return True
 
     def with_text(self, record: Record, text: str) -> Fields:
         path = _text_path(record.fields)
@@ -120,37 +119,15 @@ class ItemRules:
     def text_to_create(self, record: Record) -> str:
         return json.dumps(record.fields, ensure_ascii=False)
 
-
-class ItemsMedium(DatabaseMedium):
-    def change_copy(self, path: Path, change: Changer) -> None:
+    def change_copy(self, copy: Tables, change: Changer) -> None:
         """A vector gives away much of its text, so an item that changes loses its vectors."""
-        reader = LangGraphSqlite()
-        with reader.connect(str(path), write=True) as database:
-            if _VECTORS in database.tables:
-                for row in list(database.rows(_TABLE)):
-                    text = _as_text(row["value"])
-                    if change(text) != text:
-                        reader.parse(database).drop_vectors(row)
-            database.commit(lambda _: "")
-        super().change_copy(path, change)
+        for row in list(copy.rows(_TABLE)) if _VECTORS in copy.tables else ():
+            text = _as_text(row["value"])
+            if change(text) != text:
+                self.parse(copy).drop_vectors(row)
 
-
-class LangGraphSqlite(ItemRules, DatabaseFormat, Flaws):
-    name = "langgraph-sqlite"
-    medium = ItemsMedium()
-
-    def detect(self, probe: Probe) -> Match:
-        return Match.LIKELY if has_items(probe.tables) else Match.NO
-
-    def parse(self, backing: Database) -> ItemsDocument[Database]:
-        return ItemsDocument(self, backing)
-
-    def replay(self, backing: Database, patch: Patch, steps: Sequence[Step]) -> bool:
-        return replay_items(backing, patch)
-
-    def flaws(self, location: str) -> list[Flaw]:
-        with self.connect(location, write=False) as database:
-            left = self.parse(database).vectors_without_item()
+    def flaws_in(self, database: Tables) -> list[Flaw]:
+        left = self.parse(database).vectors_without_item() if self.tables_in(database.tables) else []
         if not left:
             return []
         named = clip(", ".join(f"“{record.key}” in {record.collection}" for record in left[:20]), 90)
@@ -166,14 +143,12 @@ def _as_text(stored: Any) -> str:
     return stored.decode(errors="replace") if isinstance(stored, bytes) else str(stored)
 
 
-class ItemsDocument(Document[T], Recall):
-    def __init__(self, owner: Format[T], backing: T, lead: str = "") -> None:
-        """A collection's name is `lead` and a namespace."""
+class ItemsDocument(Document[Tables], Recall):
+    def __init__(self, owner: ItemTables, backing: Tables) -> None:
+        """A collection's name is the tenant's lead and a namespace."""
         super().__init__(owner, backing)
-        self._lead = lead
+        self._lead = owner.lead
         self._text_paths: dict[str, FieldPath] = {}  # by namespace
-        if not has_items(backing.tables):
-            raise StoreError(self.location, "has no table of LangGraph's store" if backing.tables else "is empty")
 
     def records(self) -> Iterator[Record]:
         return self._items()

@@ -1,0 +1,1 @@
+"""LangGraph: its long-term store, and the threads that its checkpointers save."""
