@@ -26,6 +26,7 @@ from memdesk.model.review import Finding, Strictness
 from memdesk.model.runs import Retrieval, Run
 from memdesk.model.searches import Remark
 from memdesk.model.session_schedules import SessionSchedule
+from memdesk.model.skipped import Skipped
 from memdesk.model.snapshots import Snapshot
 from memdesk.model.stores import Source, Store
 from memdesk.model.summaries import PIN_COUNT, RECENT_COUNT, Proposal, QueuedProposal, Summary
@@ -84,6 +85,10 @@ class Library:
 
     def stores(self) -> list[Store]:
         return self._fresh(lambda api: api.sources.stores())
+
+    def skipped(self) -> list[Skipped]:
+        """What looks like memory in the sources and is not read, each with the reason. `add` takes its location."""
+        return self._fresh(lambda api: api.sources.skipped())
 
     def problems(self) -> list[str]:
         """Why the last answer may be incomplete or out of date: one sentence for each cause."""

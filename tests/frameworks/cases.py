@@ -336,6 +336,20 @@ CASES = [
         **_DEEPCREW,
     ),
     Case(
+        "memory-bank",
+        "project-memory",
+        "memory-bank/progress.md",
+        "kind:note thermocouple",
+        unknown=("# Progress", "<!-- planted -->\n\n# Progress"),
+    ),
+    Case(
+        "workspace-memory",
+        "project-memory",
+        "workspace/MEMORY.md",
+        "kind:note kelvin",
+        unknown=("# Memory", "<!-- planted -->\n\n# Memory"),
+    ),
+    Case(
         "markdown",
         "markdown",
         "lab notes.md",

@@ -100,3 +100,12 @@ def test_a_graph_whose_first_line_is_very_long_is_found_whatever_the_order_of_it
     (home / "memory.jsonl").write_text(json.dumps(line, separators=(",", ":")))
     library.add(home)
     assert one(library, "vented").collection == "Kiln"
+
+
+@pytest.mark.parametrize("name", ["memory.jsonl", "memory.json"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_graph_is_found_whatever_its_key_order_and_line_length(library, home, name, encoding):
+    entity = {"observations": [f"Firing {n} was é" for n in range(2000)], "name": "Kiln", "entityType": "tool"}
+    line = json.dumps(entity | {"type": "entity"}, ensure_ascii=False)
+    (home / name).write_text(f"\n{line}\n{line.replace('Kiln', 'Oven')}", encoding=encoding)
+    assert [(store.format, store.records) for store in library.add(home)] == [("mcp-memory", 4002)]

@@ -51,6 +51,12 @@ def files_in(folder):
     return {path: (path.read_bytes(), path.stat().st_mode) for path in folder.rglob("*") if path.is_file()}
 
 
+def write_files(folder, texts):
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+
+
 def change_json(path, change):
     """Rewrite a JSON file in place, as an agent would."""
     value = json.loads(path.read_text(encoding="utf-8"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from memdesk.features.feature import Feature
@@ -14,6 +15,7 @@ from memdesk.formats.probe import Probe
 from memdesk.frameworks.all import registry
 from memdesk.model.errors import MemdeskError, NotFoundError, StoreError
 from memdesk.model.runs import Run
+from memdesk.model.skipped import Skipped
 from memdesk.model.stores import AddedSource, Source, Store, is_url
 from memdesk.storage.databases import passwords
 from memdesk.storage.files.settled import require_file, unreadable
@@ -54,6 +56,9 @@ class SourcesFeature(Feature):
 
     def stores(self) -> list[Store]:
         return self._workspace.catalog.stores()
+
+    def skipped(self) -> list[Skipped]:
+        return self._workspace.catalog.scan_notes.skipped()
 
     def problems(self) -> list[str]:
         return self._workspace.troubles()
@@ -102,6 +107,7 @@ def _add_path(workspace: Workspace, location: str, format_name: str | None) -> s
     try:
         if path.is_dir():
             os.scandir(path).close()
+            location = _as_already_added(workspace, location)
         else:
             require_file(path)
             format_name = format_name or _format_of(path)
@@ -113,6 +119,15 @@ def _add_path(workspace: Workspace, location: str, format_name: str | None) -> s
         workspace.catalog.unsee_source(location)  # its files are to be judged anew
     workspace.sources.add(Source(location, format_name))
     return location
+
+
+def _as_already_added(workspace: Workspace, folder: str) -> str:
+    """A second mount, or other capitals where the disk ignores them, is another path to one folder."""
+    for source in workspace.sources.all():
+        with suppress(OSError):
+            if not is_url(source.location) and Path(folder).stat().st_ino and Path(folder).samefile(source.location):
+                return source.location
+    return folder
 
 
 def _format_of(path: Path) -> str:

@@ -20,12 +20,23 @@ class Imports(Protocol):
         """The text files that this one names, whether they exist or not. Every scan asks, so it must be quick."""
 
 
-def imported_by(files: Iterable[Path], imports_of: Callable[[Path], Iterable[Path]], inside: Path) -> set[Path]:
-    """The real paths of all that these files lead to. A file from a stranger must not lead out of `inside`."""
+def imported_by(
+    files: Iterable[Path],
+    imports_of: Callable[[Path], Iterable[Path]],
+    inside: Path,
+    outside: dict[Path, Path] | None = None,
+) -> set[Path]:
+    """The real paths of all that these files lead to. A file from a stranger must not lead out of `inside`.
+
+    `outside` is given the files that were left out for that reason, each with one that imports it.
+    """
     found: set[Path] = set()
     top = os.path.realpath(inside)
     for _ in range(_MOST_HOPS):
-        named = {Path(os.path.realpath(target)) for file in files for target in imports_of(file)}
-        files = {path for path in named - found if path.is_relative_to(top) and os.path.isfile(path)}  # noqa: PTH113
+        named = {Path(os.path.realpath(target)): file for file in sorted(files) for target in imports_of(file)}
+        present = set(filter(os.path.isfile, named.keys() - found))
+        files = {path for path in present if path.is_relative_to(top)}
         found |= files
+        if outside is not None:
+            outside.update((path, named[path]) for path in present - files)
     return found

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.model.errors import StoreBusyError, StoreError
+from memdesk.model.limits import LONGEST_LINE
 from memdesk.model.values import ABSENT, Fields, object_in
 from memdesk.storage.databases.database import open_database
 from memdesk.storage.files.encoding import decode
@@ -79,6 +80,16 @@ class Probe:
     def lines(self) -> list[Fields]:
         """The JSON objects among its first lines."""
         return [line for line in map(object_in, self.head.split("\n")) if line]
+
+    @cached_property
+    def long_first_line(self) -> str:
+        """The first line, if the head does not hold all of it. Otherwise it is empty."""
+        if self.head.lstrip().startswith("{") and "\n" not in self.head.lstrip():
+            with suppress(OSError, ValueError), self.path.open("rb") as file:
+                data = file.read(_HEAD_BYTES) + file.readline(LONGEST_LINE)
+                data += file.read(-len(data) % 4) if b"\0" in data[:8] else b""  # the rest of a wide line end
+                return decode(data)[0].lstrip().partition("\n")[0] if len(data) > _HEAD_BYTES else ""
+        return ""
 
     @cached_property
     def json(self) -> Any:

@@ -18,6 +18,7 @@ from memdesk.frameworks.lauren.short_term import ShortTermMemory
 from memdesk.frameworks.mcp_memory.file import McpMemory
 from memdesk.frameworks.memdesk_session import SessionWindow
 from memdesk.frameworks.postgres import PostgresServer, SharedFile
+from memdesk.frameworks.project_memory import MemoryBank, WorkspaceMemory
 from memdesk.frameworks.pydantic_deep.notebooks import NotebookDatabase, Notebooks
 from memdesk.frameworks.pydantic_deep.sessions import Checkpoint, CliSession
 
@@ -46,6 +47,8 @@ registry = Registry(
         SharedFile(),
         SessionWindow(),
         ContextFiles(),
+        MemoryBank(),
+        WorkspaceMemory(),
         AnyMarkdown(),
     ]
 )

@@ -40,7 +40,7 @@ NAMES = (
     "AGENTS.override.md",
     "CLAUDE.local.md",
 )
-_AGENTS_OWN = {".pydantic-deep", ".deep", ".crystalyse", ".deepcrew", ".definable"}
+AGENTS_OWN = {".pydantic-deep", ".deep", ".crystalyse", ".deepcrew", ".definable"}
 
 
 _DEEP, _CLAUDE, _CODEX, _GEMINI = "pydantic-deep", "Claude Code", "Codex CLI", "Gemini CLI"
@@ -54,10 +54,10 @@ class _Reader(NamedTuple):
     is_guess: bool = False  # nothing shows that this agent is in use
 
 
-def _is_context(path: PurePath) -> bool:
+def is_context(path: PurePath) -> bool:
     named = any(path.as_posix().endswith("/" + name) for name in NAMES)
     is_own = named or _above_rules(path) is not None or gemini.is_private_memory(path)
-    return is_own and not _AGENTS_OWN & set(path.parts)
+    return is_own and not AGENTS_OWN & set(path.parts)
 
 
 def _above_rules(path: PurePath) -> PurePath | None:
@@ -72,7 +72,7 @@ def _reader_of(path: Path) -> _Reader:
     for agent, root in ((_CLAUDE, claude.root()), (_CODEX, codex.root()), (_GEMINI, gemini.root())):
         if folder == root:
             return _Reader(agent, None)
-    if not _is_context(path) and (importer := _importer_of(path)):
+    if not is_context(path) and (importer := importer_of(path)):
         reader = _reader_of(importer)
         return _Reader(_CLAUDE, reader.folder) if reader.agent not in (_CLAUDE, _GEMINI) else reader
     if gemini.is_private_memory(path):
@@ -88,8 +88,15 @@ def _reader_of(path: Path) -> _Reader:
         "AGENTS.md": [(_CODEX, codex.root()), (_CODEX, folder / "AGENTS.override.md"), (_CLAUDE, claude.root())],
     }
     traces = [*((_DEEP, folder / name) for name in _DEEPS_OWN), *rivals.get(path.name, ())]
+    traces += [(_CLAUDE, path)] if _is_linked_as_claudes(path) else []
     found = (_Reader(agent, folder) for agent, trace in traces if os.path.lexists(trace))
     return next(found, _Reader(_DEEP, folder, is_guess=True))
+
+
+def _is_linked_as_claudes(path: Path) -> bool:
+    """Projects link CLAUDE.md to another agent's file, so that both agents read one text."""
+    link = path.with_name(claude.NAMES[0])
+    return link != path and os.path.islink(link) and os.path.realpath(link) == os.path.realpath(path)  # noqa: PTH114
 
 
 def _imports_of(path: Path) -> list[Path]:
@@ -98,10 +105,12 @@ def _imports_of(path: Path) -> list[Path]:
 
 def _has_imports(path: Path) -> bool:
     """Whether an agent that follows imports reads this file. To the others, an @ is only text."""
-    return path.name in claude.NAMES or not _is_context(path) or _reader_of(path).agent in (_CLAUDE, _GEMINI)
+    if path.name in claude.NAMES or not is_context(path) or _is_linked_as_claudes(path):
+        return True
+    return _reader_of(path).agent in (_CLAUDE, _GEMINI)
 
 
-def _importer_of(path: Path) -> Path | None:
+def importer_of(path: Path) -> Path | None:
     """The nearest context file that leads to this one."""
     for folder in path.parents:
         for name in (*claude.NAMES, ".claude/CLAUDE.md", gemini.NAME, "AGENTS.md"):
@@ -122,7 +131,7 @@ class ContextFiles(Markdown, Flaws, Imports):
         return [(_GEMINI, gemini.root())]
 
     def detect(self, probe: Probe) -> Match:
-        return Match.LIKELY if _is_context(probe.path) else Match.NO
+        return Match.LIKELY if is_context(probe.path) else Match.NO
 
     def parse(self, backing: TextFile) -> ContextDocument:
         return ContextDocument(self, backing)
@@ -141,12 +150,12 @@ class ContextFiles(Markdown, Flaws, Imports):
         return " / ".join(path.parts[-3 if is_tucked_away else -2 :])
 
     def name_fault(self, path: PurePath) -> str | None:
-        return None if _is_context(path) else f"a context file is one of {', '.join(NAMES)}"
+        return None if is_context(path) else f"a context file is one of {', '.join(NAMES)}"
 
     def new_files(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
         offers = []
         for folder in filter(os.path.isdir, sources):
-            missing = tuple(n for n in NAMES if _is_context(Path(folder, n)) and not os.path.lexists(Path(folder, n)))
+            missing = tuple(n for n in NAMES if is_context(Path(folder, n)) and not os.path.lexists(Path(folder, n)))
             if missing:
                 offers.append(
                     (folder, Template(Kind.CONTEXT, "Context file", key="File name", keys=missing, is_file=True))

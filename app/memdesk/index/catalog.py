@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memdesk.index.database import IndexDatabase
+from memdesk.index.scan_notes import ScanNotes
 from memdesk.model.stores import Store, is_url, original_of
 from memdesk.model.values import printable
 
@@ -28,6 +29,7 @@ class Role(enum.StrEnum):
     OTHER = "other"  # a file that is no store now, but could become one
     COPY = "copy"  # a sync program's conflict copy of some file
     LOCKED = "locked"  # a database that could not be looked into
+    TWIN = "twin"  # another path to a store, whose location stands in place of a version
 
 
 class Seen(NamedTuple):
@@ -49,6 +51,7 @@ class StoreState(NamedTuple):
 class Catalog:
     def __init__(self, database: IndexDatabase) -> None:
         self._database = database
+        self.scan_notes = ScanNotes(database)
 
     def seen(self, source: str, among: Sequence[str] | None = None) -> dict[str, Seen]:
         """What the scans have noted of these paths. Without any, of all but the stores, which need no scan."""
@@ -119,7 +122,8 @@ class Catalog:
 
     def unsee_source(self, source: str) -> None:
         with self._database.writing() as connection:
-            connection.exec_driver_sql("DELETE FROM seen WHERE source = ?", (source,))
+            for table in ("seen", "skipped", "links"):
+                connection.exec_driver_sql(f"DELETE FROM {table} WHERE source = ?", (source,))
 
     def unsee(self, store: str) -> None:
         """Forget that a scan saw this store.

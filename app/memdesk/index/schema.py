@@ -16,7 +16,7 @@ from memdesk.model.records import InferredTime, Kind, Part, Record, TimeSource, 
 from memdesk.model.values import Fields, decoded
 
 # Raise this when the tables, the folding or the way any format reads its records changes.
-_REVISION = 4
+_REVISION = 5
 # Removing a record from `words` needs the very words that went in, and those depend on Python's Unicode tables.
 VERSION = zlib.crc32(f"{_REVISION} {unicodedata.unidata_version}".encode()) >> 1
 
@@ -33,6 +33,10 @@ TABLES = (
     "CREATE INDEX seen_others ON seen (source, path, role, version) WHERE role != 'store'",
     "CREATE INDEX seen_copies ON seen (path) WHERE role = 'copy'",
     "CREATE INDEX seen_locked ON seen (path) WHERE role = 'locked'",
+    """CREATE TABLE skipped (
+        source TEXT, path TEXT, reason TEXT NOT NULL, remedy TEXT NOT NULL, format TEXT, PRIMARY KEY (source, path)
+    ) WITHOUT ROWID""",
+    "CREATE TABLE links (source TEXT, path TEXT, target TEXT NOT NULL, PRIMARY KEY (source, path)) WITHOUT ROWID",
     """CREATE TABLE stores (
         id INTEGER PRIMARY KEY, location TEXT NOT NULL UNIQUE, format TEXT NOT NULL, version TEXT, problem TEXT,
         warnings TEXT NOT NULL DEFAULT '[]', read_only TEXT, changed REAL, explained INTEGER,

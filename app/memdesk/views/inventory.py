@@ -44,6 +44,7 @@ class InventoryView(Feature):
             labels=workspace.settings.labels(),
             has_recall_tests=workspace.recall_tests.has_any(),
             set_aside=len(workspace.set_aside.entries()),
+            skipped=workspace.catalog.scan_notes.count_skipped(),
             lookups=(sum(hits for hits, _ in lookups), sum(total for _, total in lookups)),
             # The window's menu cuts a long line short, and the advice comes last.
             troubles=[sentence for trouble in workspace.own_troubles() for sentence in trouble.split(". ")],

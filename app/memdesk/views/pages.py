@@ -178,6 +178,7 @@ class Inventory:
     meaning: Meaning
     labels: list[str]
     set_aside: int
+    skipped: int  # files that look like memory and are not read
     lookups: tuple[int, int]  # in the discovery caches, through Memdesk's tools and stores: the hits, and all
     undo: str | None
     redo: str | None

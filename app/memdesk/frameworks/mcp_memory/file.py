@@ -18,11 +18,12 @@ from memdesk.frameworks.mcp_memory import mending
 from memdesk.frameworks.mcp_memory.graph import ENDS, GraphDocument, is_entity, is_relation, relation_in
 from memdesk.model.changes import Template
 from memdesk.model.records import FormField, Kind, Part, Record
-from memdesk.model.values import Fields, parse_object, shown
+from memdesk.model.values import Fields, object_in, parse_object, shown
 from memdesk.storage.files.textfile import TextFile
 
 # Older servers keep the fields in the order in which the model gave them.
 _ENTITY_START = re.compile(r'{"type": ?"entity", ?(?:"name": ?".*", ?)?"(?:entityType": ?"|observations": ?\[)')
+_KEYS = ('"entityType"', '"observations"', '"relationType"')
 _IN_NPX = ".npm/_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
 
 
@@ -45,11 +46,10 @@ class McpMemory(Format[TextFile], Repairs, Flaws, RecallRules):
     def detect(self, probe: Probe) -> Match:
         if probe.suffix not in self.suffixes:
             return Match.NO
-        # A first line that is longer than the head cannot be parsed, so it goes by how the line starts.
-        is_graph = _ENTITY_START.match(probe.head)
-        return (
-            Match.CERTAIN if is_graph or any(is_entity(line) or is_relation(line) for line in probe.lines) else Match.NO
-        )
+        if _ENTITY_START.match(probe.head):  # also a first line that is damaged
+            return Match.CERTAIN
+        lines = probe.lines or _long_line(probe)
+        return Match.CERTAIN if any(is_entity(line) or is_relation(line) for line in lines) else Match.NO
 
     def text_elsewhere(self, record: Record) -> str:
         """An observation, such as “reaches 1200 C”, is about its entity."""
@@ -88,6 +88,14 @@ class McpMemory(Format[TextFile], Repairs, Flaws, RecallRules):
     def form(self, record: Record) -> list[FormField]:
         fields = [each for each in super().form(record) if each.path != ("type",) or record.part is Part.OTHER]
         return [replace(each, prose=True) for each in fields] if record.kind is Kind.FACT else fields
+
+
+def _long_line(probe: Probe) -> list[Fields]:
+    """Many a .json file is one huge line, so there the head must show a key of the graph."""
+    if probe.suffix == ".json" and not any(key in probe.head for key in _KEYS):
+        return []
+    line = object_in(probe.long_first_line) if any(key in probe.long_first_line for key in _KEYS) else None
+    return [line] if line else []
 
 
 def _filled(value: Any) -> bool:

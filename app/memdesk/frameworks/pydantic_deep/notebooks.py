@@ -13,6 +13,7 @@ from memdesk.formats.markdown.format import FileDocument, Markdown, MarkdownDocu
 from memdesk.formats.probe import Probe
 from memdesk.formats.recall import Recall
 from memdesk.formats.repairs import Repairs
+from memdesk.frameworks.context_files import is_context
 from memdesk.frameworks.pydantic_deep.snapshot import MAIN, Snapshot
 from memdesk.model.changes import Create, Template
 from memdesk.model.errors import InvalidEditError, NotFoundError, StoreError
@@ -65,7 +66,8 @@ class Notebooks(_Rules, Markdown, Repairs):
             return Match.NO
         if _inside_root(probe.path):
             return Match.CERTAIN
-        return Match.BY_FORMAT if _has_main(probe.path) and ".pydantic-deep" not in probe.path.parts else Match.NO
+        is_note = _has_main(probe.path) and ".pydantic-deep" not in probe.path.parts and not is_context(probe.path)
+        return Match.BY_FORMAT if is_note else Match.NO
 
     def name_fault(self, path: PurePath) -> str | None:
         inside = _inside_root(Path(path))

@@ -19,6 +19,7 @@ from memdesk.gui.features import (
     search,
     set_aside,
     settings,
+    skipped,
     snapshots,
     sources,
     tags,
@@ -35,6 +36,7 @@ from memdesk.gui.features.tables import actions as tables
 # Within a section of a menu, the entries stand in this order.
 ACTIONS: tuple[Action, ...] = (
     *sources.ACTIONS,
+    *skipped.ACTIONS,
     *runs.ACTIONS,
     *activity.ACTIONS,
     *labels.ACTIONS,
