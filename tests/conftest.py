@@ -12,6 +12,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from tests.support.frameworks import fill_lab_database
+from tests.support.graphs import fill_threads
 from tests.support.helpers import SAMPLES
 from tests.support.model_server import ModelServer
 from tests.support.postgres_server import PostgresServer, postgres_programs
@@ -142,6 +143,18 @@ def filled_database(postgres_server):
 def lab(postgres_server, filled_database):
     """The URL of a database that the Agents SDK and LangGraph have written to."""
     return postgres_server.new_database(like=filled_database)
+
+
+@pytest.fixture(scope="session")
+def database_with_threads(postgres_server):
+    fill_threads(url := postgres_server.new_database())
+    return url
+
+
+@pytest.fixture
+def threads(postgres_server, database_with_threads):
+    """The URL of a database in which LangGraph has saved checkpoints."""
+    return postgres_server.new_database(like=database_with_threads)
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ class Case:
         if self.format == "deepcrew-redis":
             return RedisStore(self, folder, request.getfixturevalue("redis_server"))
         if self.format == "postgresql":
-            return PostgresStore(self, folder, request.getfixturevalue("lab"))
+            return PostgresStore(self, folder, request.getfixturevalue(self.sample))
         request.getfixturevalue("sample")(self.sample, folder)
         return (DatabaseStore if self.column else FileStore)(self, folder, folder / self.path)
 
@@ -159,6 +159,17 @@ CASES = [
         new={"text": TEXT, "collection": "screening"},
         **_ITEM,
     ),
+    Case(
+        "langgraph-sqlite",
+        "langgraph-checkpoints",
+        "checkpoints.sqlite",
+        "role:tool -2.45",
+        new={"text": TEXT, "collection": "thread:tern-1"},
+        unknown=('"step"', '"planted": 1.0, "step"'),
+        column=("checkpoints", "metadata"),
+        deleted_together=2,
+    ),
+    Case("postgresql", "threads", "checkpoint_blobs", "role:user kiln", new={"text": TEXT, "collection": "thread:one"}),
     Case("postgresql", "lab", "store", "furnace 1100", new={"text": TEXT, "collection": "store:memories.ana"}),
     Case(
         "postgresql",

@@ -245,14 +245,20 @@ class FreshFixtures:
 
     def getfixturevalue(self, name):
         fixture = self.request.getfixturevalue
-        if name == "lab":
-            return fixture("postgres_server").new_database(like=fixture("filled_database"))
+        if filled := {"lab": "filled_database", "threads": "database_with_threads"}.get(name):
+            return fixture("postgres_server").new_database(like=fixture(filled))
         if name == "redis_server":
             fixture(name).client.flushall()
         return fixture(name)
 
 
-ONE_CASE_A_FORMAT = list({case.format: case for case in reversed(CASES)}.values())
+def _kind_of_store(case):
+    """A database's tenants have a lead in the names of their collections."""
+    lead, _, name = case.new.get("collection", "").partition(":")
+    return case.format, lead if name and lead in ("thread", "notebook") else ""
+
+
+ONE_CASE_A_FORMAT = list({_kind_of_store(case): case for case in reversed(CASES)}.values())
 
 
 @pytest.mark.timeout(0 if SESSIONS else 120)

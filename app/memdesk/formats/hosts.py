@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from pathlib import PurePath
 from typing import TypeVar
@@ -14,6 +14,7 @@ from memdesk.formats.chat.summaries import Summaries
 from memdesk.formats.document import Document
 from memdesk.formats.format import Format
 from memdesk.formats.notes import NoteFiles
+from memdesk.formats.older_versions import OlderVersions
 from memdesk.formats.pieces import Piece
 from memdesk.formats.recall import Recall, preview_of, unseen_lines_of
 from memdesk.formats.tenants import Tenant, present, replay_for
@@ -24,13 +25,14 @@ from memdesk.model.records import Collection, FormField, Kind, Record
 from memdesk.model.values import FieldPath, Fields
 from memdesk.storage.backing import Patch
 from memdesk.storage.databases.tables import Tables
+from memdesk.storage.finding import TextFinder
 
 T = TypeVar("T", bound=Tables)
 Answer = TypeVar("Answer")
 _NO_TABLE = "has no table for this kind of record; its agent makes that"
 
 
-class Host(Format[T], Summaries, NoteFiles):
+class Host(Format[T], Summaries, NoteFiles, OlderVersions):
     # Why a database without any tenant cannot be read. It continues a sentence that starts with the store's name.
     why_vacant: str
 
@@ -92,6 +94,21 @@ class Host(Format[T], Summaries, NoteFiles):
 
     def structure_steps(self, old: Record, new: Record | None) -> list[Step]:
         return self.tenant_of(old).structure_steps(old, new)
+
+    def conversation_id(self, collection: str) -> str:
+        named = [each for each in self.tenants if each.takes(Kind.MESSAGE) and collection.startswith(each.lead)]
+        return max(named, key=lambda each: len(each.lead)).conversation_id(collection) if named else collection
+
+    def older_places(self, location: str, finder: TextFinder) -> list[str]:
+        with self.connect(location, write=False) as backing:
+            tenants = present(self.tenants, backing.tables)
+            return [place for tenant in tenants for place in tenant.older_places(backing, finder)]
+
+    def forget_in_older(self, location: str, finder: TextFinder) -> bool:
+        writing = partial(self.connect, location, write=True)
+        with self.connect(location, write=False) as backing:
+            written = [each.forget_in_older(backing, finder, writing) for each in present(self.tenants, backing.tables)]
+        return any(written)
 
     def summary_edit(self, earlier: Sequence[Record], middle: Sequence[Record], text: str) -> Edit:
         if not isinstance(tenant := self.tenant_of(middle[0]), Summaries):

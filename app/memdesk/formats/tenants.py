@@ -18,6 +18,7 @@ from memdesk.storage.backing import Patch
 from memdesk.storage.copies import Changer
 from memdesk.storage.databases.database import open_database
 from memdesk.storage.databases.tables import Tables
+from memdesk.storage.finding import TextFinder
 
 # Each table of a database, with its columns.
 Layout = Mapping[str, Sequence[str]]
@@ -62,6 +63,16 @@ class Tenant(Format[Tables]):
 
     def change_copy(self, copy: Tables, change: Changer) -> None:
         """Do to a copy what passing its plain texts through `change`, which comes next, would leave undone."""
+
+    def older_places(self, backing: Tables, finder: TextFinder) -> list[str]:
+        """As `OlderVersions.older_places`, for a tenant that keeps earlier versions."""
+        return []
+
+    def forget_in_older(
+        self, backing: Tables, finder: TextFinder, writing: Callable[[], AbstractContextManager[Tables]]
+    ) -> bool:
+        """As `OlderVersions.forget_in_older`. `backing` is for reading, and `writing` opens one transaction."""
+        return False
 
     def detect(self, probe: Probe) -> Match:
         return Match.NO

@@ -15,6 +15,7 @@ from memdesk.formats.probe import Probe
 from memdesk.formats.tenants import Tenant, TenantsMedium, present
 from memdesk.frameworks.agents_sdk.sessions import SessionTables
 from memdesk.frameworks.langgraph.store import ItemTables
+from memdesk.frameworks.langgraph.threads import ThreadTables
 from memdesk.model.errors import MemdeskError
 from memdesk.storage.copies import copy_tables
 from memdesk.storage.databases import postgres_connection
@@ -31,6 +32,7 @@ def _tenants(host: str) -> list[Tenant]:
     return [
         SessionTables(host, ""),
         ItemTables(host, "store:"),
+        ThreadTables(host, "thread:"),
     ]
 
 

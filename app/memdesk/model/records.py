@@ -236,5 +236,8 @@ def clip(text: str, length: int) -> str:
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
 
 
+# In the `extra` of a record that is kept with a conversation, but is no turn of it and never summarised.
+NO_TURN = "no_turn"
+
 # The tag of a record that never expires.
 PINNED = "pinned"

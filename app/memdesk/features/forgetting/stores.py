@@ -13,6 +13,7 @@ from pathlib import Path
 from memdesk.features.archive.bundling import scratch
 from memdesk.formats.markdown.blocks import front_matter_end
 from memdesk.formats.media import DatabaseMedium, FileMedium
+from memdesk.formats.older_versions import OlderVersions
 from memdesk.frameworks.all import registry
 from memdesk.hook.run_folder import why_ended
 from memdesk.index.catalog import Role
@@ -60,7 +61,9 @@ class StoreForgetter:
             lines = [*records[store.location], *self._headings(store)]
             if not lines:
                 lines = self._other_lines(store)
-            found += lines or [mention(short_name(store.location), why) for why in self._causes(store, clear=False)]
+            older = [mention(short_name(store.location), f"It {place}") for place in self._older_places(store)]
+            causes = [] if lines or older else self._causes(store, clear=False)
+            found += [*lines, *older, *(mention(short_name(store.location), why) for why in causes)]
         return found + [mention(short_name(path), why) for path, why in self._files_beside()]
 
     def change(self) -> None:
@@ -70,12 +73,31 @@ class StoreForgetter:
             self._apply(store, records[store.location])
             self._apply(store, self._headings(store))
             self._apply(store, self._other_lines(store))
+            self._forget_in_older(store)
+
+    def _older_places(self, store: Store) -> list[str]:
+        if store.problem or not isinstance(store_format := registry.get(store.format), OlderVersions):
+            return []
+        try:
+            return store_format.older_places(store.location, self._finder)
+        except StoreError as error:
+            return [f"could not be searched: {why_unsearched(error)}"]
+
+    def _forget_in_older(self, store: Store) -> None:
+        if not (self._may_change(store) and isinstance(store_format := registry.named(store.format), OlderVersions)):
+            return
+        try:
+            if store_format.forget_in_older(store.location, self._finder):
+                self._had_it.add(store.location)
+                self._workspace.refresh(self._report)  # before the history is cleared, which this may add to
+        except MemdeskError as error:
+            self._failures[store.location] = self._finder.replace(str(error))
 
     def left(self) -> list[str]:
         """Clears the databases' free pages, and says where the text still is."""
         found, records = [], self._records()
         for store in self._stores("Clearing free pages"):
-            causes = self._causes(store, clear=True)
+            causes = self._causes(store, clear=True) + self._older_places(store)
             if is_url(store.location) and records[store.location]:
                 causes.append("still holds it in a key, or in a record that cannot be changed")
             if causes and store.location in self._failures:

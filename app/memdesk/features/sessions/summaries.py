@@ -17,7 +17,7 @@ from memdesk.frameworks.all import registry
 from memdesk.model.changes import Change, Delete, Origin
 from memdesk.model.companions import exchanges
 from memdesk.model.errors import InvalidEditError
-from memdesk.model.records import Part, Record, clip
+from memdesk.model.records import NO_TURN, Part, Record, clip
 from memdesk.model.summaries import Summary
 from memdesk.text.sentences import sentences, terms
 from memdesk.workspace.workspace import Workspace
@@ -44,7 +44,8 @@ _STANDING = re.compile(
 
 def middle_of(session: Sequence[Record], pin_count: int, recent_count: int) -> list[Record]:
     """The messages to summarise. A tool call is never parted from its result, nor reasoning from its answer."""
-    records = [record for record in session if record.position >= 0]  # not a summary kept outside the messages
+    # A summary that is kept outside the messages comes before position 0.
+    records = [record for record in session if record.position >= 0 and NO_TURN not in record.extra]
     starts = [n for n, record in enumerate(records) if not record.extra.get("joins_previous")] + [len(records)]
     numbers = {record.id: number for number, record in enumerate(records)}
     inside = {n for group in exchanges(records) for n in range(numbers[group[0].id] + 1, numbers[group[-1].id] + 1)}

@@ -9,6 +9,7 @@ from memdesk.formats.probe import Probe
 from memdesk.formats.repairs import Flaw, Flaws
 from memdesk.formats.tenants import TenantsMedium, present
 from memdesk.frameworks.langgraph.store import ItemTables
+from memdesk.frameworks.langgraph.threads import ThreadTables
 from memdesk.storage.databases.database import Database
 
 
@@ -19,7 +20,7 @@ class LangGraphSqlite(Host[Database], DatabaseFormat, Flaws):
 
     def __init__(self) -> None:
         self._items = ItemTables(self.name, "")
-        super().__init__([self._items])
+        super().__init__([self._items, ThreadTables(self.name, "thread:")])
         self.medium = TenantsMedium(self.tenants)
 
     def detect(self, probe: Probe) -> Match:

@@ -199,6 +199,11 @@ class Database(Tables):
         sql = f"SELECT coalesce(max({quoted(column)}), 0) AS n FROM {quoted(table)} WHERE true{_tests(where)}"
         return int(self._query(sql, *where.values())[0]["n"])
 
+    def greatest(self, table: str, column: str, by: str, /, **where: Any) -> dict[Any, Any]:
+        sql = f"""SELECT {quoted(by)} AS key, max({quoted(column)}) AS value FROM {quoted(table)}
+                  WHERE true{_tests(where)} GROUP BY 1"""
+        return {row["key"]: row["value"] for row in self._query(sql, *where.values())}
+
     def last_rows(self, table: str, count: int) -> list[Row]:
         return self._query(f"SELECT {ROWID} AS {ROWID}, * FROM {quoted(table)} ORDER BY {ROWID} DESC LIMIT ?", count)[
             ::-1

@@ -1,4 +1,4 @@
-"""The tables of one PostgreSQL schema as a store. Values travel as text, so that each comes back exactly."""
+"""The tables of one PostgreSQL schema as a store. Values travel as text or bytes, so that each comes back exactly."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ _SETTINGS = """SET LOCAL lock_timeout = 900; SET LOCAL statement_timeout = 60000
 _COLUMNS = """
     SELECT c.relname, format('%I.%I', n.nspname, c.relname), a.attname,
            a.atttypid IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype),
+           a.atttypid = 'bytea'::regtype AND NOT a.attnum = ANY(k.conkey),
            array_position(k.conkey, a.attnum)
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     JOIN pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p'
@@ -54,6 +55,7 @@ class _Part(NamedTuple):
 
 # Each table's parts, with the state of the server that they are of. An idle server is then not scanned at all.
 _surveys: dict[tuple[str, str], tuple[object, list[_Part]]] = {}
+_groups: dict[tuple[str, str, str], tuple[object, dict[str, str]]] = {}
 
 
 class _InUseError(StoreError):
@@ -65,6 +67,7 @@ class _Table:
     name: str  # quoted, with its schema
     columns: dict[str, bool] = field(default_factory=dict)  # whether each is a whole number
     key: list[str] = field(default_factory=list)
+    binary: set[str] = field(default_factory=set)  # these travel as bytes
 
     @property
     def is_numbered(self) -> bool:
@@ -76,7 +79,8 @@ class _Table:
 
     @property
     def values(self) -> str:
-        return ", ".join(f"parent.{quoted(name)}{'' if whole else '::text'}" for name, whole in self.columns.items())
+        casts = {name: "" if whole or name in self.binary else "::text" for name, whole in self.columns.items()}
+        return ", ".join(f"parent.{quoted(name)}{cast}" for name, cast in casts.items())
 
     def row_of(self, values: Sequence[Any]) -> Row:
         row = dict(zip(self.columns, values, strict=True))
@@ -110,9 +114,11 @@ class Postgres(Tables):
         self._dependants = cache(lambda name: self._query(_DEPENDANTS, name))
         self._locked: dict[tuple[str, RowId], Row] = {}
         columns = self._query(_COLUMNS, schema)
-        for table, name, column, is_whole, _ in columns:
+        for table, name, column, is_whole, is_binary, _ in columns:
             self._layout.setdefault(table, _Table(name)).columns[column] = is_whole
-        for table, _, column, _, _ in sorted((each for each in columns if each[-1]), key=lambda each: each[-1]):
+            if is_binary:
+                self._layout[table].binary.add(column)
+        for table, _, column, *_ in sorted((each for each in columns if each[-1]), key=lambda each: each[-1]):
             self._layout[table].key.append(column)
 
     def _list_tables(self) -> dict[str, list[str]]:
@@ -158,6 +164,23 @@ class Postgres(Tables):
     def distinct(self, table: str, column: str) -> list[Any]:
         return [value for (value,) in self._query(f"SELECT DISTINCT {quoted(column)} FROM {self._layout[table].name}")]
 
+    def greatest(self, table: str, column: str, by: str, /, **where: Any) -> dict[Any, Any]:
+        sql = f"""SELECT {quoted(by)}, max({quoted(column)}) FROM {self._layout[table].name} AS parent
+                  WHERE {_equal(where) or "true"} GROUP BY 1"""
+        return dict(self._query(sql, *where.values()))
+
+    def marks_by(self, table: str, column: str) -> dict[str, str]:
+        """For each value of a column, a fingerprint of its rows. No value of another column is read."""
+        state, place = self._state(), (self.location, table, column)
+        if _groups.get(place, [None])[0] != state:
+            sql = f"SELECT {quoted(column)}::text, sum({_MARK}) FROM {self._layout[table].name} GROUP BY 1"
+            _groups[place] = state, {value: f"{marks} {state[1]}" for value, marks in self._query(sql)}
+        return _groups[place][1]
+
+    def _state(self) -> Any:
+        """It changes at every commit on the server. Its second part is when the server started."""
+        return self._query("SELECT txid_current_snapshot()::text, pg_postmaster_start_time()::text")[0]
+
     def last_rows(self, table: str, count: int) -> list[Row]:
         layout = self._layout[table]
         sql = f"SELECT {layout.values} FROM {layout.name} AS parent ORDER BY ({layout.keys}) DESC LIMIT {count}"
@@ -165,7 +188,7 @@ class Postgres(Tables):
 
     def spans(self, table: str, size: int) -> list[range]:
         """Each stands for one part, and counts no rows."""
-        (state,) = self._query("SELECT txid_current_snapshot()::text, pg_postmaster_start_time()::text")
+        state = self._state()
         if _surveys.get((self.location, table), [None])[0] != state:
             _surveys[self.location, table] = state, self._survey(self._layout[table], size)
         self._parts[table], self._started = list(_surveys[self.location, table][1]), state[1]

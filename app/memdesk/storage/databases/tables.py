@@ -69,6 +69,10 @@ class Tables(Backing):
     def distinct(self, table: str, column: str) -> list[Any]: ...
 
     @abstractmethod
+    def greatest(self, table: str, column: str, by: str, /, **where: Any) -> dict[Any, Any]:
+        """For each value of the column `by`, the greatest value of `column` in its rows."""
+
+    @abstractmethod
     def last_rows(self, table: str, count: int) -> list[Row]: ...
 
     @abstractmethod

@@ -1,0 +1,120 @@
+"""The values that LangGraph's serialiser writes, as plain JSON. No class that they name is ever loaded."""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from memdesk.model.errors import InvalidEditError
+from memdesk.storage.copies import Changer
+from memdesk.storage.json.texts import changed_texts
+from memdesk.storage.message_packs import BYTES, EXTENSION, MessagePack, extension_in
+
+PACKED = "msgpack"
+# Extensions up to this code are an object: its module, its class, its content, and perhaps the method that makes it.
+_LAST_OBJECT = 5
+MODEL, SNAPSHOT, TRANSCRIPT = 5, 7, 8
+_FIELD_NAME = re.compile("[a-z_]+")
+_LABELS = ("type", "role", "status")
+_PACK = MessagePack(nested=range(TRANSCRIPT + 1))
+
+
+class UnreadableError(Exception):
+    """Its text completes a sentence about the value."""
+
+
+def is_encrypted(kind: Any) -> bool:
+    return "+" in str(kind)
+
+
+def load(kind: Any, data: Any) -> Any:
+    """A stored value, given the row's `type`. Raises UnreadableError."""
+    if kind == "null":
+        return None
+    if kind in ("bytes", "bytearray") and isinstance(data, bytes):
+        return {BYTES: base64.b64encode(data).decode()}
+    if kind == "pickle":
+        raise UnreadableError("is a pickle, which Memdesk never loads")
+    if is_encrypted(kind):
+        raise UnreadableError("is encrypted, and Memdesk has no key")
+    if kind != PACKED:
+        raise UnreadableError(f"is stored as “{kind}”, which Memdesk does not read")
+    try:
+        return _PACK.unpack(data)
+    except (ValueError, TypeError):
+        raise UnreadableError("is damaged, so LangGraph fails on it too") from None
+
+
+def dump(value: Any) -> bytes:
+    try:
+        return _PACK.pack(value)
+    except ValueError as error:
+        raise InvalidEditError(f"LangGraph's MessagePack cannot hold this value: {error}") from None
+
+
+def object_parts(value: Any) -> tuple[int, list[Any]] | None:
+    """The code and the parts of an object. Its content is the third part."""
+    code, parts = extension_in(value)
+    is_object = isinstance(code, int) and code <= _LAST_OBJECT and isinstance(parts, list) and len(parts) > 2
+    return (code, parts) if is_object and code is not None else None
+
+
+def _children(value: Any) -> list[Any]:
+    return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+
+
+def classes_in(value: Any) -> Iterator[str]:
+    """What LangGraph would import and call to load the value."""
+    if found := object_parts(value):
+        yield repr([found[0], *found[1][:2], *found[1][3:]])
+    for child in _children(value):
+        yield from classes_in(child)
+
+
+def bare(value: Any) -> Any:
+    """The value for a reader: each object as its content alone."""
+    if found := object_parts(value):
+        return bare(found[1][2])
+    if isinstance(value, dict):
+        return "(bytes)" if value.keys() == {BYTES} else {key: bare(item) for key, item in value.items()}
+    return list(map(bare, value)) if isinstance(value, list) else value
+
+
+def is_message(value: Any) -> bool:
+    found = object_parts(value)
+    fields = found[1][2] if found else value
+    return isinstance(fields, dict) and "content" in fields and ("type" if found else "role") in fields
+
+
+def changed(value: Any, change: Changer, *, in_message: bool = False) -> Any:
+    """The value with each text passed through `change`, but for those without which LangGraph could not load it."""
+    in_message = in_message or is_message(value)
+    if found := object_parts(value):
+        code, (module, name, content, *rest) = found
+        return {EXTENSION: [code, [module, name, changed(content, change, in_message=in_message), *rest]]}
+    if isinstance(value, list):
+        return [changed(item, change, in_message=in_message) for item in value]
+    if not isinstance(value, dict):
+        return change(value) if isinstance(value, str) else value
+    if value.keys() == {BYTES}:
+        return {BYTES: base64.b64encode(changed_bytes(base64.b64decode(value[BYTES]), change)).decode()}
+
+    def changed_key(key: str) -> str:
+        return key if key.startswith("$") or (in_message and _FIELD_NAME.fullmatch(key)) else change(key)
+
+    # Another message refers to this one by its id.
+    fixed = (*_LABELS, *(["id"] if "content" in value else [])) if in_message else ()
+    return {
+        new: item if old in fixed else changed(item, change, in_message=in_message)
+        for new, (old, item) in zip(changed_texts(dict.fromkeys(value), changed_key), value.items(), strict=True)
+    }
+
+
+def changed_bytes(data: bytes, change: Changer) -> bytes:
+    """Only bytes that are text are changed. Others, such as an array's, depend on their length."""
+    try:
+        return change(data.decode()).encode()
+    except UnicodeError:
+        return data
