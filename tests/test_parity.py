@@ -27,7 +27,6 @@ WINDOW_ONLY = {
     "tables.cell_as_text": "it fills the clipboard; a program reads a record's `fields`",
     "tables.paste": "it reads the clipboard; a program calls `import_file`",
     "set_aside.set_rows_aside": "it takes the rows of a list; a program calls `set_aside` with records",
-    "recall_tests.put_back": "it is the link that takes back a removal; a program calls `add_recall_test`",
     "notes.save_preference": "it is a button beside the insights; a program calls `new`",
     "session_schedules.places": "it fills the dialog's list; a program names a store or folder",
     "sources.look_now": "it wakes the watcher, and a program refreshes at every call",

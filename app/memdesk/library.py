@@ -402,7 +402,9 @@ class Library:
         return self._fresh(lambda api: api.recall_tests.save(test))
 
     def remove_recall_tests(self, *ids: int) -> list[RecallTest]:
-        return self._features.recall_tests.remove(ids)
+        tests = self._features.recall_tests.numbered(ids)
+        self._features.recall_tests.remove(ids)
+        return tests
 
     def recall_rates(self, store: PathOrUrl | None = None) -> list[PassRate]:
         """The saved tests' score at each time that it changed, oldest first."""

@@ -1,13 +1,14 @@
 import json
 import random
+import shutil
 import subprocess
 from datetime import datetime
 
 import pytest
 
 from memdesk import InvalidEditError, NotFoundError
-from tests.support.frameworks import crystalyse_memory, deepcrew_file, lauren, lauren_store, run
-from tests.support.helpers import PROGRAM, change_json, one, texts
+from tests.support.frameworks import crystalyse_memory, deepcrew_file, lauren, lauren_store, load, run
+from tests.support.helpers import PROGRAM, change_json, one, sql, texts
 
 
 def told(rows):
@@ -169,3 +170,79 @@ def test_the_command_lists_the_differences_and_restores_one(library, home):
     memdesk("--restore", "--only", rows[0]["after"]["id"], "--apply")
     assert json.loads(path.read_text()) == {"oven": "900", "gas": "air"}
     assert "0 added, 0 removed, 1 changed" in memdesk().stderr
+
+
+def stored_facts(path):
+    return sorted(sql(path, "SELECT user_id, content FROM user_memory_facts"))
+
+
+def items(library, path, values):
+    with load("langgraph.store.sqlite").SqliteStore.from_conn_string(str(path)) as store:
+        store.setup()
+        for (owner, key), value in values.items():
+            store.put(("memories", owner), key, value)
+    library.add(path)
+    return path
+
+
+def test_items_are_paired_within_their_namespace_and_copied_whole(library, home):
+    wanted = {
+        ("ana", "diet"): {"text": "vegan"},
+        ("ben", "diet"): {"text": "kosher"},
+        ("ana", "tea"): {"content": {"content": "likes tea"}, "kind": "Memory"},
+    }
+    mixed = {("ana", "diet"): {"text": "kosher"}, ("ben", "diet"): {"text": "vegan"}, ("ana", "tea"): {"cups": 2}}
+    first, second = items(library, home / "a.db", wanted), items(library, home / "b.db", mixed)
+    assert [str(row.difference) for row in library.diff(first, second)] == ["changed"] * 3
+    library.apply(library.make_alike(first, second))
+    with load("langgraph.store.sqlite").SqliteStore.from_conn_string(str(second)) as store:
+        assert {(item.namespace[1], item.key): item.value for item in store.search(("memories",))} == wanted
+
+
+def test_one_users_fact_is_not_anothers_though_it_has_the_same_id(library, home):
+    first = facts(library, home / "a.db", ana=["Is allergic to penicillin"], ben=["Prefers metric units"])
+    shutil.copy(first, second := home / "b.db")
+    sql(second, "UPDATE user_memory_facts SET user_id = iif(user_id = 'ana', 'ben', 'ana')")
+    library.add(second)
+    assert sorted(str(row.difference) for row in library.diff(first, second)) == ["added"] * 2 + ["removed"] * 2
+    library.apply(library.make_alike(first, second, delete=True))
+    assert stored_facts(second) == stored_facts(first)
+
+
+def test_a_reworded_fact_is_paired_with_its_backup_by_its_id(library, home):
+    backup = facts(library, home / "backup.db", ana=["Favourite colour: red", "Uses VASP"])
+    shutil.copy(backup, live := home / "live.db")
+    lauren_store("SQLiteUserMemoryStore", live, lambda store: store.update("ana0", content="Now likes blue best"))
+    library.add(live)
+    assert told(library.diff(backup, live)) == [("changed", "Favourite colour: red", "Now likes blue best")]
+    library.apply(library.make_alike(backup, live, delete=True))
+    assert stored_facts(live) == stored_facts(backup)
+
+
+def test_a_mistyped_path_inside_a_source_is_no_empty_store(library, home):
+    live = facts(library, home / "live.db", ana=["Uses VASP"])
+    library.add(home)
+    for sides in ((home / "bakup.db", live), (live, home / "bakup.db"), (f"{home}/bakup.db@7d", "now")):
+        with pytest.raises(NotFoundError, match=r"no store at .*bakup\.db"):
+            library.make_alike(*sides, delete=True)
+
+
+def test_between_formats_a_sign_or_a_vowel_mark_is_a_difference(library, home):
+    pairs = [("C++", "C#"), ("$500", "€500"), ("दिल", "दाल"), ("ข้าว", "ข่าว"), ("x != 3", "x = 3"), ("A+", "A-")]
+    pairs += [("10^3", "10*3"), ("Add .5 ml", "Add 5 ml"), ("1/2", "1-2")]
+    first = facts(library, home / "m.db", ana=[*(one for one, _ in pairs), "Argon; then nitrogen."])
+    (second := home / "notes.md").write_text(
+        "".join(f"- {two}\n" for _, two in pairs) + "- Argon, then nitrogen\n", "utf-8"
+    )
+    library.add(second)
+    assert {row.before.text for row in library.diff(first, second) if row.before} == {one for one, _ in pairs}
+
+
+def test_a_restored_profile_is_the_same_with_its_empty_fields(library, sample, home):
+    first = sample("crystalyse") / ".crystalyse/user_preferences/user_profiles.json"
+    change_json(first, lambda profiles: [each.update(adaptation_patterns={}) for each in profiles.values()])
+    second = shutil.copytree(first.parent, home / "other/.crystalyse/user_preferences") / first.name
+    library.add(first.parent), library.add(second.parent)
+    library.delete(library.search(f'kind:profile store:"{second}"')[0])
+    library.apply(library.make_alike(first, second))
+    assert library.diff(first, second) == []

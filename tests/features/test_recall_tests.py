@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from memdesk import MemdeskError, StoreError
+from memdesk.features.recall_tests.judging import Expected
 from memdesk.model.recall_tests import Cause, Outcome, Score
 from memdesk.workspace.planning import line_for, new_plan
 from tests.frameworks.test_recall import deepcrew_run
@@ -300,4 +301,72 @@ def test_a_malformed_line_is_named_and_nothing_is_saved(library, home, facts, li
     (path := home / "q.jsonl").write_text("\n".join(lines), encoding="utf-8")
     with pytest.raises(StoreError, match=rf"line {number}\b"):
         library.recall(path, facts, save=True)
+    assert library.recall() == []
+
+
+@pytest.mark.parametrize(
+    ("expected", "text", "is_found"),
+    [
+        ("stable in air", "it is unstable in air", False),
+        ("stable in air", "first line\\nstable in air", True),
+        ("2.45 eV", "the energy is -2.45 ev", False),
+        ("20 bar", "between 10-20 bar", True),
+        ("cathode", "two cathodes", True),
+        ("带隙", "计算带隙", True),
+    ],
+)
+def test_a_text_is_not_found_at_the_end_of_another_word_or_after_a_minus(expected, text, is_found):
+    assert Expected(expected).is_in(text) is is_found
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ({"expect": "room 214", "user": "anna", "must_not": True, "by": "search"}, "no records of the user “anna”"),
+        ({"expect": "room 999", "record": "0" * 16}, "both expect and record"),
+    ],
+)
+def test_a_slip_in_a_line_does_not_make_it_pass(library, home, facts, line, cause):
+    with pytest.raises(StoreError, match=f"line 1.*{cause}"):
+        library.recall(questions(home, {"question": "kiln", **line}), facts)
+
+
+@pytest.mark.parametrize("by", ["agent", "search"])
+def test_deleting_a_users_last_fact_mends_the_test_that_forbids_it(library, home, facts, by):
+    facts_in(facts, ["The secret is swordfish"], "ben")
+    path = questions(home, {"question": "secret", "expect": "swordfish", "user": "ben", "must_not": True})
+    assert [result.passed for result in library.recall(path, facts, by=by)] == [False]
+    library.delete(one(library, "swordfish"))
+    assert [result.passed for result in library.recall(path, facts, by=by)] == [True]
+
+
+@pytest.mark.parametrize("by", ["agent", "search"])
+def test_correcting_what_must_not_be_given_mends_its_test(library, facts, by):
+    library.add_recall_test("kiln", one(library, "214"), must_not=True, by=by)
+    library.edit(one(library, "214"), text="The kiln is in room 108")
+    (result,) = library.recall()
+    assert (result.passed, "now says “The kiln is in room 108”" in result.why) == (True, True)
+
+
+def test_an_agent_that_rewrites_a_tested_fact_breaks_the_test(library, facts):
+    library.add_recall_test("kiln", record := one(library, "214"))
+    lauren_store(
+        "SQLiteUserMemoryStore", facts, lambda store: store.update(record.identity, content="The kiln has gone")
+    )
+    (result,) = library.recall()
+    assert (result.passed, result.broken_by, result.found) == (False, Cause.AGENT, record.id)
+
+
+def test_a_question_for_the_search_is_plain_words(library, home, facts):
+    path = questions(home, {"question": "Is the kiln colder than -room temperature? user:ben", "expect": "room 214"})
+    assert [result.passed for result in library.recall(path, facts, by="search")] == [True]
+
+
+def test_removing_tests_is_one_step_to_undo(library, facts):
+    ids = [library.add_recall_test("kiln", one(library, word)).test.id for word in ("214", "1200")]
+    library.remove_recall_tests(*ids)
+    assert library.recall() == []
+    assert library.undo().summary == "Undo: Remove 2 recall tests"
+    assert ([result.test.id for result in library.recall()], library.recall_rates()[-1].score) == (ids, Score(2))
+    library.redo()
     assert library.recall() == []

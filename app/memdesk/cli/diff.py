@@ -9,7 +9,9 @@ import click
 from memdesk.cli import output
 from memdesk.cli.common import opened_library
 from memdesk.cli.plans import PlanChoice, plan_options
+from memdesk.model.changes import Step
 from memdesk.model.diff import Difference, Way
+from memdesk.text.diffs import diff_of
 
 
 @click.command()
@@ -41,9 +43,11 @@ def diff(first: str, second: str, copy: bool, restore: bool, choice: PlanChoice)
 
 
 def _described(row: Difference) -> str:
-    sides = (("-", row.before), ("+", row.after))
-    lines = [f"{sign} {output.record_line(record)}" for sign, record in sides if record]
-    return f"{row.difference:<8} " + f"\n{'':<9}".join(lines)
+    sides = [(sign, record) for sign, record in (("-", row.before), ("+", row.after)) if record]
+    lines = [f"{sign} {output.record_line(r)}{f'  ({r.user})' if r.user else ''}" for sign, r in sides]
+    if row.before and row.after and row.before.text == row.after.text:
+        lines += [f"  {line.sign} {line.text}" for line in diff_of(Step(row.before, row.after)) if line.sign in "-+"]
+    return f"{row.difference + '?' * row.is_guess:<8} " + f"\n{'':<9}".join(lines)
 
 
 COMMANDS = (diff,)

@@ -5,11 +5,10 @@ A group's id names its first and its last entry, so it stands for the same entri
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from datetime import UTC, date, datetime
+from datetime import date
 from functools import cached_property
 from itertools import groupby, islice
 from typing import NamedTuple
@@ -20,6 +19,8 @@ from memdesk.index.folding import fold
 from memdesk.model.activity import CHANGES, ActivityFilter, ActivityGroup, Actor, Deed
 from memdesk.model.changes import Origin
 from memdesk.model.errors import CancelledError, NotFoundError
+from memdesk.model.stores import lies_in
+from memdesk.model.times import local_time
 from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.workspace import Workspace
 
@@ -54,10 +55,10 @@ class SourceTest:
     """Whether a store lies in a source. The history also has stores that have gone from it."""
 
     def __init__(self, workspace: Workspace, source: str | None) -> None:
-        self.location, self._folder = source, (source or "").rstrip(os.sep) + os.sep
+        self.location = source
         self.stores: list[str] | None = None  # those that are there now; None for all
         if source is not None:
-            inside = [s for s in workspace.catalog.stores() if source in s.sources or self._is_inside(s.location)]
+            inside = [s for s in workspace.catalog.stores() if source in s.sources or lies_in(s.location, source)]
             self.stores = [store.location for store in inside]
         self._present = set(self.stores or ())
 
@@ -70,10 +71,7 @@ class SourceTest:
         return test
 
     def has(self, store: str) -> bool:
-        return self.location is None or store in self._present or self._is_inside(store)
-
-    def _is_inside(self, store: str) -> bool:
-        return store == self.location or store.startswith(self._folder)
+        return store in self._present or lies_in(store, self.location)
 
 
 class Activity:
@@ -123,8 +121,8 @@ class Activity:
             line.group,
             run.program if run else str(latest.origin or other),
             tuple(dict.fromkeys(stamp.store for stamp in stamps)),
-            _moment(min(times)),
-            _moment(max(times)),
+            local_time(min(times)),
+            local_time(max(times)),
             Counter(map(self._deed, stamps)),
             entries=tuple(stamp.id for stamp in stamps),
             is_repair=line.group.startswith(_REPAIR),
@@ -240,7 +238,7 @@ class Activity:
         if not (rows := self._retrievals_of(group)):
             return None
         (_, _, program, store), times = rows[0], [row[1] for row in rows]
-        began, ended, counts = _moment(min(times)), _moment(max(times)), Counter({Deed.READ: len(rows)})
+        began, ended, counts = local_time(min(times)), local_time(max(times)), Counter({Deed.READ: len(rows)})
         return ActivityGroup(group, program, (store,), began, ended, counts, retrievals=tuple(row[0] for row in rows))
 
 
@@ -254,7 +252,3 @@ def _parts_of(group: str) -> tuple[str, frozenset[Deed], int, int]:
 def _has_words(words: str, texts: Iterable[str]) -> bool:
     whole = fold(" ".join(texts))
     return all(word in whole for word in fold(words).split())
-
-
-def _moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC).astimezone()

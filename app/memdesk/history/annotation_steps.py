@@ -1,4 +1,4 @@
-"""Tags, comments, dismissals and origins as part of a change, so that they are undone and redone with it.
+"""Tags, comments, dismissals, origins and removals of recall tests as part of a change, to be undone with it.
 
 A change's steps are saved when it begins, and applied in the transaction that finishes it.
 """
@@ -13,8 +13,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, func, literal, select
 from sqlalchemy.dialects.sqlite import insert
 
+from memdesk.history.recall_tests import mark_removed
 from memdesk.history.statements import execute_many, in_json_list, json_each, unindexed, upsert
-from memdesk.history.tables import ANNOTATION_STEPS, COMMENTS, DISMISSALS, ORIGINS, REVISIONS, TAGS
+from memdesk.history.tables import ANNOTATION_STEPS, COMMENTS, DISMISSALS, ORIGINS, RECALL_TESTS, REVISIONS, TAGS
 from memdesk.model.review import DISMISSED, ORIGIN_KINDS, AnnotationKind, AnnotationStep
 
 _CHANGED_SINCE = "A comment has been changed since, and was left as it is now"
@@ -97,7 +98,9 @@ def _read_annotations(connection: Connection, subjects: Sequence[str]) -> dict[_
     comments = connection.execute(select(COMMENTS).where(in_json_list(COMMENTS.c.record, "subjects")), listed).all()
     dismissed = connection.scalars(select(DISMISSALS).where(in_json_list(DISMISSALS.c.key, "subjects")), listed).all()
     origins = connection.execute(select(ORIGINS).where(in_json_list(ORIGINS.c.record, "subjects")), listed).all()
+    removed_tests = connection.scalars(select(RECALL_TESTS.c.id).where(RECALL_TESTS.c.removed)).all()
     return {
+        **{_Key(AnnotationKind.REMOVED_TEST, str(number)): DISMISSED for number in removed_tests},
         **{_Key(AnnotationKind(kind), record, from_id): from_id for record, kind, from_id in origins},
         **{_Key(AnnotationKind.TAG, record, tag): tag for record, tag in tags},
         **{_Key(AnnotationKind.COMMENT, record): text for record, text in comments},
@@ -108,7 +111,11 @@ def _read_annotations(connection: Connection, subjects: Sequence[str]) -> dict[_
 def _write_annotations(connection: Connection, values: Mapping[_Key, str]) -> None:
     """Store each annotation's new value. An empty value deletes the annotation."""
     stored, deleted = defaultdict(list), defaultdict(list)
+    tests = {key: value for key, value in values.items() if key.kind is AnnotationKind.REMOVED_TEST}
+    mark_removed(connection, {int(key.subject): bool(value) for key, value in tests.items()})
     for (kind, subject, tag), value in values.items():
+        if kind is AnnotationKind.REMOVED_TEST:
+            continue
         if kind is AnnotationKind.TAG:
             table, row = TAGS, {"record": subject, "tag": tag}
         elif kind is AnnotationKind.COMMENT:

@@ -6,7 +6,6 @@ import base64
 import json
 import zlib
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeVar, cast
 
 from sqlalchemy import (
@@ -39,6 +38,7 @@ from memdesk.model.changes import Origin
 from memdesk.model.errors import MemdeskError
 from memdesk.model.recall_tests import By, Cause, Outcome
 from memdesk.model.review import AnnotationKind
+from memdesk.model.times import local_time
 from memdesk.model.watches import Status
 from memdesk.storage.backing import Cell
 from memdesk.storage.databases.sqlite import driver
@@ -189,7 +189,7 @@ def _read_draft(packed: bytes) -> None:
 
 
 def _read_time(value: float) -> None:
-    datetime.fromtimestamp(value, UTC).astimezone()
+    local_time(value)
 
 
 # Each raises one of _READ_ERRORS for a value that Memdesk cannot use. Other columns need only the right type.
@@ -239,7 +239,7 @@ def _replacements(connection: Connection, damage: _Damage) -> dict[str, Any]:
     if damage.table == "revisions":
         return {"time": 0, "before_content": None, "after_content": None, "before_time": None}
     if damage.table == "recall_tests":  # its next run gives the result again
-        texts, numbers = ("why", "found", "broken_by", "version"), ("since", "last_passed")
+        texts, numbers = ("why", "found", "broken_by", "version"), ("since", "last_passed", "removed")
         lost = {"outcome": str(Outcome.NOT_RUN), "rank": None, "broken_at": None}
         return lost | dict.fromkeys(texts, "") | dict.fromkeys(numbers, 0)
     if damage.table == "kept":

@@ -6,7 +6,6 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import (
@@ -34,6 +33,7 @@ from memdesk.hook.run_folder import is_over
 from memdesk.model.changes import Change, Origin, Step
 from memdesk.model.errors import NotFoundError
 from memdesk.model.review import AnnotationStep
+from memdesk.model.times import local_time
 from memdesk.model.values import printable
 from memdesk.storage.backing import Cell, Patch
 from memdesk.storage.home import keep_file
@@ -261,7 +261,7 @@ class Journal:
         return [
             Change(
                 id=change,
-                time=datetime.fromtimestamp(at, UTC).astimezone(),
+                time=local_time(at),
                 origin=Origin(origin),
                 summary=summary,
                 undone=bool(undone),

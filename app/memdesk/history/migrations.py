@@ -117,5 +117,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         "ALTER TABLE revisions ADD COLUMN before_time REAL",
         "UPDATE revisions SET before_time = first_time_in(records) WHERE before_id IS NOT NULL",
+        "ALTER TABLE recall_tests ADD COLUMN removed INTEGER NOT NULL DEFAULT 0",
     ),
 )

@@ -6,7 +6,6 @@ import json
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, and_, bindparam, delete, func, insert, or_, select, update
@@ -18,10 +17,12 @@ from memdesk.history.tables import CHANGES, RECALL_RATES, RECALL_TESTS, REVISION
 from memdesk.model.changes import Origin
 from memdesk.model.recall_tests import By, Cause, Outcome, PassRate, RecallResult, RecallTest, Score
 from memdesk.model.records import Part
+from memdesk.model.times import local_time
 
 _TEST, _RATE = RECALL_TESTS.c, RECALL_RATES.c
 _DEFINITION = ("store", "question", "expect", "record", "must_not", "collection", "user")
 _DAY = 86_400
+_KEPT = select(RECALL_TESTS).where(~_TEST.removed)
 
 
 class SavedResult(NamedTuple):
@@ -36,20 +37,20 @@ class RecallTests:
         self._database = database
 
     def all(self) -> list[SavedResult]:
-        return list(map(_saved, self._database.rows(select(RECALL_TESTS).order_by(_TEST.id))))
+        return list(map(_saved, self._database.rows(_KEPT.order_by(_TEST.id))))
 
     def has_any(self) -> bool:
-        return bool(self._database.rows(select(_TEST.id).limit(1)))
+        return bool(self._database.rows(_KEPT.limit(1)))
 
     def versions(self) -> list[tuple[str, str]]:
         """Each store that has tests, with each version of it that one was last run on."""
-        return list(map(tuple, self._database.rows(select(_TEST.store, _TEST.version).distinct())))
+        return list(map(tuple, self._database.rows(_KEPT.with_only_columns(_TEST.store, _TEST.version).distinct())))
 
     def save(self, tests: Sequence[RecallTest]) -> list[RecallTest]:
         """A test with an id takes the place of that one. One that is saved already is not saved again."""
         saved = []
         with self._database.writing() as connection:
-            known = {_key(_saved(row).result.test): row.id for row in connection.execute(select(RECALL_TESTS))}
+            known = {_key(_saved(row).result.test): row.id for row in connection.execute(_KEPT)}
             for test in tests:
                 if test.id is not None and known.get(_key(test)) != test.id:
                     connection.execute(delete(RECALL_TESTS).where(_TEST.id == test.id))
@@ -57,20 +58,15 @@ class RecallTests:
                 if _key(test) not in known:
                     row = {name: getattr(test, name) for name in _DEFINITION}
                     row |= {"id": test.id, "against": str(test.by), "version": "", "since": 0, "last_passed": 0}
-                    row |= _result_columns(RecallResult(test, Outcome.NOT_RUN))
+                    row |= {"removed": 0, **_result_columns(RecallResult(test, Outcome.NOT_RUN))}
                     known[_key(test)] = connection.scalar(insert(RECALL_TESTS).returning(_TEST.id), row)
                 saved.append(replace(test, id=known[_key(test)]))
         return saved
 
-    def remove(self, ids: Sequence[int]) -> None:
-        with self._database.writing() as connection:
-            connection.execute(delete(RECALL_TESTS).where(in_json_list(_TEST.id, "ids")), {"ids": json.dumps(ids)})
-            _note_rates(connection)
-
     def note_results(self, results: Sequence[SavedResult], run_as: Mapping[int | None, RecallTest]) -> None:
         """`run_as` has each test as it was when the run began. One that has been edited since gets no result."""
         with self._database.writing() as connection:
-            now = {row.id: _saved(row).result.test for row in connection.execute(select(RECALL_TESTS))}
+            now = {row.id: _saved(row).result.test for row in connection.execute(_KEPT)}
             rows = [
                 {"test": result.test.id, "record": result.test.record, "expect": result.test.expect}
                 | {"version": version, "since": revision, "last_passed": last_passed, **_result_columns(result)}
@@ -87,7 +83,7 @@ class RecallTests:
         rates: dict[float, PassRate] = {}
         for row in self._database.rows(query):
             latest[row.store] = row.passed, row.failed, row.unscored
-            rates[row.time] = PassRate(_moment(row.time), Score(*map(sum, zip(*latest.values(), strict=True))))
+            rates[row.time] = PassRate(local_time(row.time), Score(*map(sum, zip(*latest.values(), strict=True))))
         return list(rates.values())
 
     def writers_since(self, revision: int, stores: Sequence[str], record: str) -> Cause:
@@ -112,18 +108,22 @@ class RecallTests:
         return Cause.BOTH if agents else Cause.OTHER
 
 
+def mark_removed(connection: Connection, removed: Mapping[int, bool]) -> None:
+    """Remove tests, or bring them back, by their ids."""
+    rows = [{"test": number, "removed": is_removed} for number, is_removed in removed.items()]
+    execute_many(connection, update(RECALL_TESTS).where(_TEST.id == bindparam("test")), rows)
+    if rows:
+        _note_rates(connection)
+
+
 def _key(test: RecallTest) -> tuple[object, ...]:
     return (test.by, *(getattr(test, name) for name in _DEFINITION))
-
-
-def _moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC).astimezone()
 
 
 def _saved(row: Any) -> SavedResult:
     definition: dict[str, Any] = {name: getattr(row, name) for name in _DEFINITION} | {"must_not": bool(row.must_not)}
     test = RecallTest(id=row.id, by=By(row.against), **definition)
-    broken_at = None if row.broken_at is None else _moment(row.broken_at)
+    broken_at = None if row.broken_at is None else local_time(row.broken_at)
     result = RecallResult(test, Outcome(row.outcome), row.why, row.rank, row.found, Cause(row.broken_by), broken_at)
     return SavedResult(result, row.version, row.since, bool(row.last_passed))
 
@@ -142,7 +142,9 @@ def _result_columns(result: RecallResult) -> dict[str, Any]:
 def _note_rates(connection: Connection) -> None:
     """Add a row for each store whose score has changed, or has had none for a day."""
     passed, failed = (func.sum(_TEST.outcome == str(outcome), type_=_RATE.passed.type) for outcome in list(Outcome)[:2])
-    counts = select(_TEST.store, passed, failed, func.count() - passed - failed).where(_TEST.version != "")
+    counts = select(_TEST.store, passed, failed, func.count() - passed - failed).where(
+        _TEST.version != "", ~_TEST.removed
+    )
     scores = {store: tuple(rest) for store, *rest in connection.execute(counts.group_by(_TEST.store))}
     newest = select(RECALL_RATES).where(_RATE.id.in_(select(func.max(_RATE.id)).group_by(_RATE.store)))
     last = {row.store: row for row in connection.execute(newest)}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, bindparam, delete, func, insert, select
@@ -17,6 +16,7 @@ from memdesk.history.tables import GIVEN, RETRIEVALS
 from memdesk.history.uses import count_lookups, count_uses
 from memdesk.model.records import is_collection_id
 from memdesk.model.runs import Retrieval
+from memdesk.model.times import local_time
 
 MOST_BYTES = 50_000_000
 # About what a row and its index entries take, besides its texts.
@@ -77,7 +77,7 @@ class Retrievals:
         return [
             Retrieval(
                 id=row.id,
-                time=datetime.fromtimestamp(row.time, UTC).astimezone(),
+                time=local_time(row.time),
                 program=row.program,
                 call=row.call,
                 store=row.store,

@@ -6,7 +6,6 @@ import json
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Executable, and_, bindparam, case, delete, func, insert, or_, select, tuple_
@@ -18,6 +17,7 @@ from memdesk.history.statements import execute_many, in_json_list, unindexed, up
 from memdesk.history.tables import CHANGES, KEPT, PARTS, RENUMBERINGS, REVISIONS
 from memdesk.model.changes import Origin, Revision, Step
 from memdesk.model.records import Part, Record, collection_id, is_collection_id
+from memdesk.model.times import local_time
 
 _MOST_EARLIER_IDS = 200
 
@@ -235,6 +235,11 @@ class Revisions:
         query = _FINISHED.where(_REMOVED_IN_SAME_WRITE, _REVISION.whole, _REVISION.change.is_(None))
         return [other.step.record for other in self._revisions(query, revision=revision.id)]
 
+    def one_removed_from_each_collection(self, store: str) -> list[Record]:
+        removals = select(func.max(_REVISION.id)).where(_REVISION.after_id.is_(None), _REVISION.store == store)
+        ids = [number for (number,) in self._database.rows(removals.group_by(unindexed(_REVISION.collection)))]
+        return [revision.step.record for revision in self.by_id(ids)]
+
     def count_removed_with(self, revision: Revision) -> int:
         return int(self._database.rows(_COUNT_REMOVED, revision=revision.id)[0][0])
 
@@ -270,7 +275,7 @@ class Revisions:
         return [
             Revision(
                 number,
-                datetime.fromtimestamp(at, UTC).astimezone(),
+                local_time(at),
                 step := step_of(records, derived),
                 change,
                 Origin.TOOL if step.action == "read" else origin and Origin(origin),

@@ -183,7 +183,7 @@ ORIGINS = Table(
     Column("from_id", TEXT, primary_key=True),
 )
 
-# What a change does to one tag, comment, dismissal or origin.
+# What a change does to one tag, comment, dismissal or origin, or that it removes a recall test.
 ANNOTATION_STEPS = Table(
     "annotation_steps",
     METADATA,
@@ -217,6 +217,7 @@ RECALL_TESTS = Table(
     Column("version", TEXT, nullable=False),  # a digest of all that the result depends on
     Column("since", INTEGER, nullable=False),  # the newest revision at the last run that gave a score
     Column("last_passed", INTEGER, nullable=False),  # whether it passed in that run
+    Column("removed", INTEGER, nullable=False),  # it is kept, so that an undo can bring it back
 )
 
 # The score of one store's recall tests, from this time on.

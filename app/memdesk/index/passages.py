@@ -215,6 +215,15 @@ def call_of(database: IndexDatabase, result: Record) -> Record | None:
     return next(iter(database.records(rows)), None)
 
 
+def result_of(database: IndexDatabase, call: Record) -> Record | None:
+    """None also for a message that makes several calls."""
+    sql = f"""SELECT {RECORD_COLUMNS} FROM {FROM_RECORDS} WHERE r.number IN (
+                  SELECT number FROM records WHERE store = (SELECT id FROM stores WHERE location = ?)
+                  AND collection = ? AND position > ? ORDER BY position LIMIT 30
+              ) AND {_CALL} = ? AND {_PART} = '{Part.RESULT}' ORDER BY r.position LIMIT 1"""
+    return next(iter(database.records(database.rows(sql, call.store, call.collection, call.position, call.call))), None)
+
+
 class Said(NamedTuple):
     """A message, for going through all those of a store."""
 

@@ -7,7 +7,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from memdesk.model.records import Record
+from memdesk.model.records import Kind, Record, is_made_up_key
+
+_NAMED = (Kind.DISCOVERY, Kind.ENTRY, Kind.PROFILE, Kind.DOCUMENT)
+
+
+def name_of(record: Record) -> str:
+    """What a record is known by in any store. Most have only their text."""
+    return record.title if record.kind in _NAMED and not is_made_up_key(record.title) else ""
 
 
 class NamedSide(NamedTuple):

@@ -121,16 +121,17 @@ class AnnotationKind(enum.StrEnum):
     DISMISSAL = "dismissal"
     REMEMBERED_FROM = "remembered from"
     COPIED_FROM = "copied from"
+    REMOVED_TEST = "removed test"
 
 
 ORIGIN_KINDS = (AnnotationKind.REMEMBERED_FROM, AnnotationKind.COPIED_FROM)
 
 
 class AnnotationStep(NamedTuple):
-    """`before` and `after` are the tag, the comment, DISMISSED or an origin's id. An empty one means none."""
+    """`before` and `after` are the tag, the comment, an origin's id, or DISMISSED. An empty one means none."""
 
     kind: AnnotationKind
-    subject: str  # the id of a record or a collection, or the key of a finding
+    subject: str  # the id of a record or a collection, the key of a finding, or a recall test's number
     before: str
     after: str
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass
 from datetime import datetime
@@ -88,3 +89,8 @@ def without_passwords(message: str) -> str:
         lambda found: found[0] if found[0].startswith("//") else "***",
         message,
     )
+
+
+def lies_in(store: str, place: str | None) -> bool:
+    """Whether the store is that place, or lies in that folder. None stands for everywhere."""
+    return place is None or store == place or store.startswith(place.rstrip(os.sep) + os.sep)

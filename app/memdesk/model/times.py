@@ -41,3 +41,8 @@ def _from_text(value: Any) -> datetime | None:
             with suppress(ValueError):
                 return datetime.strptime(value.strip(), day + clock)
     return None
+
+
+def local_time(seconds: float) -> datetime:
+    """A Unix time in this machine's zone."""
+    return datetime.fromtimestamp(seconds, UTC).astimezone()

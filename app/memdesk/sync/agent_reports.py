@@ -25,6 +25,7 @@ from memdesk.model.errors import MemdeskError
 from memdesk.model.records import collection_id, digest
 from memdesk.model.runs import Retrieval
 from memdesk.model.stores import Source
+from memdesk.model.times import local_time
 from memdesk.model.values import printable
 from memdesk.sync.given_records import GivenRecords
 
@@ -56,7 +57,7 @@ class AgentReports:
 
     def troubles(self) -> list[str]:
         found = [self._failure] if self._failure else []
-        dropped = datetime.fromtimestamp(self._settings.reports_dropped(), UTC).astimezone()
+        dropped = local_time(self._settings.reports_dropped())
         if (datetime.now(UTC) - dropped).total_seconds() < _DAY:
             found.append(
                 f"some retrievals before {dropped:%Y-%m-%d %H:%M} were not recorded: there were too many with no "

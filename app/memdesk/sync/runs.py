@@ -6,7 +6,6 @@ import os
 import shutil
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 from memdesk.history.sources import Sources
@@ -15,6 +14,7 @@ from memdesk.index.catalog import Catalog
 from memdesk.index.database import IndexDatabase
 from memdesk.model.runs import Run
 from memdesk.model.stores import Source
+from memdesk.model.times import local_time
 from memdesk.model.values import printable
 
 # A run that left nothing is deleted only after so many seconds, in case a child of its program is just starting.
@@ -34,7 +34,7 @@ class Runs:
             return None
         run = RunFolder(location)
         try:
-            started = datetime.fromtimestamp(run.started(), UTC).astimezone()
+            started = local_time(run.started())
             return Run(location, printable(run.program()), started, run.is_running())
         except OSError:
             return None

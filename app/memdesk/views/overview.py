@@ -19,6 +19,7 @@ from memdesk.model.insights import without_links
 from memdesk.model.periods import Period, Unit, days_up_to
 from memdesk.model.records import Kind, Record, clip, is_made_up_key
 from memdesk.model.stores import short_name
+from memdesk.model.values import leaves
 from memdesk.storage.memory import without_collecting
 from memdesk.text.diffs import DiffLine, diff_of
 from memdesk.views.overview_pages import Loss, NewRecord, OverviewPage
@@ -94,15 +95,18 @@ def _loss(revision: Revision, write: Sequence[Replacement]) -> Loss:
     where = f"{record.kind.capitalize()} · {where}"
     if is_removal:
         return Loss(f"Dropped: {label}", where, revision.time, revision.id, group, True)
-    return Loss(label, where, revision.time, revision.id, group, False, *_first_difference(revision.step))
+    field, old, new = _first_difference(revision.step)
+    return Loss(f"{label} {field}".strip(), where, revision.time, revision.id, group, False, old, new)
 
 
-def _first_difference(step: Step) -> tuple[str, str]:
-    """The old and the new words of the first line that differs."""
+def _first_difference(step: Step) -> tuple[str, str, str]:
+    """Of the first line that differs: its field, if it is one, and the old and the new words."""
     lines = diff_of(step)
     old, new = (next((line for line in lines if line.sign == sign), None) for sign in "-+")
     marked = bool((old and old.spans) or (new and new.spans))
-    return _words_of(old, only_marked=marked), _words_of(new, only_marked=marked)
+    name, colon, _ = (new or old or DiffLine(" ", "")).text.partition(": ")
+    is_field = colon and marked and name in {str(path[-1]) for path, _ in leaves(step.record.fields) if path}
+    return name if is_field else "", _words_of(old, only_marked=marked), _words_of(new, only_marked=marked)
 
 
 def _words_of(line: DiffLine | None, *, only_marked: bool) -> str:

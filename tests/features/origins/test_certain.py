@@ -7,7 +7,7 @@ import pytest
 
 from memdesk import Library
 from tests.support.findings import write
-from tests.support.frameworks import deepcrew_file, lauren_store, run
+from tests.support.frameworks import deepcrew_file, lauren_store, load, run
 from tests.support.helpers import SAMPLES, forget, one, sql
 from tests.support.origins import REST, crystalyse_run, lauren_fact, lauren_talks, pydantic_deep_session
 
@@ -209,3 +209,48 @@ def test_the_migration_reads_the_comments_of_earlier_remembering(tmp_path, monke
     sql("home/history.db", "INSERT INTO comments VALUES (?, ?)", note.id, comment)
     with Library("home") as library:
         assert told(library, "kind:note Anneal") == [("remembered", message.text)]
+
+
+def saving_run(home, session_name, user, text, *, fails=False):
+    """A run of the Agents SDK in which a tool saves a note for this user."""
+    agents, testing = load("agents"), load("agents.testing")
+
+    @agents.function_tool
+    def save_to_memory(fact: str) -> str:
+        if fails:
+            raise OSError("the disk is full")
+        with (home / f".crystalyse/memory_{user}.md").open("a") as file:
+            file.write(f"- {fact}\n")
+        return "Saved"
+
+    (home / ".crystalyse/sessions").mkdir(parents=True, exist_ok=True)
+    session = agents.SQLiteSession(session_name, home / f".crystalyse/sessions/{session_name}.db")
+    call = testing.function_call("save_to_memory", json.dumps({"fact": text}), call_id=f"{user} {fails}")
+    model = testing.ScriptedModel([[call], [testing.assistant_message("Done.")]])
+    run(agents.Runner.run(agents.Agent(name="lab", model=model, tools=[save_to_memory]), "Save it", session=session))
+    session.close()
+
+
+def test_a_call_that_failed_is_no_origin(library, home):
+    for fails in (True, False):
+        saving_run(home, "chat", "ana", "Crucibles are in drawer seven", fails=fails)
+    library.add(home)
+    first = library.origin(one(library, "kind:note Crucibles"))[0]
+    assert (first.certain, first.call) == (True, "ana False")
+
+
+@pytest.mark.parametrize(("sessions", "calls"), [(("ana_1", "ben_1"), ["ben False"]), (("one", "two"), [])])
+def test_a_call_that_may_be_another_users_is_not_certain(library, home, sessions, calls):
+    for session, user in zip(sessions, ("ana", "ben"), strict=True):
+        saving_run(home, session, user, "Prefers metric units always")
+    library.add(home)
+    assert [each.call for each in library.origin(one(library, "kind:note user:ben")) if each.certain] == calls
+
+
+def test_a_message_lists_every_fact_that_came_from_it(library, home):
+    things = ["Tromsø", "Pixel", "Volvo", "geology", "walnuts", "cello", "permafrost", "swimming"]
+    path = lauren_talks(home / "lab/m.db", {"intro": [f"Kenji likes {', '.join(things)}.", "Nice to meet you."]})
+    for thing in things:
+        lauren_fact(path, f"Kenji likes {thing}", conversation="intro")
+    library.add(path)
+    assert len(library.origin(one(library, "kind:message Pixel"), 0)) == len(things)

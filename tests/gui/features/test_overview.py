@@ -66,6 +66,9 @@ def test_a_period_is_dragged(user, qtbot):
     qtbot.mousePress(timeline, Qt.MouseButton.LeftButton, pos=start)
     qtbot.mouseRelease(timeline, Qt.MouseButton.LeftButton, pos=end)
     user.wait(lambda: user.overview.page.overview.period == Period(ago(12), ago(2)))
+    user.click(user.overview.compare_button)
+    assert [side.named().when for side in user.dialog().sides] == [ago(12).isoformat(), ago(1).isoformat()]
+    user.dialog().reject()
     user.click(link(user.overview.learned, "2 discoveries"))
     assert titles(user) == ["GaN", "SiC"]
 
@@ -90,7 +93,7 @@ def test_a_period_is_chosen_by_keyboard_also_before_the_first_bar(user):
 def test_what_an_agent_changes_and_drops_appears_is_listed_and_is_restored(user, cache):
     lost = user.overview.lost
     crystalyse_memory(cache.parent).save_discovery("SiC", {"band_gap": 2.3})
-    user.wait(lambda: {"changed 1", "SiC", "3.3", "2.3"} <= set(words(lost)))
+    user.wait(lambda: {"changed 1", "SiC band_gap", "3.3", "2.3"} <= set(words(lost)))
     before = json.loads(cache.read_text())
     crystalyse_memory(cache.parent).discovery_cache.clear_cache()
     user.click(link(lost, "dropped 4"))

@@ -52,7 +52,7 @@ def test_a_test_is_made_from_a_record_and_a_miss_leads_back_to_it(facts, start):
     assert pane.listed.current().rank == recalled(facts, "kiln").index(FACTS[0]) + 1
 
 
-def test_a_test_is_made_from_agents_view_and_can_be_removed_and_put_back(facts, start):
+def test_a_test_is_made_from_agents_view_and_can_be_removed_and_brought_back_by_undo(facts, start):
     user = start()
     user.go("entries", "green tea")
     user.tab(view := user.details.agents_view)
@@ -67,7 +67,7 @@ def test_a_test_is_made_from_agents_view_and_can_be_removed_and_put_back(facts, 
     pane = wait_for(user, False)
     user.press("Del", pane.listed)
     user.wait(pane.nothing.isVisible)
-    user.click(lambda: pane.banner.findChild(type(pane.run_button)))
+    user.press("Ctrl+Z", user.window)
     assert wait_for(user, False).listed.current().test.must_not
 
 
@@ -82,6 +82,7 @@ def test_an_import_names_a_malformed_line_and_then_takes_the_mended_file(facts, 
     chooser.accept()
     user.click((dialog := user.dialog()).confirm)
     assert "line 2" in dialog.problem.text()
+    assert dialog.height() >= dialog.heightForWidth(dialog.width())
     path.write_text(good + '{"question": "tea", "expect": "coffee"}\n', encoding="utf-8")
     user.click(dialog.confirm)
     user.wait(lambda: len(pane_of(user).listed.results) == 2)

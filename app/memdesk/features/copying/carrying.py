@@ -54,7 +54,9 @@ def request_to_copy(record: Record, target: Target, *, keeps_key: bool = True) -
     text = source.text_to_create(record) if is_alike else source.text_elsewhere(record)
     is_only_fields = record.kind in (Kind.DISCOVERY, Kind.PROFILE) or record.text == as_lines(record.fields)
     if is_only_fields and template.kind in _STRUCTURED:
-        text, details = json.dumps(details, ensure_ascii=False), {}
+        is_profile = is_alike and record.kind is Kind.PROFILE
+        empty = {name: value for name, value in record.fields.items() if is_profile and value in ([], {})}
+        text, details = json.dumps({**details, **empty}, ensure_ascii=False), {}
     elif is_only_fields:
         text, details = re.sub(r"\s*\n\s*", "; ", record.text.strip()), {}
     if _needs_its_name(record) and template.kind not in (*_STRUCTURED, Kind.DOCUMENT):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from memdesk.features.copying.carrying import Target, request_to_copy, target_at
@@ -39,8 +39,15 @@ class CopyingFeature(Feature):
 
 
 def copying_plan(
-    workspace: Workspace, records: Sequence[Record], target: Target, report: Report, *, move: bool
+    workspace: Workspace,
+    records: Sequence[Record],
+    target: Target,
+    report: Report,
+    *,
+    move: bool,
+    taken_ids: Container[str] = (),
 ) -> Plan:
+    """A record whose stored id is among `taken_ids` gets a new one."""
     records = sorted(records, key=_oldest_first)
     fixed = {
         place: move and registry.named(place[1]).why_read_only(place[0])
@@ -51,7 +58,8 @@ def copying_plan(
         try:
             if cause := fixed[record.store, record.format]:
                 raise InvalidEditError(f"{short_name(record.store)} {cause}; copy it instead")
-            request = request_to_copy(record, target, keeps_key=move or record.store != target.store)
+            keeps_key = (move or record.store != target.store) and record.identity not in taken_ids
+            request = request_to_copy(record, target, keeps_key=keeps_key)
             new.append(NewRecord(request, Annotation(record.tags, record.comment), record, move))
         except InvalidEditError as error:
             refused.append(PlanLine(Step(record, record), f"Left out: {error}", is_impossible=True))

@@ -12,6 +12,7 @@ from memdesk.features.diff.naming import sides_in, sides_of
 from memdesk.features.diff.reading import Present, reader_for
 from memdesk.features.feature import Feature
 from memdesk.model.diff import Diff, Difference, NamedSide, Side, Way
+from memdesk.model.errors import NotFoundError
 from memdesk.model.progress import Progress
 from memdesk.model.records import Record
 from memdesk.workspace.locations import PathOrUrl
@@ -28,6 +29,7 @@ class DiffFeature(Feature):
         workspace = self._workspace
         sides = sides_of(workspace, first, second)
         with reader_for(workspace, sides[0]) as old, reader_for(workspace, sides[1]) as new:
+            _require_stores(sides, (old.stores(), new.stores()))
             if sides[0].is_same_memory_as(sides[1]):
                 rows, same = self._over_time(old, new, sides[0].user)
             else:
@@ -36,7 +38,9 @@ class DiffFeature(Feature):
                 same = len(after) - sum(row.after is not None for row in rows)
             notes = list(dict.fromkeys([*old.notes(), *new.notes()]))
         if guesses := sum(row.is_guess and row.difference is Way.CHANGED for row in rows):
-            notes.append(f"{guesses:,} of the changed are paired only because they read much alike")
+            notes.append(
+                f"{guesses:,} of the changed are paired only because they read much alike, or have the same number"
+            )
         counts = Counter(row.difference for row in rows)
         kept = [row for way in Way for row in [each for each in rows if each.difference is way][:most]]
         return Diff(*sides, self._with_tags(kept), {way: counts[way] for way in Way}, same, notes)
@@ -73,3 +77,12 @@ class DiffFeature(Feature):
         sides = [record for row in rows for record in (row.before, row.after) if record]
         tagged = iter(self._workspace.tagged.records([record.dated() for record in sides]))
         return [Difference(row.before and next(tagged), row.after and next(tagged), row.is_guess) for row in rows]
+
+
+def _require_stores(sides: tuple[Side, Side], stores: tuple[set[str], set[str]]) -> None:
+    """A mistyped path must not pass for an empty store: restoring from it would delete everything."""
+    if sides[0].is_same_memory_as(sides[1]) and any(stores):  # it has come or gone in between
+        return
+    for side, own in zip(sides, stores, strict=True):
+        if side.place and not own:
+            raise NotFoundError(f"there is no store at {side.place} ({side.title}); check the path, or add it first")

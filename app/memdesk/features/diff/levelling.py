@@ -9,7 +9,6 @@ from pathlib import PurePath
 
 from memdesk.features.copying.carrying import Target, request_to_copy
 from memdesk.features.copying.copying import copying_plan
-from memdesk.features.diff.naming import lies_in
 from memdesk.features.editing.typed_text import fields_with_text
 from memdesk.formats.markdown.format import MarkdownFormat
 from memdesk.frameworks.all import registry
@@ -18,8 +17,8 @@ from memdesk.model.diff import Difference, Side
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.progress import Report
 from memdesk.model.records import Kind, Record
-from memdesk.model.stores import Store, short_name
-from memdesk.model.values import Fields
+from memdesk.model.stores import Store, lies_in, short_name
+from memdesk.model.values import Fields, object_in
 from memdesk.workspace.planning import line_for, new_plan
 from memdesk.workspace.plans import Plan, PlanLine
 from memdesk.workspace.workspace import Workspace
@@ -45,7 +44,11 @@ def levelling_plan(
                 copies[_target_for(row.record, second, stores)].append(row.record)
         except InvalidEditError as error:
             lines.append(PlanLine(Step(row.record, row.record), f"Left out: {error}", is_impossible=True))
-    copied = [copying_plan(workspace, own, target, report, move=False) for target, own in copies.items()]
+    # The copies are tried on the store as it is, where a record that this plan deletes still has its id.
+    taken = {row.after.identity for row in rows if row.after and not row.before}
+    copied = [
+        copying_plan(workspace, own, target, report, move=False, taken_ids=taken) for target, own in copies.items()
+    ]
     title = f"{'Restore' if deletes else 'Copy'} from {first.title}"
     plan = new_plan(title, lines, title).with_lines(line for each in copied for line in each.lines)
     return replace(plan, notes=tuple(note for each in copied for note in each.notes))
@@ -75,11 +78,12 @@ def _fields_like(model: Record, record: Record) -> Fields:
     source = registry.named(model.format)
     if (model.format, model.kind) != (record.format, record.kind):
         return fields_with_text(record, request_to_copy(model, Target(record.store, record.format)).text)
-    if model.kind is Kind.DISCOVERY:
+    text = source.text_to_create(model)
+    if model.kind is Kind.DISCOVERY or object_in(text) == model.fields:  # these fields hold no id and no user
         return model.fields
     details = source.details_of(model).keys() | source.details_of(record).keys()
     taken = {name: value for name, value in model.fields.items() if name.removesuffix("_json") in details}
-    return {**fields_with_text(record, source.text_to_create(model)), **taken}
+    return {**fields_with_text(record, text), **taken}
 
 
 def _target_for(record: Record, side: Side, stores: Sequence[Store]) -> Target:

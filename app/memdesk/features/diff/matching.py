@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from memdesk.frameworks.all import registry
-from memdesk.model.diff import Difference
+from memdesk.model.diff import Difference, name_of
 from memdesk.model.pairing import pair_up
-from memdesk.model.records import Kind, Record, is_made_up_key
+from memdesk.model.records import Kind, Record
 from memdesk.model.times import parse_time
 from memdesk.model.values import as_lines, canonical, object_in
 
-_WORD = re.compile(r"[-−+]?\w+(?:\.\d+)?|[<>=≤≥≠%]")
-_NAMED = (Kind.DISCOVERY, Kind.ENTRY, Kind.PROFILE, Kind.DOCUMENT)
+# A word, a number, or any sign but those that formats use to separate things. An accent may count as a sign.
+_WORD = re.compile(r"""[-−+]?\w+(?:\.\d+)?|\.\d+|!=|[^\w\s,;:.!?"'“”‘’()\[\]{}*`]""")
 # Two records that share this part of their words are taken for one that has changed.
 _ALIKE = 0.6
 # A word that more records have says little, and would make the work grow with the square of their number.
@@ -32,23 +33,60 @@ def over_time(before: Sequence[Record], after: Sequence[Record]) -> list[Differe
 
 
 def between_stores(before: Sequence[Record], after: Sequence[Record]) -> list[Difference]:
-    """Records are paired by their names, then by what they say, and at last by likeness. Times and ids do not count."""
-    sides = _Unpaired(list(before), list(after))
-    pairs = sides.pair(lambda record: [(record.kind, _name(record), _words(record))] if _name(record) else [])
-    pairs += sides.pair(lambda record: [(record.kind, _name(record))] if _name(record) else [])
+    """Records are paired only within one owner. A record without an owner may be anyone's."""
+    owner_of, owners = _owner_finder(before, after), defaultdict[Hashable, _Unpaired](lambda: _Unpaired([], []))
+    for record in before:
+        owners[owner_of(record)].before.append(record)
+    for record in after:
+        owners[owner_of(record)].after.append(record)
+    unowned = owners.pop(None, _Unpaired([], []))
+    changed = [row for own in owners.values() for row in _changed_among(own)]
+    owned_before = [record for own in owners.values() for record in own.before]
+    owned_after = [record for own in owners.values() for record in own.after]
+    changed += _changed_among(first := _Unpaired([*unowned.before, *owned_before], unowned.after))
+    left_before = [record for record in first.before if owner_of(record) is not None]
+    second = _Unpaired([record for record in first.before if owner_of(record) is None], owned_after)
+    changed += _changed_among(second)
+    removed = [Difference(old, None) for old in (*second.before, *left_before)]
+    return [*changed, *removed, *(Difference(None, new) for new in (*first.after, *second.after))]
+
+
+def _owner_finder(before: Sequence[Record], after: Sequence[Record]) -> Callable[[Record], Hashable]:
+    """An owner is a user, a collection such as a namespace, or both. They count only where a side has several."""
+    has_users = any(len({record.user for record in side} - {None}) > 1 for side in (before, after))
+    divided = set[str]()  # the formats of the stores that have several collections of one kind
+    for side in (before, after):
+        groups = {(r.format, r.store, r.kind, r.collection) for r in side if r.kind is not Kind.MESSAGE}
+        divided |= {name for (name, *_), count in Counter(group[:3] for group in groups).items() if count > 1}
+    divided &= {record.format for record in before} & {record.format for record in after}
+
+    def owner_of(record: Record) -> Hashable:
+        user = record.user if has_users else None
+        return (user, record.collection) if record.format in divided and record.kind is not Kind.MESSAGE else user
+
+    return owner_of
+
+
+def _changed_among(sides: _Unpaired) -> list[Difference]:
+    """Takes out the pairs: by their names, then by what they say, by their stored ids, and at last by likeness."""
+    if not (sides.before and sides.after):
+        return []
+    pairs = sides.pair(lambda record: [(record.kind, name_of(record), _words(record))] if name_of(record) else [])
+    pairs += sides.pair(lambda record: [(record.kind, name_of(record))] if name_of(record) else [])
     pairs += sides.pair(_wordings, but_for=_have_other_names)
     changed = [Difference(old, new) for old, new in pairs if not _say_the_same(old, new)]
-    guessed = [Difference(old, new, is_guess=True) for old, new in sides.pair_alike()]
-    removed, added = [Difference(old, None) for old in sides.before], [Difference(None, new) for new in sides.after]
-    return [*changed, *guessed, *removed, *added]
+    # Two stores that count their records up have the same ids by chance.
+    changed += [Difference(old, new, is_guess=old.identity.isdigit()) for old, new in sides.pair(_stored_id)]
+    return changed + [Difference(old, new, is_guess=True) for old, new in sides.pair_alike()]
 
 
-def _name(record: Record) -> str:
-    return record.title if record.kind in _NAMED and not is_made_up_key(record.title) else ""
+def _stored_id(record: Record) -> list[Hashable]:
+    is_stored = record.kind is not Kind.MESSAGE and record.identity in (record.title, *record.fields.values())
+    return [(record.format, record.kind, record.identity)] if is_stored and record.identity else []
 
 
 def _have_other_names(old: Record, new: Record) -> bool:
-    return bool(_name(old) and _name(new) and _name(old) != _name(new))
+    return bool(name_of(old) and name_of(new) and name_of(old) != name_of(new))
 
 
 def _bare_text(record: Record) -> str:
@@ -57,7 +95,7 @@ def _bare_text(record: Record) -> str:
 
 def _words(record: Record) -> tuple[str, ...]:
     """Another format may punctuate the same differently. Capitals count: Co is not CO."""
-    text = _bare_text(record)
+    text = unicodedata.normalize("NFC", _bare_text(record))
     fields = object_in(text) if text.startswith("{") else None
     return tuple(_WORD.findall(as_lines(fields) if fields else text)) or (record.text,)
 
@@ -65,12 +103,14 @@ def _words(record: Record) -> tuple[str, ...]:
 def _wordings(record: Record) -> list[Hashable]:
     """A format without names has the name before the text."""
     role, words = record.role if record.kind is Kind.MESSAGE else None, _words(record)
-    return [(role, words), *([(role, (*_WORD.findall(name), *words))] if (name := _name(record)) else [])]
+    return [(role, words), *([(role, (*_WORD.findall(name), *words))] if (name := name_of(record)) else [])]
 
 
 def _say_the_same(old: Record, new: Record) -> bool:
     if (old.format, old.kind) != (new.format, new.kind):
         return not set(_wordings(old)).isdisjoint(_wordings(new))
+    if old.kind in (Kind.DISCOVERY, Kind.PROFILE):  # the text only lists the fields, whose order does not count
+        return sorted(old.text.split("\n")) == sorted(new.text.split("\n")) and _details(old) == _details(new)
     return _bare_text(old) == _bare_text(new) and (old.kind is Kind.MESSAGE or _details(old) == _details(new))
 
 
@@ -136,4 +176,4 @@ class _Unpaired:
 
 
 def _word_set(record: Record) -> set[str]:
-    return {word.casefold() for word in (*_WORD.findall(_name(record)), *_words(record))}
+    return {word.casefold() for word in (*_WORD.findall(name_of(record)), *_words(record))}

@@ -11,7 +11,7 @@ from memdesk.index.browsing import users
 from memdesk.index.clauses import Filter
 from memdesk.model.diff import NamedSide, Side, SideChoices
 from memdesk.model.errors import NotFoundError
-from memdesk.model.stores import is_url, short_name, without_passwords
+from memdesk.model.stores import is_url, lies_in, short_name, without_passwords
 from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.workspace import Workspace
 
@@ -95,10 +95,6 @@ def _memory(workspace: Workspace, what: str) -> tuple[str, str | None, str | Non
 def _name_among(place: str, stores: list[str]) -> str:
     has_namesake = any(other != place and short_name(other) == short_name(place) for other in stores)
     return "/".join(Path(place).parts[-3:]) if has_namesake and not is_url(place) else short_name(place)
-
-
-def lies_in(store: str, place: str | None) -> bool:
-    return place is None or store == place or store.startswith(place.rstrip(os.sep) + os.sep)
 
 
 def side_choices(workspace: Workspace) -> SideChoices:

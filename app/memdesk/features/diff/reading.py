@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memdesk.features.archive.bundling import scratch
-from memdesk.features.diff.naming import lies_in
 from memdesk.features.snapshots import records_in_copy, snapshot_path
 from memdesk.frameworks.all import registry
 from memdesk.index.lookup import records_of_store, stores_dated_after
@@ -16,7 +15,7 @@ from memdesk.model.changes import Step
 from memdesk.model.diff import Side
 from memdesk.model.errors import StoreError
 from memdesk.model.records import Part, Record
-from memdesk.model.stores import short_name
+from memdesk.model.stores import lies_in, short_name
 from memdesk.storage.bundles import unpack
 from memdesk.workspace.workspace import Workspace
 from memdesk.writing.transaction import BYTES

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from memdesk.frameworks.all import registry
 from memdesk.index.folding import fold, words
 from memdesk.model.records import Kind, Record
-from memdesk.model.values import container_in, shown
+from memdesk.model.values import container_in, leaves, shown
 
 # A call counts only if one of these is a word of its tool's name.
 WRITING_WORDS = (
@@ -29,6 +29,7 @@ _QUOTED = re.compile(r"""(?:echo|printf)(?: -e)? (?:"([^"\n]*)"|'([^'\n]*)')""")
 _MARKER = re.compile(r"^[ \t]*\d+[.)] ", re.M)  # of a numbered list
 _TOKEN = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)*(?!\w)|\w+")
 _MOST_TOKENS, _LONGEST_SOUGHT = 3000, 6
+_FAILURE = re.compile(r"\W*(an error occurred|error\b|failed\b|tool_use_error|traceback\b)", re.I)
 
 Tokens = tuple[str, ...]
 
@@ -45,6 +46,13 @@ class Writing(NamedTuple):
 def reads_memory(tool: str, arguments: str, file_names: Sequence[str]) -> bool:
     """The result of such a call repeats memory, and is no origin of it."""
     return bool(_OF_MEMORY.search(tool.lower())) or any(name in arguments for name in file_names)
+
+
+def is_failure(result: Record) -> bool:
+    """Whether a tool's result says that the call did not work."""
+    return bool(_FAILURE.match(result.text)) or any(
+        path[-1:] == ("is_error",) and value is True for path, value in leaves(result.fields)
+    )
 
 
 def writing_of(call: Record) -> Writing | None:
@@ -91,7 +99,7 @@ def saves(writing: Writing, record: Record, *, is_nearby: bool) -> bool:
         is_its_store = writing.is_memory_tool and is_nearby
     if not is_its_store or (record.kind is Kind.DISCOVERY and _tokens(record.title) not in writing.lines):
         return False
-    return _is_made_of(_tokens(_text_of(record)), writing)
+    return _is_made_of(_tokens(bare_text_of(record)), writing)
 
 
 def _is_same_file(named: str, record: Record, *, is_nearby: bool) -> bool:
@@ -129,13 +137,13 @@ def words_to_seek(record: Record) -> list[str]:
 
     In JSON, the first word of a line is joined to the "n" of the line break before it.
     """
-    text = record.title if record.kind is Kind.DISCOVERY else _text_of(record)
+    text = record.title if record.kind is Kind.DISCOVERY else bare_text_of(record)
     lines = [words(fold(line)) for line in text[:2000].split("\n")]
     found = [word for line in lines for word in line[1:]] or [word for line in lines for word in line]
     return sorted(set(found), key=lambda word: (-len(word), word))[:_LONGEST_SOUGHT]
 
 
-def _text_of(record: Record) -> str:
+def bare_text_of(record: Record) -> str:
     return _MARKER.sub("", registry.named(record.format).bare_text(record))
 
 

@@ -9,12 +9,16 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from memdesk.features.origins import conversations
-from memdesk.features.origins.calls import WRITING_WORDS, saves, words_to_seek, writing_of
+from memdesk.features.origins.calls import WRITING_WORDS, bare_text_of, is_failure, saves, words_to_seek, writing_of
 from memdesk.features.origins.matching import GOOD_SCORE, best_matches, text_of
 from memdesk.features.origins.words import shared_words, words_of_claim
 from memdesk.history.origins import MadeFrom
+from memdesk.index.clauses import Filter
+from memdesk.index.folding import fold, words
 from memdesk.index.lookup import CollectionSummary, collections_by_id, members
-from memdesk.index.passages import Among, calls_holding, latest_in
+from memdesk.index.passages import Among, calls_holding, latest_in, result_of
+from memdesk.index.query import Query, phrase_query
+from memdesk.index.search import search
 from memdesk.model.changes import Origin
 from memdesk.model.origins import Basis, Link
 from memdesk.model.records import Kind, Record, clip
@@ -25,6 +29,7 @@ from memdesk.workspace.workspace import Workspace
 # A call is stored when its turn is over, and an agent's turn can take hours.
 _LATE_CALL_SECONDS = 6 * 3600
 _MOST_CALLS, _MOST_COPIES, _MOST_REVISIONS, _LATEST_READ = 40, 5, 30, 100
+_LONGEST_SOUGHT = 200
 _BY_THE_USER = (Origin.USER, Origin.UNDO, Origin.REAPPLY, Origin.SET_ASIDE)
 
 
@@ -119,18 +124,29 @@ class _Search:
     def _saving_call(self) -> list[Record]:
         """The earliest, since a call that writes a whole file repeats its older lines."""
         record = self._as_saved
-        if not (words := words_to_seek(record)):
+        if not (sought := words_to_seek(record)):
             return []
         until = self._saved and self._saved + _LATE_CALL_SECONDS
         # Any agent may write a file by its path, so calls are sought in all conversations.
-        calls = calls_holding(self._index, words, WRITING_WORDS, Among(None, record.user, until), _MOST_CALLS)
+        calls = calls_holding(self._index, sought, WRITING_WORDS, Among(None, record.user, until), _MOST_CALLS)
         stores = self._among.stores
         states = self._workspace.catalog.states_at([call.store for call in calls])
         near = {state.location for state in states if stores is None or state.number in stores}
-        for call in calls:
-            if (writing := writing_of(call)) and saves(writing, record, is_nearby=call.store in near):
+        saving = (c for c in calls if (writing := writing_of(c)) and saves(writing, record, is_nearby=c.store in near))
+        for call in saving:
+            has_failed = (result := result_of(self._index, call)) and is_failure(result)
+            if not has_failed and not self._may_be_for_another_user(call):
                 return [self._certain(call, Basis.CALL)]
         return []
+
+    def _may_be_for_another_user(self, call: Record) -> bool:
+        """Whether another user has the same record, and nothing but a session's name could say whose call this is."""
+        user = self._record.user
+        if not user or call.user or set(words(fold(user))) <= set(words(fold(call.collection))):
+            return False
+        text = bare_text_of(self._as_saved)
+        alike = self._workspace.records(search(self._index, _alike(text, self._record), _MOST_CALLS).ids)
+        return any(other.user not in (None, user) and bare_text_of(other) == text for other in alike)
 
     def _from_named_conversation(self) -> list[Record]:
         in_field = conversations.named_in_fields(self._record)
@@ -154,3 +170,8 @@ class _Search:
                     link = Link(Basis.CONVERSATION, message.link.shared_words if message.link else ())
                     return [replace(message, score=message.score or 0.0, link=link)]
         return []
+
+
+def _alike(text: str, record: Record) -> Query:
+    query = phrase_query(text[:_LONGEST_SOUGHT])
+    return query.with_groups([*query.groups, (Filter("kind", str(record.kind)),)])

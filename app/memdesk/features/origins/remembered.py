@@ -14,8 +14,8 @@ from memdesk.model.records import Kind, Record
 from memdesk.workspace.workspace import Workspace
 
 _MOST_WORDS, _MOST_READ = 60, 60
-# Finding a record's origin takes time, so only the likeliest records are traced back.
-_MOST_SAVED, _MOST_MATCHED = 20, 5
+# Finding a record's origin takes time, so the likeliest are traced back until so many have led elsewhere.
+_MOST_MISSES = 5
 _LEAST_SHARE = 0.3
 
 
@@ -23,12 +23,14 @@ def remembered_from(workspace: Workspace, message: Record) -> list[Record]:
     """Those that are certain come first."""
     said = spellings_in(text_of(message))
     made = workspace.records([each.record for each in workspace.origins.made_from([message.id])])
-    found = []
+    found, misses = [], 0
     for record in {record.id: record for record in [*made, *_candidates(workspace, message, said)]}.values():
         origin = next(iter(origins_of(workspace, record, 1).found), None)
         if origin and origin.id == message.id and origin.link and _is_worth_listing(origin):
             link = Link(origin.link.basis, shared_words(record.text, said))
             found.append(replace(record, score=origin.score, link=link))
+        elif (misses := misses + 1) == _MOST_MISSES + len(made):
+            break
     return sorted(found, key=lambda record: (not record.certain, -(record.score or 0)))
 
 
@@ -57,4 +59,4 @@ def _candidates(workspace: Workspace, message: Record, said: dict[str, str]) -> 
 
     shares = {record.id: share(record) for record in records}
     matched = sorted((r for r in records if shares[r.id] >= _LEAST_SHARE), key=lambda record: -shares[record.id])
-    return workspace.tagged.records([*saved[:_MOST_SAVED], *matched[:_MOST_MATCHED]])
+    return workspace.tagged.records([*saved, *matched])

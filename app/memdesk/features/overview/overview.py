@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 
 from memdesk.features.activity_groups import SourceTest
 from memdesk.features.feature import Feature
@@ -17,6 +17,7 @@ from memdesk.index.lookup import records_by_id
 from memdesk.model.overview import Bar, Overview
 from memdesk.model.periods import Period, Unit
 from memdesk.model.records import Record
+from memdesk.model.times import local_time
 from memdesk.storage.memory import without_collecting
 from memdesk.workspace.locations import PathOrUrl
 from memdesk.workspace.workspace import Workspace
@@ -77,7 +78,7 @@ class Happenings:
             earlier.total(),
             future.total(),
             undated.total(),
-            datetime.fromtimestamp(since, UTC).astimezone() if since else None,
+            local_time(since) if since else None,
             [need for find in NEEDS for need in find(self._workspace)],
         )
 

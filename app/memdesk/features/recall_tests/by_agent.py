@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from memdesk.features.recall_tests.judging import Expected, Given, judge, plain, said_by
+from memdesk.features.recall_tests.judging import Expected, Given, judge, plain, said_by, still_says
 from memdesk.formats.document import Document
 from memdesk.formats.recall import preview_of
 from memdesk.model.errors import InvalidEditError
@@ -34,7 +34,7 @@ class AgentRecall:
     def results(self, tests: Sequence[RecallTest]) -> Iterator[RecallResult]:
         for test in tests:
             record = self._records.get(test.record)
-            holders = [record] if record else self._holders(Expected(test.expect))
+            holders = [record] if record and still_says(record, test) else self._holders(Expected(test.expect))
             preview, given = self._same_for_all or self._ask(test, holders[:_MOST_EXPLAINED])
             if preview.unknown:
                 why = f"what the agent is given cannot be known from disk: {preview.unknown}"

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 
-from memdesk.features.recall_tests.judging import Expected, Given, judge, said_by
+from memdesk.features.recall_tests.judging import Expected, Given, judge, said_by, still_says
 from memdesk.index import english
-from memdesk.index.clauses import Filter
+from memdesk.index.clauses import Filter, Term
 from memdesk.index.folding import fold, words
 from memdesk.index.lookup import collections_of, members, records_by_id
 from memdesk.index.loose import closest
@@ -35,7 +35,7 @@ class SearchRecall:
 
     def result(self, test: RecallTest, steps: Sequence[Step] = ()) -> RecallResult:
         """With `steps`, the result once they are made: what they remove is taken from the hits of today."""
-        index, query = self._workspace.index, self._workspace.query(" ".join(test.question.split()))
+        index, query = self._workspace.index, _as_plain_words(test.question)
         if any(_moves_hits(step, test.question) for step in steps):
             why = "the plan changes which records have the question's words, and the search runs only on what is stored"
             return RecallResult(test, Outcome.UNKNOWN, why)
@@ -49,7 +49,7 @@ class SearchRecall:
         ids = [match.id for match in matches if later.get(match.id, match)]
         top, expected = afterwards(ids[:TOP]), Expected(test.expect)
         record = next(iter(afterwards([test.record])), None) if test.record else None
-        holders = [record] if record else [each for each in top if expected.is_in(said_by(each))]
+        holders = [record] if record and still_says(record, test) else [r for r in top if expected.is_in(said_by(r))]
         if not holders:
             holders = [each for each in afterwards(ids[TOP:_DEEPEST]) if expected.is_in(said_by(each))]
         if not holders and (phrase := phrase_query(test.expect)).groups:
@@ -64,6 +64,11 @@ class SearchRecall:
             {each.id: mark(each, Fate.LEFT_OUT, _why_missed(each, ranks.get(each.id), test)) for each in holders},
         )
         return judge(test, given, record, holders)
+
+
+def _as_plain_words(question: str) -> Query:
+    """A question is no query: its minus signs, colons and comparisons are only text."""
+    return Query(tuple((term,) for term in map(Term, question.split()) if term.folded))
 
 
 def _filters_for(workspace: Workspace, store: str, collection: str, user: str) -> list[Filter]:

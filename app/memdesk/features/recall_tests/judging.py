@@ -8,9 +8,14 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from memdesk.index.folding import LETTER, is_spaced_letter
 from memdesk.model.previews import Fate, Mark
 from memdesk.model.recall_tests import Outcome, RecallResult, RecallTest
-from memdesk.model.records import Record
+from memdesk.model.records import Record, clip
+
+# A hyphen after a word is no minus sign. In JSON, a word may follow an escape such as \n.
+_NUMBER_STARTS = r"(?<!\d)(?<!\d[.,])(?<!(?<!\w)[-−])"
+_WORD_STARTS = rf"(?:(?<!{LETTER})|(?<=\\[nrt]))"
 
 
 def plain(text: str) -> str:
@@ -23,11 +28,15 @@ def said_by(record: Record) -> str:
 
 
 class Expected:
-    """A text to look for. A number is not found inside a longer one: "6 hours" is not in "16 hours"."""
+    """A text to look for. It is not found at the end of a longer word or number, nor a number at the start of one.
+
+    So "stable" is not in "unstable", and "6 hours" is neither in "16 hours" nor in "-6 hours".
+    """
 
     def __init__(self, text: str) -> None:
         self.text = plain(text)
-        self._before = r"(?<!\d)(?<!\d[.,])" if self.text[:1].isdigit() else ""
+        first = self.text[:1]
+        self._before = _NUMBER_STARTS if first.isdigit() else _WORD_STARTS if first and is_spaced_letter(first) else ""
         self._after = r"(?![.,]?\d)" if self.text[-1:].isdigit() else ""
         self._escaped = plain(json.dumps(text, ensure_ascii=False)[1:-1])
 
@@ -49,8 +58,24 @@ class Given:
     remark: str = ""  # why nothing at all is given, if so
 
 
+def text_to_expect(record: Record) -> str:
+    return record.text or record.title
+
+
+def still_says(record: Record | None, test: RecallTest) -> bool:
+    """Whether a test's record is there, and has not been rewritten into something that the test is not about."""
+    return record is not None and (
+        text_to_expect(record) == test.expect or Expected(test.expect).is_in(said_by(record))
+    )
+
+
 def judge(test: RecallTest, given: Given, record: Record | None, holders: Sequence[Record]) -> RecallResult:
-    """`record` is the test's own, if it still exists. Otherwise its text counts, which `holders` hold."""
+    """`record` is the test's own, if it still exists. If it has gone or been rewritten, its text counts.
+
+    `holders` are the records that hold that text.
+    """
+    fate = f"the record now says “{clip(text_to_expect(record), 100)}”" if record else "the record is gone"
+    record = record if still_says(record, test) else None
     if record and (record.id in given.ranks or record.id in given.marks):
         holders, is_given = [record], record.id in given.ranks
     else:
@@ -62,11 +87,11 @@ def judge(test: RecallTest, given: Given, record: Record | None, holders: Sequen
     rank = given.ranks.get(best.id) if best and is_given else None
     mark, is_gone = given.marks.get(best.id) if best else None, bool(test.record) and record is None
     if is_given:
-        why = "the record is gone, but its text is given" if is_gone else "it is given"
+        why = f"{fate}, but its text is given" if is_gone else "it is given"
         why += f" at rank {rank:,}" if rank else ""
         why += f", but {mark.reason}" if mark and mark.fate is Fate.SHORTENED and mark.reason else ""
     elif best is None:
-        why = "the record is gone, and no other holds its text" if is_gone else "no record holds that text"
+        why = f"{fate}, and no other holds its text" if is_gone else "no record holds that text"
     elif best.id in given.ranks:
         why = f"“{best.label}” is given without that text" + (f": {mark.reason}" if mark and mark.reason else "")
     else:

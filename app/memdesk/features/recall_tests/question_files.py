@@ -71,6 +71,8 @@ def _asked(row: Row) -> Asked:
         raise InvalidEditError("it has no question")
     if not (texts["expect"] or texts["record"]):
         raise InvalidEditError("it has no expect, the text that must be given")
+    if texts["expect"] and texts["record"]:
+        raise InvalidEditError("it has both expect and record; give one of them")
     return Asked(must_not=switch in _YES, line=row.line, **texts)
 
 

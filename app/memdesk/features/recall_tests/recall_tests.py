@@ -14,11 +14,12 @@ from memdesk.features.recall_tests.question_files import Asked, malformed, read_
 from memdesk.features.recall_tests.rehearsing import effects_of
 from memdesk.features.recall_tests.running import run_tests
 from memdesk.history.recall_tests import SavedResult
-from memdesk.model.changes import Edit
+from memdesk.model.changes import Change, Edit
+from memdesk.model.counts import counted
 from memdesk.model.errors import InvalidEditError, NotFoundError
 from memdesk.model.recall_tests import By, Cause, PassRate, RecallEffects, RecallResult, RecallTest
 from memdesk.model.records import clip, digest
-from memdesk.model.review import Repair
+from memdesk.model.review import DISMISSED, AnnotationKind, AnnotationStep, Repair
 from memdesk.model.values import canonical, printable
 from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.planning import one_for_each_record
@@ -74,14 +75,14 @@ class RecallTestsFeature(Feature):
         version = cache(partial(version_of, self._workspace))
         return self._run_and_keep([s for s in saved if not only_outdated or s.version != version(s.result.test.store)])
 
-    def remove(self, ids: Sequence[int]) -> list[RecallTest]:
-        tests = [each.result.test for each in self._saved_as(ids)]
-        self._workspace.recall_tests.remove(list(ids))
-        self._workspace.index.touch()
-        return tests
+    def remove(self, ids: Sequence[int]) -> Change | None:
+        steps = [
+            AnnotationStep(AnnotationKind.REMOVED_TEST, str(test.id), "", DISMISSED) for test in self.numbered(ids)
+        ]
+        return self._workspace.commit([], summary=f"Remove {counted(len(steps), 'recall test')}", annotations=steps)
 
-    def put_back(self, tests: Sequence[RecallTest]) -> None:
-        self._save(tests)
+    def numbered(self, ids: Sequence[int]) -> list[RecallTest]:
+        return [each.result.test for each in self._saved_as(ids)]
 
     def rates(self, store: PathOrUrl | None = None) -> list[PassRate]:
         return self._workspace.recall_tests.rates(location_of(store) if store else None)

@@ -30,10 +30,11 @@ class HistoryView(QWidget):
         if entries == []:
             hint = "When you or another process changes this, the earlier version is kept here."
             self._cards.addWidget(EmptyState("No changes yet", hint))
+        are_of_several = len({entry.record_id for entry in entries or ()}) > 1
         for entry in entries or ():
-            self._cards.addWidget(self._card(entry))
+            self._cards.addWidget(self._card(entry, names_record=are_of_several))
 
-    def _card(self, entry: RevisionEntry) -> QWidget:
+    def _card(self, entry: RevisionEntry, *, names_record: bool) -> QWidget:
         diff = RichText("What changed", fit=True)
         diff.show_html(diff_html(entry.diff))
         heading = row(
@@ -51,4 +52,5 @@ class HistoryView(QWidget):
         if entry.removed_together > 1:
             text = f"Restore all {entry.removed_together:,} that were removed together"
             rest = row(button(text, partial(self._client.edits.revert, [entry.id], True), "link"), None)
-        return panel(column(heading, diff, rest, spacing=6, margins=(12, 8, 12, 10)), "card")
+        name = [ShortLabel(entry.label)] if names_record else []
+        return panel(column(heading, *name, diff, rest, spacing=6, margins=(12, 8, 12, 10)), "card")

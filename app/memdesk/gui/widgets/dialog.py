@@ -40,6 +40,9 @@ class Dialog(QDialog):
         """Say why it did not work, and stay open with what was typed."""
         self.problem.setText(wording.sentence(str(error)))
         self.problem.show()
+        if layout := self.layout():  # Qt does not make room for a text that wraps
+            layout.activate()
+            self.resize(self.width(), max(self.height(), min(_TALLEST, self.heightForWidth(self.width()))))
 
     def lay_out(self, body: Sequence[QWidget | QLayout], buttons: list[QPushButton | None], width: int) -> None:
         """None among the buttons is a gap. The last button is the default."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from datetime import date, timedelta
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -22,6 +23,7 @@ from memdesk.model.diff import Diff, Difference, NamedSide, SideChoices, Way
 from memdesk.model.hidden import visible
 from memdesk.model.stores import short_name
 from memdesk.text.diffs import diff_of
+from memdesk.views.pages import Scope
 
 # Of each way of differing. More would hold up the window as they arrive.
 _MOST_ROWS = 1500
@@ -162,11 +164,15 @@ def _step_to_show(row: Difference) -> Step:
 
 
 def _open(selection: Selection) -> None:
-    client, place = selection.client, selection.sidebar_place.scope.place if selection.sidebar_place else None
+    client, scope = selection.client, selection.sidebar_place.scope if selection.sidebar_place else Scope()
 
     def show(choices: SideChoices) -> None:
-        earlier = choices.when[1][1]  # the latest snapshot, or else a day ago
-        CompareDialog(client, choices, NamedSide(place or "", earlier), NamedSide(place or "")).open()
+        earlier, later = choices.when[1][1], ""  # the latest snapshot, or else a day ago; and now
+        if period := scope.period:
+            earlier = period.first.isoformat()
+            later = (period.last + timedelta(1)).isoformat() if period.last < date.today() else ""
+        place = scope.place or ""
+        CompareDialog(client, choices, NamedSide(place, earlier), NamedSide(place, later)).open()
 
     client.reads.ask(lambda api: api.choices.for_comparing(), show)
 

@@ -10,20 +10,19 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from memdesk.gui.widgets import theme, wording
-from memdesk.model.diff import Difference, Way
+from memdesk.model.diff import Difference, Way, name_of
 from memdesk.model.hidden import visible
-from memdesk.model.records import Kind, Record, clip, is_made_up_key
+from memdesk.model.records import Kind, Record, clip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _SIGNS = {Way.ADDED: "+", Way.REMOVED: "−", Way.CHANGED: "≠"}
-_NAMED = (Kind.DISCOVERY, Kind.ENTRY, Kind.PROFILE, Kind.EPISODE)
 
 
 def _cell_text(record: Record) -> str:
-    name = record.role if record.kind is Kind.MESSAGE else record.title if record.kind in _NAMED else ""
+    name = record.role if record.kind is Kind.MESSAGE else name_of(record)
     text = record.text[:600].replace("\n", " · ")
-    return visible(clip(f"{name}: {text}" if name and not is_made_up_key(name) else text, 200))
+    return visible(clip(" · ".join(filter(None, [record.user, f"{name}: {text}" if name else text])), 200))
 
 
 class DifferencesModel(QAbstractTableModel):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
 
@@ -54,7 +55,7 @@ class OverviewPane(FeaturePane):
         )
         self.source, self.unit = SourceBox(), choice_box("Each bar is", [f"By {unit}" for unit in Unit])
         self.unit.setMinimumContentsLength(8)
-        self.compare_button = button("Compare…", lambda: client.actions.trigger("compare"))
+        self.compare_button = button("Compare…", self._compare)
         self.timeline, self.problem, self.outside = Timeline(), Banner(), Card("Not shown", is_bare=True)
         self.learned, self.lost, self.needs = Card("Learned"), Card("Changed and dropped"), Card("Needs you")
         self.close_button = button("Close the record", self.moved_on.emit, "link")
@@ -99,6 +100,10 @@ class OverviewPane(FeaturePane):
 
     def load(self) -> None:
         self._ask()
+
+    def _compare(self) -> None:
+        scope = Scope(place=self.source.location, period=self.page.overview.period if self.page else None)
+        self._client.actions.trigger("compare", sidebar_place=replace(self.place, scope=scope))
 
     def _choose_period(self, period: Period) -> None:
         self._period = period

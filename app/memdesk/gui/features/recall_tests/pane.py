@@ -21,7 +21,6 @@ from memdesk.gui.features.recall_tests.runner import Runner
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import Banner, EmptyState, ShortLabel, button, choice_box, column, label, panel, row
 from memdesk.gui.widgets.files import ask_path
-from memdesk.model.counts import counted
 from memdesk.model.recall_tests import PLACE, By, RecallPage, RecallResult, RecallTest, Score
 from memdesk.model.records import clip
 from memdesk.views.pages import Scope
@@ -193,15 +192,7 @@ class RecallTestsPane(FeaturePane):
 
     def _remove(self) -> None:
         if ids := [result.test.id for result in self.listed.selected() if result.test.id is not None]:
-            self._client.writes.ask(lambda api: api.recall_tests.remove(ids), self._on_removed)
-
-    def _on_removed(self, tests: list[RecallTest]) -> None:
-        def put_back() -> None:
-            self.banner.say("")
-            self._client.jobs.ask(lambda api: api.recall_tests.put_back(tests), lambda _: self._client.refresh())
-
-        self.banner.say(f"Removed {counted(len(tests), 'test')}.", ("Put back", put_back))
-        self._client.refresh()
+            self._client.edits.write(lambda api: api.recall_tests.remove(ids))
 
 
 def _open_dialog(client: Client, test: RecallTest) -> None:
