@@ -14,7 +14,7 @@ import click
 from memdesk.model.changes import Change
 from memdesk.model.hidden import visible
 from memdesk.model.progress import Progress, Report, unreported
-from memdesk.model.records import Record, TimeSource, clip
+from memdesk.model.records import Kind, Record, TimeSource, clip
 from memdesk.model.stores import Store, short_name, without_passwords
 from memdesk.model.values import pretty, printable
 
@@ -44,11 +44,12 @@ def show(described: dict[str, Any], text: str, as_json: bool) -> None:
 
 def record_line(record: Record) -> str:
     body = f"{record.title}: {record.text}" if record.title else record.text
-    return f"{record.id}  {record.kind:<9}  {clip(short_name(record.store), 24):<24}  {clip(body, 100)}"
+    notice = f"  ({record.notice})" if record.notice and record.kind is Kind.MESSAGE else ""
+    return f"{record.id}  {record.kind:<9}  {clip(short_name(record.store), 24):<24}  {clip(body, 100)}{notice}"
 
 
 def record_page(record: Record) -> str:
-    described = {name: value for name, value in record.as_json().items() if name not in ("text", "fields")}
+    described = {name: value for name, value in record.as_json().items() if name not in ("text", "fields", "notice")}
     described["tags"] = ", ".join(record.tags)
     if (source := described.pop("time_source")) not in (None, TimeSource.OWN):
         described["time"] += f" ({TimeSource(source).explained})"
@@ -58,7 +59,7 @@ def record_page(record: Record) -> str:
 
 
 def store_line(store: Store) -> str:
-    state = store.problem or store.read_only
+    state = "; ".join(filter(None, [store.problem or store.read_only, store.notice]))
     return f"{store.format:<24}{store.records:>9,}  {store.location}" + (f"  ({state})" if state else "")
 
 

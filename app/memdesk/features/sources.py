@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from memdesk.features.feature import Feature
@@ -55,7 +56,7 @@ class SourcesFeature(Feature):
         return self._workspace.sources.all()
 
     def stores(self) -> list[Store]:
-        return self._workspace.catalog.stores()
+        return list(map(with_notice, self._workspace.catalog.stores()))
 
     def skipped(self) -> list[Skipped]:
         return self._workspace.catalog.scan_notes.skipped()
@@ -69,6 +70,11 @@ class SourcesFeature(Feature):
 
     def cancel_indexing(self) -> None:
         self._workspace.cancel_indexing()
+
+
+def with_notice(store: Store) -> Store:
+    notice = registry[store.format].notice_on(store.location) if store.format in registry else ""
+    return replace(store, notice=notice) if notice else store
 
 
 def cover(workspace: Workspace, folder: str) -> None:

@@ -163,6 +163,10 @@ class Format(ABC, Generic[B]):
         """Files beside a session, in which its agent keeps long results of tools. They are no records."""
         return ()
 
+    def notice_on(self, location: str) -> str:
+        """What a reader should know about a store, from its surroundings as they are now. It must be quick."""
+        return ""
+
     def placeholders(self) -> Container[str]:
         """Texts that the framework puts into a new store."""
         return ()

@@ -57,12 +57,12 @@ class LineRuns:
         self._cut(file.text.encode("utf-8", self._errors))
 
     def _cut(self, data: bytes) -> None:
-        self._lines = data.splitlines()
+        self.data, self._lines = data, data.splitlines()
         marks = array("I", map(zlib.crc32, self._lines))
-        self._runs = [(run, digest_of(self._spell(marks, run))) for run in runs(marks)]
+        self.runs = [(run, digest_of(self._spell(marks, run))) for run in runs(marks)]
 
     def _new_part(self, known: Collection[str]) -> bytes:
-        return b"".join(line + b"\n" for run, name in self._runs if name not in known for line in self._lines[run])
+        return b"".join(line + b"\n" for run, name in self.runs if name not in known for line in self._lines[run])
 
     def line(self, number: int) -> str:
         return self._lines[number].decode("utf-8", self._errors)
@@ -71,7 +71,7 @@ class LineRuns:
         return ((number, self.line(number)) for number in range(run.start, run.stop))
 
     def pieces(self, records: Callable[[slice], Iterable[Record]]) -> list[Piece]:
-        return [Piece(partial(str, name), partial(records, run)) for run, name in self._runs]
+        return [Piece(partial(str, name), partial(records, run)) for run, name in self.runs]
 
 
 def row_pieces(

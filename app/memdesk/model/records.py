@@ -90,12 +90,12 @@ class Record:
     tags: tuple[str, ...] = field(default=(), compare=False)
     comment: str = field(default="", compare=False)
     score: float | None = field(default=None, compare=False)  # in a loose search, one by meaning, or an origin
+    notice: str = field(default="", repr=False)  # what a reader should know, such as "the agent skips this"
 
     # The attributes below are not part of the public interface.
     key: str = field(default="", repr=False)  # where its format finds it in the store
     position: int = field(default=0, repr=False)  # order in the collection, where order means something
     keywords: str = field(default="", repr=False)  # searched along with the title and the text
-    notice: str = field(default="", repr=False)  # what a reader should know, such as "the agent skips this"
     part: Part = field(default=Part.PLAIN, repr=False)
     call: str = field(default="", repr=False)  # the ids that tie tool calls to their results, one a line
     extra: Fields = field(default_factory=dict, repr=False, compare=False)  # what its format needs to put it back
@@ -120,6 +120,7 @@ class Record:
             "tags": list(self.tags),
             "comment": self.comment,
             "time_source": self.time_source and str(self.time_source),
+            **({"notice": self.notice} if self.notice else {}),
             **({} if self.score is None else {"score": self.score}),
             **({} if self.link is None else self.link.as_json()),
         }
@@ -241,3 +242,5 @@ NO_TURN = "no_turn"
 
 # The tag of a record that never expires.
 PINNED = "pinned"
+# In `extra`, this marks a record that shows only until its store repeats it. Nothing is lost when it goes.
+STAND_IN = "stand_in"

@@ -42,6 +42,7 @@ class Store:
     read_only: str | None = None  # why it cannot be written
     sources: tuple[str, ...] = ()
     changed: datetime | None = None
+    notice: str = ""  # what a reader should know of it that is no fault
 
     @property
     def missing(self) -> bool:
@@ -62,6 +63,7 @@ class Store:
             "warnings": list(self.warnings),
             "read_only": self.read_only,
             "sources": list(self.sources),
+            **({"notice": self.notice} if self.notice else {}),
         }
 
 

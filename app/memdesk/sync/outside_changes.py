@@ -10,7 +10,7 @@ from memdesk.history.revisions import OwnWork
 from memdesk.index.comparing import Difference
 from memdesk.model.changes import Step
 from memdesk.model.pairing import rewrites, without_renumbered
-from memdesk.model.records import Record
+from memdesk.model.records import STAND_IN, Record
 
 
 class Outside(NamedTuple):
@@ -24,7 +24,8 @@ def outside_changes(difference: Difference, text_losses: Sequence[Step], own: Ow
 
     Our own steps are taken out first, so that none of their records is paired with one of another process.
     """
-    gone, fresh, renumbered = without_renumbered(difference.removed, [entry.record for entry in difference.added])
+    removed = [record for record in difference.removed if STAND_IN not in record.extra or not difference.document]
+    gone, fresh, renumbered = without_renumbered(removed, [entry.record for entry in difference.added])
     their_gone, their_fresh = _without(gone, own.replaced, own.ids), _without(fresh, own.written, own.ids)
     changed = [(old, entry.record) for old, entry in difference.changed if old.content != entry.record.content]
     changed = [(old, new) for old, new in changed if not (old.content in own.replaced and new.content in own.written)]

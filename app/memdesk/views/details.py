@@ -11,6 +11,7 @@ from memdesk.features.activity_groups import is_group
 from memdesk.features.feature import Feature
 from memdesk.features.recall import unseen_lines
 from memdesk.features.sessions.summaries import max_messages_of
+from memdesk.features.sources import with_notice
 from memdesk.formats.chat.checkpoints import Checkpoints, is_checkpoint
 from memdesk.formats.notes import NoteFiles
 from memdesk.formats.recall import has_window
@@ -168,7 +169,7 @@ def _heading(workspace: Workspace, identifier: str, title: str, store: Store, gr
         identifier,
         title,
         framework_of(store.format),
-        store,
+        with_notice(store),
         group.name,
         clip(group.title, 40),
         group.user,

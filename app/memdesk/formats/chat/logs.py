@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import io
+import re
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from memdesk.formats.chat.messages import Seen
+from memdesk.formats.chat.outlines import Remark
 from memdesk.formats.chat.response_items import details_of
 from memdesk.formats.document import Document
 from memdesk.formats.format import Format
@@ -23,13 +26,18 @@ from memdesk.formats.recall import Recall
 from memdesk.model.changes import Create, Step
 from memdesk.model.limits import LONGEST_LINE, check_lines, too_large
 from memdesk.model.previews import Preview, Question
-from memdesk.model.records import Collection, Kind, Part, Record, Shape, clip, digest
+from memdesk.model.records import STAND_IN, Collection, Kind, Part, Record, Shape, clip, digest
 from memdesk.model.values import Fields, object_in, printable, shown, value_at
 from memdesk.storage.files.textfile import TextFile
 
 _MOST_PARTS = 64
 # How far into a transcript its folder and first prompt are looked for.
 _OPENING_LINES = 200
+# A terminal's codes for colours, the cursor, links and the window's title.
+_ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78MDEc])")
+
+# Given a message and its line, the message as it is shown, and its notice.
+Completer = Callable[[Seen, Fields], tuple[Seen, str]]
 
 
 def unknown(name: Any, line: Fields) -> Seen:
@@ -38,6 +46,14 @@ def unknown(name: Any, line: Fields) -> Seen:
 
 def injected(text: str) -> Seen:
     return Seen("system", Part.OTHER, "injected text", text)
+
+
+def is_typed(seen: Seen) -> bool:
+    return seen.role == "user" and seen.part is Part.PLAIN
+
+
+def _without_codes(text: str) -> str:
+    return _ESCAPE_CODE.sub("", text) if "\x1b" in text else text
 
 
 class LogFormat(Format[TextFile]):
@@ -56,6 +72,14 @@ class LogFormat(Format[TextFile]):
     def identity_of(self, line: Fields) -> str | None:
         return None
 
+    def remarks(self, location: str, lines: LineRuns) -> dict[int, Remark]:
+        """What only the whole file tells about some of its lines, by their number."""
+        return {}
+
+    def completer(self, path: Path) -> Completer:
+        """For one reading of a file: what adds to a message from outside its line, or says what it lacks."""
+        return lambda seen, line: (seen, "")
+
     def opening(self, file: TextFile) -> tuple[str, str]:
         """The name of the folder that the agent worked in, and the first thing that it was asked."""
         folder = ""
@@ -63,8 +87,8 @@ class LogFormat(Format[TextFile]):
             line = object_in(row) or {}
             place = line.get("cwd") or value_at(line, ("payload", "cwd"))
             folder = folder or (PureWindowsPath(place).name if isinstance(place, str) else "")
-            if asked := [seen.text for seen, _ in self.messages_in(line) if seen.role == "user" and seen.text]:
-                return printable(folder), printable(clip(asked[0], 80))
+            if asked := [seen.text for seen, _ in self.messages_in(line) if is_typed(seen) and seen.text]:
+                return printable(folder), printable(clip(_without_codes(asked[0]), 80))
         return printable(folder), ""
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
@@ -85,28 +109,39 @@ class LogDocument(Document[TextFile], Recall):
     def __init__(self, owner: LogFormat, file: TextFile) -> None:
         super().__init__(owner, file)
         self._name = file.path.name.partition(".")[0]
+        self._complete = owner.completer(file.path)
 
     def records(self) -> Iterator[Record]:
         return (record for piece in self.pieces() for record in piece.records())
 
     def pieces(self) -> list[Piece]:
-        """A record's id can depend on its line's number, so a piece depends on where it starts."""
+        """A record's id can depend on its line's number, so a piece depends on where it starts, and on its remarks."""
         check_lines(self.location, self.backing.data)
         lines = LineRuns(self.backing, self.known_pieces, lambda marks, run: marks[run].tobytes() + b"%d" % run.start)
+        remarks = self.format.remarks(self.location, lines)
+        remarked = sorted(remarks)
+
+        def named(run: slice, name: str) -> str:
+            numbers = remarked[bisect_left(remarked, run.start) : bisect_left(remarked, run.stop)]
+            return digest(name, *(f"{number} {remarks[number].notice}" for number in numbers)) if numbers else name
 
         def records(run: slice) -> Iterator[Record]:
             for number, line in lines.numbered(run):
                 if line:
-                    yield from self._read(number, line)
+                    yield from self._read(number, line, remarks.get(number))
 
-        return lines.pieces(records)
+        return [Piece(partial(named, run, name), partial(records, run)) for run, name in lines.runs]
 
-    def _read(self, number: int, row: str) -> Iterator[Record]:
+    def _read(self, number: int, row: str, remark: Remark | None) -> Iterator[Record]:
         if len(row) > LONGEST_LINE:
             self.warn(too_large(LONGEST_LINE, f"line {number + 1} was skipped: it is"))
         elif (line := object_in(row)) is not None:
             identity = self.format.identity_of(line) or f"{number} {digest(row)}"
-            for place, (seen, fields) in enumerate(self.format.messages_in(line)):
+            stand_in = remark.stand_in if remark else None
+            for place, (read, fields) in enumerate([(stand_in, line)] if stand_in else self.format.messages_in(line)):
+                seen, notice = self._complete(read, line)
+                if "\x1b" in seen.text:
+                    seen = seen._replace(text=_without_codes(seen.text))
                 yield self.record(
                     Kind.MESSAGE,
                     self._name,
@@ -114,6 +149,8 @@ class LogDocument(Document[TextFile], Recall):
                     **seen._asdict(),
                     time=self.time(line.get("timestamp"), f"line {number + 1}", zone=UTC),
                     fields=fields,
+                    notice=f"{remark.notice} {notice}".strip() if remark else notice,
+                    extra={STAND_IN: True} if stand_in else {},
                     position=number * _MOST_PARTS + min(place, _MOST_PARTS - 1),
                 )
         elif row.strip() and not self._is_being_written(number):

@@ -21,6 +21,7 @@ from memdesk.formats.probe import Probe
 from memdesk.formats.recall import Recall
 from memdesk.formats.repairs import Flaw, Flaws, Repairs
 from memdesk.frameworks.claude.instructions import encoded, root
+from memdesk.frameworks.claude.projects import gone_project
 from memdesk.frameworks.claude.text import (
     MOST_LINES,
     MOST_UNITS,
@@ -100,6 +101,9 @@ class AutoMemory(Markdown, Repairs, Flaws):
 
     def parse(self, backing: TextFile) -> MemoryDocument:
         return MemoryDocument(self, backing)
+
+    def notice_on(self, location: str) -> str:
+        return gone_project(location)
 
     def flaws(self, location: str) -> list[Flaw]:
         with self.connect(location, write=False) as file:

@@ -7,12 +7,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from memdesk.formats.chat.logs import LogFormat, injected, unknown
+from memdesk.formats.chat.logs import Completer, LogFormat, injected, is_typed, unknown
 from memdesk.formats.chat.messages import Seen
+from memdesk.formats.chat.outlines import Remark, outline
 from memdesk.formats.chat.response_items import details_of
 from memdesk.formats.format import Match
 from memdesk.formats.loading import settings_in
+from memdesk.formats.pieces import LineRuns
 from memdesk.formats.probe import Probe
+from memdesk.frameworks.claude import turns
+from memdesk.frameworks.claude.forks import Fork
+from memdesk.frameworks.claude.projects import gone_project
+from memdesk.frameworks.claude.tool_results import whole_output
 from memdesk.model.records import Part, clip
 from memdesk.model.values import Fields, as_lines, object_in, printable, shown, value_at, with_value
 from memdesk.storage.files.textfile import FileStart, TextFile
@@ -39,7 +45,11 @@ _NOT_TYPED = (
     "<system-reminder>",
     "<task-notification>",
     "<ide_",
+    "[Request interrupted by user",
 )
+# A command that the user ran with "!", and what it printed.
+_SHELL_INPUT, _SHELL_OUTPUT = "<bash-input>", ("<bash-stdout>", "<bash-stderr>")
+_SHELL_TAGS = re.compile(r"(?:</?bash-(?:input|stdout|stderr)>)+")
 _FIRST_BYTES = 1 << 20
 
 
@@ -68,6 +78,28 @@ class ClaudeTranscript(LogFormat):
 
     def tool_outputs(self, location: str) -> Iterable[Path]:
         return sorted(filter(Path.is_file, (Path(location).with_suffix("") / "tool-results").rglob("*")))
+
+    def notice_on(self, location: str) -> str:
+        return gone_project(location)
+
+    def remarks(self, location: str, lines: LineRuns) -> dict[int, Remark]:
+        has_branches, has_queue = turns.has_branches(lines.data), b'"enqueue"' in lines.data
+        facts = outline(location, lines, _facts_of) if has_branches or has_queue else []
+        return (turns.taken_back(facts) if has_branches else {}) | (turns.only_queued(facts) if has_queue else {})
+
+    def completer(self, path: Path) -> Completer:
+        fork = Fork(path)
+
+        def complete(seen: Seen, line: Fields) -> tuple[Seen, str]:
+            notice = ""
+            if seen.part is Part.RESULT:
+                text, notice = whole_output(seen.text, path)
+                seen = seen._replace(text=text) if notice else seen
+            if original := fork.copied_from(line):
+                notice = f"A copy: this session was forked from {original[:8]}. {notice}".strip()
+            return seen, notice
+
+        return complete
 
     def identity_of(self, line: Fields) -> str | None:
         return shown(line.get("uuid") or "") or None
@@ -104,6 +136,41 @@ def _given_title(data: bytes) -> str:
     return ""
 
 
+def _facts_of(line: Fields) -> turns.Line | None:
+    kind = line.get("type")
+    if kind == "queue-operation":
+        queued = _typed_in(line.get("content")) if line.get("operation") == "enqueue" else ""
+        return turns.Line(queued=queued) if queued else None
+    attached = line.get("attachment")
+    is_queued = isinstance(attached, dict) and attached.get("type") == "queued_command"
+    content = value_at(line, ("message", "content")) if kind == "user" else None
+    blocks = _blocks_in(value_at(line, ("attachment", "prompt")) if is_queued else content)
+    is_own = kind == "user" and "parentUuid" in line and not line.get("isSidechain")
+    return turns.Line(
+        shown(line.get("uuid") or ""),
+        shown(line.get("parentUuid") or line.get("logicalParentUuid") or ""),
+        shown(line.get("timestamp") or ""),
+        is_own and any(is_typed(_block("user", block, line)) for block in blocks) and not _has_result(content),
+        "\n".join(text.strip() for text in blocks),
+    )
+
+
+def _blocks_in(content: Any) -> list[str]:
+    """The texts of a message, without its images and results."""
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return [text for text in texts if isinstance(text, str)]
+
+
+def _has_result(content: Any) -> bool:
+    return isinstance(content, list) and any(isinstance(part, dict) and "tool_use_id" in part for part in content)
+
+
+def _typed_in(content: Any) -> str:
+    texts = (text.strip() for text in _blocks_in(content))
+    return "\n".join(text for text in texts if not text.startswith(_NOT_TYPED))
+
+
 def _aside(kind: str, line: Fields) -> Seen | None:
     """How a line reads that is no turn of the conversation."""
     if kind == "summary":
@@ -126,6 +193,11 @@ def _block(role: str, block: Any, line: Fields) -> Seen:
         text = shown(block.get("text", ""))
         if line.get("isCompactSummary"):
             return Seen("system", Part.SUMMARY, text=text)
+        if role == "user" and text.startswith(_SHELL_INPUT):
+            return Seen(role, Part.CALL, "Shell", _SHELL_TAGS.sub("\n", text).strip(), shown(line.get("uuid") or ""))
+        if role == "user" and text.startswith(_SHELL_OUTPUT):
+            printed = _SHELL_TAGS.sub("\n", text).strip("\n")
+            return Seen("tool", Part.RESULT, text=printed, call=shown(line.get("parentUuid") or ""))
         is_injected = role == "user" and (line.get("isMeta") or text.lstrip().startswith(_NOT_TYPED))
         return injected(text) if is_injected else Seen(role, text=text)
     if kind in ("thinking", "redacted_thinking"):

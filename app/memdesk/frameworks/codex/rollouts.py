@@ -9,14 +9,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memdesk.formats.chat import response_items
-from memdesk.formats.chat.logs import LogFormat, injected, unknown
+from memdesk.formats.chat.logs import Completer, LogFormat, injected, is_typed, unknown
 from memdesk.formats.chat.messages import Seen
+from memdesk.formats.chat.outlines import TAKEN_BACK, Remark, outline
 from memdesk.formats.format import Match
 from memdesk.formats.media import FileMedium
+from memdesk.formats.pieces import LineRuns
 from memdesk.formats.probe import Probe
 from memdesk.frameworks.codex.instructions import root
 from memdesk.model.records import Part
-from memdesk.model.values import Fields, shown
+from memdesk.model.values import Fields, shown, value_at
 from memdesk.storage.files import zstandard
 from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.files.versions import MISSING, UNSURE
@@ -36,7 +38,13 @@ _NOT_TYPED = (
     "<INSTRUCTIONS>",
     "<user_instructions>",
     "<turn_aborted>",
+    "<user_shell_command>",
+    "<subagent_notification>",
+    "<skill>",
 )
+_ROLLED_BACK = "thread_rolled_back"
+_PROMPT = 0  # in an outline, where any other number is that of the turns to take back
+_SEALED = "The model's provider made this summary and encrypted it, so it cannot be shown."
 
 
 class _RolloutMedium(FileMedium):
@@ -87,6 +95,21 @@ class CodexRollout(LogFormat):
     def messages_in(self, line: Fields) -> list[tuple[Seen, Fields]]:
         return [(seen, line)] if (seen := _seen_in(line)) else []
 
+    def remarks(self, location: str, lines: LineRuns) -> dict[int, Remark]:
+        """A rollback takes back the last turns that are still live, each from its prompt on."""
+        remarks: dict[int, Remark] = {}
+        prompts: list[int] = []
+        for number, turns in outline(location, lines, _turns_in) if _ROLLED_BACK.encode() in lines.data else ():
+            if turns == _PROMPT:
+                prompts.append(number)
+            elif prompts:
+                remarks |= dict.fromkeys(range(prompts[-turns:][0], number), Remark(TAKEN_BACK))
+                del prompts[-turns:]
+        return remarks
+
+    def completer(self, path: Path) -> Completer:
+        return lambda seen, line: (seen, _SEALED if seen.part is Part.SUMMARY and _is_sealed(seen, line) else "")
+
     def title_of(self, file: TextFile) -> str:
         return " · ".join(filter(None, self.opening(file)))
 
@@ -104,10 +127,35 @@ def _seen_in(line: Fields) -> Seen | None:
     if kind == "response_item":
         return _item(payload)
     if kind == "compacted":
-        return Seen("system", Part.SUMMARY, text=shown(payload.get("message") or ""))
+        return Seen("system", Part.SUMMARY, text=shown(payload.get("message") or "") or _summary_in(payload))
     if kind == "event_msg":
         return None if shown(payload.get("type")) in _REPEATING_EVENTS else unknown(payload.get("type"), payload)
     return None if kind in _BOOKKEEPING else unknown(kind, payload)
+
+
+def _turns_in(line: Fields) -> int | None:
+    if value_at(line, ("payload", "type")) == _ROLLED_BACK:
+        turns = value_at(line, ("payload", "num_turns"))
+        return turns if isinstance(turns, int) and turns > 0 else None
+    return _PROMPT if (seen := _seen_in(line)) and is_typed(seen) else None
+
+
+def _kept_items(compacted: object) -> list[Fields]:
+    items = compacted.get("replacement_history") if isinstance(compacted, dict) else None
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def _summary_in(compacted: Fields) -> str:
+    """The new history repeats some earlier messages, and ends with the summary, unless that is encrypted."""
+    items = _kept_items(compacted)
+    if any("encrypted_content" in item and item.get("type") != "reasoning" for item in items):
+        return ""
+    said = [seen.text for seen in map(_item, items) if seen and seen.part is Part.PLAIN and seen.text]
+    return said[-1] if said else ""
+
+
+def _is_sealed(summary: Seen, line: Fields) -> bool:
+    return not summary.text and any("encrypted_content" in item for item in _kept_items(line.get("payload")))
 
 
 def _item(item: Fields) -> Seen | None:

@@ -94,6 +94,7 @@ class MessageBlock(QFrame):
             else ""
         )
         self.note.setText(record.notice or cut or ("" if record.text else "No text was stored."))
+        set_tone(self.note, "tone", "changed" if record.notice else "small")
         self.note.setVisible(bool(self.note.text()))
         self.remember_button.setVisible(bool(record.text))
         self.remember_button.setAccessibleName(f"Remember {record.label}")

@@ -308,6 +308,7 @@ class DetailPane(QFrame):
         notes = [
             store.problem and f"{name} {store.problem}. This is its last good content; nothing is written over it.",
             store.read_only and f"This {store.read_only}, so it cannot be edited.",
+            store.notice,
             notice,
             heading.annotation.comment and f"Your comment: {heading.annotation.comment}",
         ]
