@@ -23,6 +23,7 @@ class Case:
     column: tuple[str, str] | None = None  # in a database: the table and column that hold that text
     deleted_together: int = 1
     by_name: bool = False
+    copy_carries_more: bool = False  # a copy ends with what lay in other files
     # A mark in the text of records that tie two collections together, and go with either.
     tie: str | None = None
 
@@ -121,6 +122,8 @@ _CLAUDE = ".claude/projects/-lab-perovskites/"
 _GRAPH = {"format": "mcp-memory", "sample": "mcp-memory", "path": "memory.jsonl", "tie": "→"}
 _ITEM = {"target": "furnace 1100", "column": ("store", "value"), "unknown": ('"source"', '"planted":1.0,"source"')}
 
+RUN = "provenance_output/runs/crystalyse_creative_20261104_140000/events.jsonl"
+
 READ_ONLY_CASES = [
     Case("claude-transcript", "claude-code", _CLAUDE + "5b1c9e0a-7d42-4f6b-9a31-0c8e2f6d7a11.jsonl", "role:user stall"),
     Case(
@@ -129,6 +132,7 @@ READ_ONLY_CASES = [
         ".codex/sessions/2026/11/04/rollout-2026-11-04T14-00-00-01a2ad0b-48cf-7402-b2dc-abfb3062ce35.jsonl",
         "role:user Arrhenius",
     ),
+    Case("crystalyse-run", "crystalyse-run", RUN, "role:assistant promising", copy_carries_more=True),
 ]
 CASES = [
     Case(

@@ -178,7 +178,7 @@ def test_a_read_only_store_says_why_and_takes_tags_and_exports(library, store, t
         lambda: library.edit(record, set={"type": "x"}),
         lambda: library.delete(record),
         lambda: library.new(store.location, "x"),
-        lambda: library.clear(store.location),
+        lambda: library.clear(store.location, collection=record.collection),
     ):
         with pytest.raises(StoreError, match=why):
             attempt()
@@ -187,5 +187,5 @@ def test_a_read_only_store_says_why_and_takes_tags_and_exports(library, store, t
     library.export(tmp_path / "out.zip", "tag:pinned")
     (copy,) = library.restore(tmp_path / "out.zip", tmp_path / "restored")
     assert json.loads((tmp_path / "out.jsonl").read_text())["text"] == record.text
-    assert Path(copy).read_bytes() == store.state()
+    assert Path(copy).read_bytes()[: len(store.state()) if store.case.copy_carries_more else None] == store.state()
     assert (files_in(store.folder), library.history()) == (before, [])

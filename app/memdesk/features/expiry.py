@@ -36,6 +36,7 @@ class ExpiryFeature(Feature):
             record
             for record in oldest_before(workspace.index, Kind.DISCOVERY, since)
             if record.time
+            and not record.is_evidence
             and record.id not in spared
             and store in (None, record.store)
             and record.store not in unreadable

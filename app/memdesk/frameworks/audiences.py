@@ -91,6 +91,14 @@ def conversations_folder(store: str, format_name: str) -> tuple[PurePath, int]:
     return path.parent, 2
 
 
+def format_of_far_conversations(format_name: str) -> str | None:
+    """The format of conversations that this memory draws on wherever they lie.
+
+    Crystalyse keeps its discoveries in the home folder, and its runs in whichever folder it was started in.
+    """
+    return "crystalyse-run" if format_name == "crystalyse-discoveries" else None
+
+
 def owner_of(record: Record) -> str:
     """The user or the namespace that a record belongs to. It is empty if the store does not say."""
     if record.user:

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from memdesk.formats.format import Match
 from memdesk.formats.probe import Probe
 from memdesk.frameworks.all import registry
+from memdesk.frameworks.crystalyse.run_files import belongs_to_run
 from memdesk.model.skipped import Remedy, Skipped
 from memdesk.model.values import ABSENT
 
@@ -57,7 +58,7 @@ def explained(probe: Probe, only_format: str | None) -> Skipped | None:
     sign = _sign_in_name(path) or _sign_in_content(probe)
     if only_format and (sign or probe.suffix in _NOTES) and (other := registry.detect(probe, at_least=Match.LIKELY)):
         return Skipped(path, f"is of the format {other.name}, and its folder was added as {only_format}", Remedy.ADD)
-    if not sign or probe.is_locked or not _has_content(path):
+    if not sign or probe.is_locked or not _has_content(path) or belongs_to_run(probe.path):
         return None
     if not os.access(path, os.R_OK):
         return Skipped(path, f"{sign}, but cannot be read: Permission denied", Remedy.NONE)

@@ -92,6 +92,8 @@ class WorkspaceMemory(Markdown):
 
 
 class WorkspaceDocument(NamedDocument):
+    format: WorkspaceMemory
+
     def preview(self, question: Question) -> Preview:
         if importer_of(self.backing.path):
             return ContextDocument(self.format, self.backing).preview(question)

@@ -12,6 +12,7 @@ class Basis(enum.StrEnum):
     REMEMBERED = "remembered"  # the user saved the message with Remember, or accepted a proposal from it
     COPIED = "copied"  # the user copied or moved the record
     CALL = "call"  # a tool call saved the record's text
+    RESULT = "result"  # its store says that a tool's result gave the record's values
     CONVERSATION = "conversation"  # the conversation is on record, and the message is the best match in it
     MATCH = "match"  # the two only share words
 
@@ -24,6 +25,7 @@ _EXPLAINED = {
     Basis.REMEMBERED: "remembered by you",
     Basis.COPIED: "copied by you",
     Basis.CALL: "saved by this call",
+    Basis.RESULT: "found by this tool",
     Basis.CONVERSATION: "saved from this session",
     Basis.MATCH: "match",
 }

@@ -126,6 +126,11 @@ class Record:
         }
 
     @property
+    def is_evidence(self) -> bool:
+        """Whether it only reports what a tool found. No agent is given it, and nothing in it is to be fixed."""
+        return MADE_BY in self.extra
+
+    @property
     def certain(self) -> bool | None:
         """For an origin: whether the data says so, or it is only a match. None for any other record."""
         return self.link.certain if self.link else None
@@ -244,3 +249,5 @@ NO_TURN = "no_turn"
 PINNED = "pinned"
 # In `extra`, this marks a record that shows only until its store repeats it. Nothing is lost when it goes.
 STAND_IN = "stand_in"
+# In `extra`, the collection and identity of each tool result in the same store that gave the record's values.
+MADE_BY = "made_by"

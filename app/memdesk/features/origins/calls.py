@@ -21,6 +21,8 @@ _READING_WORDS = {"read", "get", "search", "recall", "list", "view", "load", "qu
 _OF_MEMORY = re.compile(
     r"memor|remember|recall|discover|note|preference|fact|entit|observation|relation|cached|insight"
 )
+# Such a tool makes new results, even if its name speaks of discovery.
+_COMPUTES = re.compile(r"pipeline|calculat|predict|simulat")
 _ARGUMENTS = ("arguments", "args", "input")
 _NAMES_A_FILE = re.compile(r"(file_?)?path|file(_?name)?", re.I)
 # A shell's redirection, `tee`, or the heading of a patch.
@@ -45,7 +47,8 @@ class Writing(NamedTuple):
 
 def reads_memory(tool: str, arguments: str, file_names: Sequence[str]) -> bool:
     """The result of such a call repeats memory, and is no origin of it."""
-    return bool(_OF_MEMORY.search(tool.lower())) or any(name in arguments for name in file_names)
+    is_of_memory = _OF_MEMORY.search(tool.lower()) and not _COMPUTES.search(tool.lower())
+    return bool(is_of_memory) or any(name in arguments for name in file_names)
 
 
 def is_failure(result: Record) -> bool:

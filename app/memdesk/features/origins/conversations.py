@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memdesk.formats.chat.checkpoints import is_checkpoint
 from memdesk.frameworks.all import registry
-from memdesk.frameworks.audiences import conversations_folder
+from memdesk.frameworks.audiences import conversations_folder, format_of_far_conversations
 from memdesk.index.database import IndexDatabase
 from memdesk.index.lookup import CollectionSummary, collections_by_id
 from memdesk.index.passages import SessionStore, one_for_each_user, session_stores, sessions_starting
@@ -56,6 +56,8 @@ def stores_to_search(workspace: Workspace, record: Record) -> list[int] | None:
         folders = (source.rstrip(os.sep) + os.sep for source in workspace.catalog.sources_of(record.store))
         in_source = [each for folder in folders for each in session_stores(workspace.index, folder)]
         own = [*others, *_without_checkpoints(in_source)]
+    if own and (far := format_of_far_conversations(record.format)):
+        own = [*own, *(each for each in session_stores(workspace.index) if each.format == far)]
     return sorted({each.number for each in own}) or None
 
 

@@ -21,7 +21,7 @@ from memdesk.index.query import Query, phrase_query
 from memdesk.index.search import search
 from memdesk.model.changes import Origin
 from memdesk.model.origins import Basis, Link
-from memdesk.model.records import Kind, Record, clip
+from memdesk.model.records import MADE_BY, Kind, Record, clip, digest
 from memdesk.model.review import AnnotationKind
 from memdesk.model.stores import short_name
 from memdesk.workspace.workspace import Workspace
@@ -62,7 +62,7 @@ class _Search:
         elif self._is_added_by_user():
             self.notes.append("You added it in Memdesk.")
         else:
-            yield from self._saving_call() or self._from_named_conversation()
+            yield from self._tool_results() or self._saving_call() or self._from_named_conversation()
             matches = best_matches(self._index, self._as_saved, self._among, self._saved)
             # Among the conversations of all agents, a weak match is chance.
             least = GOOD_SCORE if self._among.stores is None else 0
@@ -120,6 +120,10 @@ class _Search:
             )
         if source and source.kind is not Kind.MESSAGE and self._copies < _MOST_COPIES:
             yield from _Search(self._workspace, source, [], self._copies + 1).origins()
+
+    def _tool_results(self) -> list[Record]:
+        ids = [digest(self._record.store, *place) for place in self._record.extra.get(MADE_BY, ())]
+        return [self._certain(result, Basis.RESULT) for result in self._workspace.records(ids)] if ids else []
 
     def _saving_call(self) -> list[Record]:
         """The earliest, since a call that writes a whole file repeats its older lines."""

@@ -31,7 +31,7 @@ def findings(
     with without_collecting():
         ended = {store.location for store in workspace.catalog.states() if why_ended(store.location)}
         # No agent reads an ended run, and nothing in it can be fixed.
-        records = [record for record in curated(workspace.index, report) if record.store not in ended]
+        records = [r for r in curated(workspace.index, report) if r.store not in ended and not r.is_evidence]
         own = [r for r in records if not (r.notice and r.kind is not Kind.DISCOVERY) and not is_placeholder(r)]
         memory = [in_context(record) for record in own if record.kind is not Kind.INSIGHT]
         found = [

@@ -8,6 +8,7 @@ from memdesk.formats.format import Format
 from memdesk.frameworks.crystalyse.discoveries import Discoveries
 from memdesk.frameworks.crystalyse.notes import Insights, Notes
 from memdesk.frameworks.crystalyse.profiles import Profiles
+from memdesk.frameworks.crystalyse.runs import Runs
 from memdesk.frameworks.crystalyse.session_memory import SessionMemory
 from memdesk.frameworks.crystalyse.sessions import Sessions
 
@@ -21,6 +22,7 @@ def crystalyse_formats() -> list[Format[Any]]:
         Profiles(),
         Sessions(),
         SessionMemory(),
+        Runs(),
     ]
     family.update({each.name: each for each in members})
     return members
