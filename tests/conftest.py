@@ -11,7 +11,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
-from tests.support.frameworks import fill_lab_database
+from tests.support.frameworks import fill_lab_database, fill_notebooks
 from tests.support.graphs import fill_threads
 from tests.support.helpers import SAMPLES
 from tests.support.model_server import ModelServer
@@ -155,6 +155,18 @@ def database_with_threads(postgres_server):
 def threads(postgres_server, database_with_threads):
     """The URL of a database in which LangGraph has saved checkpoints."""
     return postgres_server.new_database(like=database_with_threads)
+
+
+@pytest.fixture(scope="session")
+def database_with_notebooks(postgres_server):
+    fill_notebooks(url := postgres_server.new_database())
+    return url
+
+
+@pytest.fixture
+def notebooks(postgres_server, database_with_notebooks):
+    """The URL of a database in which pydantic-deep's harness keeps notebooks."""
+    return postgres_server.new_database(like=database_with_notebooks)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tests.support.frameworks import fill_redis_sessions
 from tests.support.helpers import SAMPLES, rows_of, sql
 from tests.support.postgres_server import query, tables_of
 
@@ -34,6 +35,8 @@ class Case:
         """The store, in a copy of its sample."""
         if self.format == "deepcrew-redis":
             return RedisStore(self, folder, request.getfixturevalue("redis_server"))
+        if self.format == "agents-redis":
+            return RedisSessionsStore(self, folder, request.getfixturevalue("redis_server"))
         if self.format == "postgresql":
             return PostgresStore(self, folder, request.getfixturevalue(self.sample))
         request.getfixturevalue("sample")(self.sample, folder)
@@ -89,6 +92,22 @@ class RedisStore:
         self.server.client.set("other:planted", "1")
 
 
+class RedisSessionsStore:
+    def __init__(self, case, folder, server):
+        self.case, self.folder, self.client = case, folder, server.client
+        self.location = self.source = server.url
+        fill_redis_sessions(server.url)
+
+    def state(self):
+        lists, hashes = (set(self.client.scan_iter(_type=kind)) for kind in ("list", "hash"))
+        return {key: self.client.lrange(key, 0, -1) for key in lists} | {k: self.client.hgetall(k) for k in hashes}
+
+    def plant_unknown(self):
+        key = "agents:session:screening:messages"
+        for index, item in enumerate(self.client.lrange(key, 0, -1)):
+            self.client.lset(key, index, item.replace("{", '{"planted": 1e2, ', 1))
+
+
 class PostgresStore:
     def __init__(self, case, folder, url):
         self.case, self.folder, self.location, self.source = case, folder, url, url
@@ -101,6 +120,7 @@ class PostgresStore:
         query(self.location, f"UPDATE {self.case.path} SET their_own = 'planted'")
 
 
+_IN_SCREENING = {"text": TEXT, "collection": "screening"}
 _COMMENT = ("\n", "\n<!-- planted -->\n\n")
 _SESSION = {
     "sample": "crystalyse",
@@ -174,6 +194,22 @@ CASES = [
         deleted_together=2,
     ),
     Case("postgresql", "threads", "checkpoint_blobs", "role:user kiln", new={"text": TEXT, "collection": "thread:one"}),
+    Case(
+        "postgresql",
+        "notebooks",
+        "agent_memory",
+        "kind:note crevasse",
+        new={"text": TEXT, "collection": "notebook:main/MEMORY.md"},
+    ),
+    Case("agents-redis", "sessions", "", "role:tool converged", new=_IN_SCREENING, deleted_together=2),
+    Case(
+        "agents-redis-copy",
+        "agents-redis-copy",
+        "sessions.json",
+        "role:user Relax",
+        new=_IN_SCREENING,
+        unknown=('"role"', '"planted": 1e2, "role"'),
+    ),
     Case("postgresql", "lab", "store", "furnace 1100", new={"text": TEXT, "collection": "store:memories.ana"}),
     Case(
         "postgresql",

@@ -13,6 +13,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 run = asyncio.run
+SCREENING = [
+    {"role": "user", "content": "Relax BaZrS₃ and LiCoO2"},
+    {"type": "function_call", "call_id": "c1", "name": "relax", "arguments": "{}"},
+    {"type": "function_call_output", "call_id": "c1", "output": "converged in 41 steps"},
+    {"role": "assistant", "content": "Both are stable"},
+]
+BOOKING = {"role": "user", "content": "Book the beamline"}
 
 
 def load(name):
@@ -265,13 +272,48 @@ def shared_session(url, name, work):
     return run(opened())
 
 
+def redis_session(url, name, work, **options):
+    """Runs `work` on the Agents SDK's RedisSession."""
+
+    async def opened():
+        session = load("agents.extensions.memory.redis_session").RedisSession.from_url(name, url=url, **options)
+        try:
+            return await work(session)
+        finally:
+            await session.close()
+
+    return run(opened())
+
+
+def fill_redis_sessions(url, **options):
+    redis_session(url, "screening", lambda session: session.add_items(SCREENING), **options)
+    redis_session(url, "other", lambda session: session.add_items([BOOKING]), **options)
+
+
+def harness_server(url, work, **options):
+    """Runs `work` on the harness's PostgresMemoryStore."""
+
+    async def opened():
+        async with load("asyncpg").create_pool(url, min_size=1, max_size=1) as pool:
+            return await work(load("pydantic_ai_harness.memory").PostgresMemoryStore(pool, **options))
+
+    return run(opened())
+
+
+def fill_notebooks(url, **options):
+    async def write(store):
+        notes = {
+            "main/MEMORY.md": "# Site\n\n- The crevasse field starts at stake 9\n- Radio checks are at noon\n",
+            "main/drills.md": "- The hot-water drill needs 40 l of fuel\n",
+            "ana/main/MEMORY.md": "- Ana logs depths in metres\n",
+        }
+        for path, text in notes.items():
+            await store.write(path, text, expected_version=None)
+
+    harness_server(url, write, **options)
+
+
 def fill_lab_database(url):
-    items = [
-        {"role": "user", "content": "Relax BaZrS₃ and LiCoO2"},
-        {"type": "function_call", "call_id": "c1", "name": "relax", "arguments": "{}"},
-        {"type": "function_call_output", "call_id": "c1", "output": "converged in 41 steps"},
-        {"role": "assistant", "content": "Both are stable"},
-    ]
-    shared_session(url, "screening", lambda session: session.add_items(items))
-    shared_session(url, "other", lambda session: session.add_items([{"role": "user", "content": "Book the beamline"}]))
+    shared_session(url, "screening", lambda session: session.add_items(SCREENING))
+    shared_session(url, "other", lambda session: session.add_items([BOOKING]))
     fill_langgraph(url)

@@ -22,24 +22,33 @@ def postgres_programs():
 class PostgresServer:
     """A real server on a free loopback port, far from UTC. It trusts `lab`, and asks other users for a password."""
 
-    def __init__(self, programs=None):
+    def __init__(self, programs=None, certificates=None):
+        """With `certificates`, it also has a socket in `folder`, and TLS, in which `keyed` needs a certificate."""
         self._programs = programs or postgres_programs()
         # It refuses to run as root, and another user cannot enter pytest's folders.
         self._user = {"user": "nobody"} if os.geteuid() == 0 else {}
-        self._folder = Path(tempfile.mkdtemp(prefix="memdesk-postgres-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="memdesk-postgres-"))
         if self._user:
-            shutil.chown(self._folder, **self._user)
+            shutil.chown(self.folder, **self._user)
         self.port, self._made = free_port(), 0
-        setting_up = ["-D", self._folder, "-U", USER, "-E", "UTF8", "--no-locale", "--no-sync"]
+        setting_up = ["-D", self.folder, "-U", USER, "-E", "UTF8", "--no-locale", "--no-sync"]
         subprocess.run([self._programs / "initdb", *setting_up], check=True, capture_output=True, cwd="/", **self._user)
         rules = f"host all {USER} 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
-        (self._folder / "pg_hba.conf").write_text(rules)
+        self._settings = []
+        if certificates:
+            rules = f"local all all trust\nhostssl all keyed 127.0.0.1/32 cert\n{rules}"
+            self._settings = [f"unix_socket_directories={self.folder}", "ssl=on", "ssl_ca_file=server.crt"]
+            for name in ("server.crt", "server.key"):
+                Path(shutil.copy(certificates / name, self.folder)).chmod(0o600)
+                if self._user:
+                    shutil.chown(self.folder / name, **self._user)
+        (self.folder / "pg_hba.conf").write_text(rules)
         self.start()
 
     def start(self):
         settings = ["listen_addresses=127.0.0.1", f"port={self.port}", "unix_socket_directories=", "fsync=off"]
-        settings += ["timezone=Asia/Tokyo", "datestyle=iso,dmy"]
-        command = [self._programs / "postgres", "-D", self._folder, *(f"--{setting}" for setting in settings)]
+        settings += ["timezone=Asia/Tokyo", "datestyle=iso,dmy", *self._settings]
+        command = [self._programs / "postgres", "-D", self.folder, *(f"--{setting}" for setting in settings)]
         self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL, cwd="/", **self._user)
         wait_until(self._answers)
 
@@ -53,7 +62,7 @@ class PostgresServer:
 
     def remove(self):
         self.stop()
-        shutil.rmtree(self._folder)
+        shutil.rmtree(self.folder)
 
     def url(self, database):
         return f"postgresql://{USER}@127.0.0.1:{self.port}/{database}"

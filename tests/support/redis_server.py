@@ -14,8 +14,8 @@ class RedisServer:
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.process = None
 
-    def start(self, password=None):
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--dir", self.folder]
+    def start(self, password=None, options=()):
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--dir", self.folder, *options]
         self.process = subprocess.Popen([*command, "--requirepass", password or ""], stdout=subprocess.DEVNULL)
         self.client = redis.Redis("127.0.0.1", self.port, password=password, decode_responses=True, retry=None)
         wait_until(self._answers)

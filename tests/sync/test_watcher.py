@@ -16,7 +16,7 @@ from memdesk.index.parsing import parse_query
 from memdesk.index.search import search
 from memdesk.model.events import WatchState
 from memdesk.model.stores import Source
-from memdesk.storage.databases import keyspace
+from memdesk.storage.databases import redis_connection
 from memdesk.storage.files import mounts
 from memdesk.sync import watcher as watching
 from memdesk.sync.file_events import MOST_WATCHES, FileEvents
@@ -111,7 +111,7 @@ def test_a_large_tree_takes_few_watches_and_its_depths_are_polled(watched, home,
 
 def test_a_server_is_polled_and_one_that_hangs_holds_up_no_other_store(watched, crystalyse, redis_server, monkeypatch):
     monkeypatch.setattr(watching, "_POLL", 0.05)
-    monkeypatch.setattr(keyspace, "_ANSWER_TIMEOUT", 3600)
+    monkeypatch.setattr(redis_connection, "_ANSWER_TIMEOUT", 3600)
     watched.workspace.sources.add(Source(redis_server.url, "deepcrew-redis"))
     watched.workspace.wake_watcher()
     redis_server.client.set("deepcrew:k", "polled")

@@ -245,8 +245,9 @@ class FreshFixtures:
 
     def getfixturevalue(self, name):
         fixture = self.request.getfixturevalue
-        if filled := {"lab": "filled_database", "threads": "database_with_threads"}.get(name):
-            return fixture("postgres_server").new_database(like=fixture(filled))
+        if name in ("lab", "threads", "notebooks"):
+            filled = fixture("filled_database" if name == "lab" else f"database_with_{name}")
+            return fixture("postgres_server").new_database(like=filled)
         if name == "redis_server":
             fixture(name).client.flushall()
         return fixture(name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +21,7 @@ from memdesk.model.skipped import Skipped
 from memdesk.model.stores import AddedSource, Source, Store, is_url
 from memdesk.storage.databases import passwords
 from memdesk.storage.files.settled import require_file, unreadable
+from memdesk.sync.shared_servers import format_at
 from memdesk.workspace.locations import PathOrUrl, location_of, server_at
 from memdesk.workspace.workspace import Workspace
 
@@ -28,7 +30,7 @@ class SourcesFeature(Feature):
     def add(self, place: PathOrUrl, format_name: str | None = None, password: str | None = None) -> AddedSource:
         """Returns at once. The watcher or the next refresh finds its stores."""
         if is_url(os.fspath(place)):
-            added = _add_server(self._workspace, os.fspath(place), password)
+            added = _add_server(self._workspace, os.fspath(place), format_name, password)
         else:
             added = AddedSource(_add_path(self._workspace, location_of(place), format_name))
         self._workspace.wake_watcher(resume=True)
@@ -45,9 +47,10 @@ class SourcesFeature(Feature):
         elif not workspace.sources.remove(location):
             _remove_vanished_store(workspace, location)
         elif is_url(location):
-            account = server_at(location)[1].account
-            if not any(other.location.startswith(account + "/") for other in workspace.sources.all()):
-                passwords.forget(account)
+            address, others = server_at(location)[1], (each.location for each in workspace.sources.all())
+            if not any(is_url(other) and re.match(f"{re.escape(address.account)}[/?]", other) for other in others):
+                passwords.forget(address.account)
+                passwords.forget(address.key_account)
         workspace.drop_stores_without_source()
         workspace.wake_watcher()
         return location
@@ -83,9 +86,11 @@ def cover(workspace: Workspace, folder: str) -> None:
         workspace.sources.add(Source(folder))
 
 
-def _add_server(workspace: Workspace, url: str, password: str | None) -> AddedSource:
+def _add_server(workspace: Workspace, url: str, format_name: str | None, password: str | None) -> AddedSource:
     server, address = server_at(url)
-    source, warning = Source(server.location_at(address), server.name), ""
+    location, warnings = server.location_at(address), []
+    if address.key_password:
+        passwords.hold(address.key_account, address.key_password)
     password = password or address.password
     needs_one = address.user and server.users_have_passwords
     if needs_one and not (password or any(passwords.candidates(address.account, server.password_variable))):
@@ -94,16 +99,25 @@ def _add_server(workspace: Workspace, url: str, password: str | None) -> AddedSo
         )
     proven = server.accepts(address, password) if password else None
     if proven is False:
-        raise MemdeskError(f"{source.location} refused that password")
+        raise MemdeskError(f"{location} refused that password")
     if password:
         passwords.hold(address.account, password)
+    # A source keeps its format, on which the ids of its records depend.
+    known = next((each.format for each in workspace.sources.all() if each.location == location), None)
+    source = Source(location, format_at(location, server, [format_name, known]))
     if password and not passwords.remember(address.account, password, proven=bool(proven)):
-        warning = (
-            f"this system has no keyring, so the password of {source.location} is not kept. "
-            f"Next time, give it in the environment variable {server.password_variable}"
-        )
+        warnings.append(_not_kept(f"the password of {location}", server.password_variable))
+    if address.key_password and not passwords.remember(address.key_account, address.key_password, proven=True):
+        warnings.append(_not_kept("the password of its key file", passwords.KEY_VARIABLE))
+    if known not in (None, source.format):
+        workspace.catalog.unsee_source(location)  # a store that was found beside it may now be its own
     workspace.sources.add(source)
-    return AddedSource(source.location, warning)
+    return AddedSource(location, ". ".join(warnings))
+
+
+def _not_kept(what: str, variable: str) -> str:
+    cause = passwords.why_no_keyring() or "the keyring is locked, or refused it"
+    return f"{cause}, so {what} is not kept. Next time, give it in the environment variable {variable}"
 
 
 def _add_path(workspace: Workspace, location: str, format_name: str | None) -> str:
@@ -164,7 +178,9 @@ def _remove_vanished_store(workspace: Workspace, location: str) -> None:
     store = workspace.catalog.state(location)
     if store is None:
         raise NotFoundError(f"{location} is not a source")
-    if is_url(location) or os.path.exists(location):  # noqa: PTH110
+    if is_url(location):
+        raise MemdeskError(f"{location} was found on a server that you added; remove that server instead")
+    if os.path.exists(location):  # noqa: PTH110
         raise MemdeskError(f"{location} was found in a folder that you added; remove that folder instead")
     workspace.drop_store(store)
 

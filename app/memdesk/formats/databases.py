@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,7 +14,7 @@ from memdesk.formats.media import DatabaseMedium, Medium, ServerMedium
 from memdesk.formats.probe import Probe
 from memdesk.storage.databases import remote_database
 from memdesk.storage.databases.database import Database, open_database
-from memdesk.storage.databases.servers import Address
+from memdesk.storage.databases.servers import Address, parse_address
 
 
 class DatabaseFormat(Format[Database]):
@@ -44,6 +45,19 @@ class ServerFormat(Format[B]):
     medium: ServerMedium
     # Whether a URL that names a user must come with a password.
     users_have_passwords: ClassVar[bool] = True
+
+    def address_of(self, url: str) -> Address:
+        """Raises MemdeskError."""
+        return parse_address(url, self.default_port)
+
+    def stores_at(self, location: str) -> list[str]:
+        """For formats that share a kind of server: the `full_location` of each store of this one in that database."""
+        return []
+
+    def full_location(self, location: str) -> str:
+        """The location with this format's name in it, by which a store is known that is not its source's own."""
+        address = self.address_of(location)
+        return self.location_at(replace(address, options={**address.options, "format": self.name}))
 
     @abstractmethod
     def location_at(self, address: Address) -> str:

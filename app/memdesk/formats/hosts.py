@@ -102,7 +102,10 @@ class Host(Format[T], Summaries, NoteFiles, OlderVersions):
     def older_places(self, location: str, finder: TextFinder) -> list[str]:
         with self.connect(location, write=False) as backing:
             tenants = present(self.tenants, backing.tables)
-            return [place for tenant in tenants for place in tenant.older_places(backing, finder)]
+            places = [place for tenant in tenants for place in tenant.older_places(backing, finder)]
+            if guarded := _guarded(tenants, backing):
+                places.append(f"could not be searched in the rows that a row-level security policy on {guarded} hides")
+            return places
 
     def forget_in_older(self, location: str, finder: TextFinder) -> bool:
         writing = partial(self.connect, location, write=True)
@@ -131,6 +134,11 @@ class Host(Format[T], Summaries, NoteFiles, OlderVersions):
         return tenant.renamed(whole, name)
 
 
+def _guarded(tenants: Sequence[Tenant], backing: Tables) -> str:
+    tables = (table for tenant in tenants for table in tenant.tables_in(backing.tables))
+    return ", ".join(table for table in tables if table in backing.guarded)
+
+
 def _rank(tenant: Tenant, record: Record) -> int:
     """Of several that own a record, the one with the longest lead comes first."""
     return len(tenant.lead) if tenant.owns(record) else 0
@@ -145,6 +153,8 @@ class HostDocument(Document[T], Recall):
         if not self._tenants:
             raise StoreError(self.location, owner.why_vacant)
         self._opened: dict[Tenant, Document[Tables]] = {}
+        if guarded := _guarded(self._tenants, backing):
+            self.warn(f"a row-level security policy on {guarded} may hide rows from this user")
 
     def _part(self, tenant: Tenant) -> Document[Tables]:
         """A tenant's document. It is opened at its first use, since some read all their rows at once."""

@@ -1,6 +1,7 @@
 """The built-in formats. Their order settles a tie in detection, and is part of what the index stores."""
 
 from memdesk.formats.registry import Registry
+from memdesk.frameworks.agents_sdk.redis_sessions import RedisCopy, RedisSessions
 from memdesk.frameworks.agents_sdk.sessions import AgentsSession
 from memdesk.frameworks.claude.memory import AutoMemory
 from memdesk.frameworks.claude.transcripts import ClaudeTranscript
@@ -29,6 +30,8 @@ registry = Registry(
         DeepcrewFile(),
         DeepcrewTable(),
         DeepcrewRedis(),
+        RedisSessions(),
+        RedisCopy(),
         DefinableDatabase(),
         DefinableFiles(),
         DefinableUnsupported(),

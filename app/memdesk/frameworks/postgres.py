@@ -5,7 +5,6 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import ClassVar
-from urllib.parse import quote, urlencode
 
 from memdesk.formats.databases import DatabaseFormat, ServerFormat
 from memdesk.formats.format import Match
@@ -16,13 +15,13 @@ from memdesk.formats.tenants import Tenant, TenantsMedium, present
 from memdesk.frameworks.agents_sdk.sessions import SessionTables
 from memdesk.frameworks.langgraph.store import ItemTables
 from memdesk.frameworks.langgraph.threads import ThreadTables
-from memdesk.model.errors import MemdeskError
+from memdesk.frameworks.pydantic_deep.postgres import NotebookTables
 from memdesk.storage.copies import copy_tables
 from memdesk.storage.databases import postgres_connection
 from memdesk.storage.databases.database import Database
 from memdesk.storage.databases.postgres import Postgres, open_postgres
-from memdesk.storage.databases.postgres_connection import PASSWORD_VARIABLE, TLS_OPTIONS
-from memdesk.storage.databases.servers import Address, parse_address
+from memdesk.storage.databases.postgres_connection import PASSWORD_VARIABLE
+from memdesk.storage.databases.servers import Address, query_of
 
 _SHARED_FILE = "sessions-and-store"
 
@@ -33,6 +32,7 @@ def _tenants(host: str) -> list[Tenant]:
         SessionTables(host, ""),
         ItemTables(host, "store:"),
         ThreadTables(host, "thread:"),
+        NotebookTables(host, "notebook:"),
     ]
 
 
@@ -65,19 +65,17 @@ class PostgresServer(Host[Postgres], ServerFormat[Postgres]):
             f"has no table of memory ({known}) that this user may read. For another schema, add ?schema=NAME to the URL"
         )
 
+    def address_of(self, url: str) -> Address:
+        return postgres_connection.settled(super().address_of(url), self.default_port)
+
     def location_at(self, address: Address) -> str:
-        options = {"sslmode" if name == "ssl" else name: value for name, value in address.options.items()}
-        if not address.path or "/" in address.path or options.keys() - {"schema", *TLS_OPTIONS}:
-            known = ", ".join(["schema", *TLS_OPTIONS])
-            raise MemdeskError(f"a PostgreSQL URL names a database, as in {self.example}. Its options are: {known}")
-        query = urlencode(sorted(options.items()), quote_via=quote, safe="/")
-        return f"{address.account}/{address.path}{query and '?'}{query}"
+        return f"{address.account}/{address.path}{query_of(address.options, '/')}"
 
     def accepts(self, address: Address, password: str) -> bool | None:
-        return postgres_connection.accepts(parse_address(self.location_at(address), self.default_port), password)
+        return postgres_connection.accepts(address, password)
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[Postgres]:
-        return open_postgres(location, parse_address(location, self.default_port), write=write, renewed=self.renewed)
+        return open_postgres(location, self.address_of(location), write=write, renewed=self.renewed)
 
 
 class SharedFile(Host[Database], DatabaseFormat):

@@ -22,7 +22,7 @@ from memdesk.history.revisions import Revisions
 from memdesk.history.sources import Sources
 from memdesk.history.tags import Tags
 from memdesk.index import comparing, updating
-from memdesk.index.catalog import Catalog, StoreState
+from memdesk.index.catalog import Catalog, Role, Seen, StoreState
 from memdesk.index.comparing import Difference
 from memdesk.index.database import IndexDatabase
 from memdesk.index.moving import ids_at, move_store
@@ -40,6 +40,7 @@ from memdesk.sync.moved_folders import moved_folders
 from memdesk.sync.moves import follow_move
 from memdesk.sync.outside_changes import outside_changes
 from memdesk.sync.second_indexer import second_indexer, share_for_second
+from memdesk.sync.shared_servers import stores_beside
 from memdesk.sync.store_finder import Scan, noted_identity
 
 _REPLACING_TAKES = 0.03
@@ -119,8 +120,23 @@ class Indexer:
     def refresh(self, location: str, report: Report = unreported, *, patience: float = 5.0) -> None:
         """Read a store and bring the index into line. A store that cannot be read is marked and keeps its records."""
         self.look_for_moved(location)
+        before = self._catalog.state(location) if is_url(location) else None
         with indexing_lock(self._home, location, patience), closing(updating.Update(self._index, report)) as update:
             self._refresh(location, update, report)
+        for other in self._find_beside(before) if before else ():
+            self.refresh(other, report, patience=patience)
+
+    def _find_beside(self, server: StoreState) -> list[str]:
+        """Note the new stores in a source's database. It is not left to a scan, which must never wait for a server."""
+        now, sources = self._catalog.state(server.location), {source.location for source in self._sources.all()}
+        if now is None or now.problem or server.location not in sources or server.format not in registry:
+            return []
+        found = stores_beside(server.location, server.format)
+        known = self._catalog.seen(server.location, list(found)) if found else {}
+        new = {location: name for location, name in found.items() if location not in known}
+        seen = dict.fromkeys(new, Seen(Role.STORE, ""))
+        self._catalog.note_seen(server.location, seen, {}, new, first=server.explained is None)
+        return list(new)
 
     def read_new(self, stores: Sequence[StoreState], report: Report, *, alone: bool = False) -> list[StoreState]:
         """Read those of the stores that are small files and have never been read. Returns the others.

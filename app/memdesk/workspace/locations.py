@@ -13,7 +13,7 @@ from memdesk.model.errors import MemdeskError
 from memdesk.model.stores import is_url
 from memdesk.model.values import printable
 from memdesk.storage.databases import passwords
-from memdesk.storage.databases.servers import Address, parse_address
+from memdesk.storage.databases.servers import Address
 
 PathOrUrl = str | os.PathLike[str]
 
@@ -27,6 +27,8 @@ def location_of(place: PathOrUrl) -> str:
         server, address = server_at(text)
         if address.password:
             passwords.hold(address.account, address.password)
+        if address.key_password:
+            passwords.hold(address.key_account, address.key_password)
         return server.location_at(address)
     path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 - Path raises for an unknown user
     location = os.path.realpath(path) if os.path.isdir(path) else str(Path(os.path.realpath(path.parent), path.name))  # noqa: PTH112
@@ -43,4 +45,6 @@ def server_at(url: str) -> tuple[ServerFormat[Any], Address]:
     if server is None:
         examples = " or ".join(each.example for each in registry.servers())
         raise MemdeskError(f"Memdesk reads no server at {scheme}://; a server's URL looks like {examples}")
-    return server, parse_address(f"{server.aliases.get(scheme, scheme)}://{rest}", server.default_port)
+    address = server.address_of(f"{server.aliases.get(scheme, scheme)}://{rest}")
+    named = (each for each in registry.servers() if each.name == address.options.get("format"))
+    return next((each for each in named if each.schemes == server.schemes), server), address

@@ -83,6 +83,15 @@ class SessionTables(SessionRules, Tenant, Summaries):
         return self.parse(backing).is_sound(patch, steps)
 
 
+def preview_of_session(session: Sequence[Record]) -> Preview:
+    if any(encryption.is_encrypted(record.fields) for record in session):
+        return Preview(
+            notes=["Only EncryptedSession, which has the key and the lifetime, knows what is given."],
+            unknown="the session is encrypted",
+        )
+    return replayed(session, "Every item of the session is sent again at each turn.")
+
+
 class SessionDocument(Document[T], Recall):
     def __init__(self, owner: Format[T], database: T) -> None:
         super().__init__(owner, database)
@@ -117,12 +126,7 @@ class SessionDocument(Document[T], Recall):
         session = self.session(question.collection)
         if session and session[0].notice == NOT_GIVEN:
             return Preview("", [mark(record, Fate.LEFT_OUT, "it is on no branch") for record in session], [NOT_GIVEN])
-        if any(encryption.is_encrypted(record.fields) for record in session):
-            return Preview(
-                notes=["Only EncryptedSession, which has the key and the lifetime, knows what is given."],
-                unknown="the session is encrypted",
-            )
-        return replayed(session, "Every item of the session is sent again at each turn.")
+        return preview_of_session(session)
 
     def neighbours(self, added: Sequence[Record]) -> dict[str, list[str]]:
         return self.oldest_beside(added, (r for name in {r.collection for r in added} for r in self.session(name)))

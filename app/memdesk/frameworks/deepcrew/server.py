@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import quote
 
-from memdesk.formats.databases import ServerFormat
 from memdesk.formats.media import ServerMedium
+from memdesk.formats.redis_servers import RedisFormat
 from memdesk.frameworks.deepcrew.logs import unread_slots
 from memdesk.frameworks.deepcrew.pairs import PairsDocument, PairsFormat
 from memdesk.model.changes import Step
-from memdesk.model.errors import MemdeskError
 from memdesk.storage.backing import Patch
-from memdesk.storage.databases.keyspace import PASSWORD_VARIABLE, Keyspace, accepts, open_keyspace
-from memdesk.storage.databases.servers import Address, parse_address
-
-_DEFAULT_PREFIX = "deepcrew:"
+from memdesk.storage.databases.keyspace import Keyspace
+from memdesk.storage.databases.redis_connection import BATCH, pattern_for
 
 
 class _RedisMedium(ServerMedium):
@@ -30,27 +26,24 @@ class _RedisMedium(ServerMedium):
             target.write_text(json.dumps(keyspace.pairs, indent=2), encoding="utf-8")
 
 
-class DeepcrewRedis(PairsFormat[Keyspace], ServerFormat[Keyspace]):
+class DeepcrewRedis(PairsFormat[Keyspace], RedisFormat[Keyspace]):
     name = "deepcrew-redis"
-    schemes = ("redis", "rediss")
-    default_port = 6379
     medium = _RedisMedium()
-    password_variable = PASSWORD_VARIABLE
-    example = f"redis://localhost:6379/0?prefix={_DEFAULT_PREFIX}"
+    default_prefix = "deepcrew:"
+    example = f"redis://localhost:6379/0?prefix={default_prefix}"
 
-    def location_at(self, address: Address) -> str:
-        if not (address.path or "0").isdecimal() or address.options.keys() - {"prefix"}:
-            raise MemdeskError(f"a Redis URL has a database number and at most a prefix, as in {self.example}")
-        prefix = address.options.get("prefix", _DEFAULT_PREFIX)
-        query = "" if prefix == _DEFAULT_PREFIX else f"?prefix={quote(prefix, safe=':/')}"
-        return f"{address.account}/{int(address.path or 0)}{query}"
+    @contextmanager
+    def connect(self, location: str, *, write: bool) -> Iterator[Keyspace]:
+        with self.client(location) as client:
+            yield Keyspace(location, client, self.prefix_of(location))
 
-    def accepts(self, address: Address, password: str) -> bool | None:
-        return accepts(address, password)
-
-    def connect(self, location: str, *, write: bool) -> AbstractContextManager[Keyspace]:
-        address = parse_address(location, self.default_port)
-        return open_keyspace(location, address, address.options.get("prefix", _DEFAULT_PREFIX))
+    def stores_at(self, location: str) -> list[str]:
+        """Any string can be an entry, so only the URL's prefix is tried. Another framework's counters do not count."""
+        with self.client(location) as client:
+            keys = client.scan_iter(match=pattern_for(self.prefix_of(location)), count=BATCH, _type="string")
+            first = next((key for key in keys if not key.endswith(b":counter")), None)
+            # SCAN also lists keys that this user may not read. EXISTS raises for those.
+            return [self.full_location(location)] if first is not None and client.exists(first) else []
 
     def replay(self, backing: Keyspace, patch: Patch, steps: Sequence[Step]) -> bool:
         before = dict(backing.pairs)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from pathlib import Path, PurePath, PurePosixPath
+from typing import TypeVar
 
 from memdesk.formats import repairs
 from memdesk.formats.databases import DatabaseFormat
@@ -20,9 +21,10 @@ from memdesk.model.errors import InvalidEditError, NotFoundError, StoreError
 from memdesk.model.previews import Preview, Question, Unseen
 from memdesk.model.records import Kind
 from memdesk.storage.databases.database import Database
-from memdesk.storage.databases.tables import ROWID
+from memdesk.storage.databases.tables import ROWID, Row, Tables
 from memdesk.storage.files.textfile import TextFile
 
+T = TypeVar("T", bound=Tables)
 _NOTE_NAME = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,76}\.md")
 _FOLDER_NAME = re.compile(r"(?!.*\.\.)[A-Za-z0-9_.-]{1,200}")
 _RECEIPTS = ".memory-operations.json"
@@ -30,7 +32,7 @@ _RECEIPTS = ".memory-operations.json"
 _NOT_AGENTS = ("sessions", "skills", "plans", "forks", "logs")
 _DEEPEST_NAMESPACE = 6
 _LARGEST = 65_536
-_FILE_COLUMNS = ("path", "content", "version", "last_operation_id")
+FILE_COLUMNS = ("path", "content", "version", "last_operation_id")
 
 
 class _Rules:
@@ -161,17 +163,12 @@ def _folder_fault(folders: Sequence[str]) -> str | None:
     return "an agent's or a namespace's name has only letters, digits, dots, dashes and underscores"
 
 
-class NotebookDatabase(_Rules, MarkdownFormat[Database], DatabaseFormat):
-    name = "pydantic-deep-sqlite"
-    templates = (
+class RowsFormat(_Rules, MarkdownFormat[T]):
+    """Notes that are rows of a database."""
+
+    templates: tuple[Template, ...] = (
         Template(Kind.NOTE, "Note", collection="Note file", key="Section", hint="A new file name makes a topic note"),
     )
-
-    def detect(self, probe: Probe) -> Match:
-        return Match.CERTAIN if set(_FILE_COLUMNS) <= set(probe.tables.get("memory_files", ())) else Match.NO
-
-    def parse(self, backing: Database) -> DatabaseDocument:
-        return DatabaseDocument(self, backing)
 
     def name_fault(self, path: PurePath) -> str | None:
         if len(path.parts) < 2:
@@ -191,16 +188,12 @@ class NotebookDatabase(_Rules, MarkdownFormat[Database], DatabaseFormat):
         return store, str(path)
 
 
-class DatabaseDocument(MarkdownDocument[Database], Recall):
-    def __init__(self, owner: NotebookDatabase, database: Database) -> None:
-        super().__init__(owner, database)
-        if not {"memory_files", "memory_metadata"} <= database.tables.keys():
-            raise StoreError(self.location, "has no table of memory files" if database.tables else "is empty")
-        for row in database.rows("memory_files"):
-            if isinstance(row["path"], str) and isinstance(row["content"], str):
-                self.load(row["path"], row["content"])
-            else:
-                self.warn(f"the note “{row['path']}” is not text and was skipped")
+class RowsDocument(MarkdownDocument[T], Recall):
+    def load_row(self, name: str, row: Row) -> None:
+        if isinstance(row["path"], str) and isinstance(row["content"], str):
+            self.load(name, row["content"])
+        else:
+            self.warn(f"the note “{row['path']}” is not text and was skipped")
 
     def preview(self, question: Question) -> Preview:
         path = PurePosixPath(question.collection or "")
@@ -214,6 +207,25 @@ class DatabaseDocument(MarkdownDocument[Database], Recall):
     def _snapshot(self, path: PurePosixPath, text: str, question: Question) -> Snapshot:
         beside = [other for other in map(PurePosixPath, self._stored) if other.parent == path.parent]
         return Snapshot(text, [o.name for o in beside if o.name != MAIN and o.suffix == ".md"], None, question)
+
+
+class NotebookDatabase(RowsFormat[Database], DatabaseFormat):
+    name = "pydantic-deep-sqlite"
+
+    def detect(self, probe: Probe) -> Match:
+        return Match.CERTAIN if set(FILE_COLUMNS) <= set(probe.tables.get("memory_files", ())) else Match.NO
+
+    def parse(self, backing: Database) -> DatabaseDocument:
+        return DatabaseDocument(self, backing)
+
+
+class DatabaseDocument(RowsDocument[Database]):
+    def __init__(self, owner: NotebookDatabase, database: Database) -> None:
+        super().__init__(owner, database)
+        if not {"memory_files", "memory_metadata"} <= database.tables.keys():
+            raise StoreError(self.location, "has no table of memory files" if database.tables else "is empty")
+        for row in database.rows("memory_files"):
+            self.load_row(row["path"], row)
 
     def text_for(self, request: Create) -> str:
         name = super().text_for(request)

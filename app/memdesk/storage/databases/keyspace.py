@@ -2,25 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import chain
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from typing import Any
 
-from memdesk.model.errors import InvalidEditError, StoreBusyError, StoreError
+from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.values import printable
 from memdesk.storage.backing import Backing, Cell, Keep, Patch, StoreMovedError
-from memdesk.storage.databases import passwords
-from memdesk.storage.databases.servers import Address
+from memdesk.storage.databases.redis_connection import BATCH, pattern_for
 
-if TYPE_CHECKING:
-    from redis import Redis
-
-PASSWORD_VARIABLE = "MEMDESK_REDIS_PASSWORD"
-_CONNECT_TIMEOUT = 2.0
-_ANSWER_TIMEOUT = 4.0
-_BATCH = 1000
 # WATCH takes the server quadratic time, in which it answers no agent: 3 s for 20,000 keys.
 _MOST_WATCHED = 1000
 # Each key has three arguments: its old value, its new value and its lifetime. A value follows "=", or is "".
@@ -46,77 +35,6 @@ return 1
 """
 
 
-@contextmanager
-def open_keyspace(location: str, address: Address, prefix: str) -> Iterator[Keyspace]:
-    """Open the keys under a prefix on a Redis server. Raises StoreError, whose text never holds the password."""
-    import redis  # slow to import, and most users have no server
-
-    try:
-        with _connect(address) as client:
-            yield Keyspace(location, client, prefix)
-    except redis.AuthenticationError:
-        raise StoreBusyError(
-            location, f"needs a password, or another one. Add it again with the password, or set {PASSWORD_VARIABLE}"
-        ) from None
-    except (redis.ConnectionError, redis.TimeoutError, OSError) as error:
-        raise StoreBusyError(location, f"cannot be reached: {str(error).rstrip('.')}") from None
-    except redis.ReadOnlyError:
-        raise StoreError(location, "is a read-only replica") from None
-    except redis.RedisError as error:
-        raise StoreError(location, f"refused: {error}") from None
-
-
-def _connect(address: Address) -> Redis:
-    """Connect to the server.
-
-    A password is sent only to a server that asks for one, so that the environment's does not go to all.
-    """
-    import redis
-
-    for password in chain([] if address.user else [None], passwords.candidates(address.account, PASSWORD_VARIABLE)):
-        with suppress(redis.AuthenticationError):
-            return _greeted(address, password)
-    raise redis.AuthenticationError
-
-
-def accepts(address: Address, password: str) -> bool | None:
-    """Whether the server takes this password. None if it cannot be asked now."""
-    import redis
-
-    try:
-        _greeted(address, password).close()
-    except redis.AuthenticationError as error:
-        return None if "without any password configured" in str(error) else False
-    except (redis.RedisError, OSError):
-        return None
-    return True
-
-
-def _greeted(address: Address, password: str | None) -> Redis:
-    from redis import Redis
-    from redis.backoff import NoBackoff
-    from redis.retry import Retry
-
-    client = Redis(
-        host=address.host,
-        port=address.port,
-        db=int(address.path or 0),
-        username=address.user,
-        password=password,
-        ssl=address.scheme == "rediss",
-        socket_connect_timeout=_CONNECT_TIMEOUT,
-        socket_timeout=_ANSWER_TIMEOUT,
-        retry=Retry(NoBackoff(), 0),
-        protocol=2,
-    )
-    try:
-        client.ping()
-    except BaseException:
-        client.close()
-        raise
-    return client
-
-
 class Keyspace(Backing):
     """The keys under one prefix on a Redis server. Change `pairs` to stage a change."""
 
@@ -127,10 +45,9 @@ class Keyspace(Backing):
         self._lifetimes: dict[str, int] = {}
         self._stored: dict[str, str] = {}
         self.skipped: list[str] = []
-        pattern = re.sub(rb"[*?\[\]\\]", rb"\\\g<0>", self._prefix) + b"*"
-        names = sorted(set(self._client.scan_iter(match=pattern, count=_BATCH)))
-        for start in range(0, len(names), _BATCH):
-            batch = names[start : start + _BATCH]
+        names = sorted(set(self._client.scan_iter(match=pattern_for(prefix), count=BATCH)))
+        for start in range(0, len(names), BATCH):
+            batch = names[start : start + BATCH]
             for name, value in zip(batch, self._client.mget(batch), strict=True):
                 self._take(name, value)
         self.pairs = dict(self._stored)

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 _SERVICE = "Memdesk"
+# For the password of a client's key file, whatever the server.
+KEY_VARIABLE = "MEMDESK_KEY_PASSWORD"
 _held: dict[str, str] = {}
 
 
@@ -27,7 +29,32 @@ def remember(account: str, password: str, *, proven: bool) -> bool:
             keyring.set_password(_SERVICE, account, password)
     except Exception:  # each backend has errors of its own
         return False
-    return True
+    return why_no_keyring() is None  # a disabled one takes any password, and keeps none
+
+
+def why_no_keyring() -> str | None:
+    """Why no password can be kept at all. None if there is a keyring, though it may be locked."""
+    import keyring
+    from keyring.backends import fail, null
+
+    try:
+        backend = keyring.get_keyring()
+    except Exception:
+        return "the keyring that PYTHON_KEYRING_BACKEND or keyringrc.cfg names cannot be loaded"
+    if isinstance(backend, null.Keyring):
+        return "the keyring is disabled, by PYTHON_KEYRING_BACKEND or `keyring --disable`"
+    return "this system has no keyring" if isinstance(backend, fail.Keyring) else None
+
+
+def why_refused(variable: str) -> str:
+    """For a server that took none of the `candidates`. It continues a sentence that starts with the server's URL."""
+    if cause := why_no_keyring():
+        return f"needs a password, or another one. None is kept, since {cause}; set {variable}"
+    return f"needs a password, or another one. Add it again with the password, or set {variable}"
+
+
+def of_key_file(account: str) -> str | None:
+    return next(candidates(account, KEY_VARIABLE), None)
 
 
 def forget(account: str) -> None:

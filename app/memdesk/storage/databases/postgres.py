@@ -10,7 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memdesk.model.errors import StoreError
-from memdesk.storage.backing import Keep, Patch
+from memdesk.storage.backing import Keep, Patch, StoreMovedError
 from memdesk.storage.databases.database import quoted
 from memdesk.storage.databases.postgres_connection import connected
 from memdesk.storage.databases.servers import Address
@@ -27,7 +27,7 @@ _COLUMNS = """
     SELECT c.relname, format('%I.%I', n.nspname, c.relname), a.attname,
            a.atttypid IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype),
            a.atttypid = 'bytea'::regtype AND NOT a.attnum = ANY(k.conkey),
-           array_position(k.conkey, a.attnum)
+           row_security_active(c.oid), array_position(k.conkey, a.attnum)
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     JOIN pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p'
     JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
@@ -114,10 +114,11 @@ class Postgres(Tables):
         self._dependants = cache(lambda name: self._query(_DEPENDANTS, name))
         self._locked: dict[tuple[str, RowId], Row] = {}
         columns = self._query(_COLUMNS, schema)
-        for table, name, column, is_whole, is_binary, _ in columns:
+        for table, name, column, is_whole, is_binary, *_ in columns:
             self._layout.setdefault(table, _Table(name)).columns[column] = is_whole
             if is_binary:
                 self._layout[table].binary.add(column)
+        self.guarded = {table for table, *_, is_guarded, _ in columns if is_guarded}
         for table, _, column, *_ in sorted((each for each in columns if each[-1]), key=lambda each: each[-1]):
             self._layout[table].key.append(column)
 
@@ -137,6 +138,8 @@ class Postgres(Tables):
 
     def rows(self, table: str, span: range = ALL_ROWS, /, **where: Any) -> Iterator[Row]:
         layout, is_locking = self._layout[table], self._write and bool(where)
+        if is_locking and table in self.guarded:
+            self._require_lockable(table, where)
         part = None if span == ALL_ROWS else self._parts[table][span.start]
         bounds, count, marks = {">=": part and part.start, "<": part and part.stop}, 0, 0
         while True:
@@ -157,6 +160,23 @@ class Postgres(Tables):
             bounds = {">": [batch[-1][name] for name in layout.key], "<": bounds["<"]}
         if part:  # what was really read, which an agent may have changed since the survey
             self._parts[table][span.start] = part._replace(rows=count, marks=marks)
+
+    def _require_lockable(self, table: str, where: Row) -> None:
+        """A look that locks leaves out a row that a policy lets this user read but not change, as if it had gone."""
+        rows = f"SELECT 1 FROM {self._layout[table].name} AS parent WHERE {_equal(where)}"
+        sql = f"SELECT (SELECT count(*) FROM ({rows}) AS seen) > (SELECT count(*) FROM ({rows} FOR UPDATE) AS locked)"
+        if self._query(sql, *where.values())[0][0]:
+            raise self._kept_from(table, "change")
+
+    def _kept_from(self, table: str, verb: str) -> StoreError:
+        cause = "a row-level security policy" if table in self.guarded else "a trigger or a rule"
+        return StoreError(self.location, f"has {cause} on {table} that does not let this user {verb} that row")
+
+    def next_value(self, table: str, sequence: str) -> int:
+        """Draw from a sequence in the table's schema. Like a counter in SQLite, it does not go back at an undo."""
+        sql = """SELECT nextval(format('%s.%I', relnamespace::regnamespace, $2::text)) FROM pg_class
+                 WHERE oid = $1::regclass"""
+        return int(self._query(sql, self._layout[table].name, sequence)[0][0])
 
     def row(self, table: str, rowid: RowId) -> Row | None:
         return self._locked.get((table, rowid)) or next(self.rows(table, **self._layout[table].where(rowid)), None)
@@ -232,8 +252,9 @@ class Postgres(Tables):
         layout, before = self._layout[table], self.row(table, rowid)
         where = layout.where(rowid)
         settings = ", ".join(f"{quoted(name)} = ${number}" for number, name in enumerate(values, len(where) + 1))
-        sql = f"UPDATE {layout.name} AS parent SET {settings} WHERE {_equal(where)}"
-        self._query(sql, *where.values(), *values.values())
+        sql = f"UPDATE {layout.name} AS parent SET {settings} WHERE {_equal(where)} RETURNING 1"
+        if not self._query(sql, *where.values(), *values.values()):
+            raise self._kept_from(table, "change")
         self._locked.pop((table, rowid), None)
         return self._written(table, rowid, before)
 
@@ -247,7 +268,9 @@ class Postgres(Tables):
                 raise _InUseError(self.location, f"has rows in {child} that depend on this one in {table}")
         self._log(table, rowid, before, None)
         self._locked.pop((table, rowid), None)
-        self._query(f"DELETE FROM {layout.name} AS parent WHERE {_equal(where)}", *where.values())
+        sql = f"DELETE FROM {layout.name} AS parent WHERE {_equal(where)} RETURNING 1"
+        if not self._query(sql, *where.values()) and before:
+            raise self._kept_from(table, "delete")
 
     @contextmanager
     def _unless_refused(self) -> Iterator[None]:
@@ -264,6 +287,8 @@ class Postgres(Tables):
         return False  # the server has refused a row without its parent, and `delete` a parent with children
 
     def commit(self, keep: Keep) -> list[str]:
+        if self.is_outdated:
+            raise StoreMovedError
         self._query("COMMIT")
         return self.advice
 

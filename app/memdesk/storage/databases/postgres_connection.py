@@ -5,20 +5,53 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
-from memdesk.model.errors import InvalidEditError, StoreBusyError, StoreError
+from memdesk.model.errors import InvalidEditError, MemdeskError, StoreBusyError, StoreError
 from memdesk.storage.databases import passwords
-from memdesk.storage.databases.servers import Address
+from memdesk.storage.databases.servers import Address, host_at, require_known
 
 if TYPE_CHECKING:
     from psycopg import Connection
 
 PASSWORD_VARIABLE = "MEMDESK_POSTGRES_PASSWORD"
-TLS_OPTIONS = ("sslmode", "sslrootcert", "sslcert", "sslkey")
-_CONNECT_TIMEOUT = 3
+_DEFAULTS = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
+# These only tune the agent's own client or its driver, and are dropped.
+_TUNING = (
+    *("application_name", "fallback_application_name", "client_encoding"),
+    *("prepared_statement_cache_size", "pgbouncer"),
+)
+# A location is shown and stored, so it cannot hold these.
+_SECRETS = ("oauth_client_secret", "scram_client_key", "scram_server_key")
+
+
+def settled(address: Address, default_port: int) -> Address:
+    """The address with its hosts, user and database out of the options, of which only those that count are left."""
+    options = {name: value for name, value in address.options.items() if name not in _TUNING}
+    if "ssl" in options:  # as JDBC and asyncpg say it
+        mode = options.pop("ssl")
+        options["sslmode"] = {"true": "require", "false": "disable"}.get(mode.lower(), mode)
+    if secret := next((name for name in _SECRETS if name in options), None):
+        raise MemdeskError(f"{secret} is a secret, which Memdesk does not keep; put it in a service file")
+    if options.keys() - {"schema"}:
+        from psycopg.pq import Conninfo
+
+        known = {option.keyword.decode() for option in Conninfo.get_defaults()} - {"replication"}
+        require_known(options, {"schema", *known}, "libpq")
+    hosts = address.hosts
+    if options.keys() & {"host", "port"}:
+        names = options.pop("host").split(",") if "host" in options else [host for host, _ in hosts]
+        ports = options.pop("port").split(",") if "port" in options else [str(port or "") for _, port in hosts]
+        if len(ports) not in (1, len(names)):
+            raise MemdeskError("that URL needs one port, or one for each host")
+        hosts = tuple(host_at(name, ports[number % len(ports)], default_port) for number, name in enumerate(names))
+    path = quote(options.pop("dbname"), safe="") if "dbname" in options else address.path
+    if "/" in path or not (path or "service" in options):
+        raise MemdeskError("a PostgreSQL URL names a database, as in postgresql://user@localhost:5432/database")
+    return replace(address, user=options.pop("user", None) or address.user, hosts=hosts, path=path, options=options)
 
 
 @contextmanager
@@ -35,8 +68,7 @@ def connected(location: str, address: Address) -> Iterator[Connection[Any]]:
         raise StoreError(location, "is read-only for this user, or a replica") from None
     except psycopg.OperationalError as error:
         if _wants_password(error):
-            advice = f"Add it again with the password, or set {PASSWORD_VARIABLE}"
-            raise StoreBusyError(location, f"needs a password, or another one. {advice}") from None
+            raise StoreBusyError(location, passwords.why_refused(PASSWORD_VARIABLE)) from None
         raise StoreBusyError(location, f"cannot be reached: {_cause(error)}") from None
     except psycopg.errors.UntranslatableCharacter as error:
         if "\\u0000" in str(error):
@@ -76,23 +108,24 @@ def _connect(address: Address) -> Connection[Any]:
 def _opened(address: Address, password: str | None) -> Connection[Any]:
     import psycopg
 
-    tls: dict[str, Any] = {name: value for name, value in address.options.items() if name in TLS_OPTIONS}
+    given: dict[str, Any] = {
+        "host": ",".join(host for host, _ in address.hosts),
+        "port": ",".join(str(port or "") for _, port in address.hosts),
+        "dbname": unquote(address.path),
+        "user": address.user,
+        "password": password,
+    }
+    if "sslkey" in address.options:  # without any, OpenSSL would prompt on the terminal
+        given["sslpassword"] = passwords.of_key_file(address.key_account) or "none given"
+    options = {name: value for name, value in address.options.items() if name != "schema"}
+    arguments: dict[str, Any] = _DEFAULTS | options | {name: value for name, value in given.items() if value}
     return psycopg.connect(
-        host=address.host,
-        port=address.port,
-        dbname=unquote(address.path),
-        user=address.user,
-        password=password,
-        connect_timeout=_CONNECT_TIMEOUT,
-        tcp_user_timeout=10_000,
-        keepalives_idle=5,
-        keepalives_interval=2,
         application_name="Memdesk",
         client_encoding="UTF8",
         autocommit=True,
         prepare_threshold=None,
         cursor_factory=psycopg.RawCursor,
-        **tls,
+        **arguments,
     )
 
 

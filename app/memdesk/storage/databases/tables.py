@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, tzinfo
 from functools import cached_property
@@ -36,6 +36,10 @@ class Tables(Backing):
     zone: tzinfo = UTC
     # Columns that an agent writes when it merely reads a row, which do not make that row another.
     renewed: Sequence[str] = ()
+    # The tables in which a row-level policy applies to this user.
+    guarded: Collection[str] = ()
+    # Set it if a row was changed after it was read. The commit then has the change made again.
+    is_outdated = False
 
     def __init__(self, location: str) -> None:
         self.location = location
