@@ -1,3 +1,5 @@
+from PySide6.QtWidgets import QLabel
+
 from tests.support.helpers import write_files
 
 
@@ -8,6 +10,8 @@ def test_a_skipped_file_is_counted_explained_and_added_with_one_click(library, h
     user = start()
     link = user.window.statusBar().buttons["skipped"]
     user.wait(lambda: link.text() == "3 skipped files")
+    user.go(home)
+    assert any("Skipped files" in each.text() for each in user.window.list.empty.findChildren(QLabel))
     user.click(link)
     dialog = user.dialog()
     user.wait(lambda: len(dialog.add_buttons) == 2)

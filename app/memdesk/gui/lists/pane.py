@@ -392,4 +392,7 @@ class ListPane(QFrame):
             self.empty.say("No matches", "No entry of the activity passes these filters.")
         else:
             waiting = not self._client.state.ready or self._client.state.work
-            self.empty.say("Reading your stores…" if waiting else "Nothing here yet", self.place.when_empty)
+            advice = self.place.when_empty
+            if self.scope.place and not here and self._client.inventory and self._client.inventory.skipped:
+                advice = "No memory was recognised here. File ▸ Skipped files lists what looked like it, and why."
+            self.empty.say("Reading your stores…" if waiting else "Nothing here yet", advice)
