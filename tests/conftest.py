@@ -11,6 +11,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
+from tests.support.embedding_server import EmbeddingServer
 from tests.support.frameworks import fill_lab_database, fill_notebooks
 from tests.support.graphs import fill_threads
 from tests.support.helpers import SAMPLES
@@ -172,6 +173,13 @@ def notebooks(postgres_server, database_with_notebooks):
 @pytest.fixture
 def model_server():
     server = ModelServer()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def embedding_server():
+    server = EmbeddingServer()
     yield server
     server.stop()
 

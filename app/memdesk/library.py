@@ -724,14 +724,18 @@ class Library:
         model: tuple[str, str] | None = None,
         model_timeout: float | None = None,
         labels: Sequence[str] | None = None,
+        embedder: Mapping[str, tuple[str, str]] | None = None,
     ) -> dict[str, Any]:
         """Change the settings that are given, and return them all. If one is refused, none changes.
 
         `reapply` and `expire` are by store, `weekly_insights` by folder and user, and `model` is a URL and a name.
+        `embedder` gives a URL and a name by store.
         """
         from memdesk.features.settings import changed_endpoint
+        from memdesk.model.summaries import Endpoint
 
-        run = self._fresh if reapply or expire else self._as_indexed  # their stores are looked up in the index
+        # Their stores are looked up in the index.
+        run = self._fresh if reapply or expire or embedder else self._as_indexed
         run(
             lambda api: api.settings.change(
                 keep_mb=keep_mb,
@@ -741,6 +745,7 @@ class Library:
                 weekly_insights=weekly_insights,
                 endpoint=changed_endpoint(api.settings.current().endpoint, model, model_timeout),
                 labels=None if labels is None else _one_or_more(labels),
+                embedders={store: Endpoint(*named) for store, named in (embedder or {}).items()},
             )
         )
         return self._features.settings.current().as_json()

@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from memdesk.history.settings import Settings
+from memdesk.model.summaries import Endpoint
 from tests.support.frameworks import fill_redis_sessions
 from tests.support.helpers import SAMPLES, rows_of, sql
 from tests.support.postgres_server import query, tables_of
@@ -40,6 +42,11 @@ class Case:
         if self.format == "postgresql":
             return PostgresStore(self, folder, request.getfixturevalue(self.sample))
         request.getfixturevalue("sample")(self.sample, folder)
+        if self.format in _VECTOR_STORES:
+            # Each test opens several homes, and the model is set in all of them.
+            endpoint = Endpoint(request.getfixturevalue("embedding_server").url, "words")
+            request.getfixturevalue("monkeypatch").setattr(Settings, "embedder_of", lambda *_: endpoint)
+            return _VECTOR_STORES[self.format](self, folder, folder / self.path)
         return (DatabaseStore if self.column else FileStore)(self, folder, folder / self.path)
 
 
@@ -76,6 +83,35 @@ class DatabaseStore(FileStore):
             f"UPDATE {table} SET their_own = 'planted', {column} = CAST(replace({column}, ?, ?) AS {stored_as})",
             *self.case.unknown,
         )
+
+
+class QdrantStore(FileStore):
+    def state(self):
+        return rows_of(self.location)
+
+    def plant_unknown(self):
+        """Metadata of the application's own, under a name as long as the old one."""
+        for number, point in sql(self.location, "SELECT rowid, point FROM points"):
+            planted = point.replace(b"project", b"planted")
+            sql(self.location, "UPDATE points SET point = ? WHERE rowid = ?", planted, number)
+
+
+class ChromaStore(FileStore):
+    def state(self):
+        """What Chroma makes of it. Its log only grows, so an undo is a further row there."""
+        values = "SELECT embedding_id, key, string_value, int_value FROM embeddings JOIN embedding_metadata USING (id)"
+        vectors = {}
+        for identifier, operation, vector in sql(self.location, "SELECT id, operation, vector FROM embeddings_queue"):
+            vectors[identifier] = None if operation == 3 else vector or vectors[identifier]
+        return sorted(sql(self.location, values)), {name: vector for name, vector in vectors.items() if vector}
+
+    def plant_unknown(self):
+        sql(
+            self.location, "INSERT INTO embedding_metadata (id, key, int_value) SELECT id, 'planted', 1 FROM embeddings"
+        )
+
+
+_VECTOR_STORES = {"mem0-qdrant": QdrantStore, "mem0-chroma": ChromaStore}
 
 
 class RedisStore:
@@ -143,6 +179,7 @@ _GRAPH = {"format": "mcp-memory", "sample": "mcp-memory", "path": "memory.jsonl"
 _ITEM = {"target": "furnace 1100", "column": ("store", "value"), "unknown": ('"source"', '"planted":1.0,"source"')}
 
 RUN = "provenance_output/runs/crystalyse_creative_20261104_140000/events.jsonl"
+_MEMORY = {"text": TEXT, "user": "ines"}
 
 READ_ONLY_CASES = [
     Case("claude-transcript", "claude-code", _CLAUDE + "5b1c9e0a-7d42-4f6b-9a31-0c8e2f6d7a11.jsonl", "role:user stall"),
@@ -386,6 +423,10 @@ CASES = [
         unknown=('\\"uses\\": 2', '\\"uses\\": 2, \\"planted\\": 0'),
         **_DEEPCREW,
     ),
+    Case("mem0-qdrant", "mem0-qdrant", "qdrant/collection/mem0/storage.sqlite", "kind:fact furnace", new=_MEMORY),
+    Case("mem0-chroma", "mem0-chroma", "chroma/chroma.sqlite3", "kind:fact furnace", new=_MEMORY),
+    Case("mem0-history", "mem0-qdrant", "history.db", "noisy deleted", new=_MEMORY, column=("history", "old_memory")),
+    Case("mem0-history", "mem0-qdrant", "history.db", "role:user furnace", new=_MEMORY, column=("messages", "content")),
     Case(
         "memory-bank",
         "project-memory",

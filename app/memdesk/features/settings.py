@@ -12,6 +12,7 @@ from memdesk.features.notes import check_user
 from memdesk.features.schedules import PERIODS
 from memdesk.features.sessions import language_model
 from memdesk.features.sources import cover
+from memdesk.frameworks.all import registry
 from memdesk.history.schedules import Chore, Task
 from memdesk.history.settings import check_expiry_days, check_kept_mb, labels_in
 from memdesk.index.lookup import collections_of
@@ -20,6 +21,7 @@ from memdesk.model.records import Kind
 from memdesk.model.searches import SavedSearch
 from memdesk.model.settings import CurrentSettings
 from memdesk.model.summaries import Endpoint
+from memdesk.storage import embedder
 from memdesk.workspace.locations import location_of
 from memdesk.workspace.workspace import Workspace
 
@@ -35,6 +37,7 @@ class NewSettings(TypedDict, total=False):
     weekly_insights: Mapping[tuple[str, str], bool] | None  # by folder and user
     insights_from_next_week: Mapping[tuple[str, str], bool] | None
     endpoint: Endpoint | None
+    embedders: Mapping[str, Endpoint] | None  # by store
     redacted_words: Sequence[str] | None
     labels: Sequence[str] | None
     saved_searches: Mapping[SavedSearch, bool] | None
@@ -53,6 +56,7 @@ class SettingsFeature(Feature):
             endpoint=settings.endpoint(),
             redacted_words=settings.redacted_words(),
             labels=settings.labels(),
+            embedders=settings.embedders(),
         )
 
     def change(self, **new: Unpack[NewSettings]) -> None:
@@ -110,6 +114,18 @@ def _store_weekly(workspace: Workspace, places: Mapping[tuple[str, str], bool], 
         workspace.schedules.turn(Chore(Task.INSIGHTS, location_of(folder), user), wanted, first_in=first_in)
 
 
+def _check_embedders(workspace: Workspace, stores: Mapping[str, Endpoint]) -> None:
+    for store, endpoint in stores.items():
+        language_model.check(endpoint, embedder.KEY_VARIABLE)
+        if endpoint.url and not registry.named(workspace.format_of(location_of(store))).has_vectors:
+            raise NotFoundError(f"{location_of(store)} has no vectors that Memdesk can make")
+
+
+def _store_embedders(workspace: Workspace, stores: Mapping[str, Endpoint]) -> None:
+    for store, endpoint in stores.items():
+        workspace.settings.set_embedder(location_of(store), endpoint)
+
+
 def _store_searches(workspace: Workspace, searches: Mapping[SavedSearch, bool]) -> None:
     for search, wanted in searches.items():
         workspace.settings.set_search(search, wanted)
@@ -138,6 +154,7 @@ _SETTINGS = {
     "endpoint": _Setting(
         lambda workspace, new: workspace.settings.set_endpoint(new), lambda _, new: language_model.check(new)
     ),
+    "embedders": _Setting(_store_embedders, _check_embedders, is_shown=False),
     "redacted_words": _Setting(lambda workspace, words: workspace.settings.set_redacted_words(words), is_shown=False),
     "labels": _Setting(lambda workspace, new: workspace.settings.set_labels(new), lambda _, new: labels_in(new)),
     "saved_searches": _Setting(_store_searches),

@@ -8,13 +8,14 @@ from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from memdesk.formats.pieces import Piece
-from memdesk.model.changes import Create, Step
+from memdesk.model.changes import Create, Edit, Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Collection, Kind, Record, digest
 from memdesk.model.times import parse_time
 from memdesk.model.twins import has_no_key, is_said_again, twins_of
 from memdesk.model.values import Fields, printable
 from memdesk.storage.backing import Backing
+from memdesk.storage.embedder import Embedder
 
 if TYPE_CHECKING:
     from memdesk.formats.format import Format
@@ -42,6 +43,8 @@ class Document(ABC, Generic[B]):
         self.taken_back: dict[str, Step] = {}
         # The digests of the pieces that the index has from earlier readings.
         self.known_pieces: frozenset[str] = frozenset()
+        # For a real write to a format that `has_vectors`. A rehearsal has none.
+        self.embedder: Embedder | None = None
 
     @abstractmethod
     def records(self) -> Iterable[Record]:
@@ -142,6 +145,9 @@ class Document(ABC, Generic[B]):
                 yield self.create(request)
             except InvalidEditError as error:
                 yield error
+
+    def embed_ahead(self, edits: Sequence[Edit]) -> None:
+        """Ask the embedder for what these edits will need. It is called before the store is locked."""
 
     def flush(self) -> None:
         """Hand changes that are held in memory to the backing."""

@@ -54,6 +54,8 @@ class Format(ABC, Generic[B]):
     comes_and_goes: bool = False
     # Whether the history keeps what other processes replace in its stores.
     has_history: bool = True
+    # Whether it keeps a vector of each text, which its documents can make anew with an `embedder`.
+    has_vectors: bool = False
     # Fields that hold text which is not in their record's own. Review looks there for secrets too.
     unshown_fields: tuple[str, ...] = ()
     # The field in which a fact names the conversation that it was drawn from. Remember fills it in.

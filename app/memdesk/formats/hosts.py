@@ -42,6 +42,7 @@ class Host(Format[T], Summaries, NoteFiles, OlderVersions):
         for template in (template for tenant in tenants for template in tenant.templates):
             first_of_kind.setdefault(template.kind, template)
         self.templates = tuple(first_of_kind.values())
+        self.has_vectors = any(tenant.has_vectors for tenant in tenants)
         self.renewed = tuple(column for tenant in tenants for column in tenant.renewed)
 
     def tenant_of(self, record: Record) -> Tenant:
@@ -166,7 +167,7 @@ class HostDocument(Document[T], Recall):
                 self.warn(warning)
             part.warn = self.warn  # type: ignore[method-assign]
         part = self._opened[tenant]
-        part.known_pieces = self.known_pieces
+        part.known_pieces, part.embedder = self.known_pieces, self.embedder
         if len(part.taken_back) < len(self.taken_back):
             part.taken_back.update(self.taken_back)
         return part
@@ -282,6 +283,13 @@ class HostDocument(Document[T], Recall):
                 yield from [error] * len(alike)
             else:
                 yield from part.create_each(alike)
+
+    def embed_ahead(self, edits: Sequence[Edit]) -> None:
+        def tenant_of(edit: Edit) -> Tenant:
+            return self._tenant_to_create(edit) if isinstance(edit, Create) else self.format.tenant_of(edit.expected)
+
+        for tenant in (tenant for tenant in self._tenants if tenant.has_vectors):
+            self._part(tenant).embed_ahead([edit for edit in edits if tenant_of(edit) is tenant])
 
     def flush(self) -> None:
         for part in self._opened.values():

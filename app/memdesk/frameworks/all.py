@@ -17,6 +17,9 @@ from memdesk.frameworks.langgraph.sqlite import LangGraphSqlite
 from memdesk.frameworks.lauren.database import Lauren
 from memdesk.frameworks.lauren.short_term import ShortTermMemory
 from memdesk.frameworks.mcp_memory.file import McpMemory
+from memdesk.frameworks.mem0.chroma import Mem0Chroma
+from memdesk.frameworks.mem0.history import Mem0History
+from memdesk.frameworks.mem0.qdrant import Mem0Qdrant
 from memdesk.frameworks.memdesk_session import SessionWindow
 from memdesk.frameworks.postgres import PostgresServer, SharedFile
 from memdesk.frameworks.project_memory import MemoryBank, WorkspaceMemory
@@ -48,6 +51,9 @@ registry = Registry(
         LangGraphSqlite(),
         PostgresServer(),
         SharedFile(),
+        Mem0Qdrant(),
+        Mem0Chroma(),
+        Mem0History(),
         SessionWindow(),
         ContextFiles(),
         MemoryBank(),

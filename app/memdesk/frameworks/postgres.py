@@ -11,10 +11,13 @@ from memdesk.formats.format import Match
 from memdesk.formats.hosts import Host
 from memdesk.formats.media import ServerMedium
 from memdesk.formats.probe import Probe
+from memdesk.formats.remains import Remains
 from memdesk.formats.tenants import Tenant, TenantsMedium, present
 from memdesk.frameworks.agents_sdk.sessions import SessionTables
 from memdesk.frameworks.langgraph.store import ItemTables
 from memdesk.frameworks.langgraph.threads import ThreadTables
+from memdesk.frameworks.mem0.memories import history_files
+from memdesk.frameworks.mem0.pgvector import MemoryTables
 from memdesk.frameworks.pydantic_deep.postgres import NotebookTables
 from memdesk.storage.copies import copy_tables
 from memdesk.storage.databases import postgres_connection
@@ -33,6 +36,7 @@ def _tenants(host: str) -> list[Tenant]:
         ItemTables(host, "store:"),
         ThreadTables(host, "thread:"),
         NotebookTables(host, "notebook:"),
+        MemoryTables(host, "memories:"),
     ]
 
 
@@ -47,7 +51,7 @@ class _PostgresMedium(ServerMedium):
             copy_tables(server, [table for each in host.tenants for table in each.tables_in(server.tables)], target)
 
 
-class PostgresServer(Host[Postgres], ServerFormat[Postgres]):
+class PostgresServer(Host[Postgres], ServerFormat[Postgres], Remains):
     name = "postgresql"
     framework = "PostgreSQL"
     schemes = ("postgresql",)
@@ -70,6 +74,9 @@ class PostgresServer(Host[Postgres], ServerFormat[Postgres]):
 
     def location_at(self, address: Address) -> str:
         return f"{address.account}/{address.path}{query_of(address.options, '/')}"
+
+    def files_with_copies(self, location: str) -> list[Path]:
+        return history_files()
 
     def accepts(self, address: Address, password: str) -> bool | None:
         return postgres_connection.accepts(address, password)

@@ -12,6 +12,7 @@ from sqlalchemy import TEXT, Column, Connection, MetaData, Table, bindparam, ins
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import pack, record_of, unpack
 from memdesk.history.session_schedules import PREFIXES_OF_PLACES
+from memdesk.history.settings import EMBEDDER
 from memdesk.history.statements import execute_many, in_json_list, json_each
 from memdesk.history.tables import (
     ANNOTATION_STEPS,
@@ -177,6 +178,6 @@ class _Move:
             self._connection.execute(update(SETTINGS).where(is_list_of_stores).values(value=json.dumps(stores)))
 
     def _new_setting_name(self, name: str) -> str | None:
-        prefix = next(filter(name.startswith, ("preview ", *PREFIXES_OF_PLACES)), None)
+        prefix = next(filter(name.startswith, ("preview ", EMBEDDER, *PREFIXES_OF_PLACES)), None)
         place = prefix and self._new_place(name.removeprefix(prefix))
         return place and f"{prefix}{place}"

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from os.path import lexists
 from typing import Any
 
+from memdesk.model.records import VECTOR
 from memdesk.model.values import Fields, decoded, same
 from memdesk.storage.finding import FORGOTTEN, TextFinder
 
@@ -67,6 +68,8 @@ class Scrubber:
         labels = {name: self.label(record[name]) for name in ("title", "keywords", "notice")}
         contents = {name: self.content(record[name]) for name in ("fields", "user", "role")}
         extra = {name: self._extra(name, value) for name, value in record["extra"].items()}
+        if VECTOR in extra and self.is_in(record):  # a vector gives away much of its text
+            del extra[VECTOR]
         scrubbed = {**record, **labels, **contents, "extra": extra, "text": self._shown_text(record)}
         # An identity may spell out the record's text and headings, and one that was changed would name nothing.
         identity = record.get("identity", "")

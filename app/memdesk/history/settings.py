@@ -23,6 +23,8 @@ from memdesk.model.values import is_number
 
 _DEFAULT_KEPT_MB = 256
 _DEFAULT_LABELS, _MOST_LABELS = ("good", "bad", "unsure"), 9
+# With a store's location, the name of a setting.
+EMBEDDER = "embedder "
 _GET = select(SETTINGS.c.value).where(SETTINGS.c.name == bindparam("name"))
 
 
@@ -53,7 +55,7 @@ def read_setting(name: str, stored: str) -> Any:
         is_valid = is_number(value) and 0 <= value <= 1e10
     elif name in ("never_reapplied", "temporary_sources", "redacted_words", "labels"):
         is_valid = isinstance(value, list) and all(isinstance(each, str) for each in value)
-    elif name == "endpoint":
+    elif name == "endpoint" or name.startswith(EMBEDDER):
         endpoint = Endpoint(**value)
         is_valid = isinstance(endpoint.url, str) and isinstance(endpoint.model, str) and is_number(endpoint.timeout)
     elif name == "searches":
@@ -108,6 +110,18 @@ class Settings:
 
     def set_endpoint(self, endpoint: Endpoint) -> None:
         self._set("endpoint", asdict(endpoint))
+
+    def embedder_of(self, store: str) -> Endpoint:
+        return Endpoint(**self._get(EMBEDDER + store, {}))
+
+    def embedders(self) -> dict[str, Endpoint]:
+        """By store, for those that have one."""
+        rows = self._database.rows(select(SETTINGS.c.name).where(SETTINGS.c.name.startswith(EMBEDDER)))
+        stores = [name.removeprefix(EMBEDDER) for (name,) in rows]
+        return {store: endpoint for store in stores if (endpoint := self.embedder_of(store)).url}
+
+    def set_embedder(self, store: str, endpoint: Endpoint) -> None:
+        self._set(EMBEDDER + store, asdict(endpoint))
 
     def searches(self) -> list[SavedSearch]:
         return [SavedSearch(*stored) for stored in self._get("searches", [])]

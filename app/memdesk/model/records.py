@@ -245,6 +245,8 @@ def clip(text: str, length: int) -> str:
 # In the `extra` of a record that is kept with a conversation, but is no turn of it and never summarised.
 NO_TURN = "no_turn"
 
+# In a record's `extra`: the vector of its text, as its format needs it to put that back.
+VECTOR = "vector"
 # The tag of a record that never expires.
 PINNED = "pinned"
 # In `extra`, this marks a record that shows only until its store repeats it. Nothing is lost when it goes.

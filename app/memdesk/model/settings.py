@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from memdesk.model.summaries import Endpoint
@@ -18,6 +18,7 @@ class CurrentSettings:
     endpoint: Endpoint
     redacted_words: list[str]
     labels: list[str]
+    embedders: dict[str, Endpoint] = field(default_factory=dict)  # by store
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -28,4 +29,5 @@ class CurrentSettings:
             "weekly_insights": list(map(list, self.weekly_insights)),
             "model": asdict(self.endpoint),
             "labels": self.labels,
+            "embedders": {store: {"url": each.url, "model": each.model} for store, each in self.embedders.items()},
         }

@@ -176,6 +176,7 @@ def _heading(workspace: Workspace, identifier: str, title: str, store: Store, gr
         edited,
         workspace.tags.annotations([identifier]).get(identifier, Annotation()),
         workspace.uses.times([identifier]).get(identifier, 0),
+        store.format in registry and registry[store.format].has_vectors,
     )
 
 

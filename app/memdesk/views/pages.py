@@ -214,6 +214,7 @@ class Heading:
     edited: Edited | None = None
     annotation: Annotation = field(default_factory=Annotation)
     times_given: int = 0
+    has_vectors: bool = False
 
 
 @dataclass(frozen=True)

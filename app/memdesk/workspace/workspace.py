@@ -105,7 +105,9 @@ class Workspace:
         self.catalog = Catalog(self.index)
         self.pinned_sessions = PinnedSessions(self.home, self.index, self.sources, self.tags)
         self._indexer = Indexer(self.index, self._history)
-        self._store_writer = Writer(self.journal, self.revisions, self.watches)
+        self._store_writer = Writer(
+            self.journal, self.revisions, self.watches, lambda store: self.settings.embedder_of(store)
+        )
         outside = self._open(OutsideWrites)
         self.runs = Runs(self.home, self.sources, self.index)
         self._agent_reports = AgentReports(

@@ -21,7 +21,9 @@ from memdesk.model.errors import ConflictError, MemdeskError, StoreBusyError, St
 from memdesk.model.records import Kind, Part, Record, digest
 from memdesk.model.review import AnnotationStep, Repair
 from memdesk.model.stores import short_name
+from memdesk.model.summaries import Endpoint
 from memdesk.storage.backing import Backing, StoreMovedError, reverse
+from memdesk.storage.embedder import Embedder
 from memdesk.storage.files.births import folder_identity, is_another_folder
 from memdesk.storage.files.textfile import TextFile
 from memdesk.writing.apply_edits import apply_edits, inverse, not_yet_undone
@@ -57,8 +59,16 @@ class Transaction:
     """One change on its way into the stores, under their locks."""
 
     def __init__(
-        self, journal: Journal, revisions: Revisions, origin: Origin, undoes: Change | None, summary: str = ""
+        self,
+        journal: Journal,
+        revisions: Revisions,
+        embedder_of: Callable[[str], Endpoint],
+        origin: Origin,
+        undoes: Change | None,
+        summary: str = "",
     ) -> None:
+        self._embedder_of = embedder_of
+        self._embedders: dict[str, Embedder] = {}
         self._summary = summary
         self._journal = journal
         self._revisions = revisions
@@ -77,6 +87,8 @@ class Transaction:
         self._warnings.append(warning)
 
     def run(self, jobs: list[Job]) -> Change | None:
+        for job in jobs:
+            self._embed_ahead(job)
         if len(jobs) > 1:
             self._rehearse(jobs)
         written: list[ChangePart] = []
@@ -105,6 +117,17 @@ class Transaction:
             warning = f"The change was made, but {error}. It is listed, and can be undone, once that is put right"
             return replace(self._journal.open_change(change), warnings=(*warnings, warning))
         return self._journal.change(change)
+
+    def _embed_ahead(self, job: Job) -> None:
+        """An agent must not wait for its store while we wait for a model."""
+        if not (store_format := registry.named(job.format)).has_vectors:
+            return
+        embedder = self._embedders[job.store] = Embedder(endpoint := self._embedder_of(job.store))
+        if endpoint.url:
+            with suppress(MemdeskError), store_format.open(job.store) as document:  # staging meets the same error
+                document.embedder = embedder
+                document.embed_ahead(job.edits)
+        embedder.hurry()
 
     def _rehearse(self, jobs: list[Job]) -> None:
         """Find a conflict in any store before the first is written, and write down the whole intent."""
@@ -140,6 +163,7 @@ class Transaction:
             if not backing.exists and is_wanted:
                 registry.named(job.format).start_anew(backing)
             document = registry.named(job.format).parse(backing)
+            document.embedder = self._embedders.get(job.store)
             edits = job.plan(document) if job.plan else job.edits
             if job.undoes:
                 edits = not_yet_undone(document, edits, job.undoes.steps)

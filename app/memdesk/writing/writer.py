@@ -17,6 +17,7 @@ from memdesk.model.changes import Change, Create, Edit, Origin, Update
 from memdesk.model.errors import ConflictError, MemdeskError, NotFoundError
 from memdesk.model.records import Record
 from memdesk.model.review import AnnotationStep, Repair
+from memdesk.model.summaries import Endpoint
 from memdesk.model.watches import Watch
 from memdesk.writing.apply_edits import require_folder
 from memdesk.writing.put_back import FileSigns
@@ -26,7 +27,15 @@ from memdesk.writing.verdicts import Outcome, Present, judge
 
 
 class Writer:
-    def __init__(self, journal: Journal, revisions: Revisions, watches: Watches) -> None:
+    def __init__(
+        self,
+        journal: Journal,
+        revisions: Revisions,
+        watches: Watches,
+        embedder_of: Callable[[str], Endpoint] = lambda _: Endpoint(),
+    ) -> None:
+        """`embedder_of` gives the model that makes a store's vectors."""
+        self._embedder_of = embedder_of
         self._journal = journal
         self._watches = watches
         self._revisions = revisions
@@ -55,7 +64,7 @@ class Writer:
             if isinstance(edit, Update):
                 registry.named(place.format).check(edit.expected.kind, edit.fields, edit.expected.fields)
             jobs.setdefault(place.store, Job(place.store, place.format)).edits.append(edit)
-        transaction = Transaction(self._journal, self._revisions, origin, None, summary)
+        transaction = Transaction(self._journal, self._revisions, self._embedder_of, origin, None, summary)
         transaction.annotations = list(annotations)
         transaction.previewed = None if previewed is None else {record.content for record in previewed}
         self.recover()
@@ -75,7 +84,7 @@ class Writer:
         jobs = [Job(store, format_name, plan=plan, may_start=True)]
         self.recover()
         with self._locked(jobs):
-            change = Transaction(self._journal, self._revisions, origin, None, summary).run(jobs)
+            change = Transaction(self._journal, self._revisions, self._embedder_of, origin, None, summary).run(jobs)
         return change and self._confirmed(change)
 
     def reapply(self, store: str, format_name: str, chosen: Sequence[Watch], *, asked: bool = False) -> Change | None:
@@ -83,7 +92,7 @@ class Writer:
 
         Each is judged anew under the lock, so an undo or a second Memdesk that came first leaves nothing to do.
         """
-        transaction = Transaction(self._journal, self._revisions, Origin.REAPPLY, None)
+        transaction = Transaction(self._journal, self._revisions, self._embedder_of, Origin.REAPPLY, None)
         findings = (Outcome.REVERTED, Outcome.DOUBTFUL) if asked else (Outcome.REVERTED,)
         wanted = {(watch.id, watch.change) for watch in chosen}
 
@@ -154,7 +163,7 @@ class Writer:
                     f"change {change_id} cannot be undone, because a part of it was damaged in the history. Revert its "
                     "other entries from the activity, or undo an earlier change by its number"
                 )
-            transaction = Transaction(self._journal, self._revisions, Origin.UNDO, target)
+            transaction = Transaction(self._journal, self._revisions, self._embedder_of, Origin.UNDO, target)
             transaction.clash_was_settled = bool(settled)
             if len(jobs) < len(parts):
                 transaction.warn("What it changed in a run that has since ended stays as it is")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ from memdesk.features.archive.bundling import scratch
 from memdesk.formats.markdown.blocks import front_matter_end
 from memdesk.formats.media import DatabaseMedium, FileMedium
 from memdesk.formats.older_versions import OlderVersions
+from memdesk.formats.remains import Remains
 from memdesk.frameworks.all import registry
 from memdesk.hook.run_folder import why_ended
 from memdesk.index.catalog import Role
@@ -27,6 +29,7 @@ from memdesk.model.review import Repair
 from memdesk.model.stores import Store, is_url, short_name
 from memdesk.model.values import same
 from memdesk.storage.copies import changed_bytes, compact, copy_database, database_values
+from memdesk.storage.embedder import KEPT_VECTOR
 from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.finding import FORGOTTEN, TextFinder
 from memdesk.workspace.planning import commit_plan, line_for
@@ -103,7 +106,16 @@ class StoreForgetter:
             if causes and store.location in self._failures:
                 causes.append(f"was not changed: {self._failures[store.location]}")
             found += [f"{store.location} {cause}" for cause in causes]
-        return found + [f"{path} {cause}" for path, cause in self._files_beside()]
+        return found + self._kept_vectors() + [f"{path} {cause}" for path, cause in self._files_beside()]
+
+    def _kept_vectors(self) -> list[str]:
+        places = (
+            f"{change.steps[0].record.store} keeps a vector of the text, which gives much of it away. {warning}"
+            for change in self.changes
+            for warning in change.warnings
+            if warning.startswith(KEPT_VECTOR)
+        )
+        return list(dict.fromkeys(places))
 
     def _stores(self, label: str) -> Iterator[Store]:
         stores = self._workspace.catalog.stores()
@@ -227,6 +239,9 @@ class StoreForgetter:
         catalog = self._workspace.catalog
         stores = {store.location: store.format for store in catalog.states() if store.format in registry}
         paths = {str(path) for store, name in stores.items() for path in registry.named(name).companions(store)}
+        for store, name in stores.items():
+            if isinstance(store_format := registry.named(name), Remains):
+                paths |= {os.path.realpath(path) for path in store_format.files_with_copies(store)}
         for source in catalog.seen_sources():
             paths |= {path for path, seen in catalog.seen(source).items() if seen.role in (Role.COPY, Role.LOCKED)}
         for path in sorted(paths - stores.keys()):

@@ -119,14 +119,14 @@ class LanguageModel:
         return {"model": self.name, "messages": messages, **parameters}
 
 
-def check(endpoint: Endpoint) -> None:
+def check(endpoint: Endpoint, key_variable: str = KEY_VARIABLE) -> None:
     try:
         parts = urlsplit(endpoint.url)
         is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.query
     except ValueError:
         is_valid = False
     if endpoint.url and (not is_valid or "@" in endpoint.url or not re.fullmatch("[!-~]+", endpoint.url)):
-        raise MemdeskError(f"the endpoint is a URL such as http://localhost:11434/v1. A key goes in {KEY_VARIABLE}")
+        raise MemdeskError(f"the endpoint is a URL such as http://localhost:11434/v1. A key goes in {key_variable}")
     if endpoint.url and not endpoint.model.strip():
         raise MemdeskError("give the model's name too, as the server knows it")
     if not 0 < endpoint.timeout <= 3600:

@@ -1,0 +1,15 @@
+def test_a_stores_embedding_model_is_checked_and_saved(sample, library, start, embedding_server):
+    library.add(sample("mem0-qdrant"))
+    user = start()
+    user.search("kind:message noisy deleted")
+    user.pick("noisy")
+    assert not user.action("embedder").isEnabled()
+    user.search("kind:fact furnace")
+    user.pick("Furnace")
+    dialog = user.choose("embedder")
+    user.type(dialog.url, embedding_server.url)
+    user.click(dialog.confirm)
+    assert "name too" in dialog.problem.text()
+    user.type(dialog.model, "words")
+    user.click(dialog.confirm)
+    assert list(library.settings()["embedders"].values()) == [{"url": embedding_server.url, "model": "words"}]
