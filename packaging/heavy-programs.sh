@@ -1,8 +1,11 @@
 #!/bin/sh
-# Makes "$1" a folder with the programs that `make test-frameworks` needs and Debian 12 lacks, from conda-forge.
+# Makes "$1" a folder with the programs that `make test-frameworks` needs and Debian 12 lacks: those from
+# conda-forge, and OpenClaw from npm.
 set -eu
-programs="postgresql=18.6 pgvector=0.8.1"
-[ "$(cat "$1/programs.txt" 2>/dev/null)" != "$programs" ] || exit 0
+programs="postgresql=18.6 pgvector=0.8.1 nodejs=24"
+npm_files=$(dirname "$0")/openclaw
+wanted="$programs $(cksum <"$npm_files/package-lock.json")"
+[ "$(cat "$1/programs.txt" 2>/dev/null)" != "$wanted" ] || exit 0
 
 if ! command -v micromamba >/dev/null; then
     echo "Tests that need these will be skipped. To run them, install micromamba: $programs"
@@ -20,4 +23,9 @@ if [ "$(id -u)" = 0 ]; then
     ln -s "$folder" "$1"
 fi
 micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge $programs
-echo "$programs" >"$1/programs.txt"
+
+# OpenClaw needs that Node.js.
+mkdir "$1/openclaw"
+cp "$npm_files"/package*.json "$1/openclaw"
+PATH="$1/bin:$PATH" npm ci --silent --ignore-scripts --omit=optional --no-audit --no-fund --prefix "$folder/openclaw"
+echo "$wanted" >"$1/programs.txt"

@@ -72,6 +72,8 @@ class FileStore:
 class DatabaseStore(FileStore):
     def state(self):
         """Without the harness's counter of versions, which must only ever go up."""
+        if self.case in READ_ONLY_CASES:
+            return self.location.read_bytes()
         return {table: rows for table, rows in rows_of(self.location).items() if table != "memory_metadata"}
 
     def plant_unknown(self):
@@ -181,6 +183,8 @@ _ITEM = {"target": "furnace 1100", "column": ("store", "value"), "unknown": ('"s
 RUN = "provenance_output/runs/crystalyse_creative_20261104_140000/events.jsonl"
 _MEMORY = {"text": TEXT, "user": "ines"}
 
+_CLAW = "agents/main/agent/openclaw-agent.sqlite"
+
 READ_ONLY_CASES = [
     Case("claude-transcript", "claude-code", _CLAUDE + "5b1c9e0a-7d42-4f6b-9a31-0c8e2f6d7a11.jsonl", "role:user stall"),
     Case(
@@ -190,6 +194,8 @@ READ_ONLY_CASES = [
         "role:user Arrhenius",
     ),
     Case("crystalyse-run", "crystalyse-run", RUN, "role:assistant promising", copy_carries_more=True),
+    Case("hermes-sessions", "hermes", "state.db", "role:user remember", column=("messages", "content")),
+    Case("openclaw-sessions", "openclaw", _CLAW, "role:user remember", column=("transcript_events", "event_json")),
 ]
 CASES = [
     Case(
@@ -441,6 +447,9 @@ CASES = [
         "kind:note kelvin",
         unknown=("# Memory", "<!-- planted -->\n\n# Memory"),
     ),
+    Case("hermes-memory", "hermes", "memories/MEMORY.md", "kind:fact furnace", unknown=("§\n", "§\n planted \n§\n")),
+    Case("openclaw-memory", "openclaw", "workspace/MEMORY.md", "kind:note glovebox", unknown=_COMMENT),
+    Case("openclaw-memory", "openclaw", "workspace/memory/2026-12-01.md", "furnace kind:note", unknown=_COMMENT),
     Case(
         "markdown",
         "markdown",

@@ -187,5 +187,10 @@ def test_a_read_only_store_says_why_and_takes_tags_and_exports(library, store, t
     library.export(tmp_path / "out.zip", "tag:pinned")
     (copy,) = library.restore(tmp_path / "out.zip", tmp_path / "restored")
     assert json.loads((tmp_path / "out.jsonl").read_text())["text"] == record.text
-    assert Path(copy).read_bytes()[: len(store.state()) if store.case.copy_carries_more else None] == store.state()
+    if store.case.column:  # of a database, only the sessions are copied
+        with Library(tmp_path / "another") as other:
+            other.add(copy)
+            assert Counter(each.content for each in other.search("", 0)) == contents(library, store)
+    else:
+        assert Path(copy).read_bytes()[: len(store.state()) if store.case.copy_carries_more else None] == store.state()
     assert (files_in(store.folder), library.history()) == (before, [])

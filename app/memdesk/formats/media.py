@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from pathlib import Path
 
-from memdesk.storage.copies import Changer, change_database, change_file, copy_database
+from memdesk.storage.copies import Changer, change_database, change_file, copy_database, database_values
 from memdesk.storage.databases.database import why_database_read_only
 from memdesk.storage.files.settled import read_settled
 from memdesk.storage.files.swap import why_not_replaceable
@@ -54,6 +55,14 @@ class FileMedium(Medium):
 
 class DatabaseMedium(Medium):
     """A SQLite file."""
+
+    # Whether some values are compressed, so that a text can be in it without being in its bytes.
+    packs_values = False
+
+    def values(self, location: str, scratch: Path) -> Iterator[bytes]:
+        """Every text and blob that it holds now. `scratch` is a private folder. Raises StoreError."""
+        copy_database(location, copy := scratch / "copy.db")
+        return database_values(copy)
 
     def version(self, location: str) -> str:
         return database_version(location)

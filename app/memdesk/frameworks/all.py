@@ -13,6 +13,8 @@ from memdesk.frameworks.deepcrew.server import DeepcrewRedis
 from memdesk.frameworks.deepcrew.table import DeepcrewTable
 from memdesk.frameworks.definable.database import DefinableDatabase, DefinableUnsupported
 from memdesk.frameworks.definable.files import DefinableFiles
+from memdesk.frameworks.hermes.memory import HermesMemory
+from memdesk.frameworks.hermes.sessions import HermesSessions
 from memdesk.frameworks.langgraph.sqlite import LangGraphSqlite
 from memdesk.frameworks.lauren.database import Lauren
 from memdesk.frameworks.lauren.short_term import ShortTermMemory
@@ -21,6 +23,8 @@ from memdesk.frameworks.mem0.chroma import Mem0Chroma
 from memdesk.frameworks.mem0.history import Mem0History
 from memdesk.frameworks.mem0.qdrant import Mem0Qdrant
 from memdesk.frameworks.memdesk_session import SessionWindow
+from memdesk.frameworks.openclaw.memory import OpenClawMemory
+from memdesk.frameworks.openclaw.sessions import OpenClawSessions
 from memdesk.frameworks.postgres import PostgresServer, SharedFile
 from memdesk.frameworks.project_memory import MemoryBank, WorkspaceMemory
 from memdesk.frameworks.pydantic_deep.notebooks import NotebookDatabase, Notebooks
@@ -54,6 +58,10 @@ registry = Registry(
         Mem0Qdrant(),
         Mem0Chroma(),
         Mem0History(),
+        HermesMemory(),
+        HermesSessions(),
+        OpenClawMemory(),
+        OpenClawSessions(),
         SessionWindow(),
         ContextFiles(),
         MemoryBank(),

@@ -13,6 +13,7 @@ from memdesk.formats.format import Match
 from memdesk.formats.probe import Probe
 from memdesk.frameworks.all import registry
 from memdesk.frameworks.crystalyse.run_files import belongs_to_run
+from memdesk.frameworks.openclaw.memory import holds_credentials
 from memdesk.model.skipped import Remedy, Skipped
 from memdesk.model.values import ABSENT
 
@@ -59,6 +60,8 @@ def explained(probe: Probe, only_format: str | None) -> Skipped | None:
     if only_format and (sign or probe.suffix in _NOTES) and (other := registry.detect(probe, at_least=Match.LIKELY)):
         return Skipped(path, f"is of the format {other.name}, and its folder was added as {only_format}", Remedy.ADD)
     if not sign or probe.is_locked or not _has_content(path) or belongs_to_run(probe.path):
+        return None
+    if holds_credentials(probe.path):  # added by a click, it would go whole into every snapshot
         return None
     if not os.access(path, os.R_OK):
         return Skipped(path, f"{sign}, but cannot be read: Permission denied", Remedy.NONE)

@@ -28,7 +28,7 @@ from memdesk.model.records import Kind, Record, Shape, digest
 from memdesk.model.review import Repair
 from memdesk.model.stores import Store, is_url, short_name
 from memdesk.model.values import same
-from memdesk.storage.copies import changed_bytes, compact, copy_database, database_values
+from memdesk.storage.copies import changed_bytes, compact
 from memdesk.storage.embedder import KEPT_VECTOR
 from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.finding import FORGOTTEN, TextFinder
@@ -203,8 +203,8 @@ class StoreForgetter:
         if not path.exists():
             return causes if path.parent.is_dir() else [*causes, "could not be searched: its folder is not there"]
         try:
-            if store.format in registry and isinstance(registry.named(store.format).medium, DatabaseMedium):
-                causes += self._causes_in_database(store, clear)
+            if store.format in registry and isinstance(medium := registry.named(store.format).medium, DatabaseMedium):
+                causes += self._causes_in_database(store, medium, clear)
             elif self._finder.is_in_file(path):
                 why = store.read_only or store.problem or "is in a key or a name, or in another encoding"
                 causes.append(f"still holds it: it {why}")
@@ -212,13 +212,13 @@ class StoreForgetter:
             causes.append(f"could not be searched: {why_unsearched(error)}")
         return causes
 
-    def _causes_in_database(self, store: Store, clear: bool) -> list[str]:
+    def _causes_in_database(self, store: Store, medium: DatabaseMedium, clear: bool) -> list[str]:
         files = [Path(store.location + suffix) for suffix in ("", "-wal", "-journal")]
 
         def files_hold(*finders: TextFinder) -> bool:
             return any(finder.is_in_file(file) for file in files if file.exists() for finder in finders)
 
-        if not (files_hold(*self._ends) or store.location in self._had_it):
+        if not (medium.packs_values or files_hold(*self._ends) or store.location in self._had_it):
             return []
         failure = store.read_only
         if clear and not failure:
@@ -227,8 +227,7 @@ class StoreForgetter:
             except StoreError as error:
                 failure = error.cause
         with scratch(self._workspace) as folder:
-            copy_database(store.location, copy := Path(folder, "copy.db"))
-            if any(map(self._finder.is_in_bytes, database_values(copy))):
+            if any(map(self._finder.is_in_bytes, medium.values(store.location, Path(folder)))):
                 return [f"still holds it: it {failure or 'is in a key, or in a row that Memdesk cannot change'}"]
         if files_hold(self._finder) or (failure and store.location in self._had_it):
             return ["still holds it in its free pages or its log" + (f": it {failure}" if failure else "")]
@@ -244,7 +243,7 @@ class StoreForgetter:
                 paths |= {os.path.realpath(path) for path in store_format.files_with_copies(store)}
         for source in catalog.seen_sources():
             paths |= {path for path, seen in catalog.seen(source).items() if seen.role in (Role.COPY, Role.LOCKED)}
-        for path in sorted(paths - stores.keys()):
+        for path in sorted(path for path in paths if path.removesuffix("-wal") not in stores):
             try:
                 if Path(path).is_file() and self._finder.is_in_file(Path(path)):
                     yield path, "still holds it: it is no store, so Memdesk does not change it"

@@ -173,6 +173,13 @@ class Database(Tables):
             yield from batch
             first = batch[-1][ROWID] + 1 if len(batch) == BATCH_OF_ROWS else span.stop
 
+    def values(self) -> Iterator[bytes]:
+        """Every text and blob, in any kind of table."""
+        for table in self.tables:
+            for row in driver(self._connection).execute(f"SELECT * FROM {quoted(table)}"):
+                texts = (each.encode("utf-8", "surrogateescape") if isinstance(each, str) else each for each in row)
+                yield from (each for each in texts if isinstance(each, bytes))
+
     def back_up(self, target: sqlite3.Connection) -> None:
         driver(self._connection).backup(target)
 

@@ -1,0 +1,1 @@
+"""Hermes Agent: two small files of entries, and a database of sessions."""
