@@ -16,6 +16,7 @@ from memdesk.model.checkpoints import Checkpoint
 from memdesk.model.diff import Difference
 from memdesk.model.errors import ConflictError, MemdeskError
 from memdesk.model.insights import Insights
+from memdesk.model.mappings import MappingPreview
 from memdesk.model.overview import Overview, needs_among
 from memdesk.model.periods import Unit, period_or_last_week
 from memdesk.model.previews import Preview
@@ -70,11 +71,30 @@ class Library:
 
     # Sources
 
-    def add(self, source: PathOrUrl, format: str | None = None) -> list[Store]:
-        """Add a folder, a file or a server's URL, index it, and return its stores."""
-        added = self._features.sources.add(source, format)
+    def add(
+        self,
+        source: PathOrUrl,
+        format: str | None = None,
+        *,
+        map: Mapping[str, str] | None = None,
+        allow_edits: bool | None = None,
+    ) -> list[Store]:
+        """Add a folder, a file or a server's URL, index it, and return its stores.
+
+        With `map`, even an empty one, a file is opened as `mapping` shows it. `problems` then says what was guessed.
+        """
+        if map is None and allow_edits is None:
+            added = self._features.sources.add(source, format)
+        elif format:
+            raise MemdeskError("give a format or a mapping, not both")
+        else:
+            added = self._features.mappings.add(source, map or {}, allow_edits=allow_edits)
         self._notices = [added.warning] if added.warning else []
         return [store for store in self.stores() if added.location in store.sources]
+
+    def mapping(self, file: PathOrUrl, map: Mapping[str, str] | None = None) -> MappingPreview:
+        """How a JSON, JSON lines, CSV or SQLite file would read. What `map` leaves out is guessed. Nothing is added."""
+        return self._features.mappings.preview(file, map or {})
 
     def remove(self, source: PathOrUrl) -> str:
         """Remove a source, and return its location. Its files stay, unless it is a run. So does its history."""

@@ -13,6 +13,7 @@ import click
 
 from memdesk.model.changes import Change
 from memdesk.model.hidden import visible
+from memdesk.model.mappings import short_format
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.records import Kind, Record, TimeSource, clip
 from memdesk.model.stores import Store, short_name, without_passwords
@@ -60,7 +61,7 @@ def record_page(record: Record) -> str:
 
 def store_line(store: Store) -> str:
     state = "; ".join(filter(None, [store.problem or store.read_only, store.notice]))
-    return f"{store.format:<24}{store.records:>9,}  {store.location}" + (f"  ({state})" if state else "")
+    return f"{short_format(store.format):<24}{store.records:>9,}  {store.location}" + (f"  ({state})" if state else "")
 
 
 def change_line(change: Change) -> str:

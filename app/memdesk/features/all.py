@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from memdesk.features.expiry import ExpiryFeature
     from memdesk.features.forgetting.forgetting import ForgettingFeature
     from memdesk.features.insights.insights import InsightsFeature
+    from memdesk.features.mappings import MappingsFeature
     from memdesk.features.meaning import MeaningFeature
     from memdesk.features.notes import NotesFeature
     from memdesk.features.origins.origins import OriginsFeature
@@ -125,6 +126,12 @@ class Features:
         from memdesk.features.review.judging import JudgingFeature
 
         return JudgingFeature(self._workspace, self._report)
+
+    @cached_property
+    def mappings(self) -> MappingsFeature:
+        from memdesk.features.mappings import MappingsFeature
+
+        return MappingsFeature(self._workspace, self._report)
 
     @cached_property
     def meaning(self) -> MeaningFeature:

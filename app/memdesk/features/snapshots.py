@@ -13,6 +13,7 @@ from typing import Any
 from memdesk.features.archive.archive import export_path
 from memdesk.features.archive.bundling import bundle, scratch
 from memdesk.features.feature import Feature
+from memdesk.features.mappings import format_for_copy
 from memdesk.formats.format import Format
 from memdesk.formats.media import FileMedium
 from memdesk.frameworks.all import registry
@@ -72,9 +73,8 @@ class SnapshotsFeature(Feature):
             over = [entry["store"] for entry in files if is_over(entry["store"], self._workspace.home)]
             for done, entry in enumerate(each for each in files if each["store"] not in over):
                 self._report(Progress("Comparing", done, len(files)))
-                lines += _differences(
-                    entry["store"], registry.named(entry["format"]), Path(folder, entry["path"]), whole
-                )
+                store_format = registry.named(format_for_copy(self._workspace, entry["store"], entry["format"]))
+                lines += _differences(entry["store"], store_format, Path(folder, entry["path"]), whole)
         title = f"Restore from the snapshot “{snapshot.name}”"
         notes = [f"{len(over):,} of its stores are of runs that have ended, and are left out"] if over else []
         return replace(new_plan(title, lines, summary=title), notes=tuple(notes))

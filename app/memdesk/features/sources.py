@@ -8,14 +8,16 @@ import shutil
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from memdesk.features.feature import Feature
 from memdesk.formats.databases import ServerFormat
-from memdesk.formats.format import Match
+from memdesk.formats.format import Format, Match
 from memdesk.formats.media import ServerMedium
 from memdesk.formats.probe import Probe
 from memdesk.frameworks.all import registry
-from memdesk.model.errors import MemdeskError, NotFoundError, StoreError
+from memdesk.model.errors import MemdeskError, NotFoundError
+from memdesk.model.mappings import mapping_named
 from memdesk.model.runs import Run
 from memdesk.model.skipped import Skipped
 from memdesk.model.stores import AddedSource, Source, Store, is_url
@@ -125,12 +127,14 @@ def _add_path(workspace: Workspace, location: str, format_name: str | None) -> s
     if format_name and isinstance(server := registry.named(format_name), ServerFormat):
         raise MemdeskError(f"{format_name} is added by its URL, such as {server.example}")
     try:
+        if path.is_dir() and mapping_named(format_name or ""):
+            raise MemdeskError(f"a mapping is for one file, which {location} is not")
         if path.is_dir():
             os.scandir(path).close()
             location = _as_already_added(workspace, location)
         else:
             require_file(path)
-            format_name = format_name or _format_of(path)
+            format_name = format_name or _format_of(workspace, path)
     except (FileNotFoundError, NotADirectoryError):
         raise NotFoundError(f"{location} does not exist") from None
     except OSError as error:
@@ -150,18 +154,15 @@ def _as_already_added(workspace: Workspace, folder: str) -> str:
     return folder
 
 
-def _format_of(path: Path) -> str:
-    probe = Probe(path)
-    if found := registry.detect(probe, at_least=Match.POSSIBLE):
+def _format_of(workspace: Workspace, path: Path) -> str:
+    mapped = (s.format for s in workspace.sources.all() if s.location == str(path) and mapping_named(s.format or ""))
+    if name := next(mapped, None):
+        return name
+    if found := registry.detect(Probe(path), at_least=Match.POSSIBLE):
         return found.name
-    if not os.access(path, os.R_OK):
-        raise StoreError(str(path), "cannot be read: Permission denied")
-    if probe.suffix == ".json" and probe.json is not None and probe.problem:
-        raise probe.problem
-    cause = "is empty" if not path.stat().st_size else "is in no format that Memdesk recognises"
-    raise (probe.suffix in (".db", ".sqlite", ".sqlite3") and probe.problem) or StoreError(
-        str(path), f"{cause}; if you know its format, name it (one of: {', '.join(name for name, _ in path_formats())})"
-    )
+    from memdesk.features.mappings import offer  # most commands need no mapping
+
+    raise offer(workspace, str(path))
 
 
 def _delete_run(workspace: Workspace, run: Run) -> None:
@@ -192,9 +193,17 @@ def usual_places() -> list[tuple[str, str]]:
 
 
 def path_formats() -> list[tuple[str, str]]:
-    """The formats that a folder or a file can be added as, each with its framework."""
-    return [
-        (name, each.framework)
-        for name, each in registry.items()
-        if (each.templates or each.read_only) and not isinstance(each.medium, ServerMedium)
-    ]
+    """The formats that a folder or a file can be added as, each with what the window calls it."""
+    return sorted(
+        (
+            (name, _described(each))
+            for name, each in registry.items()
+            if (each.templates or each.read_only) and not isinstance(each.medium, ServerMedium)
+        ),
+        key=lambda pair: pair[1].casefold(),
+    )
+
+
+def _described(store_format: Format[Any]) -> str:
+    holds = ", ".join(dict.fromkeys(template.label.lower() for template in store_format.templates)) or "read-only"
+    return f"{store_format.framework}: {holds} ({', '.join(store_format.suffixes) or 'SQLite'})"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,16 @@ from memdesk.formats.databases import ServerFormat
 from memdesk.formats.format import Format, Match
 from memdesk.formats.probe import Probe
 from memdesk.model.errors import MemdeskError, NotFoundError
+from memdesk.model.mappings import mapping_named
 
 log = logging.getLogger(__name__)
 
 
 class Registry(Mapping[str, Format[Any]]):
-    """In order: the built-in formats, the plug-ins, and those added later. Plug-ins are loaded at the first use."""
+    """In order: the built-in formats, the plug-ins, and those added later. Plug-ins are loaded at the first use.
+
+    A user's mapping is a format too. It is not listed, but found by its name, which spells it out.
+    """
 
     def __init__(self, built_in: Iterable[Format[Any]]) -> None:
         self._built_in = list(built_in)
@@ -37,7 +41,10 @@ class Registry(Mapping[str, Format[Any]]):
         return formats
 
     def __getitem__(self, name: str) -> Format[Any]:
-        return self._formats[name]
+        found = self._formats.get(name) or _mapped(name)
+        if found is None:
+            raise KeyError(name)
+        return found
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._formats)
@@ -60,12 +67,12 @@ class Registry(Mapping[str, Format[Any]]):
 
     def named(self, name: str) -> Format[Any]:
         """Raises NotFoundError, with a message for the user."""
-        if name not in self._formats:
+        if name not in self:
             raise NotFoundError(f"there is no format “{name}”; the formats are: {', '.join(self)}")
-        return self._formats[name]
+        return self[name]
 
     def is_read_only(self, name: str) -> bool:
-        return name in self._formats and bool(self._formats[name].read_only)
+        return name in self and bool(self[name].read_only)
 
     def copy_reader(self, name: str) -> Format[Any]:
         """The format that reads a copy of a store of this format."""
@@ -95,6 +102,15 @@ class Registry(Mapping[str, Format[Any]]):
         if self._temporary_prefixes is None:
             self._temporary_prefixes = tuple({prefix for each in self.values() for prefix in each.temporary_prefixes})
         return self._temporary_prefixes
+
+
+@lru_cache(256)
+def _mapped(name: str) -> Format[Any] | None:
+    if (mapping := mapping_named(name)) is None:
+        return None
+    from memdesk.formats.mapped.format import MappedFormat  # most commands need none
+
+    return MappedFormat(mapping)
 
 
 def _match(candidate: Format[Any], probe: Probe) -> Match:

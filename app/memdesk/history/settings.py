@@ -15,6 +15,7 @@ from memdesk.history.session_schedules import SessionSchedules, is_valid_row
 from memdesk.history.statements import upsert
 from memdesk.history.tables import SETTINGS
 from memdesk.model.errors import MemdeskError
+from memdesk.model.mappings import SavedMapping
 from memdesk.model.records import PINNED
 from memdesk.model.review import tags_in
 from memdesk.model.searches import Meaning, SavedSearch
@@ -60,6 +61,9 @@ def read_setting(name: str, stored: str) -> Any:
         is_valid = isinstance(endpoint.url, str) and isinstance(endpoint.model, str) and is_number(endpoint.timeout)
     elif name == "searches":
         is_valid = all(isinstance(each, list) and isinstance(SavedSearch(*each).query, str) for each in value)
+    elif name == "mappings":
+        saved = [SavedMapping(*each) for each in value]
+        is_valid = all(isinstance(f, list) and all(isinstance(text, str) for text in (n, *f)) for n, f in saved)
     elif name == "meaning":
         is_valid = isinstance(value, list) and isinstance(Meaning(*value).model, str)
     elif name.startswith("preview "):
@@ -129,6 +133,13 @@ class Settings:
     def set_search(self, search: SavedSearch, wanted: bool) -> None:
         others = [other for other in self.searches() if other.query != search.query]
         self._set("searches", [*others, search] if wanted else others)
+
+    def mappings(self) -> list[SavedMapping]:
+        """The last one used comes first."""
+        return [SavedMapping(*stored) for stored in self._get("mappings", [])]
+
+    def save_mapping(self, mapping: SavedMapping) -> None:
+        self._set("mappings", [mapping, *(other for other in self.mappings() if other != mapping)])
 
     def meaning(self) -> Meaning:
         return Meaning(*self._get("meaning", []))

@@ -43,6 +43,10 @@ class StoreMissingError(StoreError):
         super().__init__(store, cause)
 
 
+class UnknownFormatError(StoreError):
+    """No format knows the file, but a mapping could open it."""
+
+
 class StoreBusyError(StoreError):
     """Another program is in the way for now; trying later can succeed."""
 

@@ -23,9 +23,9 @@ from memdesk.storage.files.encoding import decode
 from memdesk.storage.files.settled import read_settled
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_SEPARATORS = "\t;,|"
-_NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?\s*?[\r\n]+')
-_SAMPLED_ROWS = 200
+SEPARATORS = "\t;,|"
+NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?\s*?[\r\n]+')
+SAMPLED_ROWS = 200
 # A spreadsheet would run a cell that starts so.
 _FORMULA_START = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
 # And it would take a text such as 007 for a number, and respell it.
@@ -97,10 +97,10 @@ def _split(text: str, separator: str, *, strict: bool = True, most: int | None =
 
 
 def _from_separated(text: str, is_known: IsKnown) -> Sheet:
-    if named := _NAMED_SEPARATOR.match(text):
+    if named := NAMED_SEPARATOR.match(text):
         separator, text = named[1], "\n" + text[named.end() :]
     else:
-        separator = max(_SEPARATORS, key=lambda each: _evenness(text, each))
+        separator = max(SEPARATORS, key=lambda each: evenness(text, each))
     # Spaces after a closing quotation mark are padding.
     padded = re.compile(rf'" +(?={re.escape(separator)}|\r|\n|$)')
     try:
@@ -112,9 +112,9 @@ def _from_separated(text: str, is_known: IsKnown) -> Sheet:
     return sheet
 
 
-def _evenness(text: str, separator: str) -> tuple[int, int]:
+def evenness(text: str, separator: str) -> tuple[int, int]:
     """How many rows this separator cuts into the same number of cells, and that number."""
-    rows = _split(text, separator, strict=False, most=_SAMPLED_ROWS)
+    rows = _split(text, separator, strict=False, most=SAMPLED_ROWS)
     widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
     is_single_column = 2 * widths.total() <= sum(bool(cells) for _, cells in rows)
     return (0, 0) if is_single_column else max((count, width) for width, count in widths.items())
@@ -152,7 +152,7 @@ def _under_header(rows: Sequence[tuple[int, list[str]]], is_known: IsKnown) -> S
     rows = [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
     if not rows:
         raise ValueError("is empty")
-    start = _header_among([cells for _, cells in rows[:_SAMPLED_ROWS]], is_known)
+    start = header_among([cells for _, cells in rows[:SAMPLED_ROWS]], is_known)
     headings = [" ".join(cell.split()) for cell in rows[start][1]]
     notes = [f"line {line} stands above the header and was left out: {_quote(cells)}" for line, cells in rows[:start]]
     body = rows[start + 1 :]
@@ -178,7 +178,7 @@ def _under_header(rows: Sequence[tuple[int, list[str]]], is_known: IsKnown) -> S
     return sheet
 
 
-def _header_among(rows: Sequence[Sequence[str]], is_known: IsKnown) -> int:
+def header_among(rows: Sequence[Sequence[str]], is_known: IsKnown) -> int:
     """The row with the most known headings. Among equals: the first without numbers that names every column in use.
 
     A column of row numbers, on the left, may go without a name.

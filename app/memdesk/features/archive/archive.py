@@ -9,10 +9,12 @@ from memdesk.features.archive import curation
 from memdesk.features.archive.bundling import bundle, require_clean
 from memdesk.features.archive.export_forms import write_csv, write_html, write_jsonl, write_table
 from memdesk.features.feature import Feature
+from memdesk.features.mappings import adopt
 from memdesk.features.tables.table_text import Table, every_column, table_of
 from memdesk.index.search import search
 from memdesk.model.columns import ColumnKey
 from memdesk.model.errors import MemdeskError
+from memdesk.model.mappings import mapping_named
 from memdesk.model.records import Kind, Record
 from memdesk.storage.bundles import unpack, written_whole
 from memdesk.text.redacting import Redactor
@@ -58,12 +60,17 @@ class ArchiveFeature(Feature):
         return done + (f". Secrets, addresses and paths replaced: {len(redactor.found):,}" if redactor else "")
 
     def restore(self, bundle: PathOrUrl, folder: PathOrUrl) -> list[str]:
-        """Unpack a bundle into a folder, overwriting nothing, and return the files' paths."""
+        """Unpack a bundle into a folder, overwriting nothing, and return the files' paths.
+
+        A mapped file becomes a source.
+        """
         root = Path(location_of(folder))
         files = unpack(Path(location_of(bundle)), root)["files"]
         for entry in files:
             if entry["format"] == curation.FORMAT:
                 curation.restore_annotations(self._workspace, root, entry["path"])
+            elif mapping_named(entry["format"]):
+                adopt(self._workspace, str(root / entry["path"]), entry["format"])
         return [str(root / entry["path"]) for entry in files]
 
     def _free_path(self, target: PathOrUrl, overwrite: bool) -> Path:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memdesk.features.archive.bundling import scratch
+from memdesk.features.mappings import format_for_copy
 from memdesk.features.snapshots import records_in_copy, snapshot_path
 from memdesk.frameworks.all import registry
 from memdesk.index.lookup import records_of_store, stores_dated_after
@@ -61,7 +62,9 @@ class InSnapshot(Present):
         super().__init__(workspace, side)
         entries = unpack(snapshot_path(workspace, side.snapshot or ""), folder)["files"]
         self._copies = {
-            e["store"]: (e["format"], folder / e["path"]) for e in entries if lies_in(e["store"], side.place)
+            e["store"]: (format_for_copy(workspace, e["store"], e["format"]), folder / e["path"])
+            for e in entries
+            if lies_in(e["store"], side.place)
         }
         if lacking := sorted(self._now.keys() - self._copies.keys()):
             more = f" and {len(lacking) - 1:,} more stores" if lacking[1:] else ""

@@ -62,6 +62,7 @@ class Client(QObject):
         self.writes.told.connect(self._on_event)
         self.writes.index_changed.connect(self.refresh)
         self.edits.answered.connect(self.refresh)
+        self.edits.needs_mapping.connect(lambda file: self.actions.trigger("map-file", removable=file))
         for worker in (self.reads, self.writes, self.jobs):
             worker.failed.connect(self.edits.report)
         self.reads.ask(lambda api: api.drafts.all(), self.drafts.adopt, self._unless_starting)

@@ -15,7 +15,7 @@ from memdesk.gui.client.worker_process import WorkerProcess
 from memdesk.gui.widgets.conflict_dialog import ConflictDialog
 from memdesk.gui.widgets.messages import MessageDialog, tell
 from memdesk.model.changes import Change, Draft, Edit, Saved
-from memdesk.model.errors import ConflictError, MemdeskError
+from memdesk.model.errors import ConflictError, MemdeskError, UnknownFormatError
 from memdesk.model.records import Record
 from memdesk.model.stores import AddedSource
 
@@ -27,6 +27,7 @@ class Edits(QObject):
     changed = Signal(object)  # the Change, for the status bar
     answered = Signal()  # a write has ended, whether or not it changed anything
     findings_outdated = Signal()
+    needs_mapping = Signal(str)  # a file that was to be added, and that no format knows
 
     def __init__(self, writes: WorkerProcess, drafts: Drafts, navigation: Navigation, parent: QWidget) -> None:
         super().__init__(parent)
@@ -60,7 +61,13 @@ class Edits(QObject):
             self._add_source(place)
 
     def _add_source(self, place: str) -> None:
-        self._writes.ask(lambda api: api.sources.add(place), self.show_source)
+        self._writes.ask(lambda api: api.sources.add(place), self.show_source, self._on_not_added)
+
+    def _on_not_added(self, error: MemdeskError) -> None:
+        if isinstance(error, UnknownFormatError):
+            self.needs_mapping.emit(error.store)
+        else:
+            self.report(error)
 
     def show_source(self, added: AddedSource) -> None:
         self._navigation.go_to.emit(added.location)

@@ -15,6 +15,7 @@ from memdesk.gui.features import (
     forgetting,
     insights,
     labels,
+    mapping,
     overwritten_edits,
     runs,
     search,
@@ -38,6 +39,7 @@ from memdesk.gui.features.tables import actions as tables
 ACTIONS: tuple[Action, ...] = (
     *sources.ACTIONS,
     *skipped.ACTIONS,
+    *mapping.ACTIONS,
     *runs.ACTIONS,
     *activity.ACTIONS,
     *labels.ACTIONS,

@@ -24,7 +24,7 @@ _ABOUT_PASSWORDS = "The password goes to the system keyring, never into Memdesk'
 
 class AddSourceDialog(Dialog):
     def __init__(self, client: Client, choices: SourceChoices, *, server: bool) -> None:
-        super().__init__(client.dialog_parent, "Add a server" if server else "Add a path with its format")
+        super().__init__(client.dialog_parent, "Add a server" if server else "Add a framework's folder or file")
         self._client = client
         self._scheme = "".join(choices.url_examples[0].partition("://")[:2]) if server else ""
         self.place = line_edit("URL" if server else "Path", choices.url_examples[0] if server else "A folder or a file")
@@ -33,8 +33,8 @@ class AddSourceDialog(Dialog):
         self.format = QComboBox()
         self.format.setAccessibleName("Format")
         if not server:
-            for name, framework in choices.formats:
-                self.format.addItem(f"{name} ({framework})", name)
+            for name, described in choices.formats:
+                self.format.addItem(described, name)
         form = QFormLayout(horizontalSpacing=16, verticalSpacing=8)
         for field in (self.place, self.password if server else self.format):
             form.addRow(label(field.accessibleName(), "muted"), field)
@@ -143,9 +143,9 @@ ACTIONS = (
     Action(
         "add-path",
         Section.SOURCES,
-        "Add &path with its format…",
+        "Add &path of a framework…",
         partial(_add_by_hand, server=False),
-        also=(Also(Spot.ADD_MENU, "Path with its format…"),),
+        also=(Also(Spot.ADD_MENU, "Path of a framework…"),),
     ),
     Action(
         "remove-source",

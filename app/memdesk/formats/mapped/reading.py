@@ -1,0 +1,86 @@
+"""What a mapping makes of one stored record: its text, its time and the rest."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from memdesk.formats.mapped.paths import EVERY, matches, nearest, single_values
+from memdesk.model.errors import InvalidEditError
+from memdesk.model.mappings import Zone
+from memdesk.model.times import parse_time
+from memdesk.model.values import FieldPath, Fields, is_number, parse_like, path_name, shown, value_at, with_value
+
+# Other words for the two sides of a conversation.
+USUAL_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant", "gpt": "assistant"}
+_UNIX_TIME = re.compile(r"\d{9,19}(\.\d+)?")
+# As Unix seconds, these are 1973 and 5138. A larger number counts milliseconds, microseconds or nanoseconds.
+_EARLIEST, _LATEST = 1e8, 1e11
+_LONGEST_KEYWORD = 2000
+
+
+class Entry(NamedTuple):
+    """One record as its store has it."""
+
+    fields: Fields
+    position: int
+    where: str  # for a warning, such as "line 7"
+    extra: Fields  # what finds it again
+    outer: Mapping[str, Any] = {}  # the fields that it has by its place
+
+    def value(self, dotted: str) -> Any:
+        """The first value at a path, or None."""
+        if dotted in self.outer:
+            return self.outer[dotted]
+        found = matches(self.fields, dotted) if dotted else []
+        return found[0][1] if found else None
+
+    def label(self, dotted: str) -> str:
+        value = self.value(dotted)
+        return "" if value is None else shown(value).strip()
+
+
+def text_places(fields: Fields, dotted: str) -> list[tuple[FieldPath, Any]]:
+    """Where a record's text lies. One without any, such as a tool call, is shown by what it has in that place."""
+    if found := matches(fields, dotted):
+        return found
+    path = nearest(fields, dotted)
+    return [(path, value_at(fields, path))] if path else []
+
+
+def text_of(fields: Fields, dotted: str) -> str:
+    return "\n".join(shown(value) for _, value in text_places(fields, dotted) if value is not None)
+
+
+def with_text(fields: Fields, dotted: str, text: str) -> Fields:
+    places = text_places(fields, dotted)
+    if len(places) > 1:
+        names = ", ".join(path_name(path) for path, _ in places)
+        raise InvalidEditError(f"this record's text is in {len(places)} parts; edit one of these fields: {names}")
+    if not places and EVERY in dotted:
+        raise InvalidEditError(f"this record has no {dotted}; edit its fields instead")
+    path, old = places[0] if places else (tuple(dotted.split(".")), None)
+    return with_value(fields, path, text if old is None else parse_like(text, old, path_name(path)))
+
+
+def other_words(fields: Fields, text: str) -> str:
+    """The record's other texts, so that a search finds it by them too."""
+    found = (value for _, value in single_values(fields) if isinstance(value, str))
+    return "\n".join(value for value in found if value != text and len(value) <= _LONGEST_KEYWORD)
+
+
+def role_of(label: str) -> str | None:
+    return USUAL_ROLES.get(label.lower(), label.lower() if label.lower() in USUAL_ROLES.values() else label) or None
+
+
+def time_in(value: Any, zone: Zone = Zone.LOCAL) -> datetime | None:
+    if isinstance(value, str) and _UNIX_TIME.fullmatch(value.strip()):
+        value = float(value)
+    if is_number(value):
+        if not _EARLIEST <= value < _LATEST * 1e9:
+            return None
+        while value >= _LATEST:
+            value /= 1000
+    return parse_time(value, zone=UTC if zone is Zone.UTC else None)
