@@ -288,18 +288,18 @@ class NestedDocument(MappedDocument):
         ]
 
     def _home_of(self, record: Record, holders: Sequence[Holder], marks: Sequence[set[str]]) -> int:
-        """Which holder a record goes back into: one that gives it its old collection, and has its place or neighbours."""
-        fitting = {
-            number: (
-                (holder.row, holder.path) == _place_of(record)[:2],
-                record.extra.get("follows") in marks[number] or record.extra.get("precedes") in marks[number],
-            )
-            for number, holder in enumerate(holders)
-            if isinstance(holder.value, dict) == isinstance(record.extra.get("member"), str)
-            and self._collection_of(Entry(record.fields, 0, "", {}, holder.outer | {KEY: record.extra["member"]}))
-            == record.collection
-        }
-        best = max(fitting, key=lambda number: fitting[number][::-1], default=None)
+        """Which holder a record goes back into.
+
+        It gives the record its old collection. Of several, it is the one with its old neighbours, or in its old place.
+        """
+        member, beside = record.extra.get("member"), {record.extra.get("follows"), record.extra.get("precedes")}
+        fitting = {}
+        for number, holder in enumerate(holders):
+            there = Entry(record.fields, 0, "", {}, holder.outer | {KEY: member})
+            takes_it = isinstance(holder.value, dict) == isinstance(member, str)
+            if takes_it and self._collection_of(there) == record.collection:
+                fitting[number] = (bool(beside & marks[number]), (holder.row, holder.path) == _place_of(record)[:2])
+        best = max(fitting, key=fitting.__getitem__, default=None)
         if best is None or not (any(fitting[best]) or len(fitting) == 1):
             raise InvalidEditError(f"the list that held “{record.label}” is no longer in {self.location}")
         return best

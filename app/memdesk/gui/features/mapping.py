@@ -114,7 +114,7 @@ class MappingDialog(JobDialog):
             return "Choose which field is which. The file itself does not change."
         if found.is_saved:
             return "It has the shape of a file that you have mapped before, so that mapping is filled in."
-        return f"These fields are a guess from the {found.mapping.file_type.label} file. Check them against its first records."
+        return "These fields are a guess. Check them against the file's first records, below."
 
     def _list(self, found: MappingPreview) -> None:
         self.records.clear()
