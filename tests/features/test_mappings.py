@@ -135,7 +135,7 @@ def test_an_agents_writes_show_with_their_history(library, home):
 
 def test_review_finds_and_merges_a_duplicate(library, home):
     library.add(path := written(home / "m.jsonl", json_lines([*ROWS, {**ROWS[2], "id": "m4"}])), map={})
-    (finding,) = [each for each in library.check() if each.check == "duplicates"]
+    (finding,) = [each for each in library.check() if each.check == "duplicate"]
     library.apply(library.fix(finding.key))
     assert texts(library) == sorted(FACTS)
     assert len(path.read_text().splitlines()) == 3
@@ -312,6 +312,15 @@ def test_a_text_in_several_parts_is_edited_by_its_fields(library, home):
         library.edit(one(library, "Furnace"), text="x")
     library.edit(one(library, "Furnace"), set={"parts.1.text": "Mended"})
     assert texts(library) == [f"{FACTS[0]}\nMended"]
+
+
+def test_content_that_is_now_a_text_and_now_a_list_of_parts_is_one_field(library, home):
+    in_parts = {"role": "assistant", "content": [{"type": "image"}, {"type": "text", "text": FACTS[1]}]}
+    library.add(path := written(home / "m.jsonl", json_lines([TURNS[0], in_parts, in_parts | TURNS[2]])), map={})
+    assert texts(library) == sorted(FACTS)
+    before = path.read_text()
+    library.edit(one(library, "Furnace"), text="Mended")
+    assert path.read_text() == before.replace(json.dumps(FACTS[1], ensure_ascii=False), '"Mended"')
 
 
 def test_a_message_goes_back_into_its_own_conversation_after_that_has_moved(library, home):

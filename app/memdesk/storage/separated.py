@@ -70,7 +70,7 @@ class SeparatedText:
                 lines = len(lines_of(row))
                 raise ValueError(
                     "has a quotation mark that is not closed where its cell ends"
-                    + (f", which takes in the next {lines - 1:,} lines" if lines > 1 else "")
+                    + (f", which takes in the next {lines - 1:,} line{'s' * (lines > 2)}" if lines > 1 else "")
                 )
             cells.append(found)
         return cells

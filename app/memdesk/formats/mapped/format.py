@@ -61,7 +61,7 @@ class MappedFormat(Format[Any]):
 
     def _require_columns(self, backing: Backing, rows: Rows, inside: str) -> None:
         needed = self.mapping.text if inside == TOP else inside
-        if rows.columns and not any(needed == name or needed.startswith(name + ".") for name in rows.columns):
+        if needed and rows.columns and not any(needed == name or needed.startswith(name + ".") for name in rows.columns):
             have = ", ".join(rows.columns)
             raise StoreError(backing.location, f"has no column for “{needed}”; change its mapping. It has: {have}")
 
@@ -106,5 +106,5 @@ def rows_of(backing: Backing, mapping: FieldMap, is_heading: Callable[[str], boo
         return TableRows(backing, table, mapping.json), inside
     assert isinstance(backing, TextFile)
     if mapping.file_type is FileType.CSV:
-        return CsvRows(backing, is_heading, mapping.json), mapping.records
+        return CsvRows(backing, is_heading, mapping.json, mapping.text), mapping.records
     return WholeJson(backing) if mapping.file_type is FileType.JSON else JsonLineRows(backing), mapping.records

@@ -11,7 +11,7 @@ from statistics import fmean
 from typing import Any
 
 from memdesk.formats.mapped.paths import EVERY, general, is_blob, is_numbers, single_values, words_in
-from memdesk.formats.mapped.reading import USUAL_ROLES, Entry, time_in
+from memdesk.formats.mapped.reading import TEXT_PARTS, USUAL_ROLES, Entry, time_in
 from memdesk.model.mappings import ABOVE, GROUP, KEY
 from memdesk.model.records import is_made_up_key
 from memdesk.model.values import shown
@@ -41,7 +41,7 @@ _NAMES: dict[str, dict[str, float]] = {
         "key": 0.4,
     },
 }
-_DERIVED_TEXT = {"search", "lower", "normalized", "normalised", "norm", "tokens", "embedding", "vector", "hash"}
+_DERIVED_TEXT = {"search", "lower", "normalized", "normalised", "norm", "tokens", "lemmatized", "stemmed", "embedding", "vector", "hash"}
 _OTHER_TIMES = {"expires", "expiry", "expire", "due", "until", "deadline", "accessed", "deleted", "birth"}
 _ROLES = {*USUAL_ROLES, *USUAL_ROLES.values(), "system", "tool", "function", "developer", "agent"}
 # Words that only say in which form a field names something, as in user_id.
@@ -109,6 +109,10 @@ def fields_of(entries: Sequence[Entry], columns: Collection[str] = ()) -> list[F
                 counts[path] += 1
         for path, value in met.items():
             firsts[path].append(value)
+    for path, values in firsts.items():
+        if values and (parts := f"{path}.{TEXT_PARTS}") in firsts:  # its text is read from either
+            values += firsts[parts]
+            counts[path] += len(firsts[parts])
     for name in columns if not entries else ():
         firsts[name] = []
     kept = set(sorted(firsts, key=lambda path: -len(firsts[path]))[:_MOST_FIELDS])
@@ -143,9 +147,9 @@ def text_score(field: Field) -> float:
     """Prose counts, the more so where it varies, is always there, and is named like a text."""
     if field.path in (KEY, GROUP) or field.path.startswith(ABOVE):
         return 0
-    if not field.sampled:
-        return field.named("text")
-    prose = fmean(map(_prose, field.values)) if field.values else 0
+    if not field.values:
+        return field.named("text") * (0.5 if field.sampled else 1)
+    prose = fmean(map(_prose, field.values))
     named = field.named("text") * (1 if len(field.words) == 1 else 0.7)
     score = (3 * prose * field.variety**0.5 + 2 * named * bool(prose)) * field.filled**0.5
     parts = field.count / max(len(field.values), 1)
@@ -169,7 +173,7 @@ def _role_score(field: Field) -> float:
     is_role = known > 0.6 or (named and (known or not field.sampled or (named == 1 and len(set(field.labels)) <= 8)))
     # A field that says "user" in every record may well tell who wrote a fact.
     is_constant = len(set(field.labels)) == 1 and named < 1 and field.sampled > 1
-    return known + named if is_role and field.is_label and not is_constant else 0
+    return (known + named) * (field.filled or 1) if is_role and field.is_label and not is_constant else 0
 
 
 def _time_score(field: Field) -> float:
@@ -193,7 +197,7 @@ def _is_recent(value: Any) -> bool:
 def _id_score(field: Field) -> float:
     if field.path == KEY:
         return 2
-    is_unique = not field.sampled or (field.filled == 1 and field.variety == 1)
+    is_unique = not field.sampled or (field.filled > 0.7 and field.variety == 1)
     if not is_unique or not field.is_label or field.path.startswith(ABOVE) or field.path == GROUP:
         return 0
     others = field.words - _NAMES["id"].keys()

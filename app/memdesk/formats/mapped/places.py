@@ -32,8 +32,11 @@ def places_in(values: Sequence[Any], path: str = TOP, depth: int = 0) -> Iterato
         return
     if is_collection:
         yield from places_in(items, joined(path, EVERY), depth + 1)
-    names = list(dict.fromkeys(name for value in objects for name in islice(value, _MOST_NAMES + 1)))
-    for name in names if len(names) <= _MOST_NAMES else ():
+    elif sum(isinstance(item, list) and any(isinstance(each, dict) for each in item) for item in items) > 2:
+        yield joined(path, EVERY)
+    named = (name for value in objects for name, item in value.items() if isinstance(item, dict | list))
+    names = list(dict.fromkeys(islice(named, _LOOKED_AT * _MOST_NAMES)))
+    for name in () if is_collection and len(names) > _MOST_NAMES else names[: 4 * _MOST_NAMES]:
         yield from places_in([value.get(name) for value in objects], joined(path, name), depth + 1)
 
 

@@ -15,6 +15,7 @@ from memdesk.model.values import FieldPath, Fields, is_number, parse_like, path_
 
 # Other words for the two sides of a conversation.
 USUAL_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant", "gpt": "assistant"}
+TEXT_PARTS = f"{EVERY}.text"
 _UNIX_TIME = re.compile(r"\d{9,19}(\.\d+)?")
 # As Unix seconds, these are 1973 and 5138. A larger number counts milliseconds, microseconds or nanoseconds.
 _EARLIEST, _LATEST = 1e8, 1e11
@@ -45,9 +46,15 @@ class Entry(NamedTuple):
 def text_places(fields: Fields, dotted: str) -> list[tuple[FieldPath, Any]]:
     """Where a record's text lies. One without any, such as a tool call, is shown by what it has in that place."""
     if found := matches(fields, dotted):
-        return found
+        return [place for path, value in found for place in _parts_of(path, value)]
     path = nearest(fields, dotted)
     return [(path, value_at(fields, path))] if path else []
+
+
+def _parts_of(path: FieldPath, value: Any) -> list[tuple[FieldPath, Any]]:
+    """Chat messages hold either a text, or a list of parts of which some have a `text`."""
+    parts = matches(value, TEXT_PARTS) if isinstance(value, list) else []
+    return [((*path, *inside), text) for inside, text in parts] or [(path, value)]
 
 
 def text_of(fields: Fields, dotted: str) -> str:

@@ -128,7 +128,7 @@ class _Survey:
         sample = self._sample(given.get("records") or places[0], _SAMPLE)
         mapping = self._mapping_of(sample, {name: value for name, value in given.items() if name != "records"})
         mapping = replace(mapping, stale=self._stale(sample, mapping), allow_edits=allow_edits)
-        document = MappedFormat(mapping).document_over(self._backing, sample.rows, sample.inside)
+        document = MappedFormat(mapping).parse(self._backing)
         records = document.records_of(document.sample(_SAMPLE)) if mapping.text else []
         return MappingPreview(
             store=self._backing.location,
@@ -189,7 +189,7 @@ class _Survey:
                 names = dict.fromkeys(name for value in values for name in value)
                 inner = (p for name in names for p in places_in([v.get(name) for v in values], joined(top, name), 1))
                 places = [top, *inner]
-            for place in places[:_MOST_PLACES]:
+            for place in sorted(places, key=lambda place: place.count("."))[:_MOST_PLACES]:
                 sample = self._sample(place, _SMALL_SAMPLE)
                 scores[place] = self._score(place, sample)
         ranked = sorted(scores, key=lambda place: -scores[place])
@@ -199,7 +199,11 @@ class _Survey:
         """A place that has the fields which the user named comes before all others."""
         named = [path for part, path in self._given.items() if part in PARTS and path]
         present = sum(_has_field(sample, path) for path in named)
-        return 100 * present + place_score(place, sample.fields, guess_parts(sample.fields, {}))
+        # A list that most rows lack is a detail of some records.
+        rows = sample.rows.sample(_SMALL_SAMPLE)
+        share = sum(isinstance(v, dict | list) for row in rows for _, v in matches(row.value, sample.inside)[:1])
+        score = place_score(place, sample.fields, guess_parts(sample.fields, {}))
+        return 100 * present + score * (share / len(rows) if rows else 1)
 
     def _why_no_place(self) -> str:
         if self._schema and self._schema.without_rowid:
@@ -233,7 +237,7 @@ class _Survey:
         columns = self._schema.columns(sample.rows.name) if self._schema and sample.inside == TOP else []
         parts = guess_parts(sample.fields, parts, [column["name"] for column in columns if column["pk"]])
         with_role = sum(bool(entry.label(parts["role"])) for entry in sample.entries)
-        kind = Kind.MESSAGE if parts["role"] and with_role >= 0.8 * len(sample.entries) else Kind.FACT
+        kind = Kind.MESSAGE if parts["role"] and with_role >= 0.6 * len(sample.entries) else Kind.FACT
         # SQLite's own clock is in UTC.
         default = next((str(column["dflt_value"]) for column in columns if column["name"] == parts["time"]), "").lower()
         is_utc = ("current_timestamp" in default or "'now'" in default) and "localtime" not in default

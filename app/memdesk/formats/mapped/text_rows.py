@@ -166,7 +166,9 @@ class JsonLineRows(TextRows):
 
 
 class CsvRows(TextRows):
-    def __init__(self, file: TextFile, is_heading: Callable[[str], bool], json_columns: Sequence[str]) -> None:
+    def __init__(self, file: TextFile, is_heading: Callable[[str], bool], json_columns: Sequence[str], text: str) -> None:
+        """`text` is the field that is mapped as the text, if that is known."""
+        self._text_field = text
         self._table, self._json_columns = SeparatedText(file.text, is_heading), json_columns
         super().__init__(file, self._table.rows, first=self._table.first)
         self.columns = self._table.headings
@@ -180,6 +182,9 @@ class CsvRows(TextRows):
 
     def _parse(self, text: str) -> Fields | None:
         cells = self._table.cells(text)
+        is_sparse = 2 * sum(map(bool, cells.values())) <= len(self.columns)
+        if cells and is_sparse and self._text_field in self.columns and not cells.get(self._text_field):
+            raise ValueError(f"has nothing in {self._text_field}, and little else")  # such as a total, or units
         return decoded(cells, self._json_columns) if cells else None
 
     def _rewrite(self, text: str | None, old: Fields, new: Fields) -> str:
