@@ -13,7 +13,9 @@ CLEAN = [(row["id"], row["note"], row["user"], row["created"]) for row in ROWS]
 
 
 def with_times(spell):
-    return [{**row, "created": spell(1772355600 + seconds)} for row, seconds in zip(ROWS, (0, 91800, 182700), strict=True)]
+    return [
+        {**row, "created": spell(1772355600 + seconds)} for row, seconds in zip(ROWS, (0, 91800, 182700), strict=True)
+    ]
 
 
 SAVED = {
@@ -69,7 +71,9 @@ def test_any_text_comes_back_from_a_cell(library, home, content, text):
 
 def test_a_file_without_a_header_loses_no_row(library, home):
     library.add(written(home / "m.csv", "".join(BODY)), map={})
-    assert sorted((record.text, record.time.isoformat()) for record in library.search()) == sorted(zip(FACTS, TIMES, strict=True))
+    assert sorted((record.text, record.time.isoformat()) for record in library.search()) == sorted(
+        zip(FACTS, TIMES, strict=True)
+    )
 
 
 def test_a_time_with_two_readings_is_not_guessed(library, home):

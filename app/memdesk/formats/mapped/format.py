@@ -61,7 +61,11 @@ class MappedFormat(Format[Any]):
 
     def _require_columns(self, backing: Backing, rows: Rows, inside: str) -> None:
         needed = self.mapping.text if inside == TOP else inside
-        if needed and rows.columns and not any(needed == name or needed.startswith(name + ".") for name in rows.columns):
+        if (
+            needed
+            and rows.columns
+            and not any(needed == name or needed.startswith(name + ".") for name in rows.columns)
+        ):
             have = ", ".join(rows.columns)
             raise StoreError(backing.location, f"has no column for “{needed}”; change its mapping. It has: {have}")
 

@@ -41,7 +41,19 @@ _NAMES: dict[str, dict[str, float]] = {
         "key": 0.4,
     },
 }
-_DERIVED_TEXT = {"search", "lower", "normalized", "normalised", "norm", "tokens", "lemmatized", "stemmed", "embedding", "vector", "hash"}
+_DERIVED_TEXT = {
+    "search",
+    "lower",
+    "normalized",
+    "normalised",
+    "norm",
+    "tokens",
+    "lemmatized",
+    "stemmed",
+    "embedding",
+    "vector",
+    "hash",
+}
 _OTHER_TIMES = {"expires", "expiry", "expire", "due", "until", "deadline", "accessed", "deleted", "birth"}
 _ROLES = {*USUAL_ROLES, *USUAL_ROLES.values(), "system", "tool", "function", "developer", "agent"}
 # Words that only say in which form a field names something, as in user_id.

@@ -166,7 +166,9 @@ class JsonLineRows(TextRows):
 
 
 class CsvRows(TextRows):
-    def __init__(self, file: TextFile, is_heading: Callable[[str], bool], json_columns: Sequence[str], text: str) -> None:
+    def __init__(
+        self, file: TextFile, is_heading: Callable[[str], bool], json_columns: Sequence[str], text: str
+    ) -> None:
         """`text` is the field that is mapped as the text, if that is known."""
         self._text_field = text
         self._table, self._json_columns = SeparatedText(file.text, is_heading), json_columns
