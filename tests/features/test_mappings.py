@@ -115,7 +115,9 @@ def test_another_process_edits_a_mapped_store_and_this_one_undoes_it(library, ho
 
 
 def test_any_field_name_survives_in_the_formats_name():
-    mapping = FieldMap(file_type=FileType.CSV, text="a&b=c d+%20:é\udc80", json=("x,y", "z"), stale=("a hash in h",))
+    mapping = FieldMap(
+        file_type=FileType.CSV, text="a&b=c d+%20:é\udc80", json=("x,y", "z"), stale=("a hash in the field h",)
+    )
     assert mapping_named(mapping.format_name) == mapping
 
 
@@ -180,11 +182,11 @@ def test_forgetting_reaches_a_mapped_file_and_its_history(library, home, tmp_pat
 @pytest.mark.parametrize(
     ("extra", "stale"),
     [
-        (lambda text: {"embedding": [0.1, 0.2, 0.3]}, "a vector in embedding"),
-        (lambda text: {"meta": {"e": [0.5] * 32}}, "a vector in meta.e"),
-        (lambda text: {"content_hash": "abc"}, "a hash in content_hash"),
-        (lambda text: {"id": hashlib.sha256(text.encode()).hexdigest()[:16]}, "a hash in id"),
-        (lambda text: {"lower": text.lower().replace(",", "")}, "a copy of the text in lower"),
+        (lambda text: {"embedding": [0.1, 0.2, 0.3]}, "a vector in the field embedding"),
+        (lambda text: {"meta": {"e": [0.5] * 32}}, "a vector in the field meta.e"),
+        (lambda text: {"content_hash": "abc"}, "a hash in the field content_hash"),
+        (lambda text: {"id": hashlib.sha256(text.encode()).hexdigest()[:16]}, "a hash in the field id"),
+        (lambda text: {"lower": text.lower().replace(",", "")}, "a copy of the text in the field lower"),
     ],
 )
 def test_a_store_with_something_made_from_its_text_is_read_only_until_allowed(library, home, extra, stale):
@@ -200,6 +202,20 @@ def test_a_store_with_something_made_from_its_text_is_read_only_until_allowed(li
     assert json.loads(path.read_text().splitlines()[1]) == {**ROWS[1], **extra(FACTS[1]), "note": "Mended"}
     assert library.add(shutil.copy(path, home / "alike.jsonl"), map={})[0].read_only
     assert stale in library.add(path, allow_edits=False)[0].read_only
+
+
+def test_todays_mapping_says_whether_a_record_of_an_earlier_one_may_be_written(library, home):
+    rows = [{**row, "embedding": [0.1, 0.2]} for row in ROWS]
+    library.add(path := written(home / "m.jsonl", json_lines(rows)), map={})
+    written(path, json_lines(rows[1:]))
+    (deleted,) = library.activity()
+    library.add(path, allow_edits=True)
+    library.revert(deleted.id)
+    record = one(library, "Furnace")
+    library.add(path, allow_edits=False)
+    with pytest.raises(StoreError, match="allows no edits"):
+        library.delete(record)
+    assert path.read_bytes() == json_lines(rows).encode()
 
 
 def test_fields_that_only_sound_derived_leave_a_store_writable(library, home):
@@ -233,13 +249,13 @@ def test_other_tables_are_looked_at(library, home, statements, stale):
 def test_vectors_beside_the_records_or_beside_the_file_count(library, home):
     path = written(home / "m.json", json.dumps({"texts": FACTS, "embeddings": [[0.1, 0.2]] * 3}))
     written(home / "m.faiss", b"")
-    assert library.mapping(path).mapping.stale == ("a vector in embeddings.*", "vectors in the file m.faiss")
+    assert library.mapping(path).mapping.stale == ("a vector in the field embeddings.*", "vectors in the file m.faiss")
 
 
 def test_a_vector_that_came_after_the_mapping_stops_an_edit_of_its_text(library, home):
     library.add(path := make(home, "lines.jsonl"), map={})
     path.write_text(json_lines([{**row, "vector": [0.1, 0.2]} for row in ROWS]))
-    with pytest.raises(InvalidEditError, match="has a vector in vector, which this edit would leave stale"):
+    with pytest.raises(InvalidEditError, match="has a vector in the field vector, which this edit would leave stale"):
         library.edit(one(library, "Furnace"), text="Mended")
     assert library.edit(one(library, "Furnace"), set={"score": 2.0})
 

@@ -93,7 +93,7 @@ def skipped(as_json: bool) -> None:
 
 def _how_to_add(each: Skipped) -> str:
     command = ["memdesk", "add", each.location, *(["--format", each.format] if each.format else [])]
-    command += ["--map", "text=FIELD"] if each.remedy is Remedy.MAP else []
+    command += ["--map"] if each.remedy is Remedy.MAP else []
     return "" if each.remedy is Remedy.NONE else f"\n    {shlex.join(command)}"
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -194,14 +195,14 @@ def usual_places() -> list[tuple[str, str]]:
 
 def path_formats() -> list[tuple[str, str]]:
     """The formats that a folder or a file can be added as, each with what the window calls it."""
-    return sorted(
-        (
-            (name, _described(each))
-            for name, each in registry.items()
-            if (each.templates or each.read_only) and not isinstance(each.medium, ServerMedium)
-        ),
-        key=lambda pair: pair[1].casefold(),
-    )
+    described = {
+        name: _described(each)
+        for name, each in registry.items()
+        if (each.templates or each.read_only) and not isinstance(each.medium, ServerMedium)
+    }
+    counts = Counter(described.values())
+    told_apart = [(name, text if counts[text] == 1 else f"{text}, {name}") for name, text in described.items()]
+    return sorted(told_apart, key=lambda pair: pair[1].casefold())
 
 
 def _described(store_format: Format[Any]) -> str:

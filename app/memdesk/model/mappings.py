@@ -58,7 +58,7 @@ class FieldMap:
     kind: Kind = Kind.FACT
     zone: Zone = Zone.LOCAL
     json: tuple[str, ...] = ()  # the columns that hold JSON
-    stale: tuple[str, ...] = ()  # what an edit could leave stale, such as "a vector in embedding"
+    stale: tuple[str, ...] = ()  # what an edit could leave stale, such as "a vector in the field embedding"
     allow_edits: bool = False
 
     @property

@@ -58,6 +58,7 @@ from memdesk.sync.runs import Runs
 from memdesk.sync.staleness import KnownStores, is_current
 from memdesk.workspace.home import own_home
 from memdesk.workspace.live_sessions import end_abandoned
+from memdesk.workspace.mapped_edits import as_allowed_now
 from memdesk.workspace.tagged import Tagged
 from memdesk.writing.rehearsal import Addition, rehearse, rehearse_each
 from memdesk.writing.writer import Writer
@@ -157,6 +158,7 @@ class Workspace:
         if isinstance(edits, FromContent):
             change = self._writer.apply_planned(edits.store, edits.format, edits.edits_for, origin, summary)
         else:
+            edits = as_allowed_now(self.catalog, edits)
             change = self._writer.apply(edits, origin, summary, annotations=annotations, previewed=previewed)
         return change and self._shown(change)
 

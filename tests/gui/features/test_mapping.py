@@ -39,7 +39,7 @@ def test_a_store_with_vectors_opens_read_only_until_its_mapping_allows_edits(sta
     user = start()
     user.window.client.edits.add_sources([str(path)])
     user.ready((dialog := user.dialog()).confirm)
-    assert "a vector in embedding" in dialog.stale.message.text()
+    assert "a vector in the field embedding" in dialog.stale.message.text()
     user.click(dialog.confirm)
     user.go(path, "Furnace")
     assert "cannot be edited" in user.details.banner.message.text()

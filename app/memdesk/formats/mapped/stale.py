@@ -28,7 +28,11 @@ _TELLING_LENGTH = 16
 def left_stale(before: Fields, after: Fields, text_path: str) -> list[str]:
     """What in a record is made from its text, and is the same after an edit."""
     made = _made_from_text(before, text_path, _TELLING_LENGTH)
-    return [f"{what} in {general(path)}" for what, path in made if same(value_at(before, path), value_at(after, path))]
+    return [
+        f"{what} in the field {general(path)}"
+        for what, path in made
+        if same(value_at(before, path), value_at(after, path))
+    ]
 
 
 def stale_in_records(records: Sequence[Fields], text_path: str) -> list[str]:
@@ -36,7 +40,9 @@ def stale_in_records(records: Sequence[Fields], text_path: str) -> list[str]:
 
     def found(shortest: int) -> Counter[str]:
         made = (_made_from_text(fields, text_path, shortest) for fields in records)
-        return Counter(each for some in made for each in dict.fromkeys(f"{what} in {general(p)}" for what, p in some))
+        return Counter(
+            each for some in made for each in dict.fromkeys(f"{what} in the field {general(p)}" for what, p in some)
+        )
 
     sure = found(_TELLING_LENGTH)
     return [each for each, count in found(4).items() if each in sure or 2 * count > len(records)]

@@ -265,7 +265,7 @@ class _Survey:
         outside = stale_elsewhere(islice(_outside_records(sample), _MOST_OTHER_VALUES), texts)
         found = [
             *stale_in_records(records, mapping.text),
-            *(f"{what} in {general(path)}" for what, path in outside),
+            *(f"{what} in the field {general(path)}" for what, path in outside),
             *self._stale_tables(sample.rows.name, texts),
             *stale_beside(Path(self._backing.location)),
         ]

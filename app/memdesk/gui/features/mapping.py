@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import cast
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QGridLayout, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from memdesk.gui.client.actions import Action, Also, Section, Selection, Spot
 from memdesk.gui.client.client import Client
@@ -61,6 +62,7 @@ class MappingDialog(JobDialog):
             [None, button("Cancel", self.reject), self.confirm],
             760,
         )
+        cast("QBoxLayout", self.layout()).setStretchFactor(self.records, 1)
         self.finished.connect(self._open_the_next)
         self._load({})
 
@@ -149,6 +151,7 @@ class MappingDialog(JobDialog):
 def _preview_table() -> QTreeWidget:
     table = QTreeWidget()
     table.setAccessibleName("Preview")
+    table.setStyleSheet("QTreeWidget::item { padding: 3px 8px; }")
     table.setRootIsDecorated(False)
     table.setUniformRowHeights(True)
     table.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
