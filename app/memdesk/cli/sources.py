@@ -113,13 +113,8 @@ def _preview_text(found: MappingPreview) -> str:
     lines += ["", f"Fields: {', '.join(found.fields)}", f"Places for records: {', '.join(found.places)}"]
     lines += [f"An edit could leave stale: {'; '.join(found.mapping.stale)}"] if found.mapping.stale else []
     for record in found.records[:_PREVIEWED]:
-        about = [
-            record.key,
-            record.time and f"{record.time:%Y-%m-%d %H:%M}",
-            record.user,
-            record.role,
-            record.collection,
-        ]
+        time = f"{record.time:%Y-%m-%d %H:%M}" if record.time else ""
+        about = [record.key, time, record.user, record.role, record.collection]
         lines += ["", " · ".join(filter(None, about)), "  " + clip(record.text, 100)]
     return "\n".join(lines)
 

@@ -1,6 +1,7 @@
 """The frameworks whose stores open by a mapping. For each store, `say` writes a text and `heard` reads them all."""
 
 import asyncio
+from pathlib import Path
 
 
 class Agno:
@@ -57,7 +58,7 @@ class AdkDatabase(AdkSessions):
 
 class AdkMemory:
     def __init__(self, path):
-        from google.adk.memory.sqlite_memory_service import SqliteMemoryService
+        from google.adk.memory import SqliteMemoryService
 
         self._service, self._run = SqliteMemoryService(path), asyncio.new_event_loop().run_until_complete
 
@@ -122,7 +123,9 @@ class LlamaFile:
 
         store = self._store()
         store.add_message("s1", ChatMessage(role="user", content=text))
-        store.persist(self._path)
+        # Its own `persist` raises with pydantic 2.14, so the file is written from its messages' own JSON.
+        messages = ",".join(message.model_dump_json() for message in store.get_messages("s1"))
+        Path(self._path).write_text(f'{{"store":{{"s1":[{messages}]}},"class_name":"SimpleChatStore"}}', "utf-8")
 
     def heard(self):
         return [message.content for message in self._store().get_messages("s1")]

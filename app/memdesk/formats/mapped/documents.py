@@ -23,7 +23,7 @@ from memdesk.model.mappings import BARE, KEY, FieldMap, FileType
 from memdesk.model.ordering import START, Returning, neighbours, old_order
 from memdesk.model.records import Collection, Kind, Record, Shape, clip, content_keys, digest, is_made_up_key
 from memdesk.model.twins import has_no_key
-from memdesk.model.values import FieldPath, Fields, canonical, path_name, shown, value_at, with_value
+from memdesk.model.values import ABSENT, FieldPath, Fields, canonical, path_name, shown, value_at, with_value
 from memdesk.storage.backing import Backing
 
 
@@ -42,6 +42,10 @@ class MappedDocument(Document[Any]):
     @abstractmethod
     def sample(self, count: int) -> list[Entry]:
         """About so many from the start, and as many from the end."""
+
+    @abstractmethod
+    def _entry_of(self, record: Record) -> Entry | None:
+        """What is now in the place where the record was."""
 
     def records(self) -> list[Record]:
         return self.records_of(list(self.entries()))
@@ -96,6 +100,20 @@ class MappedDocument(Document[Any]):
         kind = self._mapping.kind
         return Collection(name, kind, name, Shape.CONVERSATION if kind is Kind.MESSAGE else Shape.RECORDS)
 
+    def find(self, wanted: Sequence[Record]) -> list[Record | None]:
+        found = self._where_they_were(wanted)
+        return list(found) if found else super().find(wanted)
+
+    def _where_they_were(self, records: Sequence[Record]) -> list[Record] | None:
+        """The records as they are now, if each has an id and has not moved. That spares reading all the others."""
+        found = []
+        for record in records:
+            entry = None if has_no_key(record) else self._entry_of(record)
+            if entry is None or (now := self._alone(entry)).id != record.id:
+                return None
+            found.append(now)
+        return found
+
     def replace(self, current: Record, fields: Fields) -> list[Step]:
         return self.replace_all([(current, fields)])
 
@@ -145,19 +163,9 @@ class FlatDocument(MappedDocument):
         """Two records with one id make the index read the store whole, which tells them apart."""
         return self._rows.pieces(lambda row: self._alone(self._entry(row)))
 
-    def find(self, wanted: Sequence[Record]) -> list[Record | None]:
-        found = self._where_they_were(wanted)
-        return list(found) if found else super().find(wanted)
-
-    def _where_they_were(self, records: Sequence[Record]) -> list[Record] | None:
-        """The records as they are now, if each has an id and has not moved. That spares reading all the others."""
-        found = []
-        for record in records:
-            row = None if has_no_key(record) else self._rows.at(record.position)
-            if row is None or (now := self._alone(self._entry(row))).id != record.id:
-                return None
-            found.append(now)
-        return found
+    def _entry_of(self, record: Record) -> Entry | None:
+        row = self._rows.at(record.position)
+        return self._entry(row) if row else None
 
     def _at(self, numbers: Sequence[int]) -> list[Record]:
         present = {record.position: record for record in self.records()}
@@ -191,6 +199,7 @@ class NestedDocument(MappedDocument):
     def __init__(self, owner: Format[Any], backing: Backing, mapping: FieldMap, rows: Rows, dotted: str) -> None:
         super().__init__(owner, backing, mapping, rows)
         self._rows, self._dotted = rows, dotted
+        self._by_path: dict[int, dict[FieldPath, Holder]] = {}  # the holders of the rows that `find` has looked at
 
     def _holders(self, rows: Iterable[Row]) -> Iterator[Holder]:
         is_one_row = self._mapping.file_type is FileType.JSON
@@ -214,16 +223,30 @@ class NestedDocument(MappedDocument):
         position = 0
         for holder in holders:
             for (member, item), follows in zip(members(holder.value), [START, *holder.marks()], strict=False):
-                where = " ".join(filter(None, [path_name((*holder.path, member)), self._in_row(holder.row)]))
-                if not isinstance(item, dict) and self._mapping.text not in (BARE, ""):
-                    self.warn(f"the entry {where} is not an object, and was skipped")
-                    continue
-                extra = {"row": holder.row, "path": list(holder.path), "member": member, "follows": follows}
-                outer = holder.outer | {KEY: member} if isinstance(member, str) else holder.outer
-                if not isinstance(item, dict):
-                    item, extra["bare"] = {BARE: item}, True
-                yield Entry(item, position, f"the entry {where}", extra, outer)
-                position += 1
+                entry = self._entry(holder, member, position, follows)
+                if isinstance(item, dict) or self._mapping.text in (BARE, ""):
+                    yield entry
+                    position += 1
+                else:
+                    self.warn(f"{entry.where} is not an object, and was skipped")
+
+    def _entry(self, holder: Holder, member: Any, position: int, follows: str) -> Entry:
+        item = holder.value[member]
+        where = f"the entry {path_name((*holder.path, member))} {self._in_row(holder.row)}".rstrip()
+        extra = {"row": holder.row, "path": list(holder.path), "member": member, "follows": follows}
+        outer = holder.outer | {KEY: member} if isinstance(member, str) else holder.outer
+        if isinstance(item, dict):
+            return Entry(item, position, where, extra, outer)
+        return Entry({BARE: item}, position, where, extra | {"bare": True}, outer)
+
+    def _entry_of(self, record: Record) -> Entry | None:
+        number, path, member = _place_of(record)
+        if number not in self._by_path:
+            self._by_path[number] = {each.path: each for each in self._holders(filter(None, [self._rows.at(number)]))}
+        holder = self._by_path[number].get(path)
+        if holder is None or member is None or value_at(holder.value, (member,)) is ABSENT:
+            return None
+        return self._entry(holder, member, record.position, record.extra.get("follows", START))
 
     def _in_row(self, number: int) -> str:
         return (where := self._rows.where(number)) and f"in {where}"
@@ -236,6 +259,7 @@ class NestedDocument(MappedDocument):
     def _write(self, holder: Holder, value: Any) -> None:
         row = self._rows.at(holder.row)
         assert row is not None
+        self._by_path.pop(holder.row, None)
         self._rows.replace(holder.row, row.value, with_value(row.value, holder.path, value))
 
     def _by_holder(self, records: Iterable[Record]) -> Iterator[tuple[Holder, list[Record]]]:
@@ -256,7 +280,7 @@ class NestedDocument(MappedDocument):
                 self._check_staleness(record, wanted[record.id])
                 value[record.extra["member"]] = _as_stored(record, wanted[record.id])
             self._write(holder, value)
-        return list(map(Step, before, self._at(map(_place_of, before))))
+        return list(map(Step, before, self._where_they_were(before) or self._at(map(_place_of, before))))
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         extras: dict[str, Fields] = {}
@@ -279,7 +303,7 @@ class NestedDocument(MappedDocument):
             if old_home not in homes:
                 homes[old_home] = self._home_of(record, holders, marks)
             groups[homes[old_home]].append(record)
-        places = {}
+        places: dict[str, tuple[int, FieldPath, Any]] = {}
         for number, group in groups.items():
             places |= self._put_back(holders[number], group)
         restored = self._at(places[record.id] for record in records)
@@ -313,7 +337,7 @@ class NestedDocument(MappedDocument):
             if is_object and member in holder.value:
                 raise InvalidEditError(f"{self.location} already has “{member}”; edit that record instead")
             mark = digest(member if is_object else canonical(_as_stored(record, record.fields)))
-            index = record.extra.get("index", len(pairs) + earlier if is_object else member)
+            index: Any = record.extra.get("index", len(pairs) + earlier if is_object else member)
             returning.append(Returning(mark, record.extra, index - earlier))
         merged: list[tuple[Any, Any]] = []
         places, done = {}, 0

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from memdesk.formats.mapped.paths import EVERY, matches, nearest, single_values
+from memdesk.formats.mapped.paths import EVERY, is_blob, matches, nearest
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.mappings import Zone
 from memdesk.model.times import parse_time
@@ -33,9 +33,13 @@ class Entry(NamedTuple):
 
     def value(self, dotted: str) -> Any:
         """The first value at a path, or None."""
+        if not dotted:
+            return None
         if dotted in self.outer:
             return self.outer[dotted]
-        found = matches(self.fields, dotted) if dotted else []
+        if dotted in self.fields:
+            return self.fields[dotted]
+        found = matches(self.fields, dotted)
         return found[0][1] if found else None
 
     def label(self, dotted: str) -> str:
@@ -74,8 +78,15 @@ def with_text(fields: Fields, dotted: str, text: str) -> Fields:
 
 def other_words(fields: Fields, text: str) -> str:
     """The record's other texts, so that a search finds it by them too."""
-    found = (value for _, value in single_values(fields) if isinstance(value, str))
-    return "\n".join(value for value in found if value != text and len(value) <= _LONGEST_KEYWORD)
+    return "\n".join(value for value in _texts_in(fields) if value != text and len(value) <= _LONGEST_KEYWORD)
+
+
+def _texts_in(container: dict[str, Any] | list[Any]) -> Iterator[str]:
+    for value in container.values() if isinstance(container, dict) else container:
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict | list) and not is_blob(value):
+            yield from _texts_in(value)
 
 
 def role_of(label: str) -> str | None:

@@ -48,7 +48,8 @@ class MappingDialog(JobDialog):
         self.waiting: list[str] = []
         self.about = label(tone="muted", wrap=True)
         self.boxes = {name: choice_box(caption, []) for name, caption in _CAPTIONS.items()}
-        grid = QGridLayout(horizontalSpacing=12, verticalSpacing=8)
+        grid = QGridLayout()
+        grid.setSpacing(10)
         for number, (name, box) in enumerate(self.boxes.items()):
             grid.addLayout(captioned(box), number // 3, number % 3)
             box.currentIndexChanged.connect(partial(self._on_choice, name))
