@@ -220,7 +220,7 @@ ACTIONS = (
     Action(
         "add-mapped",
         Section.SOURCES,
-        "Add file of your ow&n format…",
+        "Add file of your o&wn format…",
         _add_files,
         also=(Also(Spot.ADD_MENU, "File of your own format…"),),
     ),
