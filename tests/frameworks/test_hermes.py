@@ -66,6 +66,12 @@ def test_space_around_a_mark_is_named_and_review_mends_it(library, memory):
     assert memory.read_text(encoding="utf-8") == "one\n§\ntwo"
 
 
+def test_a_mark_with_a_space_beside_it_parts_nothing_and_is_named(library, memory):
+    memory.write_text("one\n§ \ntwo", encoding="utf-8")
+    assert texts(library, "kind:fact two") == ["one\n§ \ntwo"]
+    assert "takes the entries on both sides for one" in store_at(library, memory).warnings[0]
+
+
 def test_nothing_is_written_while_hermes_holds_its_lock(library, memory, monkeypatch):
     monkeypatch.setattr(lock, "PATIENCE", 0)
     with FileLock(f"{memory}.lock"), pytest.raises(StoreBusyError, match="locked by Hermes"):

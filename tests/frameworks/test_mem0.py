@@ -1,5 +1,6 @@
 """mem0's stores, as the real package wrote them. tests/heavy/test_mem0.py has the package read them back."""
 
+import base64
 import datetime
 import hashlib
 import json
@@ -253,6 +254,20 @@ def test_objects_in_metadata_and_a_keyword_vector_outlast_an_edit_and_a_return(l
     (point,) = [point for point in points_in(store) if point["payload"]["data"] == KILN]
     assert pickle.loads(pickles.dumps(point["payload"]["day"])) == datetime.date(2026, 1, 2)
     assert point["vector"] == {"": vector_of(KILN), "bm25": {"indices": [3], "values": [1.5]}}
+
+
+@only("qdrant")
+@pytest.mark.parametrize("action", ["edit", "delete"])
+def test_a_point_under_two_keys_keeps_no_old_copy(library, store, action):
+    record = fact(library)
+    key = base64.b64encode(pickle.dumps(record.key, 5)).decode()
+    sql(store, "INSERT INTO points SELECT ?, point FROM points WHERE instr(point, CAST('Furnace' AS BLOB))", key)
+    if action == "edit":
+        library.edit(record, text=KILN)
+    else:
+        library.delete(record)
+    left = [point["payload"]["data"] for point in points_in(store) if point["id"] == record.key]
+    assert left == texts(library, "kind:fact tern -LiCoO2") == ([KILN] if action == "edit" else [])
 
 
 # Chroma

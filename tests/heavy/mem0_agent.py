@@ -5,6 +5,7 @@ import logging
 
 from chromadb.api.shared_system_client import SharedSystemClient
 from mem0 import Memory
+from qdrant_client.models import PointVectors, SparseVector
 
 logging.getLogger("mem0").setLevel(logging.ERROR)
 _running = []
@@ -69,6 +70,12 @@ def fill():
     memory().update(add("Inès prefers lead-free cathodes"), "Inès prefers cobalt-lean cathodes")
     add("Tomas runs the diffractometer", "tomas")
     memory().delete(add("Old pump is noisy"))
+
+
+def set_keyword_vector(identifier):
+    """As mem0 does when fastembed is installed."""
+    vectors = {"bm25": SparseVector(indices=[3, 7], values=[1.5, 0.5])}
+    memory().vector_store.client.update_vectors("mem0", [PointVectors(id=identifier, vector=vectors)])
 
 
 def add_many(count):

@@ -150,6 +150,18 @@ def test_a_running_qdrant_is_named_and_keeps_the_edit_through_other_writes(agent
     assert KILN in agent("texts()")
 
 
+@only("qdrant")
+def test_qdrant_loads_a_keyword_vector_that_memdesk_wrote_back(agent, library, embedder):
+    key = fact(library, "furnace").key
+    agent.restart()
+    agent("set_keyword_vector(id)", id=key)
+    agent("stop()")
+    library.edit(fact(library, "furnace"), text=KILN)
+    agent.restart()
+    stored = "memory().vector_store.client.retrieve('mem0', [id], with_vectors=True)[0].vector['bm25'].values"
+    assert (agent(stored, id=key), agent("nearest(text)", text=KILN)) == ([1.5, 0.5], KILN)
+
+
 @only("chroma")
 def test_vectors_that_chroma_has_moved_to_its_index_come_back_and_go_into_a_bundle(agent, library, embedder, tmp_path):
     agent.restart()

@@ -18,10 +18,19 @@ from memdesk.model.changes import Create, Step
 from memdesk.model.errors import StoreError
 from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Record
-from memdesk.model.values import Fields
+from memdesk.model.values import Fields, shown
 from memdesk.storage.databases.database import Database, open_database, quoted
 from memdesk.storage.databases.tables import Row
 from memdesk.storage.files import zstandard
+
+
+def text_in(content: Any) -> str:
+    """A message's content, which is a text or a list of blocks. A block without text is named by its type."""
+    if isinstance(content, list):
+        return "\n".join(map(text_in, content))
+    if isinstance(content, dict):
+        return shown(content["text"]) if "text" in content else f"[{shown(content.get('type', 'part'))}]"
+    return shown(content or "")
 
 
 class SessionsMedium(DatabaseMedium):

@@ -129,6 +129,8 @@ class EntriesDocument(Document[TextFile], Recall):
         self._is_changed = False
         if _is_spaced(text):
             self.warn(_SPACED)
+        if re.search(r"(?m)^([^\S\n]+§[^\S\n]*|§[^\S\n]+)$", text):
+            self.warn("a § has spaces on its line, so Hermes takes the entries on both sides for one")
         if (size := self._size()) > self._limit:
             self.warn(f"it has {size:,} of {self._limit:,} characters, so Hermes refuses to add entries")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.formats.chat.messages import Seen, describe
-from memdesk.formats.chat.session_databases import SessionsDocument, SessionsFormat, SessionsMedium
+from memdesk.formats.chat.session_databases import SessionsDocument, SessionsFormat, SessionsMedium, text_in
 from memdesk.formats.format import Match
 from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.probe import Probe
@@ -36,14 +36,6 @@ _BLOCK_HEAD = re.compile(rf"{RULE}\n(.+) \[\d+% — ([\d,]+)/[\d,]+ chars\]\n{RU
 
 def _has_tables(tables: dict[str, list[str]]) -> bool:
     return all(set(columns) <= set(tables.get(table, ())) for table, columns in _NEEDED.items())
-
-
-def _text_of(content: Any) -> str:
-    if isinstance(content, list):
-        return "\n".join(map(_text_of, content))
-    if isinstance(content, dict):
-        return shown(content["text"]) if "text" in content else f"[{shown(content.get('type', 'part'))}]"
-    return shown(content or "")
 
 
 class HermesSessions(SessionsFormat):
@@ -91,7 +83,7 @@ class StateDocument(SessionsDocument):
             fields["content"] = container_in(content.removeprefix(_JSON_MARK)) or content
         if isinstance(calls := fields.get("tool_calls"), str):
             fields["tool_calls"] = container_in(calls) or calls
-        seen = describe(shown(row["role"]), _text_of(fields.get("content")), fields)
+        seen = describe(shown(row["role"]), text_in(fields.get("content")), fields)
         yield self.record(
             Kind.MESSAGE,
             shown(row["session_id"]),

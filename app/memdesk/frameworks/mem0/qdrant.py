@@ -5,9 +5,12 @@ from __future__ import annotations
 import base64
 import pickle
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -103,14 +106,21 @@ class QdrantPoints(Points):
         return filter(None, map(self._read, self._database.rows(_TABLE)))
 
     def get(self, table: str, identifier: str) -> Point | None:
-        if row := next(self._database.rows(_TABLE, id=_key_of(identifier)), None):
-            return self._read(row)
-        # Some clients spelled the key with another protocol, or as a number.
+        rows = self._rows_of(identifier)
+        return self._read(rows[-1]) if rows else None
+
+    def _rows_of(self, identifier: str) -> list[Row]:
+        """Older clients could store one point under several spellings of its key. Qdrant takes the last row."""
+        keys = {_key_of(identifier), *self._keys.get(identifier, ())}
+        return sorted((row for key in keys for row in self._database.rows(_TABLE, id=key)), key=itemgetter(ROWID))
+
+    @cached_property
+    def _keys(self) -> dict[str, list[str]]:
+        keys = defaultdict(list)
         for key in self._database.distinct(_TABLE, "id"):
             with suppress(ValueError, TypeError):
-                if str(pickles.loads(base64.b64decode(key))) == identifier:
-                    return self._read(next(self._database.rows(_TABLE, id=key)))
-        return None
+                keys[str(pickles.loads(base64.b64decode(key)))].append(key)
+        return keys
 
     def size(self, table: str) -> int | None:
         settings = settings_in(_root(self._database.location) / "meta.json")
@@ -152,12 +162,15 @@ class QdrantPoints(Points):
         return pickles.dumps(stored)
 
     def update(self, point: Point, payload: Fields, kept: str | None) -> None:
+        for row in self._rows_of(point.id)[:-1]:  # as Qdrant does at its next start
+            self._database.delete(_TABLE, row[ROWID])
         self._database.update(
             _TABLE, point.row[ROWID], {"point": self._pickled(point, payload, kept or self.kept(point))}
         )
 
     def delete(self, point: Point) -> None:
-        self._database.delete(_TABLE, point.row[ROWID])
+        for row in self._rows_of(point.id):
+            self._database.delete(_TABLE, row[ROWID])
 
     def insert(self, point: Point, kept: str) -> None:
         pickled = self._pickled(point, point.payload, kept)

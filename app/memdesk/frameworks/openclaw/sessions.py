@@ -8,7 +8,7 @@ from datetime import UTC
 from typing import Any
 
 from memdesk.formats.chat.messages import Seen
-from memdesk.formats.chat.session_databases import SessionsDocument, SessionsFormat, SessionsMedium
+from memdesk.formats.chat.session_databases import SessionsDocument, SessionsFormat, SessionsMedium, text_in
 from memdesk.formats.format import Match
 from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.probe import Probe
@@ -37,28 +37,20 @@ def _event_in(location: str, row: Row) -> Any:
     return row["event_json"]
 
 
-def _text_of(block: Any) -> str:
-    if isinstance(block, list):
-        return "\n".join(map(_text_of, block))
-    if isinstance(block, dict):
-        return shown(block["text"]) if "text" in block else f"[{shown(block.get('type', 'part'))}]"
-    return shown(block or "")
-
-
 def _parts_of(event: Fields) -> list[tuple[Seen, Fields]]:
     """How each part of an event reads, with its fields. Bookkeeping has none."""
     if isinstance(event.get("summary"), str):
         return [(Seen("system", Part.SUMMARY, text=event["summary"]), event)]
     if event.get("type") == "custom_message":
-        return [(Seen("system", Part.OTHER, "injected text", _text_of(event.get("content"))), event)]
+        return [(Seen("system", Part.OTHER, "injected text", text_in(event.get("content"))), event)]
     if not isinstance(message := event.get("message"), dict):
         return []
     role, content = shown(message.get("role", "")), message.get("content")
     if role == "toolResult":
         name, call = shown(message.get("toolName", "")), shown(message.get("toolCallId", ""))
-        return [(Seen("tool", Part.RESULT, name, _text_of(content), call), message)]
+        return [(Seen("tool", Part.RESULT, name, text_in(content), call), message)]
     if not (isinstance(content, list) and content):
-        return [(Seen(role, text=_text_of(content or message.get("errorMessage"))), message)]
+        return [(Seen(role, text=text_in(content or message.get("errorMessage"))), message)]
     return [(_block(role, block), {**message, "content": [block]}) for block in content]
 
 
@@ -69,7 +61,7 @@ def _block(role: str, block: Any) -> Seen:
         return Seen(role, Part.CALL, name, arguments, call)
     if kind == "thinking":
         return Seen(role, Part.REASONING, text=shown(block.get("thinking", "")))
-    return Seen(role, text=_text_of(block))
+    return Seen(role, text=text_in(block))
 
 
 class _EventsMedium(SessionsMedium):
