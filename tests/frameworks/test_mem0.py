@@ -118,6 +118,10 @@ def test_the_history_shows_each_event_with_the_text_before(library, store):
     assert len(library.search(f"kind:message {fact(library, 'cobalt').key}")) == 2
 
 
+def test_a_memory_comes_from_the_message_that_mem0_saved_just_after_it(library, store):
+    assert [(origin.role, origin.collection) for origin in library.origin(fact(library))] == [("user", "user_id=ines")]
+
+
 # The embedding model
 
 

@@ -54,7 +54,8 @@ def best_matches(
         record, holders, found, turns(index, {t.before for t in found.values() if t.before} - found.keys()), saved
     )
     late = {number for number, turn in found.items() if saved and turn.time and turn.time > saved}
-    if any(score >= GOOD_SCORE for number, score in scores.items() if number not in late):
+    good = [number for number, score in scores.items() if score >= GOOD_SCORE and number not in late]
+    if late and any(can_be_origin(message.role, message.part) for message in records_numbered(index, good)):
         scores = {number: score for number, score in scores.items() if number not in late}
     said: set[str] = set()
     # Of two that match alike, the earlier is the origin, and the later repeats it.
