@@ -41,6 +41,7 @@ def test_it_opens_whole(folder):
         assert (len(workspace.tags.dismissed()), workspace.settings.searches()) == (1, [("CoO2", True, False)])
         assert record.id in {watch.record.id for watch in workspace.watches.of(record.store)}
         assert library.settings() == {
+            "embedders": {},
             "labels": ["good", "bad", "unsure"],
             "keep_mb": 12.5,
             "never_reapplied": [],
