@@ -129,6 +129,21 @@ def test_changing_the_mapping_is_no_activity_and_adding_again_keeps_it(library, 
     assert library.activity() == []
 
 
+def test_a_file_keeps_its_mapping_while_it_is_empty(library, home):
+    library.add(path := written(home / "m.jsonl", ""), map={"text": "user", "id": "id"})
+    library.add(path, allow_edits=True)
+    written(path, json_lines(ROWS))
+    assert texts(library) == ["ines", "ines", "ravi"]
+
+
+@pytest.mark.parametrize("spell", [json.dumps, json_lines])
+def test_twins_far_apart_in_a_large_file_are_both_there_and_no_news(library, home, spell):
+    rows = [{"text": f"Sample {number} is cubic"} for number in range(600)]
+    library.add(path := written(home / "m.json", spell(rows)), map={})
+    written(path, spell([*rows, rows[0]]))
+    assert (len(library.search("", 0)), [entry.step.action for entry in library.activity()]) == (601, ["added"])
+
+
 def test_an_agents_writes_show_with_their_history(library, home):
     library.add(path := make(home, "lines.jsonl"), map={})
     path.write_text(json_lines([ROWS[0], {**ROWS[1], "note": "Furnace B is mended"}, {**ROWS[2], "id": "m4"}]))

@@ -28,7 +28,7 @@ class MappingsFeature(Feature):
         """
         location = _require_a_file(location_of(file))
         saved, own = self._workspace.settings.mappings(), _mapping_of(self._workspace, location)
-        saved.sort(key=lambda each: not (own and each.format == _reading_only(own).format_name))
+        saved = [SavedMapping(own.format_name, []), *saved] if own else saved
         allowed = bool(own and own.allow_edits) if allow_edits is None else allow_edits
         return survey.preview(location, given, saved, allow_edits=allowed)
 
@@ -83,8 +83,8 @@ def offer(workspace: Workspace, location: str) -> StoreError:
 
 def _keep(workspace: Workspace, found: MappingPreview) -> None:
     workspace.sources.add(Source(found.store, found.mapping.format_name))
-    shape = survey.shape_of(list(found.fields))
-    workspace.settings.save_mapping(SavedMapping(_reading_only(found.mapping).format_name, shape))
+    if shape := survey.shape_of(list(found.fields)):
+        workspace.settings.save_mapping(SavedMapping(_reading_only(found.mapping).format_name, shape))
 
 
 def _reading_only(mapping: FieldMap) -> FieldMap:

@@ -111,7 +111,10 @@ def short_format(format_name: str) -> str:
 
 
 class SavedMapping(NamedTuple):
-    """A mapping that the user has used, with the fields by which a file of the same shape is known."""
+    """A mapping that the user has used, with the fields by which a file of the same shape is known.
+
+    One without fields fits any file that it can read.
+    """
 
     format: str
     fields: list[str]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,9 @@ from memdesk.formats.format import Format
 from memdesk.formats.mapped.nesting import Holder, holders_in
 from memdesk.formats.mapped.paths import EVERY, members
 from memdesk.formats.mapped.reading import Entry, other_words, role_of, text_of, time_in
-from memdesk.formats.mapped.rows import RecordRows, Row, Rows
+from memdesk.formats.mapped.rows import PIECE, RecordRows, Row, Rows
 from memdesk.formats.mapped.stale import left_stale
-from memdesk.formats.pieces import Piece
+from memdesk.formats.pieces import Piece, digest_of
 from memdesk.model.changes import Create, Step
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.mappings import BARE, KEY, FieldMap, FileType
@@ -213,6 +215,19 @@ class NestedDocument(MappedDocument):
 
     def entries(self) -> Iterator[Entry]:
         return self._entries_in(self._holders(self._rows.all()))
+
+    def pieces(self) -> list[Piece]:
+        """Finding the entries costs far less than making records of them and indexing those."""
+        entries = list(self.entries())
+
+        def spelled(start: int) -> str:
+            return digest_of(json.dumps(entries[start : start + PIECE]).encode())
+
+        def records(start: int) -> Iterator[Record]:
+            return map(self._alone, entries[start : start + PIECE])
+
+        starts = range(0, len(entries), PIECE)
+        return [Piece(partial(spelled, start), partial(records, start), stands_alone=False) for start in starts]
 
     def sample(self, count: int) -> list[Entry]:
         holders = _both_ends(list(self._holders(self._rows.sample(count))), count)

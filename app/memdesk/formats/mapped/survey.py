@@ -221,8 +221,8 @@ class _Survey:
         except StoreError:
             return None
         theirs, ours = set(saved.fields), set(shape_of([field.path for field in sample.fields]))
-        is_alike = len(theirs & ours) >= _SAME_SHAPE * len(theirs | ours) and bool(sample.fields)
-        wanted = [path for part in PARTS if (path := getattr(known, part))]
+        is_alike = not theirs or len(theirs & ours) >= _SAME_SHAPE * len(theirs | ours)
+        wanted = [path for part in PARTS if (path := getattr(known, part))] if sample.fields else []
         is_asked_for = self._given.get("records", known.records) == known.records
         return known if is_alike and is_asked_for and all(_has_field(sample, path) for path in wanted) else None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -75,6 +76,13 @@ class TableRows(RecordRows):
         self._database, self.name, self._json_columns = database, table, json_columns
         self.columns = database.tables[table]
 
+    @cached_property
+    def _keys(self) -> set[str]:
+        """The columns by which a row is known, also to other tables."""
+        schema = Schema(self._database)
+        linked = (name for _, columns in schema.links_to(self.name) for name in columns.values())
+        return {*schema.primary_key(self.name), *linked}
+
     def _row(self, stored: Fields) -> Row:
         cells = {name: stored[name] for name in self.columns}
         for name in self._json_columns:
@@ -102,9 +110,8 @@ class TableRows(RecordRows):
     def replace(self, number: int, old: Any, new: Any) -> None:
         if new.keys() != old.keys():
             raise InvalidEditError(f"the fields are the columns of {self.name}, so none can be added or removed")
-        changed, schema = changed_fields(old, new), Schema(self._database)
-        linked = [name for _, columns in schema.links_to(self.name) for name in columns.values()]
-        if fixed := changed.keys() & {*schema.primary_key(self.name), *linked}:
+        changed = changed_fields(old, new)
+        if fixed := changed.keys() & self._keys:
             raise InvalidEditError(f"{min(fixed)} is a key of {self.name}, and cannot be changed")
         if changed:
             self._database.update(self.name, number, self._cells(changed, self._database.row(self.name, number) or {}))

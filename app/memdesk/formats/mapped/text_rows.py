@@ -9,7 +9,7 @@ from functools import partial
 from itertools import accumulate
 from typing import Any
 
-from memdesk.formats.mapped.rows import RecordRows, Row, Rows, changed_fields, decoded, json_cell
+from memdesk.formats.mapped.rows import PIECE, RecordRows, Row, Rows, changed_fields, decoded, json_cell
 from memdesk.formats.pieces import Piece, digest_of
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.ordering import START, Returning, neighbours, old_order
@@ -20,7 +20,6 @@ from memdesk.storage.json import splice as json_splice
 from memdesk.storage.json.lines import object_of
 from memdesk.storage.separated import SeparatedText, lines_of
 
-_PIECE = 512
 _ENDS = "\r\n"
 
 
@@ -97,7 +96,7 @@ class TextRows(RecordRows):
         def records(span: range) -> Iterator[Record]:
             return map(read, self._among(span))
 
-        spans = [range(start, start + _PIECE) for start in range(self._first, len(self._texts), _PIECE)]
+        spans = [range(start, start + PIECE) for start in range(self._first, len(self._texts), PIECE)]
         return [Piece(partial(spelled, span), partial(records, span), stands_alone=False) for span in spans]
 
     def replace(self, number: int, old: Any, new: Any) -> None:
