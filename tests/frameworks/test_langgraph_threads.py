@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memdesk import Library
 from memdesk.frameworks.langgraph import values
 from memdesk.model.errors import InvalidEditError, MemdeskError
 from tests.support.frameworks import fill_lab_database, fill_langgraph, load, shared_session
@@ -250,6 +251,22 @@ def test_a_store_keeps_its_ids_when_checkpoints_join_it_in_one_file(library, hom
     library.delete(one(library, "furnace"), one(library, "kiln"), one(library, "namespace"))
     library.undo()
     assert {record.id for record in library.search("", 0)} == after
+
+
+def test_a_file_of_sessions_keeps_its_ids_when_langgraph_joins_it(library, sample, tmp_path):
+    path = sample("agents-session") / "chats.sqlite"
+    library.add(path)
+    before = {record.id for record in library.search("", 0)}
+    fill_threads(path), fill_langgraph(path)
+    after = {record.id for record in library.search("", 0)}
+    assert (store_at(library, path).format, before < after, len(after - before)) == ("agents-session", True, 12)
+    library.edit(one(library, "kiln"), text="The kiln is fine")
+    library.edit(one(library, "furnace"), text="Sold")
+    library.new(path, "Be brief", collection="thread:one", role="system")
+    assert Graph(path).say("one", "Well?")[-4:] == ["The kiln is fine", "Noted.", "Be brief", "Well?"]
+    with Library(tmp_path / "another") as other:
+        assert other.add(path)[0].format == "sessions-and-store"
+        assert {record.id for record in other.search("", 0)} > after
 
 
 def test_a_server_keeps_its_ids_when_checkpoints_join_it(library, postgres_server):

@@ -33,6 +33,12 @@ def test_a_url_has_one_spelling_without_its_passwords(url, expected):
     assert location(url) == location(expected) == expected
 
 
+def test_a_password_belongs_to_one_server_whatever_names_that():
+    urls = ("?service=a", "?service=b", "/lab?hostaddr=127.0.0.1", "/lab", "h/lab", "h/other?sslmode=require")
+    accounts = [server_at(f"postgresql://ana@{url}")[1].account for url in urls]
+    assert (len(set(accounts)), accounts[-1]) == (5, "postgresql://ana@h:5432")
+
+
 @pytest.mark.parametrize(
     ("url", "cause"),
     [

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 from collections import Counter
 from contextlib import suppress
@@ -50,10 +49,7 @@ class SourcesFeature(Feature):
         elif not workspace.sources.remove(location):
             _remove_vanished_store(workspace, location)
         elif is_url(location):
-            address, others = server_at(location)[1], (each.location for each in workspace.sources.all())
-            if not any(is_url(other) and re.match(f"{re.escape(address.account)}[/?]", other) for other in others):
-                passwords.forget(address.account)
-                passwords.forget(address.key_account)
+            _forget_passwords(workspace, location)
         workspace.drop_stores_without_source()
         workspace.wake_watcher()
         return location
@@ -116,6 +112,17 @@ def _add_server(workspace: Workspace, url: str, format_name: str | None, passwor
         workspace.catalog.unsee_source(location)  # a store that was found beside it may now be its own
     workspace.sources.add(source)
     return AddedSource(location, ". ".join(warnings))
+
+
+def _forget_passwords(workspace: Workspace, url: str) -> None:
+    """They stay while another source needs them."""
+    address = server_at(url)[1]
+    for other in filter(is_url, (source.location for source in workspace.sources.all())):
+        with suppress(MemdeskError):  # its format is a plug-in that has gone
+            if server_at(other)[1].account == address.account:
+                return
+    passwords.forget(address.account)
+    passwords.forget(address.key_account)
 
 
 def _not_kept(what: str, variable: str) -> str:

@@ -49,7 +49,7 @@ class Host(Format[T], Summaries, NoteFiles, OlderVersions):
         """A record whose collection has no lead, such as one that is being imported, goes by its kind."""
         return max(self.tenants, key=lambda each: (each.owns(record), each.takes(record.kind), _rank(each, record)))
 
-    def parse(self, backing: T) -> HostDocument[T]:
+    def parse(self, backing: T) -> Document[T]:
         return HostDocument(self, backing)
 
     def replay(self, backing: T, patch: Patch, steps: Sequence[Step]) -> bool:
@@ -212,6 +212,9 @@ class HostDocument(Document[T], Recall):
     def pieces(self) -> list[Piece] | None:
         each = [part.pieces() for part in self._parts]
         return None if None in each else [piece for pieces in each for piece in pieces or ()]
+
+    def newest(self) -> Iterator[Record]:
+        return (record for part in self._parts for record in part.newest())
 
     def collection(self, name: str) -> Collection:
         return self._part(self._tenant_for(name)).collection(name)

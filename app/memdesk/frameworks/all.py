@@ -2,7 +2,6 @@
 
 from memdesk.formats.registry import Registry
 from memdesk.frameworks.agents_sdk.redis_sessions import RedisCopy, RedisSessions
-from memdesk.frameworks.agents_sdk.sessions import AgentsSession
 from memdesk.frameworks.claude.memory import AutoMemory
 from memdesk.frameworks.claude.transcripts import ClaudeTranscript
 from memdesk.frameworks.codex.rollouts import CodexRollout
@@ -29,11 +28,12 @@ from memdesk.frameworks.postgres import PostgresServer, SharedFile
 from memdesk.frameworks.project_memory import MemoryBank, WorkspaceMemory
 from memdesk.frameworks.pydantic_deep.notebooks import NotebookDatabase, Notebooks
 from memdesk.frameworks.pydantic_deep.sessions import Checkpoint, CliSession
+from memdesk.frameworks.sessions_file import SessionsFile
 
 registry = Registry(
     [
         *crystalyse_formats(),
-        AgentsSession(),
+        SessionsFile(),
         DeepcrewFile(),
         DeepcrewTable(),
         DeepcrewRedis(),

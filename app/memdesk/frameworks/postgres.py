@@ -73,7 +73,7 @@ class PostgresServer(Host[Postgres], ServerFormat[Postgres], Remains):
         return postgres_connection.settled(super().address_of(url), self.default_port)
 
     def location_at(self, address: Address) -> str:
-        return f"{address.account}/{address.path}{query_of(address.options, '/')}"
+        return f"{address.start}/{address.path}{query_of(address.options, '/')}"
 
     def files_with_copies(self, location: str) -> list[Path]:
         return history_files()

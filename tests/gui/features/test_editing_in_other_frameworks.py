@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.frameworks import fill_redis_sessions
 from tests.support.helpers import texts
 
 
@@ -86,3 +87,13 @@ def test_a_server_is_added_edited_followed_and_shown_offline(user, redis_server)
     user.wait(lambda: len(user.rows()) == 2)
     redis_server.stop()
     user.wait(lambda: "cannot be reached" in user.window.list.banner.message.text())
+
+
+def test_sessions_that_appear_on_a_server_show_by_themselves(start, library, redis_server):
+    redis_server.client.set("deepcrew:k", "An entry")
+    library.add(redis_server.url)
+    user = start()
+    fill_redis_sessions(redis_server.url, key_prefix="lab")
+    user.wait(lambda: len(user.window.client.inventory.sources[0].stores) == 2)
+    user.go("sessions", "screening")
+    assert sorted(row.title for row in user.rows()) == ["other", "screening"]

@@ -7,7 +7,7 @@ import pickletools
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from memdesk.frameworks.langgraph import values
@@ -21,6 +21,7 @@ from memdesk.storage.finding import TextFinder
 
 # Rows are fetched by the thousand, and each may hold a whole conversation. So this many make one part.
 _ROWS_A_PART = 64
+_TEXTS_REMEMBERED = 20_000
 _BOOKKEEPING = ("source", "step", "parents", "counters_since_delta_snapshot")
 
 
@@ -33,6 +34,11 @@ def rows_of(database: Tables, saver: Saver) -> Iterator[tuple[str, Row]]:
     for table in dict.fromkeys([CHECKPOINTS, *saver.packed]):
         for span in database.spans(table, _ROWS_A_PART):
             yield from ((table, row) for row in database.rows(table, span))
+
+
+def remembering(change: Changer) -> Changer:
+    """The same texts come again in every checkpoint of a thread."""
+    return lru_cache(_TEXTS_REMEMBERED)(change)
 
 
 def rewrite(database: Tables, saver: Saver, table: str, row: Row, change: Changer) -> bool:
@@ -96,7 +102,8 @@ def holders(database: Tables, saver: Saver, finder: TextFinder) -> Iterator[tupl
     """The rows that hold the text or may hold it, each with its state: "plain", "pickle" or "encrypted"."""
     for table, row in rows_of(database, saver):
         contents = [row[column] for column in ("checkpoint", "metadata", "blob", "value") if row.get(column)]
-        if any(finder.is_in_bytes(each) if isinstance(each, bytes) else finder.is_in(str(each)) for each in contents):
+        texts = (each.decode(errors="replace") if isinstance(each, bytes) else str(each) for each in contents)
+        if any(map(finder.is_in, texts)):
             yield Place(table, row[ROWID]), "pickle" if row["type"] == "pickle" else "plain"
         elif values.is_encrypted(row["type"]):
             yield Place(table, row[ROWID]), "encrypted"

@@ -86,7 +86,7 @@ class ThreadTables(Tenant, Summaries):
         )
 
     def change_copy(self, copy: Tables, change: Changer) -> None:
-        saver = _saver(copy)
+        saver, change = _saver(copy), older.remembering(change)
         for table, row in older.rows_of(copy, saver):
             older.rewrite(copy, saver, table, row, change)
             if older.is_stuck(saver, table, row, change):
@@ -98,13 +98,13 @@ class ThreadTables(Tenant, Summaries):
     def forget_in_older(
         self, backing: Tables, finder: TextFinder, writing: Callable[[], AbstractContextManager[Tables]]
     ) -> bool:
-        saver, has_written = _saver(backing), False
+        saver, change, has_written = _saver(backing), older.remembering(finder.replace_in_json), False
         places = [place for place, state in older.holders(backing, saver, finder) if state == "plain"]
         for start in range(0, len(places), _ROWS_A_TRANSACTION):
             with writing() as database:
                 for table, rowid in places[start : start + _ROWS_A_TRANSACTION]:
                     if row := database.row(table, rowid):
-                        has_written |= older.rewrite(database, saver, table, row, finder.replace_in_json)
+                        has_written |= older.rewrite(database, saver, table, row, change)
                 database.commit(lambda _: "")
         return has_written
 

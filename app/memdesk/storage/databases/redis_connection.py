@@ -58,8 +58,8 @@ def settled(address: Address) -> Address:
 def location_at(address: Address) -> str:
     """The one spelling of a `settled` address."""
     if address.scheme != SOCKET_SCHEME:
-        return f"{address.account}/{address.path}{query_of(address.options, ':/')}"
-    return address.account + query_of({**address.options, "db": address.path}, ":/")
+        return f"{address.start}/{address.path}{query_of(address.options, ':/')}"
+    return address.start + query_of({**address.options, "db": address.path}, ":/")
 
 
 def _arguments(options: dict[str, str]) -> dict[str, Any]:

@@ -30,7 +30,12 @@ class Address:
 
     @property
     def account(self) -> str:
-        """The URL as far as the port, or the socket: what a password belongs to."""
+        """What a password belongs to. Two of libpq's options lead to another server under the same URL."""
+        return self.start + query_of({k: v for k, v in self.options.items() if k in ("service", "hostaddr")}, "")
+
+    @property
+    def start(self) -> str:
+        """The URL as far as the port, or the socket."""
         user = f"{quote(self.user, safe='')}@" if self.user else ""
         if self.scheme == SOCKET_SCHEME:
             return f"{self.scheme}://{user}{quote(self.hosts[0][0])}"
