@@ -111,6 +111,30 @@ def test_an_edit_that_a_run_overwrites_is_listed_and_can_be_applied_again(librar
     assert "The kiln is fine" in Graph(place).say("one", "Well?")
 
 
+def test_a_run_that_waits_in_a_subgraph_resumes_after_forget(library, empty):
+    graphs, kinds = load("langgraph.graph"), load("langgraph.types")
+
+    def ask(state):
+        answer = kinds.interrupt(f"May I: {state['messages'][-1].content}")
+        return {"messages": [("assistant", f"{answer}: {state['messages'][-1].content}")]}
+
+    def graph_of(node, **options):
+        return (
+            graphs.StateGraph(graphs.MessagesState).add_node("a", node).add_edge(graphs.START, "a").compile(**options)
+        )
+
+    def run(given):
+        with checkpointer(empty) as saver:
+            return graph_of(graph_of(ask), checkpointer=saver).invoke(given, {"configurable": {"thread_id": "t"}})
+
+    run({"messages": [("user", "Call Qvistgaard")]})
+    assert library.add(empty)[0].records == 1
+    forget(library, "Qvistgaard")
+    assert not holds(empty, "Qvistgaard")
+    resumed = run(kinds.Command(resume="Yes"))
+    assert [message.content for message in resumed["messages"]] == ["Call [forgotten]", "Yes: Call [forgotten]"]
+
+
 def test_a_calls_arguments_change_in_the_providers_copy_too(library, place):
     call = {"name": "relax", "args": {"steps": 40}, "id": "t1"}
     blocks = [{"type": "tool_use", "id": "t1", "name": "relax", "input": {"steps": 40}}]
