@@ -6,7 +6,7 @@ import io
 import re
 from abc import abstractmethod
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC
 from functools import cached_property, partial
@@ -17,13 +17,12 @@ from typing import Any
 from memdesk.formats.chat.messages import Seen
 from memdesk.formats.chat.outlines import Remark
 from memdesk.formats.chat.response_items import details_of
-from memdesk.formats.document import Document
 from memdesk.formats.format import Format
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.media import FileMedium
 from memdesk.formats.pieces import LineRuns, Piece
+from memdesk.formats.read_only import ReadOnlyDocument
 from memdesk.formats.recall import Recall
-from memdesk.model.changes import Create, Step
 from memdesk.model.limits import LONGEST_LINE, check_lines, too_large
 from memdesk.model.previews import Preview, Question
 from memdesk.model.records import STAND_IN, Collection, Kind, Part, Record, Shape, clip, digest
@@ -103,7 +102,7 @@ class LogFormat(Format[TextFile]):
         raise self.refusal(record.store)
 
 
-class LogDocument(Document[TextFile], Recall):
+class LogDocument(ReadOnlyDocument[TextFile], Recall):
     format: LogFormat
 
     def __init__(self, owner: LogFormat, file: TextFile) -> None:
@@ -175,15 +174,3 @@ class LogDocument(Document[TextFile], Recall):
             notes=["A new session is given nothing of this. Only resuming this one brings it back."],
             unknown="it depends on whether the session is resumed",
         )
-
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        raise self.format.refusal(self.location)
-
-    def remove(self, records: Sequence[Record]) -> list[Step]:
-        raise self.format.refusal(self.location)
-
-    def restore(self, record: Record) -> list[Step]:
-        raise self.format.refusal(self.location)
-
-    def create(self, request: Create) -> list[Step]:
-        raise self.format.refusal(self.location)

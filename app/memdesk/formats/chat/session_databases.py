@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.formats.databases import DatabaseFormat
-from memdesk.formats.document import Document
 from memdesk.formats.media import DatabaseMedium
 from memdesk.formats.pieces import Piece
+from memdesk.formats.read_only import ReadOnlyDocument
 from memdesk.formats.recall import Recall
-from memdesk.model.changes import Create, Step
 from memdesk.model.errors import StoreError
 from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Record
@@ -84,7 +83,7 @@ class SessionsFormat(DatabaseFormat):
         raise self.refusal(record.store)
 
 
-class SessionsDocument(Document[Database], Recall):
+class SessionsDocument(ReadOnlyDocument[Database], Recall):
     @abstractmethod
     def pieces(self) -> list[Piece]: ...
 
@@ -96,15 +95,3 @@ class SessionsDocument(Document[Database], Recall):
             notes=["A new session is given nothing of this, but the agent can search it. Resuming brings it back."],
             unknown="it depends on whether the session is resumed",
         )
-
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        raise self.format.refusal(self.location)
-
-    def remove(self, records: Sequence[Record]) -> list[Step]:
-        raise self.format.refusal(self.location)
-
-    def restore(self, record: Record) -> list[Step]:
-        raise self.format.refusal(self.location)
-
-    def create(self, request: Create) -> list[Step]:
-        raise self.format.refusal(self.location)
