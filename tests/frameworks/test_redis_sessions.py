@@ -1,9 +1,12 @@
 """The Agents SDK's real RedisSession on a real server."""
 
+from pathlib import Path
+
 import pytest
 
 from memdesk import Library
 from memdesk.model.errors import InvalidEditError, MemdeskError
+from memdesk.storage.bundles import pack
 from memdesk.storage.databases.redis_lists import Lists
 from tests.support.frameworks import SCREENING, fill_redis_sessions, redis_session
 from tests.support.helpers import forget, one, texts
@@ -138,3 +141,25 @@ def test_a_snapshot_restores_the_sessions_and_forget_reaches_it(library, url, tm
     with Library(tmp_path / "another") as other:
         other.add(copy)
         assert texts(other) == texts(library)
+
+
+def test_each_prefix_has_its_own_file_in_a_bundle_and_in_a_snapshot(library, redis_server, tmp_path):
+    url, prefixes = redis_server.url, ("one", "two", "three")
+    for prefix in prefixes:
+        say(url, "s", f"Only in {prefix}", key_prefix=prefix)
+    library.add(url)
+    library.snapshot("before")
+    library.export(tmp_path / "all.zip")
+    copies = [Path(path).read_text() for path in library.restore(tmp_path / "all.zip", tmp_path / "out")]
+    assert [sum(f"Only in {prefix}" in copy for copy in copies) for prefix in prefixes] == [1, 1, 1]
+    for prefix in prefixes:
+        library.edit(one(library, f'"Only in {prefix}"'), text="Edited")
+    library.apply(library.restore_snapshot("before"))
+    assert [items(url, "s", key_prefix=each)[0]["content"] for each in prefixes] == [f"Only in {p}" for p in prefixes]
+
+
+def test_a_bundle_with_one_name_twice_is_not_written(tmp_path):
+    (tmp_path / "sessions.json").write_text("{}")
+    with pytest.raises(MemdeskError, match=r"two files named sessions\.json"):
+        pack(tmp_path, {"files": [{"path": "sessions.json"}] * 2}, tmp_path / "all.zip")
+    assert not (tmp_path / "all.zip").exists()

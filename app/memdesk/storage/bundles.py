@@ -9,6 +9,7 @@ import os
 import shutil
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
@@ -28,6 +29,9 @@ _SQLITE_HEADER = b"SQLite format 3\0"
 
 def pack(folder: Path, manifest: Fields, target: Path) -> None:
     """Write a bundle. The manifest's `files` each have a `path` in `folder`. `target` appears whole or not at all."""
+    names = Counter([MANIFEST, "SHA256SUMS", *(entry["path"] for entry in manifest["files"])])
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise StoreError(str(target), f"would hold two files named {twice[0]}, so it was not written")
     files = [{**entry, "sha256": _sum((folder / entry["path"]).open("rb"))} for entry in manifest["files"]]
     with (
         written_whole(target) as temporary,

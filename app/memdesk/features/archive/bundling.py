@@ -85,6 +85,7 @@ def _write_curation(folder: Path, lines: list[Fields], redactor: Redactor | None
 def _names(stores: Sequence[Store]) -> Iterator[str]:
     """Each source is a folder, laid out as it was, so that the frameworks find their way."""
     tops: dict[str, str] = {}
+    taken: set[str] = set()
     for store in stores:
         source = min(store.sources, key=len, default=store.location)
         root = Path(source).parent if source == store.location else Path(source)
@@ -95,7 +96,11 @@ def _names(stores: Sequence[Store]) -> Iterator[str]:
         inside = (
             medium.copy_name if isinstance(medium, ServerMedium) else Path(store.location).relative_to(root).as_posix()
         )
-        yield f"{tops[key]}/{inside}"
+        if f"{tops[key]}/{inside}" in taken:  # a server may hold several stores of one format
+            key = f"{key} {store.location}"
+            tops[key] = f"{len(tops)}/{top}"
+        taken.add(name := f"{tops[key]}/{inside}")
+        yield name
 
 
 def reader_of(entry: Fields) -> Format[Any]:
