@@ -1,6 +1,7 @@
 """The real mem0 writes, Memdesk edits and deletes, and mem0 reads that back and writes again."""
 
 import json
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from tests.support.postgres_server import query
 
 FURNACE, ENERGY = "Furnace B drifts by 12 °C above 800 °C", "The formation energy of LiCoO2 is -2.45 eV per atom"
 CATHODES, KILN = "Inès prefers cobalt-lean cathodes", "The kiln was recalibrated in March"
+NO_STORE = "still holds it: it is no store, so Memdesk does not change it"
 
 
 def facts(*found):
@@ -188,10 +190,12 @@ def test_forget_reaches_every_copy_and_mem0_goes_on(agent, library, embedder, mo
     library.snapshot("before")
     secrets = ("drifts by 12", "lead-free", "pump is noisy")  # in a memory, an earlier text, and a deleted one
     left = [place for secret in secrets for place in forget(library, secret)]
-    assert left == (
+    # Now and then Chroma has written a text that lay in RAM into its index.
+    named = {path for path in tmp_path.rglob("*.bin") if f"{path} {NO_STORE}" in left}
+    assert [place for place in left if place not in {f"{path} {NO_STORE}" for path in named}] == (
         [f"{agent.place} may keep it in the server's own dump or log"] if agent.provider == "pgvector" else []
     )
-    stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file() and path not in named)
     if agent.provider == "pgvector":
         stored += str(query(agent.place, "SELECT payload::text FROM mem0")).encode()
     assert [secret for secret in secrets if secret.encode() in stored] == []
@@ -201,3 +205,22 @@ def test_forget_reaches_every_copy_and_mem0_goes_on(agent, library, embedder, mo
     assert "And LiCoO2" in model_server.texts()[-1]
     assert "drifts" not in model_server.texts()[-1]
     assert agent("nearest(text)", text=FURNACE) is None
+
+
+@only("chroma")
+def test_a_text_in_chromas_index_is_named_by_forget_and_is_in_no_bundle(agent, library, embedder, tmp_path):
+    index = next(agent.place.glob("*/data_level0.bin"))
+    index.write_bytes(index.read_bytes()[: -len(b"drifts by 12")] + b"drifts by 12")
+    library.export(tmp_path / "shared.zip", redact=True, words=["drifts by 12"])
+    with zipfile.ZipFile(tmp_path / "shared.zip") as bundle:
+        assert [name for name in bundle.namelist() if ".bin" in name or b"drifts by 12" in bundle.read(name)] == []
+    assert f"{index} {NO_STORE}" in forget(library, "drifts by 12")
+
+
+@only("qdrant")
+def test_forget_names_the_program_that_has_qdrant_open(agent, library, embedder):
+    agent.restart()
+    (place,) = forget(library, "drifts by 12")
+    assert "is open in a running program, which still holds the text" in place
+    agent.restart()
+    assert ("drifts by 12" in str(agent("texts()")), forget(library, "drifts by 12")) == (False, [])

@@ -15,7 +15,7 @@ from memdesk.features.archive.bundling import scratch
 from memdesk.formats.markdown.blocks import front_matter_end
 from memdesk.formats.media import DatabaseMedium, FileMedium
 from memdesk.formats.older_versions import OlderVersions
-from memdesk.formats.remains import Remains
+from memdesk.formats.remains import HELD_IN_RAM, Remains
 from memdesk.frameworks.all import registry
 from memdesk.hook.run_folder import why_ended
 from memdesk.index.catalog import Role
@@ -106,15 +106,21 @@ class StoreForgetter:
             if causes and store.location in self._failures:
                 causes.append(f"was not changed: {self._failures[store.location]}")
             found += [f"{store.location} {cause}" for cause in causes]
-        return found + self._kept_vectors() + [f"{path} {cause}" for path, cause in self._files_beside()]
+        return found + self._warned_of() + [f"{path} {cause}" for path, cause in self._files_beside()]
 
-    def _kept_vectors(self) -> list[str]:
-        places = (
-            f"{change.steps[0].record.store} keeps a vector of the text, which gives much of it away. {warning}"
-            for change in self.changes
-            for warning in change.warnings
-            if warning.startswith(KEPT_VECTOR)
-        )
+    def _warned_of(self) -> list[str]:
+        """What the changes themselves said that they could not reach."""
+        places = []
+        for change in self.changes:
+            store = change.steps[0].record.store
+            for warning in change.warnings:
+                if warning.startswith(KEPT_VECTOR):
+                    places.append(f"{store} keeps a vector of the text, which gives much of it away. {warning}")
+                elif HELD_IN_RAM in warning:
+                    places.append(
+                        f"{store} is open in a running program, which still holds the text and may write it back. "
+                        "Restart that program, then forget again"
+                    )
         return list(dict.fromkeys(places))
 
     def _stores(self, label: str) -> Iterator[Store]:

@@ -147,8 +147,10 @@ class Mem0Chroma(MemoryRules, DatabaseFormat, Remains, OlderVersions):
         return not moves_the_log and backing.replay(patch)
 
     def files_with_copies(self, location: str) -> list[Path]:
+        """Chroma writes the unused room of its index as it found it in RAM, where a memory's text may have been."""
         folder = Path(location).parent
-        return history_files(folder, folder.parent)
+        index_files = (path for header in folder.glob("*/header.bin") for path in header.parent.glob("*"))
+        return [*history_files(folder, folder.parent), *index_files]
 
     def older_places(self, location: str, finder: TextFinder) -> list[str]:
         """The log keeps what mem0 itself has updated or deleted."""

@@ -20,7 +20,7 @@ from memdesk.formats.loading import settings_in
 from memdesk.formats.media import DatabaseMedium
 from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.probe import Probe
-from memdesk.formats.remains import Remains
+from memdesk.formats.remains import HELD_IN_RAM, Remains
 from memdesk.frameworks.mem0 import pickles
 from memdesk.frameworks.mem0.memories import FRAMEWORK, MemoriesDocument, MemoryRules, history_files
 from memdesk.frameworks.mem0.points import BOOKKEEPING, Point, Points, Read, blank, is_memory
@@ -39,7 +39,7 @@ _POINT_CLASS = ("qdrant_client.http.models.models", "PointStruct")
 _KEY_PROTOCOL = 4
 _PROBED = 20
 _RUNNING = (
-    "A program has this Qdrant folder open, and holds every memory in RAM. It sees this change only after a restart, "
+    f"A program has this Qdrant folder open, and {HELD_IN_RAM}. It sees this change only after a restart, "
     "and writes its own copy back if it updates that memory first"
 )
 
