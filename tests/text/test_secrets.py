@@ -55,3 +55,24 @@ def test_listed_words_match_whole_in_any_case_and_over_line_breaks():
 def test_what_is_left_is_seen_in_any_encoding(codec):
     (redactor := Redactor(["Müller"])).learn("jörg@example.org")
     assert redactor.left_in("Ask Müller or jörg@example.org".encode(codec)) == 2
+
+
+@pytest.mark.parametrize(
+    ("before", "name", "after"),
+    [
+        ("患者の", "山田太郎", "は"),
+        ("", "김철수", "는"),
+        ("病人", "张伟", "住在"),
+        ("คุณ", "สมชาย", "มา"),
+        ("の", "Smith", "は"),
+    ],
+)
+def test_a_listed_name_is_found_where_words_run_together(before, name, after):
+    redactor = Redactor([name])
+    assert redactor.redacted(before + name + after) == f"{before}redacted-word-1{after}"
+    assert redactor.left_in((before + name + after).encode()) == 1
+
+
+def test_an_address_and_a_home_are_found_where_words_run_together():
+    (redactor := Redactor()).learn(text := "あ" * 70 + "ana@example.orgは/home/ana")
+    assert redactor.redacted(text) == "あ" * 70 + "redacted-email-0は~"

@@ -13,12 +13,19 @@ from memdesk.storage.files.encoding import decode
 from memdesk.storage.json.texts import changed_texts
 from memdesk.storage.spellings import written_forms
 from memdesk.text.literals import Literals, spliced
+from memdesk.text.scripts import RUN_TOGETHER
 from memdesk.text.secrets import readings_of, secrets_of
 
-_EMAIL = re.compile(r"(?<![\w.+-])(?<!\\)[\w.+-]{1,64}(?:@|%40)[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}")
-_WORD_START, _WORD_END = re.compile(r"(?<![^\W_])|(?<=\\[nrt])"), re.compile(r"(?![^\W_])")
+_EMAIL = re.compile(
+    rf"(?:(?<![\w.+-])|(?<=[{RUN_TOGETHER}])(?=[A-Za-z0-9]))(?<!\\)"
+    r"[\w.+-]{1,64}(?:@|%40)[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}"
+)
+# In these scripts, a word may start or end at any letter.
+_ANY_LETTER = f"(?<=[{RUN_TOGETHER}])|(?=[{RUN_TOGETHER}])"
+_WORD_START = re.compile(rf"(?<![^\W_])|(?<=\\[nrt])|{_ANY_LETTER}")
+_WORD_END = re.compile(rf"(?![^\W_])|{_ANY_LETTER}")
 _SPACE, _LONG_SPACE = re.compile(r"\s+"), re.compile(r"\s{2,}")
-_HOME = re.compile(r"(?<![\w.])(?:/home|/Users|[A-Z]:\\+Users)[/\\]+[\w.-]*\w")
+_HOME = re.compile(rf"(?:(?<![\w.])|(?<=[{RUN_TOGETHER}]))(?:/home|/Users|[A-Z]:\\+Users)[/\\]+[\w.-]*\w")
 
 
 class Redactor:
@@ -68,7 +75,8 @@ class Redactor:
             readings = [data.decode("utf-8", "replace"), *(data[n:].decode("utf-16-le", "replace") for n in (0, 1))]
         literals = {literal for text in readings for literal in self._literals.found_in(text)}
         # Short words are not counted, since a database's own bytes may spell one by chance.
-        words = {number for start, end, number in self._words.find(readings[0]) if end - start > 4}
+        found = self._words.find(readings[0])
+        words = {number for start, end, number in found if len(readings[0][start:end].encode(errors="replace")) > 4}
         return len(literals) + len(words)
 
 

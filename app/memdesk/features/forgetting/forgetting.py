@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from memdesk.features.feature import Feature
@@ -10,6 +11,7 @@ from memdesk.features.forgetting.stores import StoreForgetter, mention
 from memdesk.model.errors import InvalidEditError, NotForgottenError
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.storage.finding import FORGOTTEN, TextFinder
+from memdesk.text.scripts import RUN_TOGETHER
 from memdesk.workspace.planning import new_plan
 from memdesk.workspace.plans import Plan, PlanLine
 from memdesk.workspace.workspace import Workspace
@@ -25,7 +27,8 @@ class ForgettingFeature(Feature):
 
 
 def _finder_for(text: str) -> TextFinder:
-    if len(text.strip()) < _SHORTEST:
+    # A whole name in these scripts may have two letters, so each counts twice.
+    if len(text.strip()) + len(re.findall(f"[{RUN_TOGETHER}]", text)) < _SHORTEST:
         raise InvalidEditError(f"give the exact text to forget, of {_SHORTEST} characters or more")
     if text in FORGOTTEN:
         raise InvalidEditError(f"give more of the text: a forgotten text is replaced by {FORGOTTEN}, which holds that")
