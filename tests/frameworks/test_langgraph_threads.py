@@ -1,5 +1,6 @@
 """LangGraph's real checkpointers, on SQLite and on a real PostgreSQL server."""
 
+import json
 import operator
 import pickle
 import sys
@@ -321,3 +322,34 @@ def _containers(inner):
 @given(st.recursive(_LEAVES, _containers, max_leaves=8))
 def test_any_value_is_written_back_byte_for_byte(value):
     assert values.dump(values.load("msgpack", _pack(value))) == _pack(value)
+
+
+def send_calls(place, arguments, artifact=None):
+    kinds = load("langchain_core.messages")
+    calls = [{"id": name, "name": "find", "args": arguments} for name in ("c1", "c2")]
+    function = {"name": "find", "arguments": json.dumps(arguments)}
+    sent = {"tool_calls": [{"id": call["id"], "type": "function", "function": function} for call in calls]}
+    results = [kinds.ToolMessage("Found", tool_call_id=call["id"], artifact=artifact) for call in calls]
+    Graph(place).send("calls", kinds.AIMessage("", tool_calls=calls, additional_kwargs=sent), *results)
+
+
+def test_a_tools_own_type_role_and_status_are_redacted_and_forgotten(library, home, tmp_path):
+    artifact = {"status": "sent to ana@example.org", "role": "Zebulon", "content": "A letter"}
+    send_calls(place := str(home / "graph.db"), {"type": "Zebulon"}, artifact)
+    library.add(place)
+    library.export(tmp_path / "shared.zip", redact=True, words=["Zebulon"])
+    (copy,) = library.restore(tmp_path / "shared.zip", tmp_path / "out")
+    assert [text for text in (b"ana@example.org", b"Zebulon") if text in Path(copy).read_bytes()] == []
+    assert Graph(copy).say("calls", "Go on")[1:3] == ["Found", "Found"]
+    assert (forget(library, "Zebulon"), holds(place, "Zebulon")) == ([], False)
+
+
+def test_the_providers_copy_of_each_call_follows_an_edit_of_its_arguments(library, home):
+    send_calls(place := str(home / "graph.db"), {"name": "Ana"})
+    library.add(place)
+    before = stored(place)
+    library.edit(session(library, "calls")[0], set={"tool_calls.1.args.name": "Ines"})
+    copies = session(library, "calls")[0].fields["additional_kwargs"]["tool_calls"]
+    assert [json.loads(copy["function"]["arguments"])["name"] for copy in copies] == ["Ana", "Ines"]
+    library.undo()
+    assert stored(place) == before

@@ -17,7 +17,7 @@ from memdesk.frameworks.langgraph.values import is_message
 from memdesk.model.changes import Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import NO_TURN, Part, Record, digest
-from memdesk.model.values import FieldPath, Fields, as_lines, parse_object, shown, value_at, with_value
+from memdesk.model.values import FieldPath, Fields, as_lines, parse_object, same, shown, value_at, with_value
 from memdesk.storage.message_packs import EXTENSION
 
 MESSAGES = "messages"
@@ -114,21 +114,30 @@ def with_text(record: Record, text: str) -> Fields:
     if record.part is Part.CALL:
         if len(fields["tool_calls"]) > 1 or not isinstance(value_at(fields, _ARGUMENTS), dict):
             raise InvalidEditError("change the arguments of these calls in their fields")
-        return _with_copied_arguments(with_value(fields, _ARGUMENTS, parse_object(text, "A tool call's text")))
+        return _with_copied_arguments(fields, with_value(fields, _ARGUMENTS, parse_object(text, "A tool call's text")))
     return spread_text(fields, _text_paths(fields), text)
 
 
-def _with_copied_arguments(fields: Fields) -> Fields:
-    """LangChain also keeps a call as the provider sent it: among the content, or in additional_kwargs."""
-    call = fields["tool_calls"][0]
-    for place in (("content",), ("additional_kwargs", "tool_calls")):
-        copies = value_at(fields, place)
-        for number, copy in enumerate(copies if isinstance(copies, list) else ()):
-            if isinstance(copy, dict) and call.get("id") in (copy.get("id", ""), copy.get("call_id", "")):
-                for path in (("input",), ("args",), ("arguments",), ("function", "arguments")):
-                    if isinstance(old := value_at(copy, path), dict | str):
-                        new = call["args"] if isinstance(old, dict) else shown(call["args"])
-                        fields = with_value(fields, (*place, number, *path), new)
+def _arguments_by_id(fields: Fields) -> dict[str, Any]:
+    calls = fields.get("tool_calls")
+    named = (call for call in (calls if isinstance(calls, list) else ()) if isinstance(call, dict))
+    return {call["id"]: call["args"] for call in named if isinstance(call.get("id"), str) and "args" in call}
+
+
+def _with_copied_arguments(before: Fields, fields: Fields) -> Fields:
+    """LangChain also keeps a call as the provider sent it. Each copy that the edit left alone follows its call."""
+    old_arguments = _arguments_by_id(before)
+    edited = {call: new for call, new in _arguments_by_id(fields).items() if not same(old_arguments.get(call), new)}
+    for call, arguments in edited.items():
+        for place in (("content",), ("additional_kwargs", "tool_calls"), ("tool_call_chunks",)):
+            copies = value_at(fields, place)
+            for number, copy in enumerate(copies if isinstance(copies, list) else ()):
+                if not (isinstance(copy, dict) and call in (copy.get("id"), copy.get("call_id"))):
+                    continue
+                for inside in (("input",), ("args",), ("arguments",), ("function", "arguments")):
+                    path, old = (*place, number, *inside), value_at(copy, inside)
+                    if isinstance(old, dict | str) and same(old, value_at(before, path)):
+                        fields = with_value(fields, path, arguments if isinstance(old, dict) else shown(arguments))
     return fields
 
 
@@ -176,7 +185,7 @@ class State(Transcript):
                 raise InvalidEditError("a message's type and its id cannot be changed")
             if not set(values.classes_in(fields)) <= set(values.classes_in(current.fields)):
                 raise InvalidEditError("the class of a stored object cannot be changed, since LangGraph would load it")
-        return super().replace_all(updates)
+        return super().replace_all([(old, _with_copied_arguments(old.fields, new)) for old, new in updates])
 
 
 def _key(entry: Fields) -> str | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
 from typing import Any
 
 from memdesk.model.errors import InvalidEditError
@@ -17,7 +18,9 @@ PACKED = "msgpack"
 _LAST_OBJECT = 5
 MODEL, SNAPSHOT, TRANSCRIPT = 5, 7, 8
 _FIELD_NAME = re.compile("[a-z_]+")
-_LABELS = ("type", "role", "status")
+_LABELS, _LABEL = ("type", "role", "status"), re.compile("[A-Za-z0-9_-]+")
+_PARTS = ("content", "tool_calls", "invalid_tool_calls", "tool_call_chunks")
+_TOOLS_OWN = ("artifact", "args", "arguments", "input")
 _PACK = MessagePack(nested=range(TRANSCRIPT + 1))
 
 
@@ -88,26 +91,51 @@ def is_message(value: Any) -> bool:
     return isinstance(fields, dict) and "content" in fields and ("type" if found else "role") in fields
 
 
-def changed(value: Any, change: Changer, *, in_message: bool = False) -> Any:
+class _Within(Enum):
+    STATE = auto()
+    MESSAGE = auto()  # its own fields
+    PART = auto()  # a content block or a call
+    PROVIDERS = auto()  # additional_kwargs
+    DETAILS = auto()  # anything else that LangChain or a provider laid out
+    DATA = auto()  # what a tool was given or gave back
+
+    def at(self, key: str) -> _Within:
+        if self in (_Within.STATE, _Within.DATA):
+            return self
+        if key in _TOOLS_OWN:
+            return _Within.DATA
+        if key in _PARTS and self is not _Within.DETAILS:
+            return _Within.PART
+        return _Within.PROVIDERS if key == "additional_kwargs" else _Within.DETAILS
+
+
+def changed(value: Any, change: Changer, within: _Within = _Within.STATE) -> Any:
     """The value with each text passed through `change`, but for those without which LangGraph could not load it."""
-    in_message = in_message or is_message(value)
-    if found := object_parts(value):
+    found = object_parts(value)
+    if (found or within is _Within.STATE) and is_message(value):
+        within = _Within.MESSAGE
+    if found:
         code, (module, name, content, *rest) = found
-        return {EXTENSION: [code, [module, name, changed(content, change, in_message=in_message), *rest]]}
+        return {EXTENSION: [code, [module, name, changed(content, change, within), *rest]]}
     if isinstance(value, list):
-        return [changed(item, change, in_message=in_message) for item in value]
+        return [changed(item, change, within) for item in value]
     if not isinstance(value, dict):
         return change(value) if isinstance(value, str) else value
     if value.keys() == {BYTES}:
         return {BYTES: base64.b64encode(changed_bytes(base64.b64decode(value[BYTES]), change)).decode()}
+    has_field_names = within not in (_Within.STATE, _Within.DATA)
 
     def changed_key(key: str) -> str:
-        return key if key.startswith("$") or (in_message and _FIELD_NAME.fullmatch(key)) else change(key)
+        return key if key.startswith("$") or (has_field_names and _FIELD_NAME.fullmatch(key)) else change(key)
 
-    # Another message refers to this one by its id.
-    fixed = (*_LABELS, *(["id"] if "content" in value else [])) if in_message else ()
+    def is_fixed(key: str, item: Any) -> bool:
+        if within is _Within.MESSAGE and key == "id":  # another message refers to this one by it
+            return True
+        is_label = key in _LABELS and isinstance(item, str) and bool(_LABEL.fullmatch(item))
+        return is_label and within in (_Within.MESSAGE, _Within.PART)
+
     return {
-        new: item if old in fixed else changed(item, change, in_message=in_message)
+        new: item if is_fixed(old, item) else changed(item, change, within.at(old))
         for new, (old, item) in zip(changed_texts(dict.fromkeys(value), changed_key), value.items(), strict=True)
     }
 
