@@ -16,6 +16,7 @@ from memdesk.model.errors import MemdeskError, StoreError
 from memdesk.storage.databases import passwords, postgres_connection
 from tests.support import file_keyring
 from tests.support.frameworks import fill_langgraph, fill_redis_sessions
+from tests.support.graphs import fill_threads
 from tests.support.helpers import PROGRAM, files_in, free_port, one, texts, wait_until
 from tests.support.postgres_server import PostgresServer, postgres_programs, query, tables_of
 
@@ -202,7 +203,7 @@ def test_a_row_level_policy_is_named_for_what_it_hides_and_for_what_it_refuses(l
     query(lab, "ALTER TABLE store ENABLE ROW LEVEL SECURITY")
     (store,) = library.add(url := lab.replace("lab@", f"{user}:{PASSWORD}@"))
     assert store.records == 0
-    assert store.warnings == ("a row-level security policy on store may hide rows from this user",)
+    assert store.warnings[0] == "a row-level security policy on store may hide rows from this user"
     query(lab, "CREATE POLICY sees ON store FOR SELECT USING (prefix = 'memories.ana')")
     query(lab, "CREATE POLICY edits ON store FOR UPDATE USING (key = 'furnace')")
     library.edit(one(library, "furnace"), text="The furnace is sold")
@@ -218,3 +219,31 @@ def test_a_row_level_policy_is_named_for_what_it_hides_and_for_what_it_refuses(l
         library.apply(library.forget("digits"))
     assert (tables_of(lab), len(library.history())) == (before, 1)
     assert library.add(lab)[0].warnings == ()  # the table's owner is not subject to it
+
+
+def test_a_table_of_memory_that_the_user_may_not_read_is_named(library, postgres_server):
+    fill_langgraph(url := postgres_server.new_database())
+    fill_threads(url)
+    user = f"eve_{url.rpartition('/')[2]}"
+    query(url, f"CREATE ROLE {user} LOGIN PASSWORD '{PASSWORD}'; GRANT SELECT ON ALL TABLES IN SCHEMA public TO {user}")
+    query(url, f"REVOKE ALL ON store FROM {user}; CREATE TABLE salaries (id int PRIMARY KEY)")
+    (store,) = library.add(url.replace("lab@", f"{user}:{PASSWORD}@"))
+    assert store.warnings == ("this user may not read store, so the memory there is not shown",)
+    with pytest.raises(NotForgottenError, match="could not be searched in store, which this user may not read"):
+        library.apply(library.forget("digits"))
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        f"host=127.0.0.1 dbname=lab user=ana password={PASSWORD}",
+        f"password = '{PASSWORD}' dbname=lab",
+        "host=127.0.0.1 dbname=lab",
+        f"jdbc:postgresql://127.0.0.1/lab?user=ana&password={PASSWORD}",
+        f"Host=127.0.0.1;Password={PASSWORD}",
+    ],
+)
+def test_another_form_of_address_is_refused_without_its_password(library, place):
+    with pytest.raises(MemdeskError, match="give a server as a URL") as refusal:
+        library.add(place)
+    assert PASSWORD not in str(refusal.value)

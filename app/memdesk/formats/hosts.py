@@ -106,6 +106,8 @@ class Host(Format[T], Summaries, NoteFiles, OlderVersions):
             places = [place for tenant in tenants for place in tenant.older_places(backing, finder)]
             if guarded := _guarded(tenants, backing):
                 places.append(f"could not be searched in the rows that a row-level security policy on {guarded} hides")
+            if denied := _denied(self.tenants, backing):
+                places.append(f"could not be searched in {denied}, which this user may not read")
             return places
 
     def forget_in_older(self, location: str, finder: TextFinder) -> bool:
@@ -140,6 +142,11 @@ def _guarded(tenants: Sequence[Tenant], backing: Tables) -> str:
     return ", ".join(table for table in tables if table in backing.guarded)
 
 
+def _denied(tenants: Sequence[Tenant], backing: Tables) -> str:
+    layout = {**backing.tables, **backing.denied}
+    return ", ".join(table for tenant in tenants for table in tenant.tables_in(layout) if table in backing.denied)
+
+
 def _rank(tenant: Tenant, record: Record) -> int:
     """Of several that own a record, the one with the longest lead comes first."""
     return len(tenant.lead) if tenant.owns(record) else 0
@@ -156,6 +163,8 @@ class HostDocument(Document[T], Recall):
         self._opened: dict[Tenant, Document[Tables]] = {}
         if guarded := _guarded(self._tenants, backing):
             self.warn(f"a row-level security policy on {guarded} may hide rows from this user")
+        if denied := _denied(owner.tenants, backing):
+            self.warn(f"this user may not read {denied}, so the memory there is not shown")
 
     def _part(self, tenant: Tenant) -> Document[Tables]:
         """A tenant's document. It is opened at its first use, since some read all their rows at once."""

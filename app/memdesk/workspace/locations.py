@@ -16,6 +16,8 @@ from memdesk.storage.databases import passwords
 from memdesk.storage.databases.servers import Address
 
 PathOrUrl = str | os.PathLike[str]
+# Other ways to write a server's address. Taken for a path, they would be repeated with their password.
+_CONNECTION_STRING = re.compile(r"(?i)^\s*jdbc:|(?:^|[\s;,?&])(?:\w*password|pwd)\s*=|^\s*\w+\s*=\S*\s+\w+\s*=")
 
 
 def location_of(place: PathOrUrl) -> str:
@@ -30,6 +32,9 @@ def location_of(place: PathOrUrl) -> str:
         if address.key_password:
             passwords.hold(address.key_account, address.key_password)
         return server.location_at(address)
+    if _CONNECTION_STRING.search(text) and not os.path.lexists(text):
+        examples = " or ".join(dict.fromkeys(each.example for each in registry.servers()))
+        raise MemdeskError(f"that looks like a connection string; give a server as a URL, such as {examples}")
     path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 - Path raises for an unknown user
     location = os.path.realpath(path) if os.path.isdir(path) else str(Path(os.path.realpath(path.parent), path.name))  # noqa: PTH112
     if printable(location) != location:

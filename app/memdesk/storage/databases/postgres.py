@@ -27,11 +27,11 @@ _COLUMNS = """
     SELECT c.relname, format('%I.%I', n.nspname, c.relname), a.attname,
            a.atttypid IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype),
            a.atttypid = 'bytea'::regtype AND NOT a.attnum = ANY(k.conkey),
-           row_security_active(c.oid), array_position(k.conkey, a.attnum)
+           row_security_active(c.oid), array_position(k.conkey, a.attnum), has_table_privilege(c.oid, 'SELECT')
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     JOIN pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p'
     JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
-    WHERE NOT c.relispartition AND has_table_privilege(c.oid, 'SELECT') AND n.nspname != 'pg_catalog'
+    WHERE NOT c.relispartition AND n.nspname != 'pg_catalog'
       AND CASE WHEN $1::text IS NULL THEN pg_table_is_visible(c.oid) ELSE n.nspname = $1 END
     ORDER BY c.oid, a.attnum"""
 _DEPENDANTS = """
@@ -113,7 +113,12 @@ class Postgres(Tables):
         self._started = ""
         self._dependants = cache(lambda name: self._query(_DEPENDANTS, name))
         self._locked: dict[tuple[str, RowId], Row] = {}
-        columns = self._query(_COLUMNS, schema)
+        columns, self.denied = [], {}
+        for *described, is_readable in self._query(_COLUMNS, schema):
+            if is_readable:
+                columns.append(described)
+            else:
+                self.denied.setdefault(described[0], []).append(described[2])
         for table, name, column, is_whole, is_binary, *_ in columns:
             self._layout.setdefault(table, _Table(name)).columns[column] = is_whole
             if is_binary:

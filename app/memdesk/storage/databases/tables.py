@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, tzinfo
 from functools import cached_property
@@ -20,6 +20,11 @@ RowId = int | str
 ROWID = "_rowid_"
 ALL_ROWS = range(-(2**63), 2**63)
 BATCH_OF_ROWS = 1000
+
+
+def has_tables(present: Mapping[str, Collection[str]], needed: Mapping[str, Collection[str]]) -> bool:
+    """Whether each needed table is there, with at least these columns."""
+    return all(set(columns) <= set(present.get(table, ())) for table, columns in needed.items())
 
 
 class UnfitPatchError(Exception):
@@ -43,6 +48,8 @@ class Tables(Backing):
 
     def __init__(self, location: str) -> None:
         self.location = location
+        # The tables that this user may not read, each with its columns. They are not among `tables`.
+        self.denied: dict[str, list[str]] = {}
         self._cells: dict[tuple[str, RowId], Cell] = {}
         # What `commit` tells the user.
         self.advice: list[str] = []
