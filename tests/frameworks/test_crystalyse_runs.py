@@ -111,3 +111,11 @@ def test_a_value_of_any_type_in_any_place_costs_no_other_event(library, recorded
     recorded.with_name("materials_catalog.json").unlink()
     assert store_at(library, recorded).problem is None
     assert one(library, "promising").role == "assistant"
+
+
+def test_a_title_keeps_the_fractions_and_brackets_of_the_tools_spelling(library, home):
+    formulas, run = ["Li0.5CoO2", "Ca(OH)2", "K4[Fe(CN)6]", "(NH4)2SO4", "LiFePO4"], Run(home / "other")
+    for number, formula in enumerate(formulas):
+        run.call(f"{number}-call-id", {**ENERGY, "composition": formula})
+    library.add(home / "other")
+    assert {record.title for record in library.search("kind:discovery")} == set(formulas)

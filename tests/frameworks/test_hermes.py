@@ -119,3 +119,18 @@ def test_no_credential_is_indexed_exported_or_put_in_a_snapshot(library, hermes,
             kept += map(bundle.read, bundle.namelist())
     assert sum(b"Remember these lab facts" in data for data in kept) >= 3
     assert not any(key.encode() in data for data in kept)
+
+
+def test_a_limit_may_be_written_with_underscores(library, hermes, memory):
+    (hermes / "config.yaml").write_text("memory:\n  memory_char_limit: 3_000\n")
+    assert library.preview(memory).budget == 3000
+
+
+@pytest.mark.parametrize("name", ["佐藤", "김철수"])
+def test_a_name_of_few_letters_is_forgotten(library, memory, name):
+    library.new(memory, f"患者の{name}は")
+    with pytest.raises(InvalidEditError, match="exact text"):
+        library.forget(name[0])
+    library.apply(library.forget(name))
+    assert "患者の[forgotten]は" in memory.read_text(encoding="utf-8")
+    assert name not in repr(library.history())

@@ -12,11 +12,20 @@ from memdesk.frameworks.crystalyse.run_files import CATALOG, OBSERVED
 from memdesk.model.values import Fields, object_in, shown
 
 _ELEMENT = re.compile(r"([A-Z][a-z]?)(\d{0,9})")
-_FORMULA = re.compile(r"(?<![\w.])(?:[A-Z][a-z]?\d{0,9}){2,20}+(?!\w)")
+_AMOUNT = r"(?:\d{1,9}(?:\.\d{1,9})?)?"
+_ATOM = f"[A-Z][a-z]?{_AMOUNT}"
+_GROUP = rf"\((?:{_ATOM}){{1,20}}+\){_AMOUNT}"
+_UNIT = rf"{_ATOM}|{_GROUP}|\[(?:{_ATOM}|{_GROUP}){{1,20}}+\]{_AMOUNT}|·{_AMOUNT}{_ATOM}"
+_FULL_FORMULA = re.compile(rf"(?<![\w.])(?:{_UNIT}){{2,20}}+(?!\w)")
+# Brackets after a formula may also be a remark, as in LiCoO2(LCO).
+_PLAIN_FORMULA = re.compile(r"(?<![\w.])(?:[A-Z][a-z]?\d{0,9}){2,20}+(?!\w)")
 
 
 def sorted_formula(formula: str) -> str:
-    """Crystalyse files a material under its elements in the alphabet's order: LiCoO2 as CoLiO2."""
+    """Crystalyse files a material under its elements in the alphabet's order: LiCoO2 as CoLiO2.
+
+    It ignores fractions and what follows a bracket, so Li0.5CoO2 is CoLi0O2, and Ca(OH)2 is CaHO.
+    """
     counts = Counter[str]()
     for element, count in _ELEMENT.findall(formula):
         counts[element] += int(count or 1)
@@ -25,7 +34,8 @@ def sorted_formula(formula: str) -> str:
 
 def spellings_in(texts: Iterable[str]) -> dict[str, str]:
     """For each sorted formula, how these texts first spell it."""
-    formulas = dict.fromkeys(formula for text in texts for formula in _FORMULA.findall(text))
+    patterns = (_FULL_FORMULA, _PLAIN_FORMULA)
+    formulas = dict.fromkeys(formula for text in texts for each in patterns for formula in each.findall(text))
     return {sorted_formula(formula): formula for formula in reversed(formulas)}
 
 

@@ -49,7 +49,8 @@ def root() -> Path:
 def _rules_of(path: Path) -> tuple[str, str, int]:
     """The heading, the setting and the limit. Of config.yaml, which can hold keys, only this number is taken."""
     heading, setting, default = _FILES.get(path.name, _FILES["MEMORY.md"])
-    found = re.search(rf"(?m)^[^#\n]*\b{setting}: *(\d{{1,9}})\b", text_of(path.parent.parent / "config.yaml") or "")
+    config = text_of(path.parent.parent / "config.yaml") or ""
+    found = re.search(rf"(?m)^[^#\n]*\b{setting}: *\+?(\d(?:_?\d){{0,8}})\b", config)
     return heading, setting, int(found[1]) if found else default
 
 

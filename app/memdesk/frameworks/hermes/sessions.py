@@ -19,7 +19,7 @@ from memdesk.model.errors import StoreError
 from memdesk.model.records import Collection, Kind, Part, Record, Shape, clip
 from memdesk.model.values import container_in, printable, shown
 from memdesk.storage.databases.database import Database
-from memdesk.storage.databases.tables import Row
+from memdesk.storage.databases.tables import Row, has_tables
 
 _NEEDED = {
     "sessions": ("id", "source", "user_id", "system_prompt", "started_at"),
@@ -34,10 +34,6 @@ _JSON_MARK = "\0json:"
 _BLOCK_HEAD = re.compile(rf"{RULE}\n(.+) \[\d+% — ([\d,]+)/[\d,]+ chars\]\n{RULE}\n")
 
 
-def _has_tables(tables: dict[str, list[str]]) -> bool:
-    return all(set(columns) <= set(tables.get(table, ())) for table, columns in _NEEDED.items())
-
-
 class HermesSessions(SessionsFormat):
     name = "hermes-sessions"
     framework = FRAMEWORK
@@ -48,10 +44,10 @@ class HermesSessions(SessionsFormat):
         return [(FRAMEWORK, root() / "state.db")]
 
     def detect(self, probe: Probe) -> Match:
-        return Match.CERTAIN if _has_tables(probe.tables) else Match.NO
+        return Match.CERTAIN if has_tables(probe.tables, _NEEDED) else Match.NO
 
     def parse(self, backing: Database) -> StateDocument:
-        if not _has_tables(backing.tables):
+        if not has_tables(backing.tables, _NEEDED):
             raise StoreError(backing.location, "has no tables of Hermes's sessions" if backing.tables else "is empty")
         return StateDocument(self, backing)
 

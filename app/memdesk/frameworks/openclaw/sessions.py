@@ -17,16 +17,12 @@ from memdesk.model.errors import StoreError
 from memdesk.model.records import Collection, Kind, Part, Record, Shape, clip
 from memdesk.model.values import Fields, object_in, printable, shown
 from memdesk.storage.databases.database import Database
-from memdesk.storage.databases.tables import Row
+from memdesk.storage.databases.tables import Row, has_tables
 from memdesk.storage.files import zstandard
 
 _EVENTS, _WINDOWS = "transcript_events", "session_windows"
 _NEEDED = {_EVENTS: ("session_id", "seq", "event_json", "created_at"), _WINDOWS: ("session_id", "session_key")}
 _MOST_PARTS = 64
-
-
-def _has_tables(tables: dict[str, list[str]]) -> bool:
-    return all(set(columns) <= set(tables.get(table, ())) for table, columns in _NEEDED.items())
 
 
 def _event_in(location: str, row: Row) -> Any:
@@ -76,10 +72,10 @@ class OpenClawSessions(SessionsFormat):
 
     def detect(self, probe: Probe) -> Match:
         """By its name too, so that a database of another version is never taken for a format that is copied whole."""
-        return Match.CERTAIN if _has_tables(probe.tables) or probe.name == "openclaw-agent.sqlite" else Match.NO
+        return Match.CERTAIN if has_tables(probe.tables, _NEEDED) or probe.name == "openclaw-agent.sqlite" else Match.NO
 
     def parse(self, backing: Database) -> EventsDocument:
-        if not _has_tables(backing.tables):
+        if not has_tables(backing.tables, _NEEDED):
             raise StoreError(backing.location, "has no transcripts in a form that Memdesk knows")
         return EventsDocument(self, backing)
 
