@@ -40,6 +40,7 @@ from memdesk.sync.moved_folders import moved_folders
 from memdesk.sync.moves import follow_move
 from memdesk.sync.outside_changes import outside_changes
 from memdesk.sync.second_indexer import second_indexer, share_for_second
+from memdesk.sync.shared_files import warn_of_unshown
 from memdesk.sync.shared_servers import stores_beside
 from memdesk.sync.store_finder import Scan, noted_identity
 
@@ -213,6 +214,8 @@ class Indexer:
                     raise StoreBusyError(store.location, "is being written by another program")
                 room -= self._keep_replaced(store, difference, room, settled, began)
                 date_arrivals(difference, self._revisions.arrivals, None if store.explained is None else began)
+                if difference.last:
+                    warn_of_unshown(document)
                 seen_as = UNSURE if unsettled else version
                 update.apply(updating.Reading(store, document, seen_as, read_only, modified, settled), difference)
                 self._added += len(difference.added)
