@@ -249,6 +249,7 @@ def test_fields_that_only_sound_derived_leave_a_store_writable(library, home):
             [
                 "CREATE VIRTUAL TABLE words USING fts5(note)",
                 "CREATE TRIGGER t AFTER UPDATE ON notes BEGIN INSERT INTO words VALUES (new.note); END",
+                "CREATE TRIGGER d AFTER DELETE ON notes BEGIN DELETE FROM words WHERE note = old.note; END",
             ],
             None,
         ),

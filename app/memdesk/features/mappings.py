@@ -47,7 +47,8 @@ class MappingsFeature(Feature):
             workspace.drop_stores_without_source()
         _keep(workspace, found)
         workspace.wake_watcher(resume=True)
-        return AddedSource(found.store, _what_was_guessed(found))
+        said = [_what_was_guessed(found), *(f"in {found.store}, {remark}" for remark in found.remarks)]
+        return AddedSource(found.store, "; ".join(filter(None, said)))
 
 
 def adopt(workspace: Workspace, location: str, format_name: str) -> None:

@@ -16,7 +16,7 @@ from memdesk.model.records import InferredTime, Kind, Part, Record, TimeSource, 
 from memdesk.model.values import Fields, decoded
 
 # Raise this when the tables, the folding or the way any format reads its records changes.
-_REVISION = 6
+_REVISION = 7
 # Removing a record from `words` needs the very words that went in, and those depend on Python's Unicode tables.
 VERSION = zlib.crc32(f"{_REVISION} {unicodedata.unidata_version}".encode()) >> 1
 

@@ -132,6 +132,7 @@ class MappingPreview:
     fields: dict[str, str]  # what a part can be, each with an example of its values
     records: tuple[Record, ...]  # the first few
     warnings: tuple[str, ...]
+    remarks: tuple[str, ...] = ()  # the warnings about the mapping itself, which the store does not repeat
 
     def as_json(self) -> dict[str, Any]:
         return {

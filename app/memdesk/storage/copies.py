@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +77,12 @@ def database_values(path: Path) -> Iterator[bytes]:
         raise StoreError(str(path), error_cause(error)) from error
 
 
+def tables_holding(location: str, is_sought: Callable[[bytes], bool]) -> list[str]:
+    """Raises StoreError."""
+    with open_database(location, write=False, patience=5) as database:
+        return [table for table in database.tables if any(map(is_sought, database.values([table])))]
+
+
 def _changed(value: Any, change: Changer) -> Any:
     """A value after `change`. Bytes are changed too, since some frameworks store their JSON as bytes."""
     if isinstance(value, bytes) and object_in(value) is not None:
@@ -85,9 +91,13 @@ def _changed(value: Any, change: Changer) -> Any:
 
 
 def compact(location: str) -> None:
-    """Drop the free pages and the log. Raises StoreError."""
+    """Drop the free pages, the log, and the deleted words that a full-text index keeps. Raises StoreError."""
     try:
         with closing(sqlite3.connect(file_uri(Path(location)) + "?mode=rw", uri=True, timeout=5)) as database:
+            indexes = "SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL%USING%fts%'"
+            for (name,) in database.execute(indexes).fetchall():
+                with suppress(sqlite3.DatabaseError), database:  # it may need a tokenizer that only its program has
+                    database.execute(f"INSERT INTO {quoted(name)} ({quoted(name)}) VALUES ('optimize')")
             database.execute("VACUUM")
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     except sqlite3.Error as error:

@@ -13,6 +13,7 @@ from memdesk.storage.sheets import NAMED_SEPARATOR, SAMPLED_ROWS, SEPARATORS, Is
 
 # A cell that no header would have: a number, a date, or a sentence.
 _DATA = re.compile(r"\s*[-+−]?\d[\d.,:/TZ +-]*$|(\S+\s+){6}")
+_ANSWERERS = ("assistant", "ai", "bot", "model", "gpt", "system", "agent")
 _HEAD = 1 << 20
 
 
@@ -113,12 +114,31 @@ def _header_in(rows: Sequence[Sequence[str]], is_heading: IsKnown) -> int | None
     if not rows:
         return None
     found = header_among(rows, lambda cell: is_heading(cell.strip()))
-    if any(is_heading(cell.strip()) for cell in rows[found]):
-        return found
+    if known := [(number, cell) for number, cell in enumerate(rows[found]) if is_heading(cell.strip())]:
+        # A word such as "user" is a value, and no heading, if its column has it again, or has the other speaker.
+        others = [row for row in rows if row != rows[found]]
+        recurs = all(any(row[number : number + 1] == [cell] for row in others) for number, cell in known)
+        is_chat = [cell.strip().lower() for _, cell in known] == ["user"] and any(
+            cell.strip().lower() in _ANSWERERS for row in others for cell in row[known[0][0] : known[0][0] + 1]
+        )
+        if not (recurs or is_chat):
+            return found
+        if (
+            not any(map(_DATA.match, rows[0]))
+            and len(rows[0]) == len(rows[found])
+            and found
+            and not _opens_chat(rows[0])
+        ):
+            return 0
+        return None
     widest = max(map(len, rows[: found + 1]))
     first = next(row for row in rows if len(row) == widest)
     expects_none = any(is_heading(f"column {number}") for number in range(1, widest + 1))
     return None if expects_none or any(map(_DATA.match, first)) else found
+
+
+def _opens_chat(row: Sequence[str]) -> bool:
+    return any(cell.strip().lower() in _ANSWERERS for cell in row)
 
 
 def _unique(header: Sequence[str], width: int) -> list[str]:

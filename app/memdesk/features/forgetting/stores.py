@@ -28,7 +28,7 @@ from memdesk.model.records import Kind, Record, Shape, digest
 from memdesk.model.review import Repair
 from memdesk.model.stores import Store, is_url, short_name
 from memdesk.model.values import same
-from memdesk.storage.copies import changed_bytes, compact
+from memdesk.storage.copies import changed_bytes, compact, tables_holding
 from memdesk.storage.embedder import KEPT_VECTOR
 from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.finding import FORGOTTEN, TextFinder
@@ -234,7 +234,9 @@ class StoreForgetter:
                 failure = error.cause
         with scratch(self._workspace) as folder:
             if any(map(self._finder.is_in_bytes, medium.values(store.location, Path(folder)))):
-                return [f"still holds it: it {failure or 'is in a key, or in a row that Memdesk cannot change'}"]
+                tables = ", ".join(tables_holding(store.location, self._finder.is_in_bytes))
+                why = failure or "is in a key, or in a row that Memdesk cannot change"
+                return [f"still holds it: it {why}" + (f" (look in: {tables})" if tables else "")]
         if files_hold(self._finder) or (failure and store.location in self._had_it):
             return ["still holds it in its free pages or its log" + (f": it {failure}" if failure else "")]
         return []

@@ -9,7 +9,8 @@ from typing import Any
 from memdesk.formats.format import Format, Match
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.mapped import reading
-from memdesk.formats.mapped.documents import FlatDocument, MappedDocument, NestedDocument
+from memdesk.formats.mapped.documents import FlatDocument, MappedDocument
+from memdesk.formats.mapped.nested import NestedDocument
 from memdesk.formats.mapped.rows import RecordRows, Rows
 from memdesk.formats.mapped.table_rows import TableRows, table_in
 from memdesk.formats.mapped.text_rows import CsvRows, JsonLineRows, WholeJson

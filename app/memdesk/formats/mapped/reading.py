@@ -19,7 +19,8 @@ TEXT_PARTS = f"{EVERY}.text"
 _UNIX_TIME = re.compile(r"\d{9,19}(\.\d+)?")
 # As Unix seconds, these are 1973 and 5138. A larger number counts milliseconds, microseconds or nanoseconds.
 _EARLIEST, _LATEST = 1e8, 1e11
-_LONGEST_KEYWORD = 2000
+# Such as a picture in base64, which has no words to be found by.
+_ENCODED = re.compile(r"(?:data:[\w/+.;=-]+,)?[A-Za-z0-9+/=_-]{2000,}")
 
 
 class Entry(NamedTuple):
@@ -78,7 +79,7 @@ def with_text(fields: Fields, dotted: str, text: str) -> Fields:
 
 def other_words(fields: Fields, text: str) -> str:
     """The record's other texts, so that a search finds it by them too."""
-    return "\n".join(value for value in _texts_in(fields) if value != text and len(value) <= _LONGEST_KEYWORD)
+    return "\n".join(value for value in _texts_in(fields) if value != text and not _ENCODED.fullmatch(value))
 
 
 def _texts_in(container: dict[str, Any] | list[Any]) -> Iterator[str]:

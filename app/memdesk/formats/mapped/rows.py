@@ -102,7 +102,7 @@ def json_columns_among(rows: Sequence[Fields]) -> list[str]:
     """The columns in which nearly every filled cell is a JSON object or list, or every one a JSON string."""
     found = []
     for name in dict.fromkeys(name for row in rows for name in row):
-        values = [json_in(_as_text(row[name])) for row in rows if row.get(name) not in (None, "", "null")]
+        values = [json_in(_unpacked(row[name])) for row in rows if row.get(name) not in (None, "", "null")]
         containers = sum(isinstance(value, dict | list) for value in values)
         is_all_json = ABSENT not in values and any(isinstance(value, str) for value in values)
         if containers > 0.6 * len(values) or is_all_json:
@@ -110,5 +110,9 @@ def json_columns_among(rows: Sequence[Fields]) -> list[str]:
     return found
 
 
-def _as_text(cell: Any) -> Any:
-    return base64.b64decode(cell["blob"]).decode("utf-8", "replace") if is_blob(cell) else cell
+def text_in(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def _unpacked(cell: Any) -> Any:
+    return text_in(base64.b64decode(cell["blob"])) if is_blob(cell) else cell

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 from memdesk.formats.mapped.format import MappedFormat, open_file, rows_of
 from memdesk.formats.mapped.guessing import Field, fields_of, guess_parts, is_known_heading
-from memdesk.formats.mapped.paths import general, joined, matches, single_values
+from memdesk.formats.mapped.paths import EVERY, general, joined, matches, single_values
 from memdesk.formats.mapped.places import place_score, places_in
 from memdesk.formats.mapped.reading import Entry, text_of
-from memdesk.formats.mapped.rows import Rows, json_columns_among
+from memdesk.formats.mapped.rows import Row, Rows, json_columns_among
+from memdesk.formats.mapped.siblings import is_part_of_table, like_lists
 from memdesk.formats.mapped.stale import stale_beside, stale_elsewhere, stale_in_records
 from memdesk.formats.mapped.table_rows import Schema, table_in
 from memdesk.formats.probe import Probe
@@ -122,14 +123,19 @@ class _Survey:
         given = (known.choices if known else {}) | self._given
         if known and given["role"] != known.role and "kind" not in self._given:
             del given["kind"]  # it follows from the role
+        if known:
+            given = self._open_to_new_fields(given, known, saved)
         places = self._places
         if "records" not in given and not places:
             raise StoreError(self._backing.location, self._why_no_place())
         sample = self._sample(given.get("records") or places[0], _SAMPLE)
+        if self._type is FileType.JSON_LINES and not sample.rows.sample(_SAMPLE):
+            self._refuse_broken_lines()
         mapping = self._mapping_of(sample, {name: value for name, value in given.items() if name != "records"})
         mapping = replace(mapping, stale=self._stale(sample, mapping), allow_edits=allow_edits)
         document = MappedFormat(mapping).parse(self._backing)
         records = document.records_of(document.sample(_SAMPLE)) if mapping.text else []
+        remarks = tuple(self._left_out(sample, mapping))
         return MappingPreview(
             store=self._backing.location,
             mapping=mapping,
@@ -138,7 +144,8 @@ class _Survey:
             places=tuple(dict.fromkeys([*places, mapping.records])),
             fields={field.path: clip(next(iter(field.labels), ""), 60) for field in sample.fields},
             records=tuple(records[:_SHOWN]),
-            warnings=(*document.warnings, *self._left_out(sample, mapping)),
+            warnings=(*document.warnings, *remarks),
+            remarks=remarks,
         )
 
     # Where the records are
@@ -205,6 +212,17 @@ class _Survey:
         score = place_score(place, sample.fields, guess_parts(sample.fields, {}))
         return 100 * present + score * (share / len(rows) if rows else 1)
 
+    def _refuse_broken_lines(self) -> None:
+        """For JSON lines without a record. An empty file may yet get some."""
+        rows, skipped = self._rows(TOP)[0], list[str]()
+        rows.warn = skipped.append
+        if next(rows.all(), None) is None and skipped:
+            raise StoreError(
+                self._backing.location,
+                f"has no record: {skipped[0].replace(' was skipped: it', '')}. "
+                "JSON lines have one whole object on each line",
+            )
+
     def _why_no_place(self) -> str:
         if self._schema and self._schema.without_rowid:
             return f"has only tables WITHOUT ROWID, which cannot be mapped: {', '.join(self._schema.without_rowid)}"
@@ -225,6 +243,18 @@ class _Survey:
         wanted = [path for part in PARTS if (path := getattr(known, part))] if sample.fields else []
         is_asked_for = self._given.get("records", known.records) == known.records
         return known if is_alike and is_asked_for and all(_has_field(sample, path) for path in wanted) else None
+
+    def _open_to_new_fields(
+        self, given: dict[str, str], known: FieldMap, saved: Sequence[SavedMapping]
+    ) -> dict[str, str]:
+        """A saved mapping says nothing of fields that its file lacked, so one of those may fill an empty part."""
+        theirs = next(each.fields for each in saved if mapping_named(each.format) == known)
+        fields = self._sample(known.records, _SAMPLE).fields
+        new = [field for field in fields if theirs and shape_of([field.path])[0] not in theirs]
+        settled = {part: given[part] for part in PARTS if given[part] or part in self._given}
+        guessed = guess_parts(new, settled)
+        is_kind_open = guessed["role"] != given["role"] and "kind" not in self._given
+        return {name: value for name, value in (given | guessed).items() if name != "kind" or not is_kind_open}
 
     def _mapping_of(self, sample: _Sample, given: Mapping[str, str]) -> FieldMap:
         parts = {part: path for part, path in given.items() if part in PARTS}
@@ -251,6 +281,13 @@ class _Survey:
     def _left_out(self, sample: _Sample, mapping: FieldMap) -> Iterator[str]:
         if self._schema and self._schema.without_rowid:
             yield f"tables WITHOUT ROWID cannot be mapped: {', '.join(self._schema.without_rowid)}"
+        holders = [h for row in sample.rows.sample(_SMALL_SAMPLE) for h in _holders_of(row, sample.inside)]
+        others = list(dict.fromkeys(name for each in holders for name in like_lists(*each, mapping.text)))
+        if others and not sample.inside.endswith(EVERY):
+            every = joined(mapping.records.rpartition(".")[0] or TOP, EVERY)
+            yield f"the records in {', '.join(others[:10])} are left out; to take every list, map records={every}"
+        if any(is_part_of_table(*each) for each in holders):
+            yield "these values are cells of a table that is stored as lists, so they can be edited but not deleted"
         ids = [(entry.label(mapping.collection), entry.label(mapping.id)) for entry in sample.entries]
         if mapping.id and len(set(ids)) < len(ids):
             yield f"some records share their {mapping.id}, so those are told apart by their content"
@@ -266,22 +303,21 @@ class _Survey:
         found = [
             *stale_in_records(records, mapping.text),
             *(f"{what} in the field {general(path)}" for what, path in outside),
-            *self._stale_tables(sample.rows.name, texts),
+            *self._stale_tables(sample, mapping, texts),
             *stale_beside(Path(self._backing.location)),
         ]
         return tuple(dict.fromkeys(found))[:_MOST_STALE]
 
-    def _stale_tables(self, own: str, texts: Sequence[str]) -> Iterator[str]:
-        """A table that a trigger on our own names is kept in step by SQLite."""
+    def _stale_tables(self, sample: _Sample, mapping: FieldMap, texts: Sequence[str]) -> Iterator[str]:
         if self._schema is None:
             return
-        triggers = " ".join(sql for table, sql in self._schema.triggers if table.lower() == own.lower())
-        in_step = {name.lower() for name in re.findall(r"\w+", triggers)}
+        own, column = sample.rows.name, joined(sample.inside, mapping.text).partition(".")[0]
+        is_in_step = self._schema.kept_in_step(own, column)
         for table, module in self._schema.virtual.items():
-            if table.lower() not in in_step and module.startswith(("fts", "vec", "vss")):
+            if not is_in_step(table) and module.startswith(("fts", "vec", "vss")):
                 yield f"{'a search index' if module.startswith('fts') else 'vectors'} in the table {table}"
         for table in self._schema.tables:
-            if table != own and table.lower() not in in_step:
+            if table != own and not is_in_step(table):
                 rows = self._rows(table)[0].sample(_SAMPLE)
                 values = ((p, v) for row in rows for p, v in single_values(row.value, (table,)))
                 for what, _ in stale_elsewhere(islice(values, _MOST_OTHER_VALUES), texts):
@@ -294,6 +330,11 @@ def _outside_records(sample: _Sample) -> Iterator[tuple[FieldPath, Any]]:
         return
     for row in sample.rows.sample(_SMALL_SAMPLE):
         yield from single_values(row.value, but_for={path for path, _ in matches(row.value, sample.inside)})
+
+
+def _holders_of(row: Row, inside: str) -> list[tuple[Any, FieldPath]]:
+    """The row's value, with the path of each of its first lists of records."""
+    return [(row.value, path) for path, _ in matches(row.value, inside)[:_SMALL_SAMPLE]]
 
 
 def _has_field(sample: _Sample, path: str) -> bool:

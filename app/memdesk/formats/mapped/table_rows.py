@@ -9,7 +9,8 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from memdesk.formats.mapped.rows import RecordRows, Row, changed_fields, decoded, json_cell, json_in
+from memdesk.formats.mapped.paths import is_blob
+from memdesk.formats.mapped.rows import RecordRows, Row, changed_fields, decoded, json_cell, json_in, text_in
 from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.mappings import TOP
@@ -20,6 +21,7 @@ from memdesk.storage.databases.tables import ROWID, pack_row, unpack_row
 
 _WITHOUT_ROWID = re.compile(r"\)[^)]*\bWITHOUT\s+ROWID\b[^)]*$", re.IGNORECASE)
 _MODULE = re.compile(r"CREATE\s+VIRTUAL\b.*?\bUSING\s+(\w+)", re.IGNORECASE | re.DOTALL)
+_EVENT = re.compile(r"\s(INSERT|UPDATE|DELETE)\s+(?:OF\s(.*?)\s)?ON\b(.*)", re.IGNORECASE | re.DOTALL)
 # The endings of the tables in which a virtual table keeps its data.
 _SHADOWS = r"_(data|idx|content|docsize|config|segments|segdir|stat|node|parent|rowids?|info|\w*chunks\d*)"
 
@@ -41,6 +43,19 @@ class Schema:
         self.without_rowid = [name for name in own if _WITHOUT_ROWID.search(tables.get(name, ""))]
         self.tables = [name for name in own if name not in self.without_rowid]
 
+    def kept_in_step(self, table: str, column: str) -> Callable[[str], bool]:
+        """A test for the tables that triggers name both when this column is edited and when a row is deleted."""
+        bodies = {"insert": "", "update": "", "delete": ""}
+        for owner, sql in self.triggers:
+            found = _EVENT.search(sql) if owner.lower() == table.lower() else None
+            if found and (not found[2] or _is_named(column, found[2])):
+                bodies[found[1].lower()] += f" {found[3]}"
+        return lambda other: _is_named(other, bodies["update"]) and _is_named(other, bodies["delete"])
+
+    def named_by_triggers(self) -> list[str]:
+        everything = " ".join(sql for _, sql in self.triggers)
+        return [name for name in (*self.tables, *self.without_rowid) if _is_named(name, everything)]
+
     def columns(self, table: str) -> list[Fields]:
         """As SQLite describes them: `name`, `type`, `dflt_value` and `pk`."""
         return list(self._database.rows("pragma_table_info", arg=table))
@@ -59,6 +74,10 @@ class Schema:
                     if parent.lower() in names:
                         links[child, key["id"]][key["from"]] = names[parent.lower()]
         return [(child, columns) for (child, _), columns in links.items()]
+
+
+def _is_named(name: str, sql: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", sql, re.IGNORECASE))
 
 
 def table_in(database: Database, records: str) -> tuple[str, str]:
@@ -86,7 +105,7 @@ class TableRows(RecordRows):
     def _row(self, stored: Fields) -> Row:
         cells = {name: stored[name] for name in self.columns}
         for name in self._json_columns:
-            if isinstance(cells.get(name), bytes) and json_in(text := _as_text(cells[name])) is not ABSENT:
+            if isinstance(cells.get(name), bytes) and json_in(text := text_in(cells[name])) is not ABSENT:
                 cells[name] = text
         return Row(stored[ROWID], decoded(pack_row(cells), self._json_columns))
 
@@ -120,10 +139,10 @@ class TableRows(RecordRows):
         cells = dict(fields)
         for name, value in fields.items():
             old = stored.get(name)
-            if isinstance(value, dict) and list(value) == ["blob"]:
+            if is_blob(value):
                 cells[name] = unpack_row({name: value})[name]
             elif name in self._json_columns and isinstance(old, bytes):
-                cell = json_cell(_as_text(old), value)
+                cell = json_cell(text_in(old), value)
                 cells[name] = cell if cell is None else cell.encode("utf-8", "surrogateescape")
             elif name in self._json_columns:
                 cells[name] = json_cell(old, value)
@@ -133,9 +152,16 @@ class TableRows(RecordRows):
 
     def remove(self, numbers: Collection[int]) -> dict[int, Fields]:
         stored = {number: self._database.row(self.name, number) or {} for number in numbers}
+        schema = Schema(self._database)
+        watched = schema.named_by_triggers()
+        if watched and (lost := self._database.lost_to_triggers(self.name, list(stored.values()), watched)):
+            raise InvalidEditError(
+                f"a trigger would also delete rows of the table {lost[0]}, which no undo could bring back, "
+                "so nothing was deleted"
+            )
         for number in numbers:
             self._database.delete(self.name, number)
-        for child, columns in Schema(self._database).links_to(self.name):
+        for child, columns in schema.links_to(self.name):
             gone = {tuple(row[name] for name in columns.values()) for row in stored.values()}
             keys = (tuple(row[name] for name in columns) for row in self._database.rows(child))
             if any(key in gone and None not in key for key in keys):
@@ -155,7 +181,3 @@ class TableRows(RecordRows):
             cells = self._cells(record.fields, old)
         is_free = self._database.row(self.name, record.position) is None
         return int(self._database.insert(self.name, ({ROWID: record.position} if is_free else {}) | cells)[ROWID])
-
-
-def _as_text(data: bytes) -> str:
-    return data.decode("utf-8", "surrogateescape")

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -115,6 +117,7 @@ class Database(Tables):
     def __init__(self, location: str, connection: Connection) -> None:
         super().__init__(location)
         self._connection = connection
+        self._conflict_clauses: dict[str, str] = {}
 
     def _list_tables(self) -> dict[str, list[str]]:
         names = self._query("SELECT name FROM sqlite_master WHERE type = 'table' AND sql NOT LIKE 'CREATE VIRTUAL%'")
@@ -173,9 +176,9 @@ class Database(Tables):
             yield from batch
             first = batch[-1][ROWID] + 1 if len(batch) == BATCH_OF_ROWS else span.stop
 
-    def values(self) -> Iterator[bytes]:
+    def values(self, tables: Sequence[str] = ()) -> Iterator[bytes]:
         """Every text and blob, in any kind of table."""
-        for table in self.tables:
+        for table in tables or self.tables:
             for row in driver(self._connection).execute(f"SELECT * FROM {quoted(table)}"):
                 texts = (each.encode("utf-8", "surrogateescape") if isinstance(each, str) else each for each in row)
                 yield from (each for each in texts if isinstance(each, bytes))
@@ -244,14 +247,52 @@ class Database(Tables):
 
     def insert(self, table: str, values: Row) -> Row:
         names, marks = ", ".join(map(quoted, values)), ", ".join(map(_placeholder, values.values()))
-        self._query(f"INSERT INTO {quoted(table)} ({names}) VALUES ({marks})", *values.values())
+        self._query(
+            f"INSERT {self._on_conflict(table)} INTO {quoted(table)} ({names}) VALUES ({marks})", *values.values()
+        )
         return self._written(table, self._query("SELECT last_insert_rowid() AS id")[0]["id"], None)
 
     def update(self, table: str, rowid: RowId, values: Row) -> Row:
         before = self.row(table, rowid)
         settings = ", ".join(f"{quoted(column)} = {_placeholder(value)}" for column, value in values.items())
-        self._query(f"UPDATE {quoted(table)} SET {settings} WHERE {ROWID} = ?", *values.values(), rowid)
+        sql = f"UPDATE {self._on_conflict(table)} {quoted(table)} SET {settings} WHERE {ROWID} = ?"
+        self._query(sql, *values.values(), rowid)
         return self._written(table, rowid, before)
+
+    def _on_conflict(self, table: str) -> str:
+        """A table's own ON CONFLICT would drop another row, or our write, in silence.
+
+        Only such a table is overruled, since the clause also overrules those in its triggers.
+        """
+        if table not in self._conflict_clauses:
+            made = self._query("SELECT sql FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE", table)
+            has_own = any(re.search(r"\bON\s+CONFLICT\b", row["sql"], re.IGNORECASE) for row in made)
+            self._conflict_clauses[table] = "OR ABORT" if has_own else ""
+        return self._conflict_clauses[table]
+
+    def lost_to_triggers(self, table: str, rows: Sequence[Row], watched: Sequence[str]) -> list[str]:
+        """The watched tables that would lack rows after these were deleted and put back. Nothing is changed."""
+        raw, columns = driver(self._connection), [ROWID, *self.tables[table]]
+
+        def size(name: str) -> int:
+            return int(raw.execute(f"SELECT count(*) FROM {quoted(name)}").fetchall()[0][0])
+
+        def content(name: str) -> Counter[Any]:
+            return Counter(raw.execute(f"SELECT * FROM {quoted(name)}"))
+
+        expected = {name: size(name) - len(rows) * (name == table) for name in watched}
+        self._query("SAVEPOINT trial")
+        for row in rows:
+            self._query(f"DELETE FROM {quoted(table)} WHERE {ROWID} = ?", row[ROWID])
+        shrunk = [name for name in watched if size(name) < expected[name]]
+        for row in rows if shrunk else ():
+            values = [row[column] for column in columns]
+            names, marks = ", ".join(map(quoted, columns)), ", ".join(map(_placeholder, values))
+            self._query(f"INSERT INTO {quoted(table)} ({names}) VALUES ({marks})", *values)
+        after = {name: content(name) for name in shrunk}
+        self._query("ROLLBACK TO trial")
+        self._query("RELEASE trial")
+        return [name for name in shrunk if content(name) - after[name]]
 
     def delete(self, table: str, rowid: RowId) -> None:
         self._log(table, rowid, self.row(table, rowid), None)
