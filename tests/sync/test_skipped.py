@@ -1,6 +1,8 @@
 """What a scan says of the files that look like memory and are not read."""
 
 import json
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,6 +23,11 @@ def skipped(library):
         ("bot.json", '{"memories": [{"text": "Likes tea"}]}', "fields that are named like memory", "map"),
         ("agent_memory.csv", "id,text\n1,Likes tea\n", "is named like memory", "map"),
         ("chat_history.csv", "role;text\nuser;Hello\n", "columns like those of memory", "map"),
+        ("agentMemory.json", '[{"text": "Likes tea with milk"}]', "holds sentences", "map"),
+        ("memories_alice.csv", "id,text\n1,Likes tea with milk\n", "holds sentences", "map"),
+        ("memory-bank/facts.json", '[{"text": "Likes tea"}]', "in a folder that is named like memory", "map"),
+        ("memory/alice/2024.md", "- Likes tea\n", "in a folder that is named like memory", "add"),
+        ("share.json", '[{"conversations": [{"from": "human", "value": "Hi"}]}]', "holds a conversation", "map"),
         ("notes/MEMORY.md", "- Likes tea\n", "which agent reads it", "add"),
         (".serena/memories/style.md", "- Likes tea\n", "in a folder that is named like memory", "add"),
         (".cursor/rules/style.mdc", "- Likes tea\n", "rules for a coding agent", "add"),
@@ -98,3 +105,12 @@ def test_notebooks_by_format_leave_a_context_file_out_and_say_so(library, sample
     folder = sample("project-memory") / "workspace"
     assert [store.location for store in library.add(folder, "pydantic-deep-notebook")] == [str(folder / "MEMORY.md")]
     assert "is of the format context" in skipped(library)["DEEP.md"].reason
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_in_another_encoding_is_pointed_out_until_it_is_renamed(library, home):
+    (path := home / os.fsdecode(b"m\xe9moire.jsonl")).write_text(CHAT)
+    library.add(home)
+    assert "not valid UTF-8" in skipped(library)[home.name].reason
+    path.rename(home / "chat.jsonl")
+    assert list(skipped(library)) == ["chat.jsonl"]

@@ -32,9 +32,13 @@ _AGENTS_FOLDERS = (".claude", ".codex", ".gemini", ".crystalyse", ".pydantic-dee
 
 # As the last word, so that `memory_usage.csv` does not count.
 _MEMORY = re.compile(r"(?:.*[\W_])?memor(?:y|ies)(?:[-_ ]?(?:store|bank|db|log|data|export|backup|\d+))*")
-_MEMORY_FOLDER = re.compile(r"(?:\.|(?:agents?|ai|user|chat|project)[-_])?memor(?:y|ies)")
+_MEMORY_FOLDER = re.compile(r"(?:\.|(?:agents?|ai|user|chat|project)[-_]?)?memor(?:y|ies)(?:[-_ ]?(?:bank|store))?")
+_MEMORY_WORD = re.compile(r"memor(?:y|ies)")
+_SENTENCE = re.compile(r"[^\W\d] \w+ \w+ \w|[\u3040-\u9fff]{6}")
 _TALK = re.compile(r"(?<![a-z])(?:conversation|chat|message|session|history|fact|transcript|event)s?(?![a-z])")
-_SPEAKER = re.compile(r'"(?:role|speaker|sender|part_kind)": ?"(?:user|human|assistant|user-prompt)"|"type": ?"human"')
+_SPEAKER = re.compile(
+    r'"(?:role|speaker|sender|from|part_kind)": ?"(?:user|human|assistant|user-prompt)"|"type": ?"human"'
+)
 _REMEMBERED = re.compile(r'"(?:memories|facts)": ?[\[{]|"(?:memory|fact|memory_id)": ?"[^"\n]* [^"\n]* ')
 _OWN_EXPORT = re.compile(r'{"id": "\w{16}", "kind": "\w+", "format": ')
 _TELLING_COLUMNS = {"role", "speaker", "memory", "fact", "session_id", "conversation_id", "thread_id"}
@@ -45,7 +49,8 @@ def is_worth_a_look(path: str) -> bool:
     name = path.lower()
     if not name.endswith(_ENDINGS):
         return False
-    return bool(_sign_in_name(path) or (name.endswith((*_JSON, *_TABLES)) and _TALK.search(_parts(path)[-1])))
+    is_talk = name.endswith((*_JSON, *_TABLES)) and _TALK.search(_parts(path)[-1])
+    return bool(is_talk or _sign_in_name(path) or _hints_at_memory(path))
 
 
 def shows_an_agent(names: Iterable[str]) -> bool:
@@ -56,7 +61,7 @@ def shows_an_agent(names: Iterable[str]) -> bool:
 def explained(probe: Probe, only_format: str | None) -> Skipped | None:
     """Why the file was skipped. None if it does not look like memory. `only_format` is that of its source."""
     path = str(probe.path)
-    sign = _sign_in_name(path) or _sign_in_content(probe)
+    sign = _sign_in_name(path) or _sign_in_content(probe) or _sign_in_texts(probe)
     if only_format and (sign or probe.suffix in _NOTES) and (other := registry.detect(probe, at_least=Match.LIKELY)):
         return Skipped(path, f"is of the format {other.name}, and its folder was added as {only_format}", Remedy.ADD)
     if not sign or probe.is_locked or not _has_content(path) or belongs_to_run(probe.path):
@@ -105,8 +110,25 @@ def _sign_in_name(path: str) -> str:
         return ""
     if _MEMORY.fullmatch(stem):
         return "is named like memory"
-    is_inside = folders and _MEMORY_FOLDER.fullmatch(folders[-1]) and f".{ending}" not in _UNREAD
+    near = folders[-2:] if is_note else folders[-1:]  # notes are often filed by user or by year
+    is_inside = any(map(_MEMORY_FOLDER.fullmatch, near)) and f".{ending}" not in _UNREAD
     return "is in a folder that is named like memory" if is_inside and name.endswith(_ENDINGS) else ""
+
+
+def _hints_at_memory(path: str) -> bool:
+    """The word anywhere in the name of a file of data, or a folder further up. That alone is too common to count."""
+    *folders, name = _parts(path)
+    return name.endswith((*_JSON, *_TABLES)) and bool(
+        _MEMORY_WORD.search(name) or any(map(_MEMORY_FOLDER.fullmatch, folders[-2:]))
+    )
+
+
+def _sign_in_texts(probe: Probe) -> str:
+    """Measurements of a computer's memory have no sentences."""
+    if not _hints_at_memory(str(probe.path)):
+        return ""
+    values = probe.head.partition("\n")[2] if probe.suffix in _TABLES else probe.head
+    return "has “memory” in its path and holds sentences" if _SENTENCE.search(values) else ""
 
 
 def _sign_in_content(probe: Probe) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
 from memdesk.formats.format import Match
@@ -197,7 +197,7 @@ class Scan:
                 is_project = lookalikes.shows_an_agent(entry.name for entry in entries)
                 self._skipping.note(folder, Skipped(folder, _ENVIRONMENT, Remedy.ADD) if is_project else None)
                 continue
-            self._skipping.note(folder, None)
+            self._skipping.note(folder, self._misnamed_in(folder, entries))
             self._seen |= self._catalog.seen(self._source.location, [entry.path for entry in entries])
             for entry in entries:
                 if entry.path in self._seen or entry.path in self._found or printable(entry.name) != entry.name:
@@ -209,6 +209,21 @@ class Scan:
                         self._examine_entry(entry.path, is_link=entry.is_symlink())
                 except OSError:
                     continue
+
+    def _misnamed_in(self, folder: str, entries: Iterable[os.DirEntry[str]]) -> Skipped | None:
+        """Such a name cannot be kept in the index, so its folder is listed for it."""
+        names = sorted(
+            entry.name
+            for entry in entries
+            if printable(entry.name) != entry.name
+            and (
+                os.path.isdir(entry.path)  # noqa: PTH112
+                or entry.name.lower().endswith(self._endings)
+                or lookalikes.is_worth_a_look(entry.path)
+            )
+        )
+        reason = f"holds names that are not valid UTF-8; rename these to have them read: {', '.join(names[:5])}"
+        return Skipped(folder, reason, Remedy.NONE) if names else None
 
     def _is_worth_entering(self, entry: os.DirEntry[str]) -> bool:
         if entry.name in _SKIPPED_FOLDERS or entry.path == self._home:

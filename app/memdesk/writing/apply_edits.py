@@ -64,7 +64,7 @@ def apply_edits(document: Document[Any], edits: Sequence[Edit], successor: Succe
             raise InvalidEditError(f"“{present.label}” already exists")
         elif not same(present.fields, restore.expected.fields):
             raise ConflictError(
-                f"“{present.label}” has been saved again in {present.store} since it was deleted; nothing was written",
+                f"{_why_taken(restore.expected, present)}; nothing was written",
                 Conflict(Update(restore.expected, restore.expected.fields), present),
             )
     if gone:
@@ -210,3 +210,10 @@ def _stale(edit: Update | Delete, current: Record | None) -> ConflictError:
     record = edit.expected
     fate = "was changed in" if current else "is no longer as it was in"
     return ConflictError(f"“{record.label}” {fate} {record.store}; nothing was written", Conflict(edit, current))
+
+
+def _why_taken(deleted: Record, present: Record) -> str:
+    """A store may hand out a number again, and what has it then need not be the same record."""
+    if present.key.isdecimal() and present.text != deleted.text:
+        return f"“{deleted.label}” had the id {present.key}, which {present.store} has since given to “{present.label}”"
+    return f"“{present.label}” has been saved again in {present.store} since it was deleted"

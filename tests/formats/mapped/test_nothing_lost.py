@@ -136,3 +136,11 @@ def test_a_saved_mapping_leaves_a_new_field_to_the_guess(library, home):
     library.add(written(home / "a.csv", f"id,text\n1,{A}\n2,{B}\n"), map={})
     found = library.mapping(written(home / "b.csv", f"id,text,user\n1,{A},al\n2,{B},bo\n"))
     assert (found.is_saved, found.mapping.user) == (True, "user")
+
+
+def test_an_undo_says_that_the_id_has_gone_to_another_row(library, home):
+    library.add(path := notes(home, NOTES), map={})
+    library.delete(one(library, "argon"))
+    sql(path, "INSERT INTO notes (text) VALUES ('Later')")
+    with pytest.raises(MemdeskError, match=r"argon” had the id 3, which .* has since given to “Later”"):
+        library.undo()

@@ -1,5 +1,7 @@
 """The dialog that opens a file of the user's own format."""
 
+from PySide6.QtWidgets import QPushButton
+
 from tests.support.helpers import store_at
 from tests.support.home_made import FACTS, ROWS, json_lines, make, written
 
@@ -43,6 +45,8 @@ def test_a_store_with_vectors_opens_read_only_until_its_mapping_allows_edits(sta
     user.click(dialog.confirm)
     user.go(path, "Furnace")
     assert "cannot be edited" in user.details.banner.message.text()
+    assert [each.text() for each in user.details.banner.findChildren(QPushButton)] == ["Change mapping…"]
+    assert not user.details.tabs.isTabVisible(user.details.tabs.indexOf(user.details.agents_view))
 
     user.ready((dialog := user.choose("change-mapping")).confirm)
     dialog.allow_edits.setChecked(True)

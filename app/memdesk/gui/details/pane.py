@@ -36,6 +36,7 @@ from memdesk.gui.widgets.basics import (
     row,
 )
 from memdesk.model.activity import ActivityFilter
+from memdesk.model.mappings import mapping_named
 from memdesk.model.records import Record
 from memdesk.model.stores import Store, short_name
 from memdesk.views.highlights import Query
@@ -192,7 +193,8 @@ class DetailPane(QFrame):
         if seek and page.heading:
             self.history.show_entries(None)
             self.retrievals.clear()
-        self._show_tabs(*tabs)
+        is_mapped = page.heading and mapping_named(page.heading.store.format)  # no mapping says what an agent is given
+        self._show_tabs(*(tab for tab in tabs if not (is_mapped and tab is self.agents_view)))
         show(page, seek)
         self.finding.show_for(page.heading.id if page.heading else None, self.record.id if self.record else None)
         self._load_tab()
@@ -312,7 +314,9 @@ class DetailPane(QFrame):
             notice,
             heading.annotation.comment and f"Your comment: {heading.annotation.comment}",
         ]
-        self.banner.say("\n".join(filter(None, notes)))
+        mapping = mapping_named(store.format)
+        links = [("Change mapping…", partial(self._client.actions.trigger, "change-mapping", in_sidebar=False))]
+        self.banner.say("\n".join(filter(None, notes)), *(links if mapping and mapping.is_locked else ()))
 
     def _show_tags(self, tags: tuple[str, ...]) -> None:
         if tags != self.tags:

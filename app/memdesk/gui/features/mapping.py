@@ -36,6 +36,8 @@ _FIXED_CHOICES: dict[str, dict[str, str]] = {
 }
 _TOPS = {FileType.JSON: "The top of the file", FileType.JSON_LINES: "Each line", FileType.CSV: "Each row"}
 _MOST_WARNINGS = 3
+# In characters. The text has what room the others leave, and a tooltip has each in full.
+_WIDEST = {"text": 300, "time": 18}
 
 
 class MappingDialog(JobDialog):
@@ -57,7 +59,7 @@ class MappingDialog(JobDialog):
         self.notes, self.stale = label(tone="small", wrap=True), Banner()
         self.allow_edits = QCheckBox("Allow edits, even where they leave a vector, a hash or a second copy stale")
         self.confirm = button("Save" if is_mapped else "Add", self._add, "primary")
-        self.resize(860, 640)
+        self.resize(980, 640)
         self.lay_out(
             [self.about, grid, self.records, self.notes, self.stale, row(self.allow_edits, None, self.progress)],
             [None, button("Cancel", self.reject), self.confirm],
@@ -125,7 +127,7 @@ class MappingDialog(JobDialog):
             time = wording.day_and_time(record.time)
             cells = [record.text, record.key, time, record.user or "", record.role or "", record.collection]
             item = QTreeWidgetItem(
-                self.records, [visible(clip(cell, 18 if n else 300)) for n, cell in enumerate(cells)]
+                self.records, [visible(clip(cell, _WIDEST.get(PARTS[n], 10))) for n, cell in enumerate(cells)]
             )
             for number, cell in enumerate(cells):
                 item.setToolTip(number, wording.tooltip(cell[:1000]))

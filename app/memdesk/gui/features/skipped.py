@@ -72,7 +72,7 @@ class SkippedDialog(Dialog):
 
     def _row(self, skipped: Skipped) -> QHBoxLayout:
         path, above = PurePath(skipped.location), PurePath(skipped.source).parent
-        name, folder = label(path.name, "strong"), ShortLabel(tone="small")
+        name, folder = ShortLabel(path.name, tone="strong"), ShortLabel(tone="small")
         folder.setText(str(path.parent.relative_to(above)) if path.is_relative_to(skipped.source) else str(path.parent))
         name.setToolTip(wording.tooltip(skipped.location))
         heading = row(name, folder)

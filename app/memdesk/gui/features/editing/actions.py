@@ -14,6 +14,7 @@ from memdesk.gui.features.editing.rename import RenameDialog
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.messages import tell
 from memdesk.model.changes import Change
+from memdesk.model.mappings import mapping_named
 from memdesk.model.records import collection_id
 from memdesk.views.pages import Heading, Mode, RecordPage, Scope, Target, TextPage
 from memdesk.workspace.plans import Plan
@@ -106,6 +107,14 @@ def _is_removable_file(selection: Selection) -> bool:
     return isinstance(selection.page, TextPage) and selection.page.removable
 
 
+def _offers_new(selection: Selection) -> bool:
+    """Not above a list of mapped stores alone, which take no new records."""
+    inventory, place = selection.client.inventory, selection.place.scope.place if selection.place else None
+    stores = inventory.stores if inventory else []
+    listed = [store for store in stores if store.location == place] or stores
+    return _is_browsing(selection) and not (listed and all(mapping_named(store.format) for store in listed))
+
+
 def _is_browsing(selection: Selection) -> bool:
     return selection.place is not None and selection.place.scope.mode is Mode.BROWSE
 
@@ -119,7 +128,7 @@ ACTIONS = (
         "&New record…",
         _new,
         QKeySequence.StandardKey.New,
-        also=(Also(Spot.ABOVE_LIST, "New", _is_browsing),),
+        also=(Also(Spot.ABOVE_LIST, "New", _offers_new),),
     ),
     Action("remember", None, "Remember", _remember, enabled=lambda selection: selection.record),
     Action(
