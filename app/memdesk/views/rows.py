@@ -19,6 +19,7 @@ from memdesk.model.changes import Revision, is_set_aside
 from memdesk.model.columns import About
 from memdesk.model.emphasis import without_emphasis
 from memdesk.model.insights import without_links
+from memdesk.model.mappings import mapping_named
 from memdesk.model.records import Kind, Part, Record, Shape, clip, collection_id, is_collection_id, is_made_up_key
 from memdesk.model.review import Annotation
 from memdesk.model.stores import short_name
@@ -179,6 +180,12 @@ def _holder(record: Record) -> str:
     return collection_id(record.store, record.collection)
 
 
+def _is_ungrouped(record: Record) -> bool:
+    """Whether its collection is only the name of a mapped file or table, which all its neighbours share."""
+    mapping = mapping_named(record.format)
+    return mapping is not None and not mapping.collection
+
+
 def _record_row(
     record: Record, group_title: str, query: Query, focus: Query, cells: dict[str, object], flag: str
 ) -> Row:
@@ -187,7 +194,7 @@ def _record_row(
         title = group_title
         where = ["Session", _PARTS.get(record.part) or record.role or "", record.title, record.user or ""]
     else:
-        title = record.title or group_title
+        title = record.title or (record.label if _is_ungrouped(record) else group_title)
         where = [record.kind.capitalize(), record.user or "", short_name(record.store)]
     title = clip(title, 120)
     line_break = " · " if record.kind in (Kind.DISCOVERY, Kind.PROFILE) else " "

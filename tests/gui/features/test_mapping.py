@@ -44,6 +44,7 @@ def test_a_store_with_vectors_opens_read_only_until_its_mapping_allows_edits(sta
     assert "a vector in the field embedding" in dialog.stale.message.text()
     user.click(dialog.confirm)
     user.go(path, "Furnace")
+    assert len({row.title for row in user.rows()}) == len(ROWS)
     assert "cannot be edited" in user.details.banner.message.text()
     assert [each.text() for each in user.details.banner.findChildren(QPushButton)] == ["Change mapping…"]
     assert not user.details.tabs.isTabVisible(user.details.tabs.indexOf(user.details.agents_view))

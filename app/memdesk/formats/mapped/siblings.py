@@ -23,9 +23,7 @@ def is_part_of_table(top: Any, path: FieldPath) -> bool:
     around = value_at(top, path[:-1])
     others = [item for key, item in members(around) if key != path[-1] and item and isinstance(item, type(own))]
     if isinstance(own, dict):
-        return (
-            not _are_objects(own) and all(map(str.isdecimal, own)) and any(each.keys() == own.keys() for each in others)
-        )
+        return not _are_objects(own) and all(map(str.isdecimal, own)) and any(set(each) == set(own) for each in others)
     alike = [each for each in others if len(each) == len(own)]
     if isinstance(around, list):
         return not _are_objects(own) and (len(alike) == len(others) or not _are_prose(own))
