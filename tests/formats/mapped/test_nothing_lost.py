@@ -75,7 +75,7 @@ def test_a_list_that_is_left_out_is_named(library, home):
 def test_an_edit_does_not_replace_another_row(library, home):
     path = notes(home, NOTES.replace("TEXT", "TEXT UNIQUE ON CONFLICT REPLACE"))
     library.add(path, map={})
-    with pytest.raises(MemdeskError, match=r"notes\.text"):
+    with pytest.raises(MemdeskError, match=r"already has a row with the same notes\.text"):
         library.edit(one(library, "zanzibarite"), text=A)
     assert sql(path, "SELECT text FROM notes ORDER BY id") == [(A,), (B,), (C,)]
 

@@ -84,6 +84,8 @@ def error_cause(error: Exception) -> str:
     detail = str(getattr(error, "orig", error))
     if "no such column: _rowid_" in detail:
         return "keeps its memory in a WITHOUT ROWID table, which is unsupported"
+    if columns := detail.partition("UNIQUE constraint failed: ")[2]:
+        return f"already has a row with the same {columns}, and allows only one; nothing was written"
     return {
         "BUSY": "is locked by another program",
         "LOCKED": "is locked by another program",
