@@ -14,6 +14,7 @@ from typing import Any, cast
 from memdesk.formats.document import Document
 from memdesk.formats.format import Format
 from memdesk.frameworks.all import registry
+from memdesk.frameworks.shared_files import warn_of_unshown
 from memdesk.history.damage import mending, set_aside_damage
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.journal import Journal
@@ -40,7 +41,6 @@ from memdesk.sync.moved_folders import moved_folders
 from memdesk.sync.moves import follow_move
 from memdesk.sync.outside_changes import outside_changes
 from memdesk.sync.second_indexer import second_indexer, share_for_second
-from memdesk.sync.shared_files import warn_of_unshown
 from memdesk.sync.shared_servers import stores_beside
 from memdesk.sync.store_finder import Scan, noted_identity
 

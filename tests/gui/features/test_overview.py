@@ -118,7 +118,7 @@ def test_one_source_is_chosen_and_a_secret_in_it_leads_to_review(user, library, 
     run(provider.store("<b>kiln</b>", "900 degrees"))
     user.wait(link(pane.learned, "3 things"))
     user.press("End", pane.source)
-    assert "<b>kiln</b>: 900 degrees" in words(pane.learned)
+    user.wait(lambda: "<b>kiln</b>: 900 degrees" in words(pane.learned))
     user.click(link(pane.learned, "1 thing"))
     assert titles(user) == ["<b>kiln</b>"]
     user.go("review"), user.go("overview")  # otherwise the checks wait for a calm moment

@@ -37,7 +37,7 @@ _ID, _USER, _ROLE = ColumnKey(About.ID), ColumnKey(About.USER), ColumnKey(About.
 _KIND, _COLLECTION = ColumnKey(About.KIND), ColumnKey(About.COLLECTION)
 # They say where a record is or was, so they change nothing in one that is found.
 _PLACING = (_ID, _KIND, _COLLECTION, _USER, _ROLE, TIME, ColumnKey(About.STORE))
-_ONLY_IN_EXPORTS = ("format", "fields", "time_source", "score")
+_ONLY_IN_EXPORTS = ("format", "fields", "time_source", "notice", "score")
 
 
 class _Entry(NamedTuple):
