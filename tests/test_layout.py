@@ -16,7 +16,7 @@ MAY_NAME_A_FRAMEWORK = ("frameworks", "agents", "demo", "hook")
 NO_FRAMEWORKS = {
     *("__init__", "all", "audiences", "context_files", "context", "Your file", "markdown", "Markdown"),
     *("postgres", "postgresql", "PostgreSQL", "memdesk_session", "memdesk-session", "Memdesk tools"),
-    "lookalikes",
+    *("lookalikes", "shared_files"),
 }
 
 
