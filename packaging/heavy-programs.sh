@@ -3,8 +3,8 @@
 # conda-forge, and OpenClaw from npm.
 set -eu
 programs="postgresql=18.6 pgvector=0.8.1 nodejs=24"
-npm_files=$(dirname "$0")/openclaw
-wanted="$programs $(cksum <"$npm_files/package-lock.json")"
+openclaw=openclaw@2026.9.6
+wanted="$programs $openclaw"
 [ "$(cat "$1/programs.txt" 2>/dev/null)" != "$wanted" ] || exit 0
 
 if ! command -v micromamba >/dev/null; then
@@ -26,6 +26,6 @@ micromamba create --quiet --yes --prefix "$folder" --override-channels --channel
 
 # OpenClaw needs that Node.js.
 mkdir "$1/openclaw"
-cp "$npm_files"/package*.json "$1/openclaw"
-PATH="$1/bin:$PATH" npm ci --silent --ignore-scripts --omit=optional --no-audit --no-fund --prefix "$folder/openclaw"
+PATH="$1/bin:$PATH" npm install --silent --no-save --no-package-lock --ignore-scripts --omit=optional \
+    --no-audit --no-fund --prefix "$folder/openclaw" "$openclaw"
 echo "$wanted" >"$1/programs.txt"
