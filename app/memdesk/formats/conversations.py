@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from memdesk.formats.chat.transcripts import Transcript
 from memdesk.formats.document import B, Document
 from memdesk.formats.format import Format
+from memdesk.formats.grouping import by_collection, updates_by_collection
 from memdesk.model.changes import Create, Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
@@ -67,19 +67,17 @@ class ConversationsDocument(Document[B]):
         return self.replace_all([(current, fields)])
 
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
-        groups = defaultdict(list)
-        for current, fields in updates:
-            groups[current.collection].append((current, fields))
+        groups = updates_by_collection(updates)
         return [step for name, own in groups.items() for step in self.changing(name).replace_all(own)]
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
-        return [step for name, own in _by_collection(records) for step in self.changing(name).remove(own)]
+        return [step for name, own in by_collection(records).items() for step in self.changing(name).remove(own)]
 
     def restore(self, record: Record) -> list[Step]:
         return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
-        return [step for name, own in _by_collection(records) for step in self.changing(name).restore_all(own)]
+        return [step for name, own in by_collection(records).items() for step in self.changing(name).restore_all(own)]
 
     def create(self, request: Create) -> list[Step]:
         (outcome,) = self.create_each([request])
@@ -117,10 +115,3 @@ class ConversationsDocument(Document[B]):
         for name, transcript in self._changed.items():
             self.write(name, transcript)
         self._changed.clear()
-
-
-def _by_collection(records: Sequence[Record]) -> Iterable[tuple[str, list[Record]]]:
-    groups = defaultdict(list)
-    for record in records:
-        groups[record.collection].append(record)
-    return groups.items()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from abc import abstractmethod
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
@@ -13,6 +12,7 @@ from pathlib import Path, PurePath
 
 from memdesk.formats.document import B, Document
 from memdesk.formats.format import Format, Match
+from memdesk.formats.grouping import by_collection, updates_by_collection
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.markdown.blocks import Block
 from memdesk.formats.markdown.editing import MarkdownEditor
@@ -141,7 +141,7 @@ class MarkdownDocument(Document[B]):
         return self._editors[collection].text.whole() if collection in self._editors else None
 
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
-        groups = _by_collection(wanted)
+        groups = by_collection(wanted)
         found = {name: iter(self._editors[name].find(groups[name])) for name in groups.keys() & self._editors.keys()}
         return [next(found[record.collection]) if record.collection in found else None for record in wanted]
 
@@ -169,14 +169,12 @@ class MarkdownDocument(Document[B]):
         return self.replace_all([(current, fields)])
 
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
-        groups = defaultdict(list)
-        for current, fields in updates:
-            groups[current.collection].append((current, fields))
+        groups = updates_by_collection(updates)
         return [step for name, group in groups.items() for step in self._editors[name].replace(group)]
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         steps = []
-        for name, members in _by_collection(records).items():
+        for name, members in by_collection(records).items():
             if whole := next((record for record in members if record.part is Part.WHOLE), None):
                 parts = self._editors.pop(name).text.with_structure()
                 steps += [Step(whole, None), *(Step(record, None, derived=True) for record in parts)]
@@ -189,7 +187,7 @@ class MarkdownDocument(Document[B]):
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         steps = []
-        for name, members in _by_collection(records).items():
+        for name, members in by_collection(records).items():
             if whole := next((record for record in members if record.part is Part.WHOLE), None):
                 steps += self._restore_whole(whole)
                 continue
@@ -249,13 +247,6 @@ class MarkdownDocument(Document[B]):
                     raise InvalidEditError(fault)
                 self.store(name, new)
         self._stored = staged
-
-
-def _by_collection(records: Sequence[Record]) -> dict[str, list[Record]]:
-    groups = defaultdict(list)
-    for record in records:
-        groups[record.collection].append(record)
-    return groups
 
 
 class Markdown(MarkdownFormat[TextFile]):
