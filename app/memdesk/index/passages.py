@@ -16,6 +16,7 @@ from memdesk.model.records import Part, Record
 
 _MOST_HOLDERS = 1500  # of one word
 _MOST_STORE_FACETS = 12  # with more, naming the stores costs more time than it saves
+_MANY_MESSAGES = 50_000  # stepping through a store's facet then takes longer than reading a word's holders
 _ENOUGH_RARE_WORDS = 3
 _MOST_CALLS = 3000
 _MOST_TRIED = 5000  # records further down the ranking share a word or two by chance
@@ -47,13 +48,6 @@ class Among(NamedTuple):
         }
         given = {test: value for test, value in tests.items() if value is not None}
         return " AND ".join(given) or "1", list(given.values())
-
-    @property
-    def narrowing(self) -> str:
-        """What to add to an expression for the word index."""
-        if self.stores is None or len(self.stores) > _MOST_STORE_FACETS:
-            return ""
-        return f" AND {any_of([facet('store', number) for number in self.stores])}"
 
 
 class Turn(NamedTuple):
@@ -88,17 +82,28 @@ def sessions_starting(database: IndexDatabase, name: str) -> list[str]:
     return [identifier for (identifier,) in database.rows(sql, name)]
 
 
-def holders_of(database: IndexDatabase, words: Mapping[str, str], among: Among | None) -> Holders:
-    """`words` has one spelling for each stem. Without `among`, it looks in all records that are no messages."""
-    rows = f"rowid {'>=' if among is None else '<'} {FIRST_CURATED}"
-    narrowing = among.narrowing if among else ""
+def stores_worth_naming(database: IndexDatabase, stores: Sequence[int] | None) -> tuple[int, ...]:
+    """Those to which to narrow a search of the word index, or none where that costs more time than it saves."""
+    if stores is None or len(stores) > _MOST_STORE_FACETS:
+        return ()
+    inside = _count(database, stores)
+    return () if inside > _MANY_MESSAGES and 2 * inside > _count(database, ()) else tuple(stores)
+
+
+def holders_of(database: IndexDatabase, words: Mapping[str, str], stores: Sequence[int] | None) -> Holders:
+    """`words` has one spelling for each stem. It looks in the messages of `stores`, and in all if that is empty.
+
+    With None for the stores, it looks in the records that are no messages.
+    """
+    rows = f"rowid {'>=' if stores is None else '<'} {FIRST_CURATED}"
+    narrowing = f" AND {any_of([facet('store', number) for number in stores])}" if stores else ""
     sql = f"""SELECT json_group_array(rowid) FROM (
               SELECT rowid FROM words WHERE words MATCH ? AND {rows} ORDER BY 1 DESC LIMIT {_MOST_HOLDERS})"""
 
     def newest(expression: str) -> list[int]:
         return list(json.loads(database.rows(sql, expression + narrowing)[0][0]))
 
-    size = _count(database, among)
+    size = _count(database, stores)
     forms = {stem: _forms(database, word, stem) for stem, word in words.items()}
     expressions = {stem: any_of(list(map(_as_indexed, each))) for stem, each in forms.items()}
     holders = {stem: newest(expression) for stem, expression in expressions.items()}
@@ -106,17 +111,34 @@ def holders_of(database: IndexDatabase, words: Mapping[str, str], among: Among |
     common = sorted((stem for stem in holders if len(holders[stem]) == _MOST_HOLDERS), key=lambda stem: -weights[stem])
     if sum(0 < len(found) < _MOST_HOLDERS for found in holders.values()) < _ENOUGH_RARE_WORDS:
         # Only the newest holders of a common word are known. Several such words together are rare again.
-        for count in range(2, len(common) + 1):
+        for count in _growing_counts(len(common)):
             together = newest(" AND ".join(expressions[stem] for stem in common[:count]))
             for stem in common[:count]:
                 holders[stem] = list({*holders[stem], *together})
             if len(together) < _MOST_HOLDERS:
                 break
+    stems = {form: stem for stem, each in forms.items() for form in each}
+    return Holders(weights, stems, _heaviest(holders, weights))
+
+
+def _heaviest(holders: Mapping[str, list[int]], weights: Mapping[str, float]) -> list[int]:
+    """The records whose stems weigh the most together, and of equal ones the newest first."""
     sums: dict[int, float] = {}
     for stem, found in holders.items():
-        sums.update({number: sums.get(number, 0.0) + weights[stem] for number in found})
-    stems = {form: stem for stem, each in forms.items() for form in each}
-    return Holders(weights, stems, sorted(sorted(sums, reverse=True), key=sums.__getitem__, reverse=True))
+        weight = weights[stem]
+        for number in found:
+            sums[number] = sums.get(number, 0.0) + weight
+    least = min(sorted(sums.values())[-_MOST_TRIED:], default=0.0)
+    newest_first = sorted((number for number, total in sums.items() if total >= least), reverse=True)
+    return sorted(newest_first, key=sums.__getitem__, reverse=True)[:_MOST_TRIED]
+
+
+def _growing_counts(most: int) -> Iterator[int]:
+    """2, 3, 4, 6, 9 and so on, up to `most`. Each further word makes a query slower, so not every count is tried."""
+    count = 1
+    while count < most:
+        count = min(most, max(count + 1, count * 3 // 2))
+        yield count
 
 
 def _forms(database: IndexDatabase, word: str, stem: str) -> list[str]:
@@ -129,12 +151,12 @@ def _as_indexed(word: str) -> str:
     return word if is_spaced_letter(word[0]) else " ".join(word)
 
 
-def _count(database: IndexDatabase, among: Among | None) -> int:
+def _count(database: IndexDatabase, stores: Sequence[int] | None) -> int:
     sql = "SELECT total(size) FROM collections WHERE "
-    if among is not None and among.narrowing:
+    if stores:
         sql += "store IN (SELECT value FROM json_each(?)) AND +kind = 'message'"
-        return int(database.rows(sql, json.dumps(among.stores))[0][0])
-    return int(database.rows(f"{sql} kind {'!=' if among is None else '='} 'message'")[0][0])
+        return int(database.rows(sql, json.dumps(list(stores)))[0][0])
+    return int(database.rows(f"{sql} kind {'!=' if stores is None else '='} 'message'")[0][0])
 
 
 def _estimated(newest: Sequence[int], records: int) -> float:
@@ -149,7 +171,7 @@ def first_among(database: IndexDatabase, numbers: Sequence[int], among: Among, m
     sql = f"SELECT r.number FROM {_WANTED} WHERE {condition} LIMIT ?"
     found: list[int] = []
     start, step = 0, 4 * most
-    while start < min(len(numbers), _MOST_TRIED) and len(found) < most:
+    while start < len(numbers) and len(found) < most:
         batch = json.dumps(numbers[start : start + step])
         found += [number for (number,) in database.rows(sql, batch, *values, most - len(found))]
         start, step = start + step, step * 4
@@ -202,7 +224,7 @@ def calls_holding(
                   ORDER BY 1 DESC LIMIT {_MOST_CALLS}
               ) AND r.title != '' AND {condition} AND {_CALL} != '' AND {_PART} != '{Part.RESULT}'
               ORDER BY r.epoch, r.position LIMIT ?"""
-    numbers = [number for (number,) in database.rows(sql, expression + among.narrowing, *values, most)]
+    numbers = [number for (number,) in database.rows(sql, expression, *values, most)]
     return records_numbered(database, numbers)
 
 

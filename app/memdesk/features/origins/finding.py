@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from memdesk.features.origins import conversations
 from memdesk.features.origins.calls import WRITING_WORDS, bare_text_of, is_failure, saves, words_to_seek, writing_of
-from memdesk.features.origins.matching import GOOD_SCORE, best_matches, text_of
+from memdesk.features.origins.matching import GOOD_SCORE, Matcher, text_of
 from memdesk.features.origins.words import shared_words, words_of_claim
 from memdesk.history.origins import MadeFrom
 from memdesk.index.clauses import Filter
 from memdesk.index.folding import fold, words
 from memdesk.index.lookup import CollectionSummary, collections_by_id, members
-from memdesk.index.passages import Among, calls_holding, latest_in, result_of
+from memdesk.index.passages import Among, calls_holding, result_of
 from memdesk.index.query import Query, phrase_query
 from memdesk.index.search import search
 from memdesk.model.changes import Origin
@@ -24,11 +24,12 @@ from memdesk.model.origins import Basis, Link
 from memdesk.model.records import MADE_BY, Kind, Record, clip, digest
 from memdesk.model.review import AnnotationKind
 from memdesk.model.stores import short_name
+from memdesk.storage.memory import without_collecting
 from memdesk.workspace.workspace import Workspace
 
 # A call is stored when its turn is over, and an agent's turn can take hours.
 _LATE_CALL_SECONDS = 6 * 3600
-_MOST_CALLS, _MOST_COPIES, _MOST_REVISIONS, _LATEST_READ = 40, 5, 30, 100
+_MOST_CALLS, _MOST_COPIES, _MOST_REVISIONS = 40, 5, 30
 _LONGEST_SOUGHT = 200
 _BY_THE_USER = (Origin.USER, Origin.UNDO, Origin.REAPPLY, Origin.SET_ASIDE)
 
@@ -38,6 +39,7 @@ class Origins(NamedTuple):
     notes: list[str]  # what else is known, or why nothing is
 
 
+@without_collecting()
 def origins_of(workspace: Workspace, record: Record, limit: int | None) -> Origins:
     search = _Search(workspace, record, [])
     found: dict[str, Record] = {}
@@ -63,10 +65,9 @@ class _Search:
             self.notes.append("You added it in Memdesk.")
         else:
             yield from self._tool_results() or self._saving_call() or self._from_named_conversation()
-            matches = best_matches(self._index, self._as_saved, self._among, self._saved)
             # Among the conversations of all agents, a weak match is chance.
             least = GOOD_SCORE if self._among.stores is None else 0
-            yield from takewhile(lambda match: (match.score or 0) >= least, matches)
+            yield from takewhile(lambda match: (match.score or 0) >= least, self._matcher.best())
 
     def why_nothing(self) -> str:
         if not self._index.rows("SELECT 1 FROM collections WHERE kind = 'message' AND shape = 'conversation' LIMIT 1"):
@@ -96,6 +97,10 @@ class _Search:
     @cached_property
     def _among(self) -> Among:
         return Among(conversations.stores_to_search(self._workspace, self._record), self._record.user)
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self._index, self._as_saved, self._among, self._saved)
 
     def _certain(self, origin: Record, basis: Basis) -> Record:
         return replace(origin, score=1.0, link=Link(basis, shared_words(text_of(origin), words_of_claim(self._record))))
@@ -167,9 +172,7 @@ class _Search:
         """The best match in a session that is certain, or else the session's first message."""
         for session in sessions:
             for state in self._workspace.catalog.states_at([session.store]):
-                latest = latest_in(self._index, state.number, session.name, _LATEST_READ)
-                among = Among([state.number], collection=session.name)
-                best = islice(best_matches(self._index, self._as_saved, among, self._saved, latest), 1)
+                best = islice(self._matcher.best_in(state.number, session.name), 1)
                 for message in list(best) or members(self._index, session.id, limit=1):
                     link = Link(Basis.CONVERSATION, message.link.shared_words if message.link else ())
                     return [replace(message, score=message.score or 0.0, link=link)]

@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from memdesk.features.origins.calls import reads_memory
 from memdesk.features.origins.conversations import LATE_SECONDS, of_other_users
 from memdesk.features.origins.words import claim_of, shared_words, stems_in, words_in, words_of_claim
 from memdesk.index.database import IndexDatabase
-from memdesk.index.passages import Among, Holders, Turn, call_of, first_among, holders_of, records_numbered, turns
+from memdesk.index.passages import (
+    Among,
+    Holders,
+    Turn,
+    call_of,
+    first_among,
+    holders_of,
+    latest_in,
+    records_numbered,
+    stores_worth_naming,
+    turns,
+)
 from memdesk.model.origins import Basis, Link
 from memdesk.model.records import Kind, Part, Record
 from memdesk.model.stores import short_name
@@ -24,7 +35,8 @@ _OTHER_SPEAKER, _EARLIER_DAY = 0.6, 0.75
 _LEAST_SCORE = 0.1
 _SCORE_OF_ONE_WORD = 0.25  # what a message needs that shares a single word
 GOOD_SCORE = 0.33  # a match below this is called weak
-_MOST_WORDS, _MOST_READ, _DAY = 40, 80, 86_400
+_MOST_WORDS, _MOST_READ, _LATEST_READ, _DAY = 40, 80, 100, 86_400
+_MOST_LISTED = 5000  # the messages of a shorter session are quicker to list than to look up
 _SPEAKER = re.compile(r"(?:\[[^\]\n]{1,40}\] ?)?([^\W\d_][\w.'-]{0,30}):\s")
 _SHOWN_LENGTH = 12_000
 
@@ -34,37 +46,56 @@ def can_be_origin(role: str | None, part: str) -> bool:
     return part == Part.SUMMARY or (part != Part.OTHER and role not in ("system", "developer"))
 
 
-def best_matches(
-    index: IndexDatabase, record: Record, among: Among, saved: float | None, also: Sequence[int] = ()
-) -> Iterator[Record]:
-    """Best first, each with the share of the record's words that it holds as its score. Rare words count for more.
+class Matcher:
+    """Finds the messages that match one record. `among` says which may be its origin, and `saved` until when."""
 
-    The messages with the numbers in `also` are scored even if the word index does not put them first.
-    """
-    words = words_of_claim(record)
-    words = {stem: words[stem] for stem in sorted(words, key=len, reverse=True)[:_MOST_WORDS]}
-    among = among._replace(until=None if saved is None else saved + LATE_SECONDS)
-    holders = holders_of(index, words, among)
-    numbers = {*first_among(index, holders.likeliest, among, _MOST_READ), *first_among(index, also, among, len(also))}
-    found = turns(index, numbers)
-    if among.collection is None:
-        foreign = of_other_users(index, record, {turn.collection for turn in found.values() if turn.user is None})
-        found = {number: turn for number, turn in found.items() if turn.collection not in foreign}
-    scores = _scores(
-        record, holders, found, turns(index, {t.before for t in found.values() if t.before} - found.keys()), saved
-    )
-    late = {number for number, turn in found.items() if saved and turn.time and turn.time > saved}
-    good = [number for number, score in scores.items() if score >= GOOD_SCORE and number not in late]
-    if late and any(can_be_origin(message.role, message.part) for message in records_numbered(index, good)):
-        scores = {number: score for number, score in scores.items() if number not in late}
-    said: set[str] = set()
-    # Of two that match alike, the earlier is the origin, and the later repeats it.
-    for number in sorted(scores, key=lambda number: (-scores[number], found[number].time or 0, number)):
-        for message in records_numbered(index, [number]):
-            if message.text + message.keywords not in said and _says_it_itself(index, message, record):
-                said.add(message.text + message.keywords)
-                link = Link(Basis.MATCH, shared_words(text_of(message), words))
-                yield replace(message, score=scores[number], link=link)
+    def __init__(self, index: IndexDatabase, record: Record, among: Among, saved: float | None) -> None:
+        self._index, self._record, self._saved = index, record, saved
+        self._among = among._replace(until=None if saved is None else saved + LATE_SECONDS)
+        words = words_of_claim(record)
+        self._words = {stem: words[stem] for stem in sorted(words, key=len, reverse=True)[:_MOST_WORDS]}
+        self._known_holders: dict[tuple[int, ...], Holders] = {}
+
+    def _holders(self, among: Among) -> Holders:
+        stores = stores_worth_naming(self._index, among.stores)
+        if stores not in self._known_holders:
+            self._known_holders[stores] = holders_of(self._index, self._words, stores)
+        return self._known_holders[stores]
+
+    def best(self) -> Iterator[Record]:
+        """Best first, each with the share of the record's words that it holds as its score."""
+        index, holders = self._index, self._holders(self._among)
+        found = turns(index, first_among(index, holders.likeliest, self._among, _MOST_READ))
+        unowned = {turn.collection for turn in found.values() if turn.user is None}
+        foreign = of_other_users(index, self._record, unowned)
+        return self._ranked({n: turn for n, turn in found.items() if turn.collection not in foreign}, holders)
+
+    def best_in(self, store: int, session: str) -> Iterator[Record]:
+        """Like `best`, in one session. Its latest messages are scored even if the word index ranks them low."""
+        index, among = self._index, Among([store], until=self._among.until, collection=session)
+        holders, listed = self._holders(among), latest_in(index, store, session, _MOST_LISTED)
+        likeliest = holders.likeliest
+        if len(listed) < _MOST_LISTED:
+            likeliest = list(filter(set(listed).__contains__, likeliest))
+        numbers = first_among(index, listed[:_LATEST_READ], among, _LATEST_READ)
+        return self._ranked(turns(index, {*numbers, *first_among(index, likeliest, among, _MOST_READ)}), holders)
+
+    def _ranked(self, found: Mapping[int, Turn], holders: Holders) -> Iterator[Record]:
+        index, saved = self._index, self._saved
+        earlier = turns(index, {turn.before for turn in found.values() if turn.before} - found.keys())
+        scores = _scores(self._record, holders, found, earlier, saved)
+        late = {number for number, turn in found.items() if saved and turn.time and turn.time > saved}
+        good = [number for number, score in scores.items() if score >= GOOD_SCORE and number not in late]
+        if late and any(can_be_origin(message.role, message.part) for message in records_numbered(index, good)):
+            scores = {number: score for number, score in scores.items() if number not in late}
+        said: set[str] = set()
+        # Of two that match alike, the earlier is the origin, and the later repeats it.
+        for number in sorted(scores, key=lambda number: (-scores[number], found[number].time or 0, number)):
+            for message in records_numbered(index, [number]):
+                if message.text + message.keywords not in said and _says_it_itself(index, message, self._record):
+                    said.add(message.text + message.keywords)
+                    link = Link(Basis.MATCH, shared_words(text_of(message), self._words))
+                    yield replace(message, score=scores[number], link=link)
 
 
 def text_of(message: Record) -> str:
@@ -81,6 +112,7 @@ def _scores(
     earlier: Mapping[int, Turn],
     saved: float | None,
 ) -> dict[int, float]:
+    """Rare words count for more."""
     weights = holders.weights
     name = weights.keys() & stems_in(record.title) if record.kind is Kind.DISCOVERY else set()
     if name and (rest := sum(weights[stem] for stem in weights.keys() - name)):
