@@ -144,7 +144,7 @@ def in_overview(window):
         def until_painted():
             started = time.perf_counter()
             work()
-            while window.client.reads.busy or window.client.jobs.busy:
+            while window.client.reads.busy or window.client.jobs.busy or pane.is_busy:
                 watch.pause(1)
             watch.pause(0)
             window.repaint()

@@ -77,7 +77,9 @@ class Timeline:
         is_tool = CHANGES.c.origin == str(Origin.TOOL)
         columns = [_REVISION[name] for name in Replacement._fields[:-1]]
         # Two queries, so that each has an index and the agents' many additions are not read.
-        theirs = select(*columns, true()).where(_REVISION.before_id > "", unindexed(_REVISION.change).is_(None))
+        # Going by their ids reads the table in order, where the index alone would jump about in it.
+        replacing = select(_REVISION.id).where(_REVISION.before_id > "").correlate(None)
+        theirs = select(*columns, true()).where(_REVISION.id.in_(replacing), unindexed(_REVISION.change).is_(None))
         ours = select(*columns, is_tool).join_from(REVISIONS, CHANGES, CHANGES.c.id == _REVISION.change)
         rows = self._database.rows(theirs) + self._database.rows(ours.where(_REVISION.change > 0, ~CHANGES.c.open))
         return sorted(map(Replacement._make, rows), key=itemgetter(0))

@@ -6,7 +6,7 @@ import json
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -34,14 +34,16 @@ def is_within(epoch: float | None, span: Span) -> bool:
 class Times:
     """Some records' times, in order, so that a span's are counted by two searches."""
 
-    def __init__(self, records: Sequence[tuple[Kind, float | None]]) -> None:
-        self._epochs = defaultdict[Kind, list[float]](list)
-        self._undated = Counter(kind for kind, epoch in records if epoch is None)
-        for kind, epoch in records:
-            if epoch is not None:
-                self._epochs[kind].append(epoch)
-        for epochs in self._epochs.values():
-            epochs.sort()
+    def __init__(self, epochs: Mapping[Kind, Sequence[float | None]]) -> None:
+        self._undated = +Counter({kind: each.count(None) for kind, each in epochs.items()})
+        self._epochs = {kind: sorted([e for e in each if e is not None]) for kind, each in epochs.items()}
+
+    @classmethod
+    def of(cls, records: Sequence[Dated]) -> Times:
+        epochs = defaultdict[Kind, list[float | None]](list)
+        for _, kind, epoch in records:
+            epochs[kind].append(epoch)
+        return cls(epochs)
 
     def counts(self, span: Span) -> Counter[Kind]:
         if span is None:
@@ -68,10 +70,10 @@ class DatedRecords:
     @cached_property
     def _text_times(self) -> Times:
         sql = f"SELECT c.kind, r.epoch, count(*) FROM {self._in_texts} GROUP BY 1, 2"
-        times: list[tuple[Kind, float | None]] = []
+        epochs = defaultdict[Kind, list[float | None]](list)
         for kind, epoch, count in self._database.rows(sql, json.dumps(KINDS)):
-            times += [(_KINDS_BY_NAME[kind], epoch)] * count
-        return Times(times)
+            epochs[_KINDS_BY_NAME[kind]] += [epoch] * count
+        return Times(epochs)
 
     def counts(self, spans: Sequence[Span]) -> list[Counter[Kind]]:
         counts = [Counter(self._text_times.counts(span)) for span in spans]
@@ -83,13 +85,15 @@ class DatedRecords:
                     count[kind] += raw.execute(sql, (str(kind), *(span or ()))).fetchone()[0]
         return counts
 
-    def latest(self, span: Span, kinds: Sequence[Kind], without: Sequence[str], limit: int) -> list[Dated]:
-        """At most `limit` of each kind, in no order. `without` are the ids of records to leave out."""
-        found, values = [], (*(span or ()), json.dumps(list(without)), limit)
+    def latest(self, span: Span, kinds: Sequence[Kind], without: Sequence[Dated], limit: int) -> list[Dated]:
+        """At most `limit` of each kind, in no order."""
+        found, left_out = [], defaultdict[Kind, list[str]](list)
+        for identifier, kind, _ in without:
+            left_out[kind].append(identifier)
         rest = f"AND +r.id NOT {_IN_LIST} ORDER BY r.epoch DESC LIMIT ?"
         in_texts = self._text_times.counts(span)
         for kind in kinds:
-            rows = []
+            rows, values = [], (*(span or ()), json.dumps(left_out[kind]), limit)
             if kind in self._listed_kinds:
                 rows += self._database.rows(f"SELECT r.id, r.epoch FROM {self._listed(span)} {rest}", kind, *values)
             if in_texts[kind]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from heapq import nsmallest
 
 from memdesk.history.timeline import Replacement
 from memdesk.index.dating import KINDS, Dated, DatedRecords, Span, Times, is_within, newest_first
@@ -20,9 +21,9 @@ class Learned:
         """`replacements` are those of the history's timeline."""
         self._indexed = DatedRecords(workspace.index, stores)
         first_steps = _first_steps(replacements)
-        touched = self._indexed.among(sorted(first_steps))
+        touched = self._indexed.among(list(first_steps))
         self._misdated, self._redated = _corrections(workspace, touched, first_steps)
-        self._wrong, self._right = (Times([r[1:] for r in each]) for each in (self._misdated, self._redated))
+        self._wrong, self._right = Times.of(self._misdated), Times.of(self._redated)
 
     def counts(self, spans: Sequence[Span]) -> list[Counter[Kind]]:
         counts = zip(spans, self._indexed.counts(spans), strict=True)
@@ -31,10 +32,9 @@ class Learned:
     def latest(self, span: Span, kinds: Sequence[Kind] = KINDS, limit: int | None = None) -> list[Dated]:
         """Newest first."""
         kinds = [kind for kind in kinds if kind in KINDS]
-        wrong = [record.id for record in self._misdated if is_within(record.epoch, span)]
-        found = self._indexed.latest(span, kinds, wrong, -1 if limit is None else limit)
+        found = self._indexed.latest(span, kinds, self._misdated, -1 if limit is None else limit)
         found += [record for record in self._redated if record.kind in kinds and is_within(record.epoch, span)]
-        return sorted(found, key=newest_first)[:limit]
+        return nsmallest(len(found) if limit is None else limit, found, key=newest_first)
 
 
 def learned_in(workspace: Workspace, stores: Sequence[str] | None) -> Learned:
@@ -55,11 +55,10 @@ def _corrections(
     workspace: Workspace, touched: Sequence[tuple[Dated, str | None]], first_steps: dict[str, Replacement]
 ) -> tuple[list[Dated], list[Dated]]:
     """The records as the index dates them wrongly, and those of them that an agent learned, with the right time."""
-    replaced = [step for record, _ in touched if (step := first_steps[record.id]).before_id]
-    arrivals = workspace.timeline.added_by_others([step.before_id for step in replaced if step.before_time is None])
+    steps = [first_steps[record.id] for record, _ in touched]
+    arrivals = workspace.timeline.added_by_others([s.before_id for s in steps if s.before_time is None and s.before_id])
     misdated, redated = [], []
-    for record, dated_by in touched:
-        step = first_steps[record.id]
+    for (record, dated_by), step in zip(touched, steps, strict=True):
         if step.before_id is None and not step.is_by_agent:
             misdated.append(record)
             continue

@@ -6,6 +6,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import date, timedelta
+from operator import attrgetter
 
 from memdesk.features.activity_groups import SourceTest
 from memdesk.features.feature import Feature
@@ -45,9 +46,10 @@ class Happenings:
         self._workspace = workspace
         replacements = workspace.timeline.replacements()
         self.learned = Learned(workspace, source.stores, replacements)
-        losses = (stamp for stamp in replacements if stamp.before_id and not stamp.derived)
+        stores = set(filter(source.has, {stamp.store for stamp in replacements}))
         # The agents' edits and removals, oldest first.
-        self.losses = sorted((s for s in losses if s.is_by_agent and source.has(s.store)), key=lambda s: s.time)
+        self.losses = [s for s in replacements if s.before_id and s.is_by_agent and not s.derived and s.store in stores]
+        self.losses.sort(key=attrgetter("time"))
         self._times = [stamp.time for stamp in self.losses]
         self._removal_times = [stamp.time for stamp in self.losses if stamp.after_id is None]
 

@@ -42,7 +42,7 @@ _WIDEST = {"text": 300, "time": 18}
 
 class MappingDialog(JobDialog):
     def __init__(self, client: Client, file: str) -> None:
-        is_mapped = file in _mapped_files(client)
+        is_mapped = _is_mapped(client, file)
         super().__init__(client, f"{'The mapping of' if is_mapped else 'Open'} {short_name(file)}")
         self._file, self._is_mapped = file, is_mapped
         self._found: MappingPreview | None = None
@@ -182,12 +182,9 @@ def _field_text(path: str, example: str) -> str:
     return f"{name}  ·  {clip(example, 40)}" if example else name
 
 
-def _mapped_files(client: Client) -> set[str]:
-    return (
-        {store.location for store in client.inventory.stores if mapping_named(store.format)}
-        if client.inventory
-        else set()
-    )
+def _is_mapped(client: Client, location: str | None) -> bool:
+    stores = client.inventory.stores if client.inventory and location else ()
+    return any(store.location == location and mapping_named(store.format) for store in stores)
 
 
 def _open(client: Client, file: str) -> None:
@@ -215,7 +212,7 @@ def _mapped_in_hand(selection: Selection) -> str | None:
     of_record = selection.heading.store.location if selection.heading else None
     in_sidebar = selection.sidebar_place.scope.place if selection.sidebar_place else None
     location = in_sidebar if selection.in_sidebar else of_record or in_sidebar
-    return location if location in _mapped_files(selection.client) else None
+    return location if _is_mapped(selection.client, location) else None
 
 
 ACTIONS = (

@@ -35,11 +35,18 @@ class Panes(QSplitter):
         self.setSizes([sidebar, round(rest * share), 0, round(rest * (1 - share))])
 
     def show_feature(self, *, with_details: bool) -> None:
+        # Each of these steps gives the feature another width, and laying out its wrapped text takes time.
+        layout = self._feature.layout()
+        assert layout is not None
+        layout.setEnabled(False)
         self._rows.hide()
         self._details.setVisible(with_details)
         self._feature.show()
         (sidebar, rest), details = self._room(), _BESIDE_FEATURE if with_details else 0
         self.setSizes([sidebar, 0, rest - details, details])
+        self.refresh()
+        layout.setEnabled(True)
+        layout.setGeometry(self._feature.rect())
 
     def _room(self) -> tuple[int, int]:
         """The sidebar's width, and what is left."""

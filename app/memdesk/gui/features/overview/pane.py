@@ -48,6 +48,7 @@ class OverviewPane(FeaturePane):
         self._period: Period | None = None  # until the user chooses one
         self._is_asking = self._is_behind = False
         self._took, self._pause = QElapsedTimer(), QTimer(self, singleShot=True)
+        self._next_turn = QTimer(self, singleShot=True, interval=1)
         self.title, self.dates, self.caveat = (
             label("Overview", "title"),
             ShortLabel(tone="muted"),
@@ -64,6 +65,7 @@ class OverviewPane(FeaturePane):
         self.source.chosen.connect(self._ask)
         self.unit.activated.connect(self._ask)
         self._pause.timeout.connect(self._catch_up)
+        self._next_turn.timeout.connect(self._show_other_cards)
         client.stale.connect(self._outdate)
         client.inventory_changed.connect(lambda inventory: self.source.show_sources(inventory.source_names))
         client.findings.changed.connect(self._show_needs)
@@ -120,7 +122,7 @@ class OverviewPane(FeaturePane):
 
     @property
     def is_busy(self) -> bool:
-        return self._is_behind and self.isVisible()
+        return self._next_turn.isActive() or (self._is_behind and self.isVisible())
 
     def _ask(self, *_: object) -> None:
         period, source, unit = self._period, self.source.location, list(Unit)[self.unit.currentIndex()]
@@ -161,6 +163,11 @@ class OverviewPane(FeaturePane):
         outside = (overview.bars[0].period, overview.earlier, overview.future, overview.undated)
         self.outside.renew(outside, partial(self._outside_parts, overview))
         self.learned.renew((overview.learned, page.learned), partial(self._learned_parts, page))
+        self._next_turn.start()  # building all cards at once would hold up the keyboard
+
+    def _show_other_cards(self) -> None:
+        assert self.page is not None
+        page, overview = self.page, self.page.overview
         self.lost.renew((overview.changed, overview.dropped, page.losses), partial(self._lost_parts, page))
         self._show_needs()
 
