@@ -64,6 +64,9 @@ class LineRuns:
     def _new_part(self, known: Collection[str]) -> bytes:
         return b"".join(line + b"\n" for run, name in self.runs if name not in known for line in self._lines[run])
 
+    def joined(self, run: slice) -> bytes:
+        return b"\n".join(self._lines[run])
+
     def line(self, number: int) -> str:
         return self._lines[number].decode("utf-8", self._errors)
 

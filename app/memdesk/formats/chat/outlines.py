@@ -25,18 +25,24 @@ class Remark(NamedTuple):
 
 
 def outline(location: str, lines: LineRuns, facts_of: Callable[[Fields], T | None]) -> list[tuple[int, T]]:
-    """The facts of each line that has any, with its number. Of a file that grows, only the new lines are parsed."""
-    kept, now = _last_outline(location), {}
-    for run, name in lines.runs:
-        if (facts := kept.get(name)) is None:
-            parsed = ((n, object_in(row)) for n, row in lines.numbered(run) if len(row) <= LONGEST_LINE)
-            facts = [(number, fact) for number, line in parsed if line and (fact := facts_of(line)) is not None]
-        now[name] = facts
+    """The facts of each line that has any, with its number."""
+
+    def facts_in(run: slice) -> list[tuple[int, T]]:
+        parsed = ((number, object_in(row)) for number, row in lines.numbered(run) if len(row) <= LONGEST_LINE)
+        return [(number, fact) for number, line in parsed if line and (fact := facts_of(line)) is not None]
+
+    return [fact for facts in for_each_run(location, "outline", lines, facts_in) for fact in facts]
+
+
+def for_each_run(location: str, purpose: str, lines: LineRuns, work_out: Callable[[slice], T]) -> list[T]:
+    """The last answers for this file and purpose are kept, so of a file that grows only the new runs are looked at."""
+    kept = _last_answers(location, purpose)
+    now = {name: kept[name] if name in kept else work_out(run) for run, name in lines.runs}
     kept.clear()
     kept.update(now)
-    return [fact for facts in now.values() for fact in facts]
+    return list(now.values())
 
 
-@lru_cache(8)
-def _last_outline(location: str) -> dict[str, list[tuple[int, Any]]]:
+@lru_cache(16)
+def _last_answers(location: str, purpose: str) -> dict[str, Any]:
     return {}

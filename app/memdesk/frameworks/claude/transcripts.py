@@ -9,7 +9,7 @@ from typing import Any
 
 from memdesk.formats.chat.logs import Completer, LogFormat, injected, is_typed, unknown
 from memdesk.formats.chat.messages import Seen
-from memdesk.formats.chat.outlines import Remark, outline
+from memdesk.formats.chat.outlines import Remark, for_each_run, outline
 from memdesk.formats.chat.response_items import details_of
 from memdesk.formats.format import Match
 from memdesk.formats.loading import settings_in
@@ -83,7 +83,8 @@ class ClaudeTranscript(LogFormat):
         return gone_project(location)
 
     def remarks(self, location: str, lines: LineRuns) -> dict[int, Remark]:
-        has_branches, has_queue = turns.has_branches(lines.data), b'"enqueue"' in lines.data
+        glances = for_each_run(location, "glance", lines, lambda run: turns.glance_at(lines.joined(run)))
+        has_branches, has_queue = turns.has_branches(glances), any(glance.has_queue for glance in glances)
         facts = outline(location, lines, _facts_of) if has_branches or has_queue else []
         return (turns.taken_back(facts) if has_branches else {}) | (turns.only_queued(facts) if has_queue else {})
 

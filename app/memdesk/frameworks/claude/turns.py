@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -26,9 +27,21 @@ class Line(NamedTuple):
 Lines = Sequence[tuple[int, Line]]
 
 
-def has_branches(data: bytes) -> bool:
-    """Whether two lines share a parent. That shows without parsing them, and a rewind needs it."""
-    return len(parents := _PARENT.findall(data)) > len(set(parents))
+class Glance(NamedTuple):
+    """What some lines show without being parsed."""
+
+    parents: array[int]  # a hash of each line's parent
+    has_queue: bool
+
+
+def glance_at(data: bytes) -> Glance:
+    return Glance(array("q", map(hash, _PARENT.findall(data))), b'"enqueue"' in data)
+
+
+def has_branches(glances: Sequence[Glance]) -> bool:
+    """Whether two lines share a parent, which a rewind needs."""
+    parents = [glance.parents for glance in glances]
+    return sum(map(len, parents)) > len(set[int]().union(*parents))
 
 
 def taken_back(lines: Lines) -> dict[int, Remark]:

@@ -42,10 +42,10 @@ class DefinableFiles(EntriesFormat[TextFile], Repairs):
         if probe.suffix != ".jsonl":
             return Match.NO
         at_home = probe.path.parts[-4:-2] == (".definable", "memory")
-        lines = probe.head.split("\n")
+        first = probe.head.partition("\n")[0]
         # A first line that is longer than the head cannot be parsed, but Definable always starts it the same way.
-        is_entry = lines[0].startswith('{"memory_id": "') and all(f'"{key}": ' in lines[0] for key in _KEYS)
-        has_entry = any({*_KEYS} <= (object_in(line) or {}).keys() for line in lines)
+        is_entry = first.startswith('{"memory_id": "') and all(f'"{key}": ' in first for key in _KEYS)
+        has_entry = any({*_KEYS} <= line.keys() for line in probe.lines)
         return Match.CERTAIN if at_home or is_entry or has_entry else Match.NO
 
     def connect(self, location: str, *, write: bool) -> AbstractContextManager[TextFile]:
