@@ -43,6 +43,11 @@ def written(path, text):
     return path
 
 
+def by_column(keyed_rows):
+    """As pandas writes a table by default."""
+    return {name: {key: row[name] for key, row in keyed_rows.items()} for name in ROWS[0]}
+
+
 def without(name, rows=ROWS):
     return [{key: value for key, value in row.items() if key != name} for row in rows]
 
@@ -57,9 +62,12 @@ TEXTS = {
     "bare-keys.json": json.dumps(dict(zip(["energy", "furnace", "taste"], FACTS, strict=True))),
     "sessions.json": json.dumps({"monday": TURNS, "tuesday": [_OTHER_TURN]}, indent=2),
     "chats.json": json.dumps(_CHATS, indent=2),
+    "columns.json": json.dumps(by_column(dict(enumerate(ROWS)))),
     "lines.jsonl": json_lines(ROWS),
     "keyless.jsonl": json_lines(TURNS),
     "chats.jsonl": json_lines(_CHATS),
+    "texts.jsonl": json_lines(FACTS),
+    "lists.jsonl": json_lines([TURNS, [_OTHER_TURN]]),
     "rows.csv": separated(ROWS),
     "keyless.tsv": separated(without("id"), delimiter="\t", lineterminator="\n"),
     "inner.csv": separated([{"id": row["id"], "payload": json.dumps(without("id", [row])[0])} for row in ROWS]),

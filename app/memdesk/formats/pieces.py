@@ -16,6 +16,9 @@ from memdesk.storage.databases.tables import Row, Tables
 from memdesk.storage.files.textfile import TextFile
 
 NEWEST = 32
+# A digest may end in this mark and the position at which its piece starts. What stands before the mark then covers all
+# but the records' positions, so that the index can tell a piece that has only moved.
+START_MARK = "@"
 
 
 class Piece(NamedTuple):

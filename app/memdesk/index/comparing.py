@@ -18,6 +18,7 @@ from memdesk.index import schema
 from memdesk.index.catalog import StoreState
 from memdesk.index.database import IndexDatabase
 from memdesk.index.lookup import records_by_id
+from memdesk.index.shifting import MovablePieces, Shift
 from memdesk.index.texts import ChangedText, changed_texts
 from memdesk.model.limits import DEEPEST_NESTING, is_too_deep
 from memdesk.model.progress import Progress, Report
@@ -65,6 +66,7 @@ class Difference:
     collections: dict[str, Collection] = field(default_factory=dict)  # of the records that were parsed
     pieces: dict[str, list[str]] = field(default_factory=dict)  # the ids of each piece that is now in the index
     stale_pieces: list[str] = field(default_factory=list)
+    shifts: list[Shift] = field(default_factory=list)
     texts: list[ChangedText] = field(default_factory=list)
 
     def __bool__(self) -> bool:
@@ -168,6 +170,7 @@ class _Comparison:
     def by_pieces(self, pieces: Sequence[Piece]) -> Iterator[Difference]:
         all_in_pieces = self._size == sum(self._sizes.values())
         kept: set[str] = set()
+        movable = MovablePieces(self._sizes)
         label = f"Indexing {short_name(self._store.location)}"
         # What is new is mostly at the end.
         for done, piece in enumerate(reversed(pieces) if self._sizes and self._store.explained is not None else pieces):
@@ -176,6 +179,8 @@ class _Comparison:
                 raise UnsplittableError
             if name in self._sizes:
                 kept.add(name)
+            elif earlier := movable.earlier(name):
+                self._shift(name, *earlier)
             else:
                 self._report(Progress(label, done, len(pieces)))
                 self._parse(piece, name)
@@ -194,6 +199,15 @@ class _Comparison:
         if not self._known <= displaced:
             raise UnsplittableError
         yield self._finish(displaced, stale)
+
+    def _shift(self, name: str, old_name: str, distance: int) -> None:
+        ids = list(self._ids_in([old_name]))
+        if not self._met.isdisjoint(ids):
+            raise UnsplittableError
+        self._met.update(ids)
+        self._known.update(ids)
+        self._last.pieces[name] = ids
+        self._last.shifts.append(Shift(ids, distance))
 
     def _parse(self, piece: Piece, name: str) -> None:
         warned = self._document.warned

@@ -19,6 +19,7 @@ from memdesk.index.database import IndexDatabase, IndexResetError
 from memdesk.index.lookup import records_by_id
 from memdesk.index.preparing import NewRows
 from memdesk.index.rows import Rows, only_moved
+from memdesk.index.shifting import shift_records
 from memdesk.index.texts import note_texts
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Shape
@@ -162,6 +163,7 @@ def _note_store(connection: Connection, landed: _Waiting) -> None:
     reading, difference = landed.reading, landed.difference
     store, raw = reading.store, driver(connection)
     _note_pieces(connection, store.number, difference)
+    shift_records(raw, difference.shifts)
     note_texts(connection, store, difference.texts)
     describe(connection, store, difference.collections.values(), reading.modified)
     changed = (time.time() if difference or landed.moved else None) if store.explained is not None else reading.modified

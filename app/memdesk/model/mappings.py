@@ -20,6 +20,8 @@ KEY, GROUP, ABOVE = "(key)", "(group)", "^"
 BARE = "value"
 # As `records`: the top of a JSON file, or each line or row itself.
 TOP = "."
+# As `records`: the rows of a table that a JSON file stores by column, or as lists below their headings.
+ROWS = "(rows)"
 
 _PREFIX = "mapped-"
 _LISTS = ("json", "stale")

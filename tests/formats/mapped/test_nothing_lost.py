@@ -46,8 +46,7 @@ def test_a_message_follows_its_conversation_to_another_line_or_stays_out(library
     "table",
     [
         {"ids": ["a", "b", "c"], "documents": [A, B, C], "metadatas": [{"u": 1}] * 3, "included": ["documents"]},
-        {"text": {"0": A, "1": B, "2": C}, "user": {"0": "a", "1": "b", "2": "c"}},
-        {"columns": ["id", "text"], "index": [0, 1, 2], "data": [[1, A], [2, B], [3, C]]},
+        {"version": 1, "table": {"text": {"0": A, "1": B, "2": C}, "user": {"0": "a", "1": "b", "2": "c"}}},
         [["user", A], ["assistant", B], ["user", C]],
     ],
 )
@@ -144,3 +143,43 @@ def test_an_undo_says_that_the_id_has_gone_to_another_row(library, home):
     sql(path, "INSERT INTO notes (text) VALUES ('Later')")
     with pytest.raises(MemdeskError, match=r"argon” had the id 3, which .* has since given to “Later”"):
         library.undo()
+
+
+def prompted(*conversations):
+    prompt = {"role": "system", "content": "You are a careful assistant"}
+    turns = [[{"role": "user", "content": text} for text in each] for each in conversations]
+    return json_lines([{"messages": [prompt, *each]} for each in turns])
+
+
+def test_a_text_that_is_named_after_an_embedding_is_called_a_copy(library, home):
+    path = written(home / "nodes.jsonl", json_lines([{"text": text, "embedding_key": text} for text in (A, B)]))
+    assert library.mapping(path).mapping.stale == ("a copy of the text in the field embedding_key",)
+
+
+@pytest.mark.parametrize("given", [{}, {"collection": ""}, {"collection": "role"}])
+@pytest.mark.parametrize(
+    ("before", "later"),
+    [
+        ([[B], [C]], [[C]]),
+        ([[B], []], [[]]),
+        ([[B]], [[C]]),
+        ([[B, A], [C]], [[C]]),
+        ([[B], [C]], [[C], []]),
+        ([["Hello", B, A], [C]], [["Hello", C]]),
+    ],
+)
+def test_a_message_does_not_go_into_another_chat_with_the_same_prompt(library, home, given, before, later):
+    library.add(path := written(home / "chats.jsonl", prompted(*before)), map=given)
+    library.delete(one(library, "zanzibarite"))
+    written(path, prompted(*later))
+    with pytest.raises(MemdeskError, match="cannot be told from the others"):
+        library.undo()
+    assert path.read_text() == prompted(*later)
+
+
+def test_a_message_returns_to_a_chat_that_has_only_its_prompt_and_has_not_moved(library, home):
+    library.add(path := written(home / "chats.jsonl", prompted([B], [C])), map={})
+    library.delete(one(library, "zanzibarite"))
+    written(path, prompted([], [C, "more"], [A]))
+    library.undo()
+    assert path.read_text() == prompted([B], [C, "more"], [A])

@@ -36,6 +36,17 @@ def test_an_unknown_file_opens_the_dialog_whose_preview_follows_each_choice(star
     user.find(user.rows)
 
 
+def test_the_preview_cuts_nothing_while_there_is_room(start, home):
+    user, name = start(), "ines.ferreira@lab.example"
+    path = written(home / "m.jsonl", json_lines([{"note": text, "user": name} for text in FACTS]))
+    user.window.client.edits.add_sources([str(path)])
+    user.ready((dialog := user.dialog()).confirm)
+    assert dialog.boxes["text"].currentText().endswith(FACTS[0])
+    assert previewed(dialog, 3) == [name] * 3
+    assert dialog.records.columnWidth(3) > dialog.records.fontMetrics().horizontalAdvance(name)
+    dialog.reject()
+
+
 def test_a_store_with_vectors_opens_read_only_until_its_mapping_allows_edits(start, library, home):
     path = written(home / "m.jsonl", json_lines([{**row, "embedding": [0.1, 0.2]} for row in ROWS]))
     user = start()

@@ -155,7 +155,8 @@ class FlatDocument(MappedDocument):
         super().__init__(owner, backing, mapping, rows)
 
     def _entry(self, row: Row) -> Entry:
-        extra = {} if row.follows is None else {"follows": row.follows}
+        extra: Fields = {} if row.follows is None else {"follows": row.follows}
+        extra |= {"bare": True} if row.is_bare else {}
         return Entry(row.value, row.number, self._rows.where(row.number), extra)
 
     def entries(self) -> Iterator[Entry]:
@@ -186,7 +187,7 @@ class FlatDocument(MappedDocument):
     def remove(self, records: Sequence[Record]) -> list[Step]:
         extras = self._rows.remove([record.position for record in records])
         self._advise()
-        return [Step(replace(record, extra=extras[record.position]), None) for record in records]
+        return [Step(replace(record, extra=record.extra | extras[record.position]), None) for record in records]
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         return self._returned(records, self._at(self._rows.put_back(records)))

@@ -10,6 +10,7 @@ from memdesk.formats.format import Format, Match
 from memdesk.formats.line_files import BY_LINE
 from memdesk.formats.mapped import reading
 from memdesk.formats.mapped.documents import FlatDocument, MappedDocument
+from memdesk.formats.mapped.json_tables import JsonTable
 from memdesk.formats.mapped.nested import NestedDocument
 from memdesk.formats.mapped.rows import RecordRows, Rows
 from memdesk.formats.mapped.table_rows import TableRows, table_in
@@ -18,7 +19,7 @@ from memdesk.formats.media import DatabaseMedium, FileMedium
 from memdesk.formats.probe import Probe
 from memdesk.model.changes import Step
 from memdesk.model.errors import StoreError
-from memdesk.model.mappings import ABOVE, PARTS, TOP, FieldMap, FileType
+from memdesk.model.mappings import ABOVE, BARE, PARTS, ROWS, TOP, FieldMap, FileType
 from memdesk.model.records import FormField, Record
 from memdesk.model.values import FieldPath, Fields, path_name
 from memdesk.storage.backing import Backing, Patch
@@ -85,7 +86,7 @@ class MappedFormat(Format[Any]):
 
     def new_field(self, record: Record, name: str) -> FieldPath | None:
         has_columns = self.mapping.file_type in (FileType.CSV, FileType.SQLITE) and "member" not in record.extra
-        return None if has_columns or record.extra.get("bare") else (name,)
+        return None if has_columns or self.mapping.records == ROWS or record.extra.get("bare") else (name,)
 
     def replay(self, backing: Backing, patch: Patch, steps: Sequence[Step]) -> bool:
         """A patch has whole rows, and SQLite refuses a value for a column that it computes itself."""
@@ -112,4 +113,7 @@ def rows_of(backing: Backing, mapping: FieldMap, is_heading: Callable[[str], boo
     assert isinstance(backing, TextFile)
     if mapping.file_type is FileType.CSV:
         return CsvRows(backing, is_heading, mapping.json, mapping.text), mapping.records
-    return WholeJson(backing) if mapping.file_type is FileType.JSON else JsonLineRows(backing), mapping.records
+    if mapping.file_type is FileType.JSON:
+        return (JsonTable(backing), TOP) if mapping.records == ROWS else (WholeJson(backing), mapping.records)
+    outermost = (mapping.text if mapping.records == TOP else mapping.records).partition(".")[0]
+    return JsonLineRows(backing, takes_bare=outermost == BARE), mapping.records

@@ -207,8 +207,8 @@ def _is_recent(value: Any) -> bool:
 
 
 def _id_score(field: Field) -> float:
-    if field.path == KEY:
-        return 2
+    if field.path == KEY:  # a mere row number gives way to a field that is named as an id
+        return 0.8 if all(map(str.isdecimal, field.labels)) else 2
     is_unique = not field.sampled or (field.filled > 0.7 and field.variety == 1)
     if not is_unique or not field.is_label or field.path.startswith(ABOVE) or field.path == GROUP:
         return 0

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from memdesk.formats.format import Format
 from memdesk.formats.mapped.documents import MappedDocument
+from memdesk.formats.mapped.homes import Homes
 from memdesk.formats.mapped.nesting import Holder, holders_in
 from memdesk.formats.mapped.paths import EVERY, general, members
 from memdesk.formats.mapped.reading import Entry
@@ -24,13 +25,6 @@ from memdesk.model.ordering import START, Returning, neighbours, old_order
 from memdesk.model.records import Record, digest
 from memdesk.model.values import ABSENT, FieldPath, Fields, canonical, path_name, value_at, with_value
 from memdesk.storage.backing import Backing
-
-
-class _Content(NamedTuple):
-    """What a holder has in it: the digest of each member, and of all in their order."""
-
-    marks: set[str]
-    whole: str
 
 
 class NestedDocument(MappedDocument):
@@ -146,69 +140,83 @@ class NestedDocument(MappedDocument):
                 )
             pairs, going = list(members(holder.value)), {record.extra["member"]: record for record in group}
             indexes = [index for index, (member, _) in enumerate(pairs) if member in going]
-            marks = holder.marks()
-            stayed = digest(*(mark for (member, _), mark in zip(pairs, marks, strict=True) if member not in going))
-            for index, extra in neighbours(marks, indexes).items():
+            for index, extra in neighbours(holder.marks(), indexes).items():
                 record = going[pairs[index][0]]
-                extras[record.id] = record.extra | extra | {"index": index, "stayed": stayed}
+                extras[record.id] = record.extra | extra | {"index": index}
             self._write(holder, _like(holder.value, [pair for pair in pairs if pair[0] not in going]))
+        for identifier, signs in self._signs_of_homes(records).items():
+            extras[identifier]["home"] = signs
         self._advise()
         return [Step(replace(record, extra=extras[record.id]), None) for record in records]
 
+    def _signs_of_homes(self, removed: Sequence[Record]) -> dict[str, Fields]:
+        """By the id of each record whose holder has no name of its own: what that holder is known by instead."""
+        numbered = [record for record in removed if self._is_numbered(record)]
+        holders = list(self._holders(self._rows.all())) if numbered else []
+        names = {(holder.row, holder.path): self._name_of(holder) for holder in holders}
+        counts = Counter(names.values())
+        named = {place for place, name in names.items() if name and counts[name] == 1}
+        nameless = {record.id: place for record in numbered if (place := _place_of(record)[:2]) not in named}
+        homes = Homes(holders if nameless else [])
+        signs = {place: homes.signs_of(*place) for place in set(nameless.values())}
+        return {identifier: signs[place] for identifier, place in nameless.items()}
+
+    def _name_of(self, holder: Holder) -> str:
+        """The collection that a field around the holder gives to its records. Empty if there is no such field."""
+        field = self._mapping.collection
+        return "" if field == GROUP else Entry({}, 0, "", {}, holder.outer).label(field)
+
+    def _is_numbered(self, record: Record) -> bool:
+        """Whether the way to its holder leads through a line, a row or an index, all of which can change."""
+        path = _place_of(record)[1]
+        return self._mapping.file_type is not FileType.JSON or any(isinstance(step, int) for step in path)
+
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         holders = list(self._holders(self._rows.all()))
-        marks = [holder.marks() for holder in holders]
-        contents = [_Content(set(each), digest(*each)) for each in marks]
+        homes = Homes(holders)
         together, groups = defaultdict(list), defaultdict[int, list[Record]](list)
         for record in records:
             together[*_place_of(record)[:2], record.collection].append(record)
         for group in together.values():
-            groups[self._home_of(group, holders, contents)] += group
+            groups[self._home_of(group, holders, homes)] += group
         places: dict[str, tuple[int, FieldPath, Any]] = {}
         for number, group in groups.items():
             places |= self._put_back(holders[number], group)
         return self._returned(records, self._at(places[record.id] for record in records))
 
-    def _home_of(self, records: Sequence[Record], holders: Sequence[Holder], contents: Sequence[_Content]) -> int:
-        """Which holder the records of one old holder go back into.
-
-        It gives them their old collection. A mere number names no holder, since the file may have been rewritten.
-        """
+    def _home_of(self, records: Sequence[Record], holders: Sequence[Holder], homes: Homes) -> int:
+        """Which holder the records of one old holder go back into. It must give them their old collection."""
         record = records[0]
         row, path, member = _place_of(record)
-        is_numbered = self._mapping.file_type is not FileType.JSON or any(isinstance(step, int) for step in path)
-        is_nameless = is_numbered and (
-            self._mapping.collection == GROUP or record.collection == self._default_collection
-        )
+        is_numbered = self._is_numbered(record)
+        is_named_by_number = is_numbered and self._mapping.collection == GROUP
 
         def fits(holder: Holder) -> bool:
             if isinstance(holder.value, dict) != isinstance(member, str):
                 return False
-            if is_nameless and self._mapping.collection == GROUP:
+            if is_named_by_number:
                 return general(holder.path) == general(path)
             there = Entry(record.fields, 0, "", {}, holder.outer | {KEY: member})
             return self._collection_of(there) == record.collection
 
-        fitting = [number for number, holder in enumerate(holders) if fits(holder)]
-        beside = {each.extra.get(side) for each in records for side in ("follows", "precedes")} - {START, None}
-        shared = {number: len(beside & contents[number].marks) for number in fitting}
-        most = max(shared.values(), default=0)
-        as_left = [number for number in fitting if contents[number].whole == record.extra.get("stayed")]
-        likely = as_left or [number for number in fitting if most and shared[number] == most]
-        # Records from a snapshot do not say what stayed. With no neighbour either, their place is all there is.
-        if not likely and (not is_nameless or not (beside or "stayed" in record.extra)):
-            likely = fitting
-        unmoved = [number for number in likely if (holders[number].row, holders[number].path) == (row, path)]
-        if not likely:
-            unmoved = [n for n in fitting if not holders[n].value and (holders[n].row, holders[n].path) == (row, path)]
-        elif is_nameless and most and not as_left and len(likely) > 1 and "stayed" in record.extra:
-            unmoved = []  # its neighbours are such as many lists have
-        if len(unmoved or likely) != 1:
+        if "home" in record.extra:
+            found = [number for number in homes.with_signs(record.extra["home"], row, path) if fits(holders[number])]
+        else:  # its holder has a name, or it comes from a snapshot, which knows only its neighbour and its place
+            fitting = [number for number, holder in enumerate(holders) if fits(holder)]
+            beside = {each.extra.get(side) for each in records for side in ("follows", "precedes")} - {START, None}
+            likely = homes.with_most_of(beside, fitting)
+            unmoved = [n for n in likely or fitting if (holders[n].row, holders[n].path) == (row, path)]
+            is_nameless = is_named_by_number or (is_numbered and record.collection == self._default_collection)
+            if is_nameless and beside and not likely:
+                found = [number for number in unmoved if not holders[number].value]
+            else:
+                found = unmoved or likely or fitting
+        if len(found) != 1:
             raise InvalidEditError(
                 f"the list that held “{record.label}” is no longer in {self.location}, "
                 "or cannot be told from the others"
             )
-        return (unmoved or likely)[0]
+        return found[0]
 
     def _put_back(self, holder: Holder, records: Sequence[Record]) -> dict[str, tuple[int, FieldPath, Any]]:
         """Returns the new place of each record, by its id."""

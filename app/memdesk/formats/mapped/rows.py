@@ -23,6 +23,7 @@ class Row(NamedTuple):
     number: int
     value: Any
     follows: str | None = None  # the mark of the row before it, where rows have no lasting number
+    is_bare: bool = False  # it is stored as one value, and not as an object
 
 
 class Rows(ABC):

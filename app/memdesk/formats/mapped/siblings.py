@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
+from memdesk.formats.mapped.json_tables import looks_like_table
 from memdesk.formats.mapped.paths import matches, members
 from memdesk.model.mappings import BARE
 from memdesk.model.values import FieldPath, value_at
@@ -23,7 +24,9 @@ def is_part_of_table(top: Any, path: FieldPath) -> bool:
     around = value_at(top, path[:-1])
     others = [item for key, item in members(around) if key != path[-1] and item and isinstance(item, type(own))]
     if isinstance(own, dict):
-        return not _are_objects(own) and all(map(str.isdecimal, own)) and any(set(each) == set(own) for each in others)
+        has_same_keys = any(set(each) == set(own) for each in others)
+        is_numbered = all(map(str.isdecimal, own))
+        return has_same_keys and not _are_objects(own) and (is_numbered or looks_like_table(around))
     alike = [each for each in others if len(each) == len(own)]
     if isinstance(around, list):
         return not _are_objects(own) and (len(alike) == len(others) or not _are_prose(own))

@@ -54,14 +54,14 @@ def _made_from_text(fields: Fields, text_path: str, shortest: int) -> Iterator[t
     for path, value in single_values(fields):
         if value in (None, "") or any(path[: len(each)] == each for each in own):
             continue
-        if is_vector(path, value):
+        if isinstance(value, str) and len(value) >= len(letters) >= shortest and letters in _letters(value):
+            yield "a copy of the text", path
+        elif is_vector(path, value):
             yield "a vector", path
         elif _is_hash(path, value, text):
             yield "a hash", path
         elif is_blob(value):
             yield "binary data", path
-        elif isinstance(value, str) and len(value) >= len(letters) >= shortest and letters in _letters(value):
-            yield "a copy of the text", path
 
 
 def stale_elsewhere(values: Iterable[tuple[FieldPath, Any]], texts: Iterable[str]) -> Iterator[tuple[str, FieldPath]]:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from memdesk.formats.mapped.format import MappedFormat, open_file, rows_of
 from memdesk.formats.mapped.guessing import Field, fields_of, guess_parts, is_known_heading
+from memdesk.formats.mapped.json_tables import looks_like_table
 from memdesk.formats.mapped.paths import EVERY, general, joined, matches, single_values
 from memdesk.formats.mapped.places import place_score, places_in
 from memdesk.formats.mapped.reading import Entry, text_of
@@ -19,13 +20,16 @@ from memdesk.formats.mapped.rows import Row, Rows, json_columns_among
 from memdesk.formats.mapped.siblings import is_part_of_table, like_lists
 from memdesk.formats.mapped.stale import stale_beside, stale_elsewhere, stale_in_records
 from memdesk.formats.mapped.table_rows import Schema, table_in
+from memdesk.formats.mapped.text_rows import is_bare_line
 from memdesk.formats.probe import Probe
 from memdesk.model.errors import InvalidEditError, StoreError, StoreMissingError
 from memdesk.model.mappings import (
     ABOVE,
+    BARE,
     CHOICES,
     KEY,
     PARTS,
+    ROWS,
     TOP,
     FieldMap,
     FileType,
@@ -38,6 +42,7 @@ from memdesk.model.records import Kind, clip
 from memdesk.model.values import ABSENT, FieldPath, object_in
 from memdesk.storage.backing import Backing
 from memdesk.storage.databases.database import Database
+from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.sheets import SEPARATORS, evenness
 
 _SAMPLE, _SMALL_SAMPLE = 150, 20
@@ -70,7 +75,7 @@ def file_type_of(path: Path) -> FileType:
         return FileType.JSON_LINES
     if isinstance(probe.json, dict | list):
         return FileType.JSON
-    if head[:1] == "{" and _first_line_is_an_object(path):
+    if head[:1] in ("{", "[") and _first_line_is_a_value(path):
         return FileType.JSON_LINES
     if probe.suffix == ".json" and probe.problem:
         raise probe.problem
@@ -80,9 +85,14 @@ def file_type_of(path: Path) -> FileType:
     raise StoreError(str(path), cause if path.stat().st_size else "is empty")
 
 
-def _first_line_is_an_object(path: Path) -> bool:
+def _first_line_is_a_value(path: Path) -> bool:
     with open_file(str(path), FileType.JSON_LINES, write=False) as file:
-        return object_in(re.split(r"[\r\n]", file.text.lstrip(), maxsplit=1)[0]) is not None
+        first = _first_line(file)
+        return object_in(first) is not None or is_bare_line(first)
+
+
+def _first_line(file: TextFile) -> str:
+    return re.split(r"[\r\n]", file.text.lstrip(), maxsplit=1)[0]
 
 
 def preview(
@@ -142,7 +152,7 @@ class _Survey:
             guessed=tuple(name for name in CHOICES if name not in self._given),
             is_saved=known is not None,
             places=tuple(dict.fromkeys([*places, mapping.records])),
-            fields={field.path: clip(next(iter(field.labels), ""), 60) for field in sample.fields},
+            fields={field.path: clip(next(iter(field.labels), ""), 200) for field in sample.fields},
             records=tuple(records[:_SHOWN]),
             warnings=(*document.warnings, *remarks),
             remarks=remarks,
@@ -153,15 +163,21 @@ class _Survey:
     def _rows(self, records: str) -> tuple[Rows, tuple[str, ...], str]:
         """The rows with their JSON parsed, the columns that hold it, and the path to the records in each row."""
         table, inside = table_in(self._backing, records) if isinstance(self._backing, Database) else (TOP, records)
+        if self._type is FileType.JSON and records == ROWS:
+            table, inside = ROWS, TOP
         if self._schema and table in self._schema.without_rowid:
             raise StoreError(self._backing.location, f"keeps {table} WITHOUT ROWID, and such a table cannot be mapped")
         if table not in self._opened:
-            mapping = FieldMap(file_type=self._type, records=table)
+            mapping = FieldMap(file_type=self._type, records=table, text=BARE if self._has_bare_lines() else "")
             rows, columns = rows_of(self._backing, mapping, self._is_heading)[0], tuple[str, ...]()
             if rows.columns and (columns := self._json_columns(rows, table)):
                 rows = rows_of(self._backing, replace(mapping, json=columns), self._is_heading)[0]
             self._opened[table] = rows, columns
         return *self._opened[table], inside
+
+    def _has_bare_lines(self) -> bool:
+        file = self._backing
+        return self._type is FileType.JSON_LINES and isinstance(file, TextFile) and is_bare_line(_first_line(file))
 
     def _is_heading(self, cell: str) -> bool:
         return is_known_heading(cell) or (bool(cell) and cell in self._given.values())
@@ -187,6 +203,11 @@ class _Survey:
     @cached_property
     def _places(self) -> list[str]:
         """Likeliest first."""
+        if self._type is FileType.JSON and looks_like_table(self._rows(TOP)[0].sample(1)[0].value):
+            return list(dict.fromkeys([ROWS, *self._scored_places()]))
+        return self._scored_places()
+
+    def _scored_places(self) -> list[str]:
         scores = {}
         for top in self._schema.tables if self._schema else [TOP]:
             values = [row.value for row in self._rows(top)[0].sample(_SMALL_SAMPLE)]

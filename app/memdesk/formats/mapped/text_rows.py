@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import json
+import zlib
 from abc import abstractmethod
+from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 from typing import Any
 
-from memdesk.formats.mapped.rows import PIECE, RecordRows, Row, Rows, changed_fields, decoded, json_cell
-from memdesk.formats.pieces import Piece, digest_of
+from memdesk.formats.mapped.rows import RecordRows, Row, Rows, changed_fields, decoded, json_cell, json_in
+from memdesk.formats.pieces import START_MARK, Piece, digest_of, runs
 from memdesk.model.errors import InvalidEditError, StoreError
+from memdesk.model.mappings import BARE
 from memdesk.model.ordering import START, Returning, neighbours, old_order
 from memdesk.model.records import Record, digest
-from memdesk.model.values import Fields, editable, escape_surrogates, same
+from memdesk.model.values import ABSENT, Fields, editable, escape_surrogates, same
 from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.json import splice as json_splice
 from memdesk.storage.json.lines import object_of
@@ -46,9 +49,13 @@ class WholeJson(Rows):
     def replace(self, number: int, old: Any, new: Any) -> None:
         self._value = new
 
+    def _to_store(self) -> Any:
+        return self._value
+
     def flush(self) -> None:
-        text = json_splice.rewrite(self._file.text, self._stored, self._value, escape=False)
-        self._file.text, self._stored = json_splice.escape_lacking(text, self._file.encoding), self._value
+        value = self._to_store()
+        text = json_splice.rewrite(self._file.text, self._stored, value, escape=False)
+        self._file.text, self._stored = json_splice.escape_lacking(text, self._file.encoding), value
 
 
 class TextRows(RecordRows):
@@ -90,13 +97,15 @@ class TextRows(RecordRows):
 
     def pieces(self, read: Callable[[Row], Record]) -> list[Piece]:
         def spelled(span: range) -> str:
-            texts = [str(span.start), *self._texts[: self._first], *self._texts[max(span.start - 1, 0) : span.stop]]
-            return digest_of("".join(texts).encode("utf-8", "surrogatepass"))
+            texts = [*self._texts[: self._first], *self._texts[max(span.start - 1, 0) : span.stop]]
+            content = digest_of(_encoded(f"{len(span)} {''.join(texts)}"))
+            return f"{content}{START_MARK}{span.start}"
 
         def records(span: range) -> Iterator[Record]:
             return map(read, self._among(span))
 
-        spans = [range(start, start + PIECE) for start in range(self._first, len(self._texts), PIECE)]
+        marks = array("I", (zlib.crc32(_encoded(text)) for text in self._texts[self._first :]))
+        spans = [range(self._first + run.start, self._first + run.stop) for run in runs(marks)]
         return [Piece(partial(spelled, span), partial(records, span), stands_alone=False) for span in spans]
 
     def replace(self, number: int, old: Any, new: Any) -> None:
@@ -137,31 +146,55 @@ class TextRows(RecordRows):
             is_as_it_was = same(self._parse(line), record.fields)
         except ValueError:
             is_as_it_was = False
-        return line if is_as_it_was else self._rewrite(None, {}, record.fields)
+        return line if is_as_it_was else self._new_line(record)
+
+    def _new_line(self, record: Record) -> str:
+        return self._rewrite(None, {}, record.fields)
 
     def flush(self) -> None:
         self._file.text = "".join(self._texts)
 
 
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
 class JsonLineRows(TextRows):
-    def __init__(self, file: TextFile) -> None:
+    def __init__(self, file: TextFile, *, takes_bare: bool) -> None:
+        """With `takes_bare`, a line that is a text or a list reads as an object with that as its one field."""
         super().__init__(file, lines_of(file.text))
+        self._takes_bare = takes_bare
 
     def where(self, number: int) -> str:
         return f"line {number + 1}"
 
+    def at(self, number: int) -> Row | None:
+        row = super().at(number)
+        return row._replace(is_bare=True) if row and self._takes_bare and is_bare_line(self._texts[number]) else row
+
     def _parse(self, text: str) -> Fields | None:
-        fields = object_of(text)
+        fields = {BARE: json_in(text)} if self._takes_bare and is_bare_line(text) else object_of(text)
         if fields is None and text.strip():
             raise ValueError("is not a JSON object")
         return fields
 
+    def _new_line(self, record: Record) -> str:
+        return self._rewrite('""', {BARE: ""}, record.fields) if record.extra.get("bare") else super()._new_line(record)
+
     def _rewrite(self, text: str | None, old: Fields, new: Fields) -> str:
         if text is None:
             line = escape_surrogates(json.dumps(new, ensure_ascii=False))
-        else:
+        elif not is_bare_line(text):
             line = json_splice.rewrite(text, old, new, escape=False)
+        elif list(new) == [BARE] and isinstance(new[BARE], str | list):
+            line = json_splice.rewrite(text, old[BARE], new[BARE], escape=False)
+        else:
+            raise InvalidEditError(f"this record is stored as one text or list, so its only field is {BARE}")
         return json_splice.escape_lacking(line, self._file.encoding)
+
+
+def is_bare_line(line: str) -> bool:
+    return line.lstrip().startswith(('"', "[")) and json_in(line) is not ABSENT
 
 
 class CsvRows(TextRows):

@@ -6,16 +6,28 @@ from functools import partial
 from typing import cast
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QGridLayout, QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtGui import QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QGridLayout,
+    QHeaderView,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
 
 from memdesk.gui.client.actions import Action, Also, Section, Selection, Spot
 from memdesk.gui.client.client import Client
 from memdesk.gui.client.job_dialog import JobDialog
 from memdesk.gui.widgets import wording
-from memdesk.gui.widgets.basics import Banner, button, captioned, choice_box, label, row
+from memdesk.gui.widgets.basics import Banner, button, captioned, label, row
 from memdesk.gui.widgets.files import ask_paths
 from memdesk.model.hidden import visible
-from memdesk.model.mappings import ABOVE, GROUP, KEY, PARTS, TOP, FileType, MappingPreview, Zone, mapping_named
+from memdesk.model.mappings import ABOVE, GROUP, KEY, PARTS, ROWS, TOP, FileType, MappingPreview, Zone, mapping_named
 from memdesk.model.records import Kind, clip
 from memdesk.model.stores import AddedSource, short_name
 
@@ -36,8 +48,11 @@ _FIXED_CHOICES: dict[str, dict[str, str]] = {
 }
 _TOPS = {FileType.JSON: "The top of the file", FileType.JSON_LINES: "Each line", FileType.CSV: "Each row"}
 _MOST_WARNINGS = 3
-# In characters. The text has what room the others leave, and a tooltip has each in full.
-_WIDEST = {"text": 300, "time": 18}
+# In characters. A tooltip has more.
+_LONGEST_CELL = 300
+# The text has at least this share of the preview's width.
+_TEXT_SHARE = 0.4
+_WIDEST_POPUP = 700
 
 
 class MappingDialog(JobDialog):
@@ -49,13 +64,13 @@ class MappingDialog(JobDialog):
         # Files that were added along with this one. Each waits its turn, and may then be offered this mapping.
         self.waiting: list[str] = []
         self.about = label(tone="muted", wrap=True)
-        self.boxes = {name: choice_box(caption, []) for name, caption in _CAPTIONS.items()}
+        self.boxes = {name: _FieldBox(caption) for name, caption in _CAPTIONS.items()}
         grid = QGridLayout()
         grid.setSpacing(10)
         for number, (name, box) in enumerate(self.boxes.items()):
             grid.addLayout(captioned(box), number // 3, number % 3)
             box.currentIndexChanged.connect(partial(self._on_choice, name))
-        self.records = _preview_table()
+        self.records = _PreviewTable()
         self.notes, self.stale = label(tone="small", wrap=True), Banner()
         self.allow_edits = QCheckBox("Allow edits, even where they leave a vector, a hash or a second copy stale")
         self.confirm = button("Save" if is_mapped else "Add", self._add, "primary")
@@ -93,7 +108,7 @@ class MappingDialog(JobDialog):
             self.allow_edits.setChecked(mapping.allow_edits)
         self._found = found
         fields = {"": "None", **{path: _field_text(path, example) for path, example in found.fields.items()}}
-        places = {place: _TOPS[mapping.file_type] if place == TOP else place for place in found.places}
+        places = {place: _place_text(place, mapping.file_type) for place in found.places}
         offered = {"records": places, **dict.fromkeys(PARTS, fields), **_FIXED_CHOICES}
         offered["text"] = {path: text for path, text in fields.items() if not path.startswith((ABOVE, KEY, GROUP))}
         for name, box in self.boxes.items():
@@ -126,15 +141,14 @@ class MappingDialog(JobDialog):
         for record in found.records:
             time = wording.day_and_time(record.time)
             cells = [record.text, record.key, time, record.user or "", record.role or "", record.collection]
-            item = QTreeWidgetItem(
-                self.records, [visible(clip(cell, _WIDEST.get(PARTS[n], 10))) for n, cell in enumerate(cells)]
-            )
+            item = QTreeWidgetItem(self.records, [visible(clip(cell, _LONGEST_CELL)) for cell in cells])
             for number, cell in enumerate(cells):
                 item.setToolTip(number, wording.tooltip(cell[:1000]))
         for number, part in enumerate(PARTS):
             self.records.setColumnHidden(
                 number, part not in ("text", "collection") and not getattr(found.mapping, part)
             )
+        self.records.share_width()
 
     def _add(self) -> None:
         file, chosen, allowed = self._file, self._chosen(), self.allow_edits.isChecked()
@@ -151,19 +165,53 @@ class MappingDialog(JobDialog):
             _open(self._client, file)
 
 
-def _preview_table() -> QTreeWidget:
-    table = QTreeWidget()
-    table.setAccessibleName("Preview")
-    table.setStyleSheet("QTreeWidget::item { padding: 3px 8px; }")
-    table.setRootIsDecorated(False)
-    table.setUniformRowHeights(True)
-    table.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
-    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    table.setHeaderLabels([_CAPTIONS[part] for part in PARTS])
-    table.header().setStretchLastSection(False)
-    table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-    table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-    return table
+class _FieldBox(QComboBox):
+    """Shows as much of its choice as there is room for, and an ellipsis for the rest."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(12)
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        control, part = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(control, option, part, self).width() - 2
+        option.currentText = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, room)
+        painter = QStylePainter(self)
+        painter.drawComplexControl(control, option)
+        painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+        painter.end()
+
+
+class _PreviewTable(QTreeWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Preview")
+        self.setStyleSheet("QTreeWidget::item { padding: 3px 8px; }")
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHeaderLabels([_CAPTIONS[part] for part in PARTS])
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+
+    def share_width(self) -> None:
+        """The time and the narrow columns get all that they need, and the wide ones share the rest."""
+        shown = [column for column in range(1, self.columnCount()) if not self.isColumnHidden(column)]
+        needs = {column: max(self.sizeHintForColumn(column), self.header().sectionSizeHint(column)) for column in shown}
+        room = int(self.viewport().width() * (1 - _TEXT_SHARE))
+        for done, column in enumerate(sorted(shown, key=lambda each: (PARTS[each] != "time", needs[each]))):
+            width = needs[column] if PARTS[column] == "time" else min(needs[column], room // (len(shown) - done))
+            self.setColumnWidth(column, width)
+            room -= width
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.share_width()
 
 
 def _fill(box: QComboBox, choices: dict[str, str], chosen: str) -> None:
@@ -172,14 +220,18 @@ def _fill(box: QComboBox, choices: dict[str, str], chosen: str) -> None:
     for value, text in {**choices, chosen: choices.get(chosen, chosen)}.items():
         box.addItem(visible(text), str(value))
     box.setCurrentIndex(box.findData(chosen))
-    box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)
+    box.view().setMinimumWidth(min(box.view().sizeHintForColumn(0) + 24, _WIDEST_POPUP))
     box.blockSignals(False)
+
+
+def _place_text(place: str, file_type: FileType) -> str:
+    return _TOPS[file_type] if place == TOP else "The rows of its table" if place == ROWS else place
 
 
 def _field_text(path: str, example: str) -> str:
     name = {KEY: "Its key", GROUP: "The name of its list"}.get(path, path)
     name = f"{name.removeprefix(ABOVE)} of what holds it" if name.startswith(ABOVE) else name
-    return f"{name}  ·  {clip(example, 40)}" if example else name
+    return f"{name}  ·  {example}" if example else name
 
 
 def _is_mapped(client: Client, location: str | None) -> bool:

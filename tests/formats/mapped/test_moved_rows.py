@@ -1,0 +1,37 @@
+"""Rows of a large text file that have only moved are renumbered in the index, and not parsed again."""
+
+import random
+
+from memdesk import Library
+from memdesk.formats.mapped.text_rows import JsonLineRows
+from tests.support.helpers import one
+from tests.support.home_made import json_lines, written
+
+ROWS = [{"id": f"n{number}", "text": f"Sample s{number}x was annealed"} for number in range(1000)]
+
+
+def indexed(library):
+    return sorted((record.position, record.id, record.text) for record in library.search("", 0))
+
+
+def test_deleting_an_early_row_parses_few_of_the_later_ones(library, home, monkeypatch):
+    library.add(written(home / "notes.jsonl", json_lines(ROWS)), map={})
+    record, parsed, parse = one(library, "s3x"), set(), JsonLineRows._parse
+    monkeypatch.setattr(JsonLineRows, "_parse", lambda rows, text: parsed.add(text) or parse(rows, text))
+    library.delete(record)
+    assert len(parsed) < len(ROWS) / 2
+    assert [position for position, *_ in indexed(library)] == list(range(len(ROWS) - 1))
+
+
+def test_the_index_is_as_a_new_one_after_rows_are_moved_copied_and_removed(library, home, tmp_path):
+    rows, chance, path = list(ROWS), random.Random(1), home / "notes.jsonl"
+    (store,) = library.add(written(path, json_lines(rows)), map={})
+    for turn, change in enumerate(["remove", "move", "copy", "reset", "move", "remove"]):
+        start = chance.randrange(300)
+        block = rows[start : start + 300]
+        rest = rows[:start] + rows[start + 300 :]
+        rows = {"remove": rows[1:], "move": rest + block, "copy": block + rows, "reset": list(ROWS)}[change]
+        written(path, json_lines(rows))
+        with Library(tmp_path / f"new {turn}") as new:
+            new.add(path, store.format)
+            assert indexed(library) == indexed(new)
