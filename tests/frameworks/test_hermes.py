@@ -134,3 +134,39 @@ def test_a_name_of_few_letters_is_forgotten(library, memory, name):
     library.apply(library.forget(name))
     assert "患者の[forgotten]は" in memory.read_text(encoding="utf-8")
     assert name not in repr(library.history())
+
+
+@pytest.mark.parametrize(
+    ("config", "limit"),
+    [
+        ('{"memory": {"memory_char_limit": 3000}}', 3000),
+        ("plugin:\n  memory_char_limit: 9\nmemory:\n  memory_char_limit : 3000\n", 3000),
+        ("\ufeffsize: &size 3000\r\nmemory:\r\n  memory_char_limit: *size\r\n", 3000),
+        ("plugin:\n  memory_char_limit: 9\n", 2200),
+    ],
+)
+def test_the_limit_is_the_one_in_the_section_for_memory(library, hermes, memory, config, limit):
+    (hermes / "config.yaml").write_bytes(config.encode())
+    assert library.preview(memory).budget == limit
+
+
+@pytest.mark.parametrize(
+    ("config", "why"), [("memory: {memory_char_limit: '4000'}", "no whole number"), ("key: [hunter2", "not valid YAML")]
+)
+def test_a_limit_that_cannot_be_read_is_named(library, hermes, memory, config, why):
+    (hermes / "config.yaml").write_text(config)
+    library.new(memory, "new")
+    (warning,) = store_at(library, memory).warnings
+    assert (why in warning, "hunter2" in warning) == (True, False)
+
+
+def test_a_file_that_the_config_turns_off_is_not_given(library, hermes, memory):
+    (hermes / "config.yaml").write_text("memory:\n  memory_enabled: false\n")
+    preview = library.preview(memory)
+    assert (preview.text, [mark.fate for mark in preview.marks]) == ("", ["left out"] * 3)
+    assert "lead-free" in library.preview(memory.with_name("USER.md")).text
+
+
+def test_an_entry_over_the_limit_is_named(library, memory):
+    memory.write_text("x" * 2201)
+    assert "refuses to replace" in store_at(library, memory).warnings[-1]

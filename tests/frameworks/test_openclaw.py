@@ -136,3 +136,23 @@ def test_no_credential_is_indexed_exported_or_put_in_a_snapshot(library, claw, d
             kept += map(bundle.read, bundle.namelist())
     assert sum(b"Remember these lab facts" in data for data in kept) >= 3
     assert not any(KEY.encode() in data for data in kept)
+
+
+@pytest.mark.parametrize(
+    ("settings", "budget", "doubt"),
+    [
+        ("url: 'http://lab/*', bootstrapTotalMaxChars: 900, // bootstrapTotalMaxChars: 500\n", 900, []),
+        ("a: {bootstrapTotalMaxChars: 900}, b: {bootstrapTotalMaxChars: 500}", 60_000, ["several values"]),
+        ("bootstrapTotalMaxChars: '900'", 60_000, ["no plain number"]),
+    ],
+)
+def test_a_limit_that_the_config_leaves_in_doubt_is_named(library, claw, settings, budget, doubt):
+    (claw / "openclaw.json").write_text(f"{{agents: {{{settings}}}}}")
+    preview = library.preview(claw / "workspace/MEMORY.md")
+    said = [note.removeprefix("openclaw.json has ").partition(" for ")[0] for note in preview.notes[1:]]
+    assert (preview.budget, said) == (budget, doubt)
+
+
+def test_a_setting_that_keeps_the_files_from_the_agent_is_named(library, claw):
+    (claw / "openclaw.json").write_text('{agents: {defaults: {contextInjection: "never"}}}')
+    assert "get none of these files" in library.preview(claw / "workspace/MEMORY.md").notes[-1]

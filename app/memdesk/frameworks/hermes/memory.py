@@ -13,10 +13,10 @@ from memdesk.formats import repairs
 from memdesk.formats.document import Document
 from memdesk.formats.format import Format, Match
 from memdesk.formats.line_files import BY_LINE
-from memdesk.formats.loading import text_of
 from memdesk.formats.probe import Probe
 from memdesk.formats.recall import Recall
 from memdesk.formats.remains import Remains
+from memdesk.frameworks.hermes.config import USUAL, rules_of
 from memdesk.frameworks.hermes.lock import lock_file_of, locked
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError
@@ -30,11 +30,6 @@ from memdesk.storage.files.textfile import TextFile
 FRAMEWORK = "Hermes"
 RULE = "═" * 46
 _BETWEEN = "\n§\n"
-# For each file: its heading in the prompt, the setting for its limit, and that setting's default.
-_FILES = {
-    "MEMORY.md": ("MEMORY (your personal notes)", "memory_char_limit", 2200),
-    "USER.md": ("USER PROFILE (who the user is)", "user_char_limit", 1375),
-}
 _SPACED = "it has empty space around a §, so Hermes refuses to replace or remove entries"
 _FROZEN = "Hermes reads this file when a session starts. A running or resumed session keeps the old text"
 
@@ -44,14 +39,6 @@ def root() -> Path:
     if sys.platform == "win32":
         usual = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local", "hermes")
     return Path(os.environ.get("HERMES_HOME") or usual)
-
-
-def _rules_of(path: Path) -> tuple[str, str, int]:
-    """The heading, the setting and the limit. Of config.yaml, which can hold keys, only this number is taken."""
-    heading, setting, default = _FILES.get(path.name, _FILES["MEMORY.md"])
-    config = text_of(path.parent.parent / "config.yaml") or ""
-    found = re.search(rf"(?m)^[^#\n]*\b{setting}: *\+?(\d(?:_?\d){{0,8}})\b", config)
-    return heading, setting, int(found[1]) if found else default
 
 
 def _entries_in(text: str) -> list[str]:
@@ -75,9 +62,9 @@ class HermesMemory(Format[TextFile], repairs.Repairs, Remains):
 
     def detect(self, probe: Probe) -> Match:
         path = probe.path
-        if path.name not in _FILES:
+        if path.name not in USUAL:
             return Match.NO
-        signs = [*(lock_file_of(path.with_name(name)) for name in _FILES), path.parent.with_name("state.db")]
+        signs = [*(lock_file_of(path.with_name(name)) for name in USUAL), path.parent.with_name("state.db")]
         is_home = path.parent.name == "memories" and (path.parent.parent == root() or any(map(Path.exists, signs)))
         return Match.CERTAIN if is_home or _BETWEEN in with_plain_breaks(probe.head) else Match.BY_FORMAT
 
@@ -122,18 +109,23 @@ class EntriesDocument(Document[TextFile], Recall):
     def __init__(self, owner: HermesMemory, file: TextFile) -> None:
         super().__init__(owner, file)
         self._name = file.path.name
-        self._heading, self._setting, self._limit = _rules_of(file.path)
+        self._rules = rules_of(file.path)
+        self._limit = self._rules.limit
         text = with_plain_breaks(file.text)
         # As they stand in the file, with any space around them, so that only what is edited changes.
         self._parts = text.rstrip().split(_BETWEEN) if text.strip() else []
         self._ending = text[len(text.rstrip()) :] if self._parts else ""
         self._is_changed = False
+        if self._rules.doubt:
+            self.warn(self._rules.doubt)
         if _is_spaced(text):
             self.warn(_SPACED)
         if re.search(r"(?m)^([^\S\n]+§[^\S\n]*|§[^\S\n]+)$", text):
             self.warn("a § has spaces on its line, so Hermes takes the entries on both sides for one")
         if (size := self._size()) > self._limit:
             self.warn(f"it has {size:,} of {self._limit:,} characters, so Hermes refuses to add entries")
+        if any(len(part.strip()) > self._limit for part in self._parts):
+            self.warn(f"one entry has over {self._limit:,} characters, so Hermes refuses to replace or remove entries")
 
     def _size(self) -> int:
         return len(_BETWEEN.join(dict.fromkeys(_entries_in(_BETWEEN.join(self._parts)))))
@@ -163,10 +155,14 @@ class EntriesDocument(Document[TextFile], Recall):
         return [self._name]
 
     def preview(self, question: Question) -> Preview:
-        limit = question.number(self._setting, "Characters", self._limit, least=1)
+        limit = question.number(self._rules.setting, "Characters", self._limit, least=1)
         if not self.backing.is_utf8:
             return Preview(notes=[f"Hermes cannot read this file, because it {self.backing.why_not_plain()}."])
         records = self.records()
+        if not self._rules.is_on:
+            why = f"{self._rules.switch} is off in config.yaml"
+            marks = [mark(each, Fate.LEFT_OUT, why) for each in records]
+            return Preview("", marks, [f"Hermes does not give this file to the agent: {why}."])
         first = {record.text: record.id for record in reversed(records)}
         marks = [
             mark(each, Fate.GIVEN) if first[each.text] == each.id else mark(each, Fate.LEFT_OUT, "it repeats an entry")
@@ -179,7 +175,9 @@ class EntriesDocument(Document[TextFile], Recall):
             "Hermes gives a placeholder for an entry that looks like an injected instruction. That is not shown here.",
             *(["Over its limit the file is still given whole, but Hermes adds nothing."] if len(text) > limit else []),
         ]
-        return Preview(text and f"{RULE}\n{self._heading} {share}\n{RULE}\n{text}", marks, notes, limit, len(text))
+        return Preview(
+            text and f"{RULE}\n{self._rules.heading} {share}\n{RULE}\n{text}", marks, notes, limit, len(text)
+        )
 
     def _entry(self, text: str) -> str:
         self.format.check(Kind.FACT, {"text": text})

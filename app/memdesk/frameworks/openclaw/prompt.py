@@ -14,6 +14,8 @@ _EXPECTED = IN_ORDER[:3]
 _USER_LIMIT = 4000
 _LEAST_ROOM = 64
 _LEAST_KEPT = 16
+_STRING_OR_COMMENT = re.compile(r"""(?s)(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|//[^\r\n]*|/\*.*?\*/""")
+_NOT_ALWAYS = "openclaw.json sets contextInjection, so some agents or turns get none of these files."
 _DIGEST = (
     "AGENTS.md is over its limit. OpenClaw keeps its start and its end, and fills the rest with lines that look like "
     "rules. Those lines are not shown here, and are counted as filling the limit."
@@ -59,23 +61,43 @@ def _cut(path: Path, text: str, limit: int) -> Loaded:
     return Loaded(path, start + marker + end, Fate.SHORTENED, reason, [Unseen(first, max(first, last) + 1, reason)])
 
 
-def _setting(root: Path, name: str, default: int) -> int:
-    """openclaw.json is JSON5 and can hold keys, so only this number is taken from it, and only if it has just one."""
-    text = re.sub(r"(?ms)^\s*(//.*?$|/\*.*?\*/)", "", text_of(root / "openclaw.json") or "")
-    found = set(re.findall(rf"""\b{name}["']?\s*:\s*([1-9]\d{{0,8}})\b""", text))
-    return int(found.pop()) if len(found) == 1 else default
+def _config_in(root: Path) -> str:
+    """openclaw.json without its comments. It is JSON5 and can hold keys, so only a few settings are taken from it."""
+    return _STRING_OR_COMMENT.sub(lambda found: found["string"] or " ", text_of(root / "openclaw.json") or "")
+
+
+def _values(config: str, name: str) -> set[str]:
+    """Each value that a setting has anywhere, as it is written. Each agent can have its own."""
+    return set(re.findall(rf"""\b{name}["']?\s*:\s*([^\s,}}]+)""", config))
+
+
+def _limit(config: str, name: str, default: int) -> tuple[int, list[str]]:
+    """A limit, with a note if the config leaves it in doubt."""
+    found = _values(config, name)
+    numbers = [int(each) for each in found if re.fullmatch(r"\+?[1-9]\d{0,8}", each)]
+    if len(found) == len(numbers) <= 1:
+        return (numbers[0] if numbers else default), []
+    why = "several values" if len(found) > 1 else "no plain number"
+    return default, [
+        f"openclaw.json has {why} for {name}, so this starts from the usual {default:,}. Set the agent's own."
+    ]
 
 
 def start_in(workspace: Path, root: Path, question: Question, read: Read) -> Start:
-    each, total = (
-        question.number(name, label, _setting(root, name, default), least=_LEAST_ROOM)
-        for name, label, default in (
-            ("bootstrapMaxChars", "Characters a file", 20_000),
-            ("bootstrapTotalMaxChars", "Characters in all", 60_000),
-        )
-    )
-    files, room = [], total
     notes = ["OpenClaw reads these anew at each turn. Group chats, subagents and scheduled jobs get no MEMORY.md."]
+    config = _config_in(root)
+
+    def setting(name: str, label: str, default: int) -> int:
+        number, doubts = _limit(config, name, default)
+        notes.extend(doubts)
+        return question.number(name, label, number, least=_LEAST_ROOM)
+
+    each = setting("bootstrapMaxChars", "Characters a file", 20_000)
+    total = setting("bootstrapTotalMaxChars", "Characters in all", 60_000)
+    files, room = [], total
+    modes = {mode.strip("\"'") for mode in _values(config, "contextInjection")}
+    if modes - {"always"}:
+        notes.append(_NOT_ALWAYS)
     # OpenClaw deletes the file for its first start once the workspace has any memory.
     has_memory = any((workspace / name).exists() for name in ("MEMORY.md", "memory"))
     for path in (workspace / name for name in IN_ORDER if not (has_memory and name == "BOOTSTRAP.md")):
