@@ -119,3 +119,11 @@ def test_a_title_keeps_the_fractions_and_brackets_of_the_tools_spelling(library,
         run.call(f"{number}-call-id", {**ENERGY, "composition": formula})
     library.add(home / "other")
     assert {record.title for record in library.search("kind:discovery")} == set(formulas)
+
+
+def test_a_damaged_line_of_materials_is_named_where_no_catalog_makes_up_for_it(library, recorded):
+    path = recorded.with_name("materials.jsonl")
+    path.write_bytes(path.read_bytes()[:-20])
+    assert store_at(library, recorded).warnings == ()
+    recorded.with_name("materials_catalog.json").unlink()
+    assert store_at(library, recorded).warnings == ("materials.jsonl has 1 damaged line, so materials may be missing",)

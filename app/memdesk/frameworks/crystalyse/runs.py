@@ -17,6 +17,7 @@ from memdesk.formats.format import Match
 from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.frameworks.crystalyse import run_files, run_materials
+from memdesk.model.counts import counted
 from memdesk.model.limits import check_lines
 from memdesk.model.previews import Preview, Question
 from memdesk.model.records import MADE_BY, Collection, Kind, Part, Record, Shape, clip, digest
@@ -159,7 +160,12 @@ class RunDocument(LogDocument):
         observed, materials = run_materials.observations(self._files), run_materials.catalogued(self._files)
         if materials is None and run_files.CATALOG in self._files and self._of_type("session_end"):
             self.warn(f"{run_files.CATALOG} is damaged, so the materials are those of {run_files.OBSERVED}")
-        materials = run_materials.merged(observed) if materials is None else materials
+        if materials is None:
+            materials = run_materials.merged(observed)
+            # A run that is going on may be in the middle of its last line.
+            finished = observed if self._of_type("session_end") else observed[:-1]
+            if damaged := finished.count({}):
+                self.warn(f"{run_files.OBSERVED} has {counted(damaged, 'damaged line')}, so materials may be missing")
         spellings = run_materials.spellings_in(message.text for message in messages) if materials else {}
         results, named = _results_by_material(messages, observed), set[str]()
         for place, fields in enumerate(materials):
