@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from memdesk.features.archive.bundling import scratch
@@ -40,6 +41,8 @@ from memdesk.writing.transaction import bytes_step
 # YAML would take a bare value that starts with a bracket for a list.
 _BARE_VALUE = re.compile(rf"([\w-]+: +)({re.escape(FORGOTTEN)}.*)")
 _END_LETTERS = 16
+# Most of a database's values are short, and come again in many rows: ids, types and names.
+_SHORT_VALUE, _VALUES_REMEMBERED = 256, 10_000
 
 
 def mention(title: str, remark: str) -> PlanLine:
@@ -224,7 +227,7 @@ class StoreForgetter:
         def files_hold(*finders: TextFinder) -> bool:
             return any(finder.is_in_file(file) for file in files if file.exists() for finder in finders)
 
-        if not (medium.packs_values or files_hold(*self._ends) or store.location in self._had_it):
+        if not (medium.packs_values or store.location in self._had_it or files_hold(*self._ends)):
             return []
         failure = store.read_only
         if clear and not failure:
@@ -233,7 +236,9 @@ class StoreForgetter:
             except StoreError as error:
                 failure = error.cause
         with scratch(self._workspace) as folder:
-            if any(map(self._finder.is_in_bytes, medium.values(store.location, Path(folder)))):
+            is_in = lru_cache(_VALUES_REMEMBERED)(self._finder.is_in_bytes)
+            values = medium.values(store.location, Path(folder))
+            if any(is_in(each) if len(each) < _SHORT_VALUE else self._finder.is_in_bytes(each) for each in values):
                 tables = ", ".join(tables_holding(store.location, self._finder.is_in_bytes))
                 why = failure or "is in a key, or in a row that Memdesk cannot change"
                 return [f"still holds it: it {why}" + (f" (look in: {tables})" if tables else "")]

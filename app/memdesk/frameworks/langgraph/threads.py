@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
@@ -33,7 +35,7 @@ from memdesk.storage.message_packs import extension_in
 
 # How the channels start by which LangGraph runs a graph. They are not the application's state.
 _INTERNAL = ("__", "branch:", "join:", "start:")
-_ROWS_A_TRANSACTION = 20  # so that an agent never waits long
+_SECONDS_A_TRANSACTION = 0.1  # so that an agent never waits long
 _REBUILT = (
     "This is put together from the writes to a DeltaChannel, as LangGraph's reducer for messages would. "
     "Your application's own reducer may do otherwise"
@@ -99,10 +101,12 @@ class ThreadTables(Tenant, Summaries):
         self, backing: Tables, finder: TextFinder, writing: Callable[[], AbstractContextManager[Tables]]
     ) -> bool:
         saver, change, has_written = _saver(backing), older.remembering(finder.replace_in_json), False
-        places = [place for place, state in older.holders(backing, saver, finder) if state == "plain"]
-        for start in range(0, len(places), _ROWS_A_TRANSACTION):
+        places = deque(place for place, state in older.holders(backing, saver, finder) if state == "plain")
+        while places:
             with writing() as database:
-                for table, rowid in places[start : start + _ROWS_A_TRANSACTION]:
+                deadline = time.monotonic() + _SECONDS_A_TRANSACTION
+                while places and time.monotonic() < deadline:
+                    table, rowid = places.popleft()
                     if row := database.row(table, rowid):
                         has_written |= older.rewrite(database, saver, table, row, change)
                 database.commit(lambda _: "")
