@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+from memdesk.frameworks import shared_files
 from tests.support.graphs import fill_threads
 
 
@@ -29,3 +30,11 @@ def test_an_applications_own_tables_are_not_named(library, sample):
 def test_two_formats_for_the_same_tables_are_not_two_frameworks(library, sample):
     stores = library.add(sample("crystalyse"))
     assert {store.warnings for store in stores if store.format == "crystalyse-sessions"} == {()}
+
+
+def test_the_other_formats_are_not_asked_again_while_only_rows_change(library, sample, monkeypatch):
+    fill_threads(str(path := sample("lauren-ai") / "data/agent_memory.db"))
+    (store,) = library.add(path, format="langgraph-sqlite")
+    monkeypatch.setattr(shared_files, "Probe", None)
+    library.new(path, "Hello", collection="thread:one")
+    assert [(each.records, each.warnings) for each in library.stores()] == [(store.records + 1, store.warnings)]
