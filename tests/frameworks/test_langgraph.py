@@ -6,7 +6,7 @@ import pytest
 
 from memdesk.model.errors import InvalidEditError
 from tests.support.frameworks import fill_langgraph, langgraph_store
-from tests.support.helpers import one, rows_of, sql
+from tests.support.helpers import one, rows_of, sql, texts
 from tests.support.postgres_server import query
 
 
@@ -41,6 +41,22 @@ def test_a_deleted_item_leaves_no_vector_and_a_new_one_inherits_none(library, pa
         library.new(path, "Something else", collection="memories.ana", key="cathode")
         assert store.get(("memories", "ana"), "cathode").value == {"text": "Something else"}
     assert vectors(path) == []
+
+
+@pytest.mark.parametrize("medium", ["sqlite", "postgresql"])
+def test_the_store_reads_an_edit_and_a_delete_back_and_writes_on(library, home, request, medium):
+    place = request.getfixturevalue("postgres_server").new_database() if medium == "postgresql" else home / "items.db"
+    fill_langgraph(place)
+    library.add(place)
+    library.edit(one(library, "furnace"), text="The furnace reaches 1200 °C")
+    library.delete(one(library, "reference"))
+    with langgraph_store(place) as store:
+        (item,) = store.search(("memories",))
+        assert item.value == {"text": "The furnace reaches 1200 °C", "source": "manual"}
+        store.put(item.namespace, item.key, {"text": item.value["text"] + " at night"})
+        store.put(item.namespace, "cathode", {"text": "NMC is the reference"})
+    assert texts(library, "furnace") == ["The furnace reaches 1200 °C at night"]
+    assert texts(library, "reference") == ["NMC is the reference"]
 
 
 def test_a_lifetime_and_the_types_of_values_survive(library, path):

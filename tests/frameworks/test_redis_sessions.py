@@ -40,6 +40,7 @@ def test_the_sdk_reads_edits_back_and_writes_on(library, url):
     assert [item["content"] for item in items(url)] == ["Relax BaZrS₃ and LiCoO2", "Only one is “stable”", "Why?"]
     assert [item["content"] for item in items(url, "new:session")] == ["Hello", "Again"]
     assert library.preview(url, collection="new:session").text == "user: Hello\nuser: Again"
+    assert texts(library, "why") == ["Why?"]
     library.undo(), library.undo(), library.undo()
     assert items(url)[:-1] == SCREENING
 

@@ -40,6 +40,14 @@ def test_a_running_hermes_replaces_and_adds_after_an_edit_and_a_delete(hermes, l
     assert not list(root.rglob("*.bak.*"))
 
 
+def test_hermes_reads_an_edit_and_a_delete_in_the_users_file_and_writes_on(hermes, library):
+    assert hermes("memory().add('user', 'Inès works at night')")["success"]
+    library.edit(one(library, "answers"), text="Inès prefers long answers")
+    library.delete(one(library, "night"))
+    assert hermes("memory().replace('user', 'long answers', 'Inès prefers tables')")["success"]
+    assert hermes("memory().user_entries") == texts(library, "inès") == ["Inès prefers tables"]
+
+
 def test_agents_view_is_what_a_new_session_is_given(hermes, library, root):
     library.new(root / "memories/MEMORY.md", ENTRIES[0])
     library.new(root / "memories/USER.md", "y" * 1370)

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import zipfile
+from itertools import count
 
 import pytest
 
@@ -11,6 +12,8 @@ from tests.support.heavy import heavy_programs
 from tests.support.helpers import one, sql, texts
 
 KEY = "hunter2-credential"
+DAILY = "memory/2026-12-01.md"
+_CALLS = count()
 
 
 def streamed(delta, finish):
@@ -25,7 +28,7 @@ def streamed(delta, finish):
 def calling(name, **arguments):
     call = {
         "index": 0,
-        "id": f"call_{name}",
+        "id": f"call_{next(_CALLS)}",
         "type": "function",
         "function": {"name": name, "arguments": json.dumps(arguments)},
     }
@@ -34,7 +37,7 @@ def calling(name, **arguments):
 
 @pytest.fixture
 def turn(home, model_server):
-    """Runs one turn of one session, in which the model makes one call. Returns the system prompt."""
+    """Runs one turn of one session, in which the model makes these calls. Returns what it was last sent."""
     programs, root = heavy_programs(), home / ".openclaw"
     model = {"id": "scripted", "name": "scripted", "contextWindow": 200_000}
     provider = {"baseUrl": model_server.url, "apiKey": KEY, "api": "openai-completions", "models": [model]}
@@ -48,8 +51,8 @@ def turn(home, model_server):
     root.mkdir()
     (root / "openclaw.json").write_text(json.dumps(config))
 
-    def run(call):
-        model_server.replies[:] = [call, streamed({"role": "assistant", "content": "Saved."}, "stop")]
+    def run(*calls):
+        model_server.replies[:] = [*calls, streamed({"role": "assistant", "content": "Saved."}, "stop")]
         command = [
             programs / "node",
             programs.parent / "openclaw/node_modules/openclaw/openclaw.mjs",
@@ -66,7 +69,7 @@ def turn(home, model_server):
             timeout=140,
         )
         assert (done.returncode, model_server.replies) == (0, []), done.stderr
-        return model_server.requests[-2][2]["messages"][0]["content"]
+        return model_server.requests[-1][2]["messages"]
 
     return run
 
@@ -74,14 +77,26 @@ def turn(home, model_server):
 def test_openclaw_is_given_the_edit_cut_as_shown_and_writes_again(turn, library, home, tmp_path):
     workspace = home / ".openclaw/workspace"
     many = "".join(f"- Note {number} is about one sample 🧪\n" for number in range(500))
-    turn(calling("write", path="MEMORY.md", content=f"# Memory\n\n- Furnace B drifts by 12 °C\n- Old pump\n{many}"))
+    turn(
+        calling("write", path="MEMORY.md", content=f"# Memory\n\n- Furnace B drifts by 12 °C\n- Old pump\n{many}"),
+        calling("write", path=DAILY, content="- The kiln is cold\n- The kiln leaks\n"),
+    )
     library.add(home / ".openclaw")
     library.edit(one(library, "kind:note furnace"), text="Furnace B drifts by 21 °C")
     library.delete(one(library, "kind:note pump"))
+    library.edit(one(library, "kind:note cold"), text="The kiln is warm")
+    library.delete(one(library, "kind:note leaks"))
     library.new(workspace / "USER.md", "Inès prefers short answers. " * 200)
     preview = library.preview(workspace / "MEMORY.md")
 
-    prompt = turn(calling("edit", path="MEMORY.md", edits=[{"oldText": "by 21 °C", "newText": "by 21 °C at night"}]))
+    sent = turn(
+        calling("read", path=DAILY),
+        calling("edit", path=DAILY, edits=[{"oldText": "is warm", "newText": "is warm again"}]),
+        calling("edit", path="MEMORY.md", edits=[{"oldText": "by 21 °C", "newText": "by 21 °C at night"}]),
+    )
+    prompt, read_back = sent[0]["content"], [each["content"] for each in sent if each["role"] == "tool"][-3]
+    assert [words in read_back for words in ("The kiln is warm", "cold", "leaks")] == [True, False, False]
+    assert texts(library, "kind:note kiln") == ["The kiln is warm again"]
     assert "Furnace B drifts by 21 °C\n- Note 0" in prompt
     assert preview.text.count("[...truncated, read") == 2
     for part in preview.text.split(f"## {workspace}/")[1:]:
