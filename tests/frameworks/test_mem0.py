@@ -171,6 +171,12 @@ def test_a_model_with_longer_vectors_is_asked_for_the_stores_size(library, store
     assert [p["vector"][""] for p in points_in(store) if p["payload"]["data"] == KILN] == [vector_of(KILN)]
 
 
+def test_a_new_memory_of_an_agent_keeps_the_user_that_was_named(library, store, embedding_server):
+    library.settings(embedder={store: (embedding_server.url, "words")})
+    (made,) = library.new(store, KILN, collection="mem0/agent planner", user="ines").records
+    assert (made.fields["agent_id"], made.user) == ("planner", "ines")
+
+
 @only("qdrant")
 def test_a_store_without_vectors_takes_no_model(library, store, home):
     with pytest.raises(MemdeskError, match="has no vectors"):

@@ -31,6 +31,14 @@ class Match(enum.IntEnum):
     CERTAIN = 4
 
 
+def form_of(fields: Fields) -> list[FormField]:
+    """An input for each value, in their stored order."""
+    return [
+        FormField(path, path_name(path), value, prose=isinstance(value, str) and (len(value) > 48 or "\n" in value))
+        for path, value in leaves(fields)
+    ]
+
+
 class Format(ABC, Generic[B]):
     """One way in which a framework stores memory: how to detect it, how to parse it, and the rules for editing it.
 
@@ -90,10 +98,11 @@ class Format(ABC, Generic[B]):
 
     def form(self, record: Record) -> list[FormField]:
         """The values to offer for editing, most useful first."""
-        return [
-            FormField(path, path_name(path), value, prose=isinstance(value, str) and (len(value) > 48 or "\n" in value))
-            for path, value in leaves(record.fields)
-        ]
+        return form_of(record.fields)
+
+    def framework_of(self, record: Record) -> str:
+        """The framework that wrote a record. Several can share one database."""
+        return self.framework
 
     def column_name(self, path: str) -> str | None:
         """What a table and a query call the field at this dotted path. None if it is no column, and keeps its path."""

@@ -63,6 +63,9 @@ class Host(Format[T], Summaries, NoteFiles, OlderVersions):
         found = [tenant.faults(kind, fields) for tenant in self.tenants if tenant.takes(kind)]
         return found[0] if found and all(found) else []
 
+    def framework_of(self, record: Record) -> str:
+        return self.tenant_of(record).framework
+
     def with_text(self, record: Record, text: str) -> Fields:
         return self.tenant_of(record).with_text(record, text)
 

@@ -75,7 +75,11 @@ def is_url(location: str) -> bool:
 def short_name(location: str) -> str:
     if is_url(location):
         return location.partition("://")[2]
-    return Path(location).name or location
+    path = Path(location)
+    if path.name == "storage.sqlite" and path.parent.parent.name == "collection":
+        # A vector database gives each collection's file this name, so only the folders tell them apart.
+        return str(Path(*path.parts[-4:-1]))
+    return path.name or location
 
 
 def original_of(name: str) -> str | None:

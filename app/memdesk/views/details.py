@@ -53,7 +53,7 @@ from memdesk.views.pages import (
     Usage,
 )
 from memdesk.views.retrievals import retrieval_page, usage_of
-from memdesk.views.rows import action_of, framework_of, who_made
+from memdesk.views.rows import action_of, framework_of_group, who_made
 from memdesk.workspace.workspace import Workspace
 from memdesk.writing.transaction import BYTES
 
@@ -168,7 +168,7 @@ def _heading(workspace: Workspace, identifier: str, title: str, store: Store, gr
     return Heading(
         identifier,
         title,
-        framework_of(store.format),
+        framework_of_group(workspace, group),
         with_notice(store),
         group.name,
         clip(group.title, 40),

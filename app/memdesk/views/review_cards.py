@@ -18,7 +18,7 @@ from memdesk.model.values import printable, shown
 from memdesk.text.diffs import Spans
 from memdesk.text.quantities import quantities_in
 from memdesk.views.review_pages import Card, Marked
-from memdesk.views.rows import framework_of
+from memdesk.views.rows import framework_of_record
 from memdesk.workspace.planning import with_secrets_masked
 from memdesk.workspace.plans import PlanLine
 
@@ -55,7 +55,7 @@ def cards_of(finding: Finding, records: Sequence[Record]) -> list[Card]:
         cards.append(
             Card(
                 id=record.id,
-                framework=framework_of(record.format),
+                framework=framework_of_record(record),
                 user=record.user and visible(record.user),
                 time=record.time,
                 age=_age_of(record, records) if finding.keeps_one and len(records) == len(finding.records) else "",

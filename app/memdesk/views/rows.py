@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
+from memdesk.formats.hosts import Host
 from memdesk.frameworks.all import registry
 from memdesk.hook.run_folder import why_ended
 from memdesk.index.cells import cell_of
 from memdesk.index.columns import Column, table_columns
-from memdesk.index.lookup import CollectionSummary, collections_by_id, records_by_id
+from memdesk.index.lookup import CollectionSummary, collections_by_id, members, records_by_id
 from memdesk.index.loose import Match
 from memdesk.index.preparing import named_values
 from memdesk.index.query import Query
@@ -39,6 +40,18 @@ _PARTS = {Part.CALL: "tool call", Part.RESULT: "tool result", Part.REASONING: "r
 def framework_of(format_name: str) -> str:
     known = registry.get(format_name)
     return known.framework if known else format_name
+
+
+def framework_of_record(record: Record) -> str:
+    known = registry.get(record.format)
+    return known.framework_of(record) if known else record.format
+
+
+def framework_of_group(workspace: Workspace, group: CollectionSummary) -> str:
+    """In a database that several frameworks share, only a collection's records say whose it is."""
+    if isinstance(registry.get(group.format), Host) and (first := members(workspace.index, group.id, limit=1)):
+        return framework_of_record(first[0])
+    return framework_of(group.format)
 
 
 def who_made(revision: Revision) -> str:
@@ -99,7 +112,7 @@ def rows_for(workspace: Workspace, scope: Scope, ids: Sequence[str], closest: Se
 
     found = [
         *map(row_of, records),
-        *(_collection_row(group, query, flag(group.store)) for group in groups),
+        *(_collection_row(group, framework_of_group(workspace, group), query, flag(group.store)) for group in groups),
     ]
     return [
         replace(row, where=" · ".join([row.where, *notes[row.id].tags])) if row.id in notes else row for row in found
@@ -237,10 +250,10 @@ def _snippet(text: str, query: Query, focus: Query) -> tuple[str, Spans]:
     return snippet, query.spans(snippet)
 
 
-def _collection_row(group: CollectionSummary, query: Query, flag: str) -> Row:
+def _collection_row(group: CollectionSummary, framework: str, query: Query, flag: str) -> Row:
     noun = "message" if group.shape is Shape.CONVERSATION else "item"
     size = f"{group.size:,} {noun}{'' if group.size == 1 else 's'}"
-    where = " · ".join(filter(None, [framework_of(group.format), group.user, size]))
+    where = " · ".join(filter(None, [framework, group.user, size]))
     text = without_emphasis(without_links(group.preview))
     return Row(group.id, group.kind, group.title, where, text, group.time, query.spans(group.title), flag=flag)
 

@@ -44,7 +44,7 @@ def fields_of(workspace: Workspace, draft: Draft) -> Fields:
     for name, typed in draft.typed.items():
         path = store_format.new_field(record, name[1:]) if name.startswith(NEW) else tuple(json.loads(name))
         if path is None:
-            raise InvalidEditError(f"{store_format.framework} takes no other fields in this {record.kind}")
+            raise InvalidEditError(f"{store_format.framework_of(record)} takes no other fields in this {record.kind}")
         old = value_at(record.fields, path)
         value = None if old in (None, ABSENT) and not typed.strip() else parse_like(typed, old, path_name(path[-1:]))
         fields = with_value(fields, path, value)

@@ -94,7 +94,8 @@ class NamedFields:
                     return (*keys, *parts[length:])
         path = self.format.new_field(self.record, parts[0])
         if path is None:
-            raise InvalidEditError(f"{self.format.framework} takes no field {name} in this {self.record.kind}")
+            framework = self.format.framework_of(self.record)
+            raise InvalidEditError(f"{framework} takes no field {name} in this {self.record.kind}")
         return (*map(str, path), *parts[1:])
 
 

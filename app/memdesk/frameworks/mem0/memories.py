@@ -17,14 +17,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from memdesk.formats.document import Document
-from memdesk.formats.format import Format
+from memdesk.formats.format import Format, form_of
 from memdesk.formats.pieces import Piece
 from memdesk.formats.recall import Recall
 from memdesk.frameworks.mem0.points import Point, Points, is_memory
 from memdesk.model.changes import Create, Delete, Edit, Restore, Step, Template, Update
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.previews import Fate, Preview, Question, mark
-from memdesk.model.records import VECTOR, Collection, Kind, Record
+from memdesk.model.records import VECTOR, Collection, FormField, Kind, Record
 from memdesk.model.values import FieldPath, Fields, as_lines, same, shown
 from memdesk.storage.databases.tables import Tables
 from memdesk.storage.embedder import KEPT_VECTOR, EmbedderError, Vector, likeness
@@ -93,6 +93,10 @@ class MemoryRules:
         except ValueError:
             found.append("it may hold neither NaN, an infinity nor half a character")
         return found
+
+    def form(self, record: Record) -> list[FormField]:
+        details = [field for field in form_of(record.fields) if field.path != ("data",)]
+        return [FormField(("data",), "data", record.fields.get("data"), prose=True), *details]
 
     def new_field(self, record: Record, name: str) -> FieldPath | None:
         return (name,)
@@ -274,7 +278,9 @@ class MemoriesDocument(Document[T], Recall):
                 raise InvalidEditError(f"name the collection as NAME/USER, where NAME is one of: {', '.join(usual)}")
             table, owner = (table, "") if table in tables else (usual[0], request.collection or "")
         kind, _, name = owner.partition(" ")
-        scope = {f"{kind}_id": name} if kind in ("agent", "run") and name else {"user_id": request.user or owner}
+        scope = {f"{kind}_id": name} if kind in ("agent", "run") and name else {"user_id": owner}
+        if request.user:
+            scope["user_id"] = request.user
         if not all(scope.values()):
             raise InvalidEditError("name the user: mem0 finds only the memories that have an owner")
         return table, scope

@@ -286,7 +286,7 @@ class DetailPane(QFrame):
         holders = [
             source
             for source in (self._client.inventory.sources if self._client.inventory else ())
-            if any(other.format == store.format and other.location.endswith(name) for other in source.stores)
+            if any(other.format == store.format and short_name(other.location) == name for other in source.stores)
         ]
         own = [source.label for source in holders if source.location in store.sources]
         return [f"In {own[0]}"] if 0 < len(own) < len(holders) else []
