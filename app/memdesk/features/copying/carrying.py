@@ -10,6 +10,7 @@ from memdesk.formats.format import Format
 from memdesk.frameworks.all import registry
 from memdesk.model.changes import Create, Template
 from memdesk.model.errors import InvalidEditError, StoreError
+from memdesk.model.mappings import mapping_named
 from memdesk.model.records import Kind, Part, Record, is_made_up_key
 from memdesk.model.values import as_lines, shown
 from memdesk.workspace.locations import PathOrUrl, location_of
@@ -97,6 +98,8 @@ def _key_for(record: Record, template: Template, target: Target, keeps_key: bool
         return (None if template.collection else target.collection) or (record.title if has_section else None) or None
     if template.kind is Kind.EPISODE:
         return record.title or None
+    if record.identity.isdecimal() and mapping_named(target.format):  # it numbers its own records
+        return None
     is_stored = record.identity in (
         record.title,
         *(value for value in record.fields.values() if isinstance(value, str)),

@@ -60,8 +60,9 @@ def _line(new: NewRecord, request: Create, steps: Sequence[Step]) -> PlanLine:
     lost += ["its name"] if not (is_made_up_key(name) or name in f"{made.title}\n{as_lines(made.fields)}") else []
     context = context_in(new.source.extra) if new.source else None
     lost += ["its place under another item"] if context and context.parents else []
-    # A message's id can be its row's number, which an agent may take first.
-    takes_tags = made.kind is not Kind.MESSAGE
+    # The id of a message, or of a record that its store numbers, may go to another that is added first.
+    is_numbered = request.kind in KEYED and made.key.isdecimal() and made.key != request.key
+    takes_tags = made.kind is not Kind.MESSAGE and not is_numbered
     lost += ["its tags and comment"] if new.annotation != Annotation() and not takes_tags else []
     displaced = [f"“{record.label}”" for record in removed_by(steps)]
     remarks = [

@@ -11,6 +11,7 @@ from typing import Any
 
 from memdesk.formats.document import Document
 from memdesk.formats.format import Format
+from memdesk.formats.mapped.new_records import NewRecords
 from memdesk.formats.mapped.reading import Entry, other_words, role_of, text_of, time_in
 from memdesk.formats.mapped.rows import RecordRows, Row, Rows
 from memdesk.formats.mapped.stale import left_stale
@@ -124,8 +125,25 @@ class MappedDocument(Document[Any]):
     def flush(self) -> None:
         self._rows.flush()
 
+    @abstractmethod
+    def _append(self, requests: Sequence[Create]) -> list[int | InvalidEditError]:
+        """Add a record for each request at the end. Returns its position, or why it cannot be made."""
+
     def create(self, request: Create) -> list[Step]:
-        raise InvalidEditError(f"{self.location} takes no new records: a mapping does not say what else one needs")
+        (outcome,) = self.create_each([request])
+        if isinstance(outcome, InvalidEditError):
+            raise outcome
+        return outcome
+
+    def create_each(self, requests: Sequence[Create]) -> Iterator[list[Step] | InvalidEditError]:
+        if not requests:
+            return
+        if not self.format.templates:
+            raise InvalidEditError(f"{self.location} takes no new records: its mapping does not say all that one needs")
+        outcomes = self._append(requests)
+        present = {record.position: record for record in self.records()}
+        for outcome in outcomes:
+            yield outcome if isinstance(outcome, InvalidEditError) else [Step(None, present[outcome])]
 
     def _check_staleness(self, current: Record, fields: Fields) -> None:
         """A store may have gained a vector since it was mapped, so each edit of a text is looked at too."""
@@ -191,3 +209,17 @@ class FlatDocument(MappedDocument):
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         return self._returned(records, self._at(self._rows.put_back(records)))
+
+    def _append(self, requests: Sequence[Create]) -> list[int | InvalidEditError]:
+        present = list(self.entries())
+        new = NewRecords(self._mapping, present, self._rows.columns, self._rows.self_filling())
+        is_bare = bool(present and present[-1].extra.get("bare"))
+        outcomes: list[int | InvalidEditError] = []
+        for request in requests:
+            try:
+                fields = new.fields_for(request)
+                fields = fields if self._rows.columns else new.filled_up(fields)
+                outcomes.append(self._rows.append(fields, is_bare=is_bare))
+            except InvalidEditError as error:
+                outcomes.append(error)
+        return outcomes

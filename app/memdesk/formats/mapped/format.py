@@ -12,6 +12,7 @@ from memdesk.formats.mapped import reading
 from memdesk.formats.mapped.documents import FlatDocument, MappedDocument
 from memdesk.formats.mapped.json_tables import JsonTable
 from memdesk.formats.mapped.nested import NestedDocument
+from memdesk.formats.mapped.new_records import templates_of
 from memdesk.formats.mapped.rows import RecordRows, Rows
 from memdesk.formats.mapped.table_rows import TableRows, table_in
 from memdesk.formats.mapped.text_rows import CsvRows, JsonLineRows, WholeJson
@@ -35,6 +36,7 @@ class MappedFormat(Format[Any]):
         self.name = mapping.format_name
         self.framework = f"Your {mapping.file_type.label} file"
         self.medium = DatabaseMedium() if mapping.file_type is FileType.SQLITE else FileMedium()
+        self.templates = templates_of(mapping)
         if mapping.is_locked:
             self.read_only = f"has {mapping.stale[0]}, which an edit could leave stale, and its mapping allows no edits"
 

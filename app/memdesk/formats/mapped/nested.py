@@ -13,17 +13,18 @@ from memdesk.formats.format import Format
 from memdesk.formats.mapped.documents import MappedDocument
 from memdesk.formats.mapped.homes import Homes
 from memdesk.formats.mapped.nesting import Holder, holders_in
+from memdesk.formats.mapped.new_records import NewRecords
 from memdesk.formats.mapped.paths import EVERY, general, members
 from memdesk.formats.mapped.reading import Entry
 from memdesk.formats.mapped.rows import PIECE, Row, Rows
 from memdesk.formats.mapped.siblings import is_part_of_table
 from memdesk.formats.pieces import Piece, digest_of
-from memdesk.model.changes import Step
+from memdesk.model.changes import Create, Step
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.mappings import BARE, GROUP, KEY, FieldMap, FileType
 from memdesk.model.ordering import START, Returning, neighbours, old_order
 from memdesk.model.records import Record, digest
-from memdesk.model.values import ABSENT, FieldPath, Fields, canonical, path_name, value_at, with_value
+from memdesk.model.values import ABSENT, FieldPath, Fields, canonical, path_name, shown, value_at, with_value
 from memdesk.storage.backing import Backing
 
 
@@ -217,6 +218,36 @@ class NestedDocument(MappedDocument):
                 "or cannot be told from the others"
             )
         return found[0]
+
+    def _append(self, requests: Sequence[Create]) -> list[int | InvalidEditError]:
+        holders, present = list(self._holders(self._rows.all())), list(self.entries())
+        (row,) = self._rows.all()
+        if len(holders) != 1 or is_part_of_table(row.value, holders[0].path):
+            raise InvalidEditError(f"{self.location} has no one list that a new record could be added to by itself")
+        (holder,) = holders
+        keys = NewRecords(replace(self._mapping, id=KEY), present, (), ())
+        new, pairs = NewRecords(self._mapping, present, (), ()), list(members(holder.value))
+        is_bare = bool(present[-1].extra.get("bare")) if present else self._mapping.text == BARE
+        outcomes: list[int | InvalidEditError] = []
+        for request in requests:
+            try:
+                fields = new.fields_for(request)
+                key = self._key_for(fields, keys, holder.value) if isinstance(holder.value, dict) else None
+            except InvalidEditError as error:
+                outcomes.append(error)
+                continue
+            outcomes.append(len(present) + len(pairs) - len(holder.value))
+            pairs.append((key, fields[BARE] if is_bare else new.filled_up(fields)))
+        self._write(holder, _like(holder.value, pairs))
+        return outcomes
+
+    def _key_for(self, fields: Fields, keys: NewRecords, taken: Fields) -> str:
+        """In an object of records. Where the last record lies under its own id, so does a new one."""
+        is_the_id = KEY in fields or keys.is_id_in(self._mapping.id)
+        key = shown(fields[self._mapping.id] if is_the_id else keys.new_id(None))
+        if key in taken:
+            raise InvalidEditError(f"{self.location} already has “{key}”")
+        return key
 
     def _put_back(self, holder: Holder, records: Sequence[Record]) -> dict[str, tuple[int, FieldPath, Any]]:
         """Returns the new place of each record, by its id."""

@@ -73,6 +73,14 @@ class RecordRows(Rows):
     def put_back(self, records: Sequence[Record]) -> list[int]:
         """Returns their numbers."""
 
+    @abstractmethod
+    def append(self, fields: Fields, *, is_bare: bool) -> int:
+        """Returns the new row's number."""
+
+    def self_filling(self) -> Collection[str]:
+        """The columns that the store fills itself in a new row."""
+        return ()
+
 
 def json_in(cell: Any) -> Any:
     """The value that a cell spells in JSON, or ABSENT."""

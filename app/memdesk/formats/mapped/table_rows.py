@@ -173,6 +173,25 @@ class TableRows(RecordRows):
     def put_back(self, records: Sequence[Record]) -> list[int]:
         return [self._insert(record) for record in records]
 
+    @cached_property
+    def _declared(self) -> list[Fields]:
+        return Schema(self._database).columns(self.name)
+
+    def self_filling(self) -> Collection[str]:
+        keys = [column for column in self._declared if column["pk"]]
+        is_row_number = len(keys) == 1 and keys[0]["type"].upper() == "INTEGER"
+        with_default = [column for column in self._declared if column["dflt_value"] not in (None, "NULL", "''")]
+        return [column["name"] for column in with_default + (keys if is_row_number else [])]
+
+    def append(self, fields: Fields, *, is_bare: bool) -> int:
+        filled = {*self.self_filling(), *(name for name, value in fields.items() if value is not None)}
+        for column in self._declared:
+            is_needed = column["pk"] or (column["notnull"] and column["dflt_value"] is None)
+            if is_needed and column["name"] not in filled:
+                raise InvalidEditError(f"a row of {self.name} needs a value for {column['name']}; import it with one")
+        last = next(iter(self._database.last_rows(self.name, 1)), {})  # it shows how JSON is spelled in a column
+        return int(self._database.insert(self.name, self._cells(fields, last))[ROWID])
+
     def _insert(self, record: Record) -> int:
         old = unpack_row(record.extra.get("cells", {}))
         if old.keys() == set(self.columns) and same(self._row({**old, ROWID: 0}).value, record.fields):

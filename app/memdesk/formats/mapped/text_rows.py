@@ -128,7 +128,7 @@ class TextRows(RecordRows):
             Returning(digest(line), record.extra, record.position - earlier)
             for earlier, (record, line) in enumerate(zip(records, lines, strict=True))
         ]
-        end = (self._texts[0][len(self._bare(0)) :] if self._texts else "") or "\n"
+        end = self._line_end()
         texts: list[str] = []
         numbers, done = [0] * len(records), 0
         for gap, index in old_order(self._marks(), returning):
@@ -140,16 +140,26 @@ class TextRows(RecordRows):
         self._texts = texts + self._texts[done:]
         return numbers
 
+    def _line_end(self) -> str:
+        return (self._texts[0][len(self._bare(0)) :] if self._texts else "") or "\n"
+
+    def append(self, fields: Fields, *, is_bare: bool) -> int:
+        line, end = self._new_line(fields, is_bare=is_bare), self._line_end()
+        if self._texts and not self._texts[-1].endswith(tuple(_ENDS)):
+            self._texts[-1] += end
+        self._texts.append(line + end)
+        return len(self._texts) - 1
+
     def _old_line(self, record: Record) -> str:
         line = str(record.extra.get("line", ""))
         try:
             is_as_it_was = same(self._parse(line), record.fields)
         except ValueError:
             is_as_it_was = False
-        return line if is_as_it_was else self._new_line(record)
+        return line if is_as_it_was else self._new_line(record.fields, is_bare=bool(record.extra.get("bare")))
 
-    def _new_line(self, record: Record) -> str:
-        return self._rewrite(None, {}, record.fields)
+    def _new_line(self, fields: Fields, *, is_bare: bool) -> str:
+        return self._rewrite(None, {}, fields)
 
     def flush(self) -> None:
         self._file.text = "".join(self._texts)
@@ -178,8 +188,8 @@ class JsonLineRows(TextRows):
             raise ValueError("is not a JSON object")
         return fields
 
-    def _new_line(self, record: Record) -> str:
-        return self._rewrite('""', {BARE: ""}, record.fields) if record.extra.get("bare") else super()._new_line(record)
+    def _new_line(self, fields: Fields, *, is_bare: bool) -> str:
+        return self._rewrite('""', {BARE: ""}, fields) if is_bare else self._rewrite(None, {}, fields)
 
     def _rewrite(self, text: str | None, old: Fields, new: Fields) -> str:
         if text is None:
@@ -202,7 +212,7 @@ class CsvRows(TextRows):
         self, file: TextFile, is_heading: Callable[[str], bool], json_columns: Sequence[str], text: str
     ) -> None:
         """`text` is the field that is mapped as the text, if that is known."""
-        self._text_field = text
+        self._text_field, self._is_heading = text, is_heading
         self._table, self._json_columns = SeparatedText(file.text, is_heading), json_columns
         super().__init__(file, self._table.rows, first=self._table.first)
         self.columns = self._table.headings
@@ -237,3 +247,15 @@ class CsvRows(TextRows):
         if not is_a_record:
             raise InvalidEditError("that row would be empty, or read as the header; delete it instead")
         return line
+
+    def flush(self) -> None:
+        """A stray quotation mark takes in the rows that are put below it."""
+        if any(text.count('"') % 2 for text in self._texts):
+            read_again = SeparatedText("".join(self._texts), self._is_heading).rows
+            for number, (text, again) in enumerate(zip(self._texts, read_again, strict=False)):
+                if text != again:
+                    raise InvalidEditError(
+                        f"{self.where(number)} of {self._file.location} has a quotation mark that is not closed, "
+                        "so this change would join rows; close it first"
+                    )
+        super().flush()
