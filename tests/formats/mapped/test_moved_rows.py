@@ -1,6 +1,9 @@
 """Rows of a large text file that have only moved are renumbered in the index, and not parsed again."""
 
+import json
 import random
+
+import pytest
 
 from memdesk import Library
 from memdesk.formats.mapped.text_rows import JsonLineRows
@@ -23,15 +26,20 @@ def test_deleting_an_early_row_parses_few_of_the_later_ones(library, home, monke
     assert [position for position, *_ in indexed(library)] == list(range(len(ROWS) - 1))
 
 
-def test_the_index_is_as_a_new_one_after_rows_are_moved_copied_and_removed(library, home, tmp_path):
-    rows, chance, path = list(ROWS), random.Random(1), home / "notes.jsonl"
-    (store,) = library.add(written(path, json_lines(rows)), map={})
+def keyed(rows):
+    return json.dumps({row["id"]: {"text": row["text"]} for row in rows})
+
+
+@pytest.mark.parametrize(("name", "spelled"), [("notes.jsonl", json_lines), ("notes.json", keyed)])
+def test_the_index_is_as_a_new_one_after_rows_are_moved_copied_and_removed(library, home, tmp_path, name, spelled):
+    rows, chance, path = list(ROWS), random.Random(1), home / name
+    (store,) = library.add(written(path, spelled(rows)), map={})
     for turn, change in enumerate(["remove", "move", "copy", "reset", "move", "remove"]):
         start = chance.randrange(300)
         block = rows[start : start + 300]
         rest = rows[:start] + rows[start + 300 :]
         rows = {"remove": rows[1:], "move": rest + block, "copy": block + rows, "reset": list(ROWS)}[change]
-        written(path, json_lines(rows))
+        written(path, spelled(rows))
         with Library(tmp_path / f"new {turn}") as new:
             new.add(path, store.format)
             assert indexed(library) == indexed(new)

@@ -183,3 +183,8 @@ def test_a_message_returns_to_a_chat_that_has_only_its_prompt_and_has_not_moved(
     written(path, prompted([], [C, "more"], [A]))
     library.undo()
     assert path.read_text() == prompted([B], [C, "more"], [A])
+
+
+def test_a_time_that_a_spreadsheet_saved_as_a_number_is_named(library, home):
+    found = library.mapping(written(home / "a.csv", f"created,text\n46095.375,{A}\n46096,{B}\n"))
+    assert "line 2 has the time “46095.375”" in found.warnings[0]

@@ -58,6 +58,8 @@ _OTHER_TIMES = {"expires", "expiry", "expire", "due", "until", "deadline", "acce
 _ROLES = {*USUAL_ROLES, *USUAL_ROLES.values(), "system", "tool", "function", "developer", "agent"}
 # Words that only say in which form a field names something, as in user_id.
 _FORMS = {"id", "name", "key", "uuid"}
+# With separators, or as a spreadsheet's count of days.
+_LIKE_A_DATE = re.compile(r"\s*(?:\d+[-/.]\d+[-/.]\d|[34]\d{4}(?:\.\d+)?$)")
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|\S+")
 
 
@@ -197,7 +199,7 @@ def _time_score(field: Field) -> float:
     if readable > 0.5 and (named or is_text):
         return (1 + named) * field.filled
     # One that is named so and holds dates is taken even if they cannot be read, so that the user is told why.
-    holds_dates = not field.sampled or field.share(lambda value: re.match(r"\s*\d+[-/.]\d+[-/.]\d", shown(value))) > 0.5
+    holds_dates = not field.sampled or field.share(lambda value: _LIKE_A_DATE.match(shown(value))) > 0.5
     return named / 2 if holds_dates and named > 0.5 else 0
 
 

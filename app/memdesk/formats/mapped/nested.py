@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import zlib
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -16,9 +18,9 @@ from memdesk.formats.mapped.nesting import Holder, holders_in
 from memdesk.formats.mapped.new_records import NewRecords
 from memdesk.formats.mapped.paths import EVERY, general, members
 from memdesk.formats.mapped.reading import Entry
-from memdesk.formats.mapped.rows import PIECE, Row, Rows
+from memdesk.formats.mapped.rows import Row, Rows
 from memdesk.formats.mapped.siblings import is_part_of_table
-from memdesk.formats.pieces import Piece, digest_of
+from memdesk.formats.pieces import START_MARK, Piece, digest_of, runs
 from memdesk.model.changes import Create, Step
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.mappings import BARE, GROUP, KEY, FieldMap, FileType
@@ -53,14 +55,15 @@ class NestedDocument(MappedDocument):
         """Finding the entries costs far less than making records of them and indexing those."""
         entries = list(self.entries())
 
-        def spelled(start: int) -> str:
-            return digest_of(json.dumps(entries[start : start + PIECE]).encode())
+        def spelled(run: slice) -> str:
+            content = [(entry.fields, entry.extra, entry.outer) for entry in entries[run]]
+            return f"{digest_of(json.dumps(content).encode())}{START_MARK}{run.start}"
 
-        def records(start: int) -> Iterator[Record]:
-            return map(self._alone, entries[start : start + PIECE])
+        def records(run: slice) -> Iterator[Record]:
+            return map(self._alone, entries[run])
 
-        starts = range(0, len(entries), PIECE)
-        return [Piece(partial(spelled, start), partial(records, start), stands_alone=False) for start in starts]
+        places = array("I", (zlib.crc32(entry.where.encode("utf-8", "surrogatepass")) for entry in entries))
+        return [Piece(partial(spelled, run), partial(records, run), stands_alone=False) for run in runs(places)]
 
     def sample(self, count: int) -> list[Entry]:
         holders = _both_ends(list(self._holders(self._rows.sample(count))), count)

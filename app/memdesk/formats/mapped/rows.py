@@ -15,9 +15,6 @@ from memdesk.model.records import Record
 from memdesk.model.values import ABSENT, Fields, escape_surrogates
 from memdesk.storage.json import splice as json_splice
 
-# So many records are told unchanged at once.
-PIECE = 512
-
 
 class Row(NamedTuple):
     number: int
