@@ -6,6 +6,8 @@ INSTALL := -m pip install --quiet --disable-pip-version-check --constraint packa
 PIP := $(BIN)/python $(INSTALL)
 BUNDLE_PIP := build/venv/bin/python $(INSTALL)
 MEMORY_SERVER := @modelcontextprotocol/server-memory@2026.8.31
+# No test cuts the power, so none has to wait for the disk.
+PYTEST = $$(command -v eatmydata) $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 # Without its bytecode cached, every start of Memdesk and of its workers takes a second longer.
 unexport PYTHONDONTWRITEBYTECODE
@@ -23,11 +25,11 @@ meaning: $(VENV)/.app
 
 test: $(VENV)/.test
 	@sh packaging/system-packages.sh
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-frameworks: $(VENV)/.test $(HEAVY)/.made
 	@sh packaging/heavy-programs.sh $(abspath $(HEAVY))/programs
-	HEAVY=$(abspath $(HEAVY)) $(BIN)/pytest --numprocesses auto --maxprocesses 4 tests/heavy/test_*.py $(ARGS)
+	HEAVY=$(abspath $(HEAVY)) $(PYTEST) tests/heavy/test_*.py $(ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

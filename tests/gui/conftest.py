@@ -1,12 +1,18 @@
+import os
+import sys
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
+from memdesk.gui.client import worker_process
 from memdesk.gui.features.demo import DemoBar
 from memdesk.gui.shell.window import MainWindow
 from memdesk.gui.widgets import theme
+from memdesk.storage.processes import own_program
 from memdesk.workspace.home import own_home
 from tests.support.facts import KEY
+from tests.support.forking import worker_command
 from tests.support.frameworks import deepcrew_file, run
 
 
@@ -147,8 +153,24 @@ def themed(qapp):
     theme.prepare(qapp)
 
 
+@pytest.fixture(scope="session")
+def forked_worker():
+    with worker_command() as command:
+        yield command
+
+
 @pytest.fixture
-def start(qtbot, themed):
+def quick_workers(request, monkeypatch):
+    """On Linux the workers are forked, unless a test changes what they would import."""
+    if sys.platform == "linux" and not request.node.get_closest_marker("fresh_workers"):
+        command, path, fresh = request.getfixturevalue("forked_worker"), os.getenv("PYTHONPATH"), own_program("worker")
+        monkeypatch.setattr(
+            worker_process, "own_program", lambda _: command if os.getenv("PYTHONPATH") == path else fresh
+        )
+
+
+@pytest.fixture
+def start(qtbot, themed, quick_workers):
     users = []
     yield lambda **options: users.append(User(qtbot, **options)) or users[-1]
     for user in users:

@@ -1,4 +1,8 @@
+import pytest
+
 from tests.support.helpers import change_json, one
+
+pytestmark = pytest.mark.fresh_workers
 
 
 def test_a_worker_that_dies_is_started_again(user, crystalyse):

@@ -103,7 +103,7 @@ def test_the_window_shows_what_tools_write_and_read(user, crystalyse):
             tools, ("search_discoveries", {"query": "GaN"}), ("save_discovery", {"formula": "GaN", "properties": "{}"})
         )
         user.wait(lambda: "GaN" in [row.title for row in user.rows()])
-        assert user.window.list.heading.footer.text().startswith("Hit rate 50% of 2 lookups")
+        user.wait(lambda: user.window.list.heading.footer.text().startswith("Hit rate 50% of 2 lookups"))
         user.go("sessions")
         user.wait(lambda: "Live session" in [row.title for row in user.rows()])
     user.wait(lambda: "Live session" not in [row.title for row in user.rows()])
