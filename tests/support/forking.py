@@ -1,7 +1,7 @@
 """Starting the window's workers as copies of a process that has already imported Memdesk.
 
-Importing takes most of a short test's time. A forked worker is still a process of its own, with the real pipes, the test's
-environment and nothing opened yet. `forked_worker.py` stands in for it as the window's child.
+Importing takes most of a short test's time. A forked worker is still a process of its own, with the real pipes,
+the test's environment and nothing opened yet. `forked_worker.py` stands in for it as the window's child.
 """
 
 import importlib
