@@ -18,9 +18,24 @@ def test_no_key_has_two_meanings(user):
     keys = [QKeySequence.mnemonic(menu.text()) for menu in menus]
     keys += [key for action in user.window.client.actions.entries.values() for key in action.shortcuts()]
     assert [key for key, count in Counter(key.toString() for key in keys).items() if count > 1] == []
-    for menu in menus:
-        letters = [QKeySequence.mnemonic(action.text()).toString() for action in menu.menu().actions()]
-        assert [letter for letter, count in Counter(letters).items() if letter and count > 1] == [], menu.text()
+    for title, menu in every_menu(user.window.menuBar()):
+        letters = [QKeySequence.mnemonic(action.text()).toString() for action in menu.actions()]
+        assert [letter for letter, count in Counter(letters).items() if letter and count > 1] == [], title
+
+
+def every_menu(parent):
+    for entry in parent.actions():
+        if entry.menu():
+            yield entry.text().replace("&", ""), entry.menu()
+            yield from every_menu(entry.menu())
+
+
+def test_each_action_stands_once_in_six_menus_that_fit_a_small_screen(user):
+    bar, actions = user.window.menuBar(), user.window.client.actions
+    assert [menu.text() for menu in bar.actions()] == ["&File", "&Edit", "&View", "&Record", "&Tools", "&Help"]
+    listed = Counter(entry for _, menu in every_menu(bar) for entry in menu.actions())
+    assert {listed[actions.entries[action.id]] for action in actions.all.values() if action.section} == {1}
+    assert [title for title, menu in every_menu(bar) if menu.sizeHint().height() > 660] == []
 
 
 def right_click(user, widget, point):
@@ -32,7 +47,7 @@ def right_click(user, widget, point):
 def test_a_rows_right_click_menu_acts_on_that_row(user, library):
     user.go("discoveries", "LiCoO2")
     menu, entries = right_click(user, user.table, user.table.visualRect(user.table.currentIndex()).center())
-    assert not entries["Rename file…"].isEnabled()
+    assert "Rename file…" not in entries
     entries["Pinned"].trigger()
     menu.close()
     user.wait(lambda: [record.title for record in library.search("tag:pinned")] == ["LiCoO2"])

@@ -75,33 +75,43 @@ class Selection:
 
 
 class Section(enum.Enum):
-    """A group of entries in the menu bar: its menu, and its place there."""
+    """A group of entries in the menu bar: its menu, its place there, and its submenu if it has one.
 
-    RECORD = "&File", 1
-    SOURCES = "&File", 2
-    PROGRAM = "&File", 3
+    File is for sources and for data that comes in or goes out. Record acts on what is selected or open, and Tools on
+    all memory.
+    """
+
+    NEW = "&File", 1
+    ADD = "&File", 2
+    SOURCES = "&File", 3
+    ARCHIVE = "&File", 4
+    PROGRAM = "&File", 5
     UNDO = "&Edit", 1
     CELLS = "&Edit", 2
-    SELECTED = "&Edit", 3
-    COLLECTION = "&Edit", 4
-    FIND = "&Edit", 5
-    SEARCH = "&Edit", 6
+    FIND = "&Edit", 3
+    SEARCH = "&Edit", 4
     TRAIL = "&View", 1
     PLACES = "&View", 2
     PANES = "&View", 3
-    LABELS = "Cu&rate", 1
-    CORRECT = "Cu&rate", 2
-    TAKE = "Cu&rate", 3
-    ARCHIVE = "Cu&rate", 4
-    FORGET = "Cu&rate", 5
-    TOOLS = "&Tools", 1
-    MODELS = "&Tools", 2
+    LABELS = "&Record", 1, "&Label"
+    MARK = "&Record", 1
+    RECALL = "&Record", 2
+    TAKE = "&Record", 3
+    DELETE = "&Record", 4
+    SESSION = "&Record", 5, "&Session"
+    COLLECTION = "&Record", 5, "&File or store"
+    CORRECT = "&Tools", 1
+    REVIEW = "&Tools", 2, "&Review"
+    RECALL_TESTS = "&Tools", 2, "Recall t&ests"
+    TOOLS = "&Tools", 3
+    MODELS = "&Tools", 4, "&Models"
+    FORGET = "&Tools", 5
     HELP = "&Help", 1
     DEMO = "&Help", 2
+    ABOUT = "&Help", 3
 
-    @property
-    def menu(self) -> str:
-        return self.value[0]
+    def __init__(self, menu: str, place: int, submenu: str = "") -> None:
+        self.menu, self.place, self.submenu = menu, place, submenu
 
 
 class Spot(enum.Enum):
@@ -214,12 +224,17 @@ class Actions(QObject):
         return made
 
     def fill(self, menu: QMenu, spot: Spot, **instead: Any) -> None:
-        """Put that spot's actions into a menu that is about to open. The keywords replace parts of the selection."""
+        """Put those of that spot's actions that can be used now into a menu that is about to open.
+
+        The keywords replace parts of the selection.
+        """
         assert self._selection is not None
         instead["in_sidebar"] = spot is Spot.SIDEBAR_MENU
         selection = replace(self._selection(), **instead)
         menu.clear()
-        shown = [(action, also) for action, also in self._at(spot) if also.shown(selection)]
+        shown = [
+            (action, also) for action, also in self._at(spot) if also.shown(selection) and action.enabled(selection)
+        ]
         for _, group in groupby(shown, lambda pair: pair[0].section):
             menu.addSeparator()  # Qt leaves out one at the top
             for action, also in group:

@@ -38,8 +38,8 @@ from memdesk.gui.features.tables import actions as tables
 # Within a section of a menu, the entries stand in this order.
 ACTIONS: tuple[Action, ...] = (
     *sources.ACTIONS,
-    *skipped.ACTIONS,
     *mapping.ACTIONS,
+    *skipped.ACTIONS,
     *runs.ACTIONS,
     *activity.ACTIONS,
     *labels.ACTIONS,
@@ -54,8 +54,8 @@ ACTIONS: tuple[Action, ...] = (
     *review.ACTIONS,
     *diff.ACTIONS,
     *recall_tests.ACTIONS,
-    *snapshots.ACTIONS,
     *archive.ACTIONS,
+    *snapshots.ACTIONS,
     *forgetting.ACTIONS,
     *insights.ACTIONS,
     *expiry.ACTIONS,

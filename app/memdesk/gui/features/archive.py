@@ -140,6 +140,6 @@ def _export(selection: Selection) -> None:
 
 
 ACTIONS = (
-    Action("export", Section.ARCHIVE, "&Export…", _export, "Ctrl+E"),
+    Action("export", Section.ARCHIVE, "E&xport…", _export, "Ctrl+E"),
     Action("restore", Section.ARCHIVE, "Restore a &bundle…", lambda selection: RestoreDialog(selection.client).open()),
 )

@@ -132,8 +132,8 @@ ACTIONS = (
     Action("trace", Section.CORRECT, "&Trace a value…", _trace, "Ctrl+T", also=(Also(Spot.RECORD_MENU),)),
     Action(
         "replace",
-        Section.CORRECT,
-        "Find and &replace…",
+        Section.FIND,
+        "Find and replace…",
         lambda selection: ReplaceDialog(
             selection.client, selection.selected_ids() if selection.lists_records else ()
         ).open(),

@@ -61,7 +61,7 @@ ACTIONS = (
     Action(
         "embedder",
         Section.MODELS,
-        "Embedding model of this store…",
+        "&Embedding model of this store…",
         on_heading(_open),
         enabled=_has_vectors,
         also=(Also(Spot.RECORD_MENU, shown=_has_vectors),),

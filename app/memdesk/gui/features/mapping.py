@@ -270,7 +270,7 @@ def _mapped_in_hand(selection: Selection) -> str | None:
 ACTIONS = (
     Action(
         "add-mapped",
-        Section.SOURCES,
+        Section.ADD,
         "Add file of your o&wn format…",
         _add_files,
         also=(Also(Spot.ADD_MENU, "File of your own format…"),),

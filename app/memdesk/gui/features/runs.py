@@ -64,7 +64,7 @@ def _is_on_an_ended_run(selection: Selection) -> bool:
 ACTIONS = (
     Action(
         "open-agent",
-        Section.SOURCES,
+        Section.ADD,
         "Open a running a&gent…",
         lambda selection: RunDialog(selection.client).open(),
         also=(Also(Spot.ADD_MENU, "Running agent…"), Also(Spot.WELCOME, "Running agent…")),

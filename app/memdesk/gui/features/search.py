@@ -114,6 +114,7 @@ ACTIONS = (
         "Sa&ve this search",
         _save_search,
         "Ctrl+D",
+        _lists_results,
         also=(Also(Spot.ABOVE_LIST, "Save search", _lists_results),),
     ),
     Action(
@@ -126,8 +127,8 @@ ACTIONS = (
     ),
     Action(
         "similar",
-        Section.SELECTED,
-        "Similar records",
+        Section.RECALL,
+        "Sim&ilar records",
         _show_similar,
         enabled=lambda selection: selection.record,
         also=(Also(Spot.RECORD_MENU),),

@@ -29,7 +29,7 @@ ACTIONS = (
     Action(
         "set-aside",
         Section.TAKE,
-        "Set selected &aside",
+        "Set &aside",
         _set_aside,
         "S",
         Selection.has_records_in_hand,

@@ -98,5 +98,5 @@ class SnapshotsDialog(PlanDialog):
 
 
 ACTIONS = (
-    Action("snapshots", Section.ARCHIVE, "&Snapshots…", lambda selection: SnapshotsDialog(selection.client).open()),
+    Action("snapshots", Section.ARCHIVE, "Snaps&hots…", lambda selection: SnapshotsDialog(selection.client).open()),
 )

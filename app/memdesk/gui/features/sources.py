@@ -119,7 +119,7 @@ def _is_on_a_path(selection: Selection) -> bool:
 ACTIONS = (
     Action(
         "add-folder",
-        Section.SOURCES,
+        Section.ADD,
         "Add f&older…",
         _add_folder,
         QKeySequence.StandardKey.Open,
@@ -127,7 +127,7 @@ ACTIONS = (
     ),
     Action(
         "add-file",
-        Section.SOURCES,
+        Section.ADD,
         "Add &file…",
         _add_files,
         "Ctrl+Shift+O",
@@ -135,17 +135,17 @@ ACTIONS = (
     ),
     Action(
         "add-server",
-        Section.SOURCES,
+        Section.ADD,
         "Add ser&ver…",
         partial(_add_by_hand, server=True),
         also=(Also(Spot.ADD_MENU, "Server…"),),
     ),
     Action(
         "add-path",
-        Section.SOURCES,
-        "Add &path of a framework…",
+        Section.ADD,
+        "Add &path and choose its format…",
         partial(_add_by_hand, server=False),
-        also=(Also(Spot.ADD_MENU, "Path of a framework…"),),
+        also=(Also(Spot.ADD_MENU, "Path, choosing its format…"),),
     ),
     Action(
         "remove-source",
@@ -165,8 +165,8 @@ ACTIONS = (
     ),
     Action(
         "look-now",
-        Section.PANES,
-        "&Look for changes now",
+        Section.SOURCES,
+        "Look for &changes now",
         lambda selection: selection.client.look_now(),
         QKeySequence.StandardKey.Refresh,
     ),

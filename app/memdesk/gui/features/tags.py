@@ -60,10 +60,18 @@ def _toggle_pin(selection: Selection, heading: Heading) -> None:
 
 
 ACTIONS = (
-    Action("tag", Section.CORRECT, "Ta&gs and comment…", _tag, "Ctrl+G", also=(Also(Spot.RECORD_MENU),)),
+    Action(
+        "tag",
+        Section.MARK,
+        "Ta&gs and comment…",
+        _tag,
+        "Ctrl+G",
+        Selection.has_records_in_hand,
+        also=(Also(Spot.RECORD_MENU),),
+    ),
     Action(
         "pin",
-        Section.SELECTED,
+        Section.MARK,
         lambda selection: "Pinned: keep it if its agent deletes it" if selection.is_session else "Pinned",
         on_heading(_toggle_pin),
         enabled=lambda selection: isinstance(selection.page, RecordPage | ConversationPage),

@@ -22,7 +22,7 @@ def _make_seen(selection: Selection) -> None:
 ACTIONS = (
     Action(
         "make-seen",
-        Section.CORRECT,
+        Section.RECALL,
         "Make the agent see t&his…",
         _make_seen,
         enabled=_is_on_note,

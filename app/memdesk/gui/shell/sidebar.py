@@ -79,7 +79,7 @@ class Sidebar(QTreeWidget):
                 _Entry(p.title, p, f"{sum(inventory.counts.get(kind, 0) for kind in p.scope.kinds):,}")
                 for p in SECTIONS
             ),
-            _Entry("Curate"),
+            _Entry("Checks and changes"),
             *map(self._pane_entry, self._pane_places),
             _Entry(ACTIVITY.title, ACTIVITY),
             _Entry(SET_ASIDE.title, SET_ASIDE, f"{inventory.set_aside:,}" if inventory.set_aside else ""),

@@ -49,6 +49,10 @@ _FIRST_PLACE = next(pane.place for pane in PANES if pane.is_first)
 _PANE_PLACES = [pane.place for pane in PANES if not pane.is_first]
 
 
+def _has_list(selection: Selection) -> bool:
+    return selection.place is not None
+
+
 class MainWindow(QMainWindow):
     def __init__(self, home: Path) -> None:
         # A full collection goes through all that is imported, and would stall the window for a tenth of a second.
@@ -60,7 +64,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(centre := panel(self._column))
         client = self.client = Client(home, centre)
         theme.apply(client.theme)
-        client.actions.add([*ACTIONS, *self._own_actions()])
+        client.actions.add([*self._own_actions(), *ACTIONS, *self._closing_actions()])
         self.top_bar, self.status = TopBar(client), StatusBar(client)
         self.sidebar = Sidebar(client.actions, _FIRST_PLACE, _PANE_PLACES)
         self.list, self.details = ListPane(client), DetailPane(client)
@@ -174,7 +178,7 @@ class MainWindow(QMainWindow):
         places = (_FIRST_PLACE, *SECTIONS, *_PANE_PLACES, ACTIVITY, SET_ASIDE)
         match_case = Action(
             "match-case",
-            Section.FIND,
+            Section.SEARCH,
             "&Match case",
             lambda _: self.top_bar.search.match_case.click(),
             "Alt+C",
@@ -209,13 +213,17 @@ class MainWindow(QMainWindow):
                 enabled=is_in_table,
                 checked=lambda _: self.list.shows_facets,
             ),
-            own("save", Section.RECORD, "&Save", lambda: self.details.save(), _Key.Save),
-            own("quit", Section.PROGRAM, "&Quit", lambda: self.window().close(), "Ctrl+Q"),
-            own("select-all", Section.SELECTED, "Select &all rows", lambda: self.list.table.selectAll(), None),
             own("search", Section.FIND, "&Search all memory", self._focus_search, SEARCH_KEY),
             match_case,
             own("find", Section.FIND, "&Find in text", self._find_here, _Key.Find),
-            own("filter", Section.FIND, "F&ilter this list", lambda: self.list.heading.filter_button.click(), "Ctrl+L"),
+            Action(
+                "filter",
+                Section.FIND,
+                "F&ilter this list",
+                lambda _: self.list.heading.filter_button.click(),
+                "Ctrl+L",
+                _has_list,
+            ),
             *(
                 own(f"go-{place.key}", Section.PLACES, place.title, partial(self.go_to, place.key), key)
                 for place, key in zip_longest(places, [f"Ctrl+{number}" for number in range(min(10, len(places)))])
@@ -224,7 +232,21 @@ class MainWindow(QMainWindow):
             own("next-pane", Section.PANES, "Next &pane", self._focus_next_pane, "F6"),
             own("shortcuts", Section.HELP, "&Keyboard shortcuts", self._show_shortcuts, "F1"),
             own("log", Section.HELP, "Show the &log", self._show_log, None),
-            own("about", Section.HELP, "A&bout Memdesk", lambda: show_about(self), None),
+            own("about", Section.ABOUT, "A&bout Memdesk", lambda: show_about(self), None),
+        ]
+
+    def _closing_actions(self) -> list[Action]:
+        """The window's own that stand last in their sections."""
+        return [
+            Action("save", Section.NEW, "&Save", lambda _: self.details.save(), _Key.Save),
+            Action("quit", Section.PROGRAM, "&Quit", lambda _: self.window().close(), "Ctrl+Q"),
+            Action(
+                "select-all",
+                Section.CELLS,
+                "Select &all rows",
+                lambda _: self.list.table.selectAll(),
+                enabled=_has_list,
+            ),
         ]
 
     def _show_inventory(self, inventory: Inventory) -> None:

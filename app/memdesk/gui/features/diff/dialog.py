@@ -182,5 +182,5 @@ def _is_on_a_source(selection: Selection) -> bool:
 
 
 ACTIONS = (
-    Action("compare", Section.ARCHIVE, "Compare…", _open, also=(Also(Spot.SIDEBAR_MENU, shown=_is_on_a_source),)),
+    Action("compare", Section.CORRECT, "&Compare…", _open, also=(Also(Spot.SIDEBAR_MENU, shown=_is_on_a_source),)),
 )

@@ -124,7 +124,7 @@ _IN_RECORD_MENU = (Also(Spot.RECORD_MENU),)
 ACTIONS = (
     Action(
         "new",
-        Section.RECORD,
+        Section.NEW,
         "&New record…",
         _new,
         QKeySequence.StandardKey.New,
@@ -133,8 +133,8 @@ ACTIONS = (
     Action("remember", None, "Remember", _remember, enabled=lambda selection: selection.record),
     Action(
         "delete",
-        Section.SELECTED,
-        "&Delete selected",
+        Section.DELETE,
+        "&Delete",
         _delete_selected,
         enabled=lambda selection: selection.lists_records,
         also=_IN_RECORD_MENU,
@@ -150,7 +150,7 @@ ACTIONS = (
     Action(
         "rename-file",
         Section.COLLECTION,
-        "Rename file…",
+        "&Rename file…",
         on_heading(_rename_file),
         enabled=_is_removable_file,
         also=_IN_RECORD_MENU,
@@ -158,7 +158,7 @@ ACTIONS = (
     Action(
         "delete-file",
         Section.COLLECTION,
-        "Delete file",
+        "&Delete file",
         on_heading(_delete_file),
         enabled=_is_removable_file,
         also=_IN_RECORD_MENU,

@@ -227,11 +227,11 @@ def _has_stores(selection: Selection) -> bool:
 ACTIONS = (
     Action(
         "add-recall-test",
-        Section.CORRECT,
-        "Add a recall test…",
+        Section.RECALL_TESTS,
+        "&Add a recall test…",
         _add,
         enabled=_has_stores,
         also=(Also(Spot.RECORD_MENU, shown=lambda selection: selection.heading),),
     ),
-    Action("import-recall-tests", Section.CORRECT, "Import recall tests…", _import, enabled=_has_stores),
+    Action("import-recall-tests", Section.RECALL_TESTS, "&Import recall tests…", _import, enabled=_has_stores),
 )

@@ -257,13 +257,13 @@ def _check_again(selection: Selection) -> None:
 
 
 ACTIONS = (
-    Action("check-again", Section.CORRECT, "&Check again", _check_again),
+    Action("check-again", Section.REVIEW, "&Check again", _check_again),
     Action(
         "judge",
-        Section.CORRECT,
+        Section.REVIEW,
         "Have your model &judge these questions",
         lambda selection: selection.client.findings.judging_wanted.emit(),
         enabled=lambda selection: selection.client.findings.is_in_view,
     ),
-    Action("restore-dismissed", Section.CORRECT, "Bring back &dismissed findings", _restore_dismissed),
+    Action("restore-dismissed", Section.REVIEW, "Bring back &dismissed findings", _restore_dismissed),
 )

@@ -58,16 +58,16 @@ def _choose_model(selection: Selection) -> None:
 ACTIONS = (
     Action(
         "summarise",
-        Section.TOOLS,
-        "Summarise session…",
+        Section.SESSION,
+        "&Summarise session…",
         on_heading(_summarise),
         enabled=lambda selection: selection.is_session and selection.is_writable,
         also=(Also(Spot.RECORD_MENU),),
     ),
     Action(
         "propose",
-        Section.TOOLS,
-        "Propose facts…",
+        Section.SESSION,
+        "&Propose facts…",
         on_heading(_propose),
         enabled=lambda selection: selection.is_session,
         also=(Also(Spot.RECORD_MENU),),
@@ -75,14 +75,14 @@ ACTIONS = (
     Action(
         "schedule-sessions",
         Section.TOOLS,
-        "Summaries and facts on a schedule…",
+        "&Summaries and facts on a schedule…",
         _schedule,
         also=(Also(Spot.RECORD_MENU, shown=lambda selection: selection.is_session),),
     ),
     Action(
         "queued-facts",
         Section.TOOLS,
-        "Queued facts…",
+        "Facts &waiting for approval…",
         _decide,
         enabled=_queued,
         also=(Also(Spot.STATUS_BAR, lambda selection: counted(_queued(selection), "proposed fact"), _queued),),
