@@ -10,13 +10,13 @@ def two_notes(notes):
 
 def test_a_querys_hits_are_exported_in_the_form_that_is_named(memdesk, home):
     memdesk("export", home / "some.txt", "--as", "jsonl", "--query", "Other")
-    assert json.loads((home / "some.txt").read_text())["text"] == "Other"
+    assert json.loads((home / "some.txt").read_text(encoding="utf-8"))["text"] == "Other"
 
 
 def test_a_redacted_bundle_is_restored(memdesk, home):
     assert memdesk("export", home / "all.zip", "--redact").status == 0
     (restored,) = memdesk("restore", home / "all.zip", home / "back").out.splitlines()
-    assert "- Ask redacted-email" in (home / restored).read_text()
+    assert "- Ask redacted-email" in (home / restored).read_text(encoding="utf-8")
 
 
 def test_restore_overwrites_nothing(memdesk, home):

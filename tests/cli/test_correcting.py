@@ -16,7 +16,7 @@ def test_trace_lists_a_negative_value_in_every_spelling(memdesk, notes):
 def test_trace_takes_negative_numbers(memdesk, notes, to):
     path = notes("LiCoO2 has -2.45 eV")
     assert memdesk("trace", "LiCoO2", "-2.45", *to, "--apply").status == 0
-    assert path.read_text() == "- LiCoO2 has -2.14 eV\n"
+    assert path.read_text(encoding="utf-8") == "- LiCoO2 has -2.14 eV\n"
 
 
 def test_trace_writes_a_rounded_conversion(memdesk, notes):
@@ -56,4 +56,4 @@ def test_a_wrong_argument_is_named(memdesk, arguments, status, cause):
 def test_replace_changes_what_its_options_say(memdesk, notes, arguments, expected):
     path = notes("Co at -1 V", "CO gas")
     memdesk("replace", *arguments, "--apply")
-    assert path.read_text() == expected
+    assert path.read_text(encoding="utf-8") == expected

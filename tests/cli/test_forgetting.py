@@ -24,7 +24,7 @@ def test_the_list_masks_a_secret(memdesk, notes, form):
 def test_apply_forgets_a_text_that_starts_with_a_dash(memdesk, notes, form, said):
     path = notes("It has -2.45 eV")
     assert memdesk("forget", "-2.45", "--apply", *form) == (0, said, "")
-    assert path.read_text() == "- It has [forgotten] eV\n"
+    assert path.read_text(encoding="utf-8") == "- It has [forgotten] eV\n"
 
 
 def test_forgetting_leaves_nothing_to_undo(memdesk, notes):
@@ -34,7 +34,7 @@ def test_forgetting_leaves_nothing_to_undo(memdesk, notes):
 
 
 def test_a_text_that_is_left_somewhere_exits_1_and_says_where(memdesk, home):
-    (path := home / "Bluefin.md").write_text("- one\n")
+    (path := home / "Bluefin.md").write_text("- one\n", encoding="utf-8")
     memdesk("add", path)
     result = memdesk("forget", "Bluefin", "--apply", "--json")
     (outcome,) = result.objects

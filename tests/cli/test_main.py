@@ -50,7 +50,7 @@ def test_wrong_usage_exits_2(memdesk, arguments):
 
 
 def test_a_record_cannot_steer_the_terminal(memdesk, home):
-    (home / "n.md").write_text("- \x1b]0;title\x07 and a long enough line of text to be no binary\n")
+    (home / "n.md").write_text("- \x1b]0;title\x07 and a long enough line of text to be no binary\n", encoding="utf-8")
     memdesk("add", home / "n.md")
     assert "\\x1b]0;title\\x07" in memdesk("search", "").out
 

@@ -23,7 +23,7 @@ def planning(request, memdesk, notes):
         return ["fix", next(each["key"] for each in memdesk("check", "--json").objects if each["check"] == "secret")]
     if request.param == "snapshot":
         memdesk("snapshot", "before")
-        path.write_text(path.read_text().replace("3.3", "3.4"))
+        path.write_text(path.read_text(encoding="utf-8").replace("3.3", "3.4"), encoding="utf-8")
         return ["snapshot", "before", "--restore"]
     return {"trace": ["trace", "ZnO", "3.3 eV", "--to", "3.4 eV"], "replace": ["replace", "3.3", "3.4"]}[request.param]
 
@@ -52,7 +52,7 @@ def test_a_printed_plan_masks_secrets(memdesk, planning, form):
 def test_an_applied_plan_keeps_the_secret_that_it_masked(memdesk, notes):
     path = notes(f"old {KEY}")
     memdesk("replace", "old", "new", "--apply")
-    assert path.read_text() == f"- new {KEY}\n"
+    assert path.read_text(encoding="utf-8") == f"- new {KEY}\n"
 
 
 def test_the_reason_goes_into_the_history(memdesk, planning):

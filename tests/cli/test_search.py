@@ -22,7 +22,7 @@ def test_the_limit_is_50_and_0_is_none(memdesk, crystalyse):
 
 
 def test_a_broken_store_is_named_and_the_others_still_answer(memdesk, crystalyse):
-    (crystalyse / "discoveries.json").write_text("{")
+    (crystalyse / "discoveries.json").write_text("{", encoding="utf-8")
     result = memdesk("search", "heusler")
     assert (result.status, len(result.out.splitlines())) == (0, 1)
     assert "discoveries.json is not valid JSON" in result.err

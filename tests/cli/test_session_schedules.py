@@ -8,7 +8,7 @@ from tests.support.helpers import PROGRAM, wait_until
 
 def test_watch_summarises_and_queues_and_commands_decide(memdesk, home):
     agents_session(path := home / "s.db", "s", chat())
-    (notes := home / "notes.md").write_text("")
+    (notes := home / "notes.md").write_text("", encoding="utf-8")
     memdesk("add", path)
     memdesk("add", notes)
     assert [memdesk("schedule", *words).status for words in ([path], ["--propose"])] == [2, 2]
@@ -22,5 +22,5 @@ def test_watch_summarises_and_queues_and_commands_decide(memdesk, home):
             watch.terminate()
     plots, place = memdesk("queued", "--json").objects
     assert (memdesk("accept", plots["key"], notes).status, memdesk("skip", place["key"]).status) == (0, 0)
-    assert (notes.read_text().strip(), memdesk("queued").out) == ("- I prefer SVG plots.", "")
+    assert (notes.read_text(encoding="utf-8").strip(), memdesk("queued").out) == ("- I prefer SVG plots.", "")
     assert (memdesk("schedule", path, "--off").status, memdesk("schedule").out) == (0, "")

@@ -27,7 +27,7 @@ def test_an_unchanged_store_has_nothing_to_restore(memdesk, path):
 
 def test_whole_brings_a_file_back_byte_for_byte(memdesk, path):
     before = path.read_bytes()
-    path.write_text("# New heading\n\n* one\n")
+    path.write_text("# New heading\n\n* one\n", encoding="utf-8")
     memdesk("snapshot", "before", "--restore", "--whole", "--apply")
     assert path.read_bytes() == before
 

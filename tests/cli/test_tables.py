@@ -28,7 +28,7 @@ def test_set_needs_exactly_one_thing_to_do(memdesk, cache, arguments):
 
 
 def test_import_says_what_it_adds_and_changes(memdesk, cache, home):
-    (home / "in.csv").write_text("Material,band_gap\nGaN,3.39\nMgO,7.8\n")
+    (home / "in.csv").write_text("Material,band_gap\nGaN,3.39\nMgO,7.8\n", encoding="utf-8")
     result = memdesk("import", home / "in.csv", cache, "--key", "material", "--json")
     assert [(line["title"], line["action"]) for line in result.objects] == [("GaN", "edit"), ("MgO", "add")]
     assert "1 to add, 1 to change" in result.err

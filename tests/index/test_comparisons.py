@@ -132,7 +132,7 @@ def test_a_text_compared_with_a_field_of_booleans_is_pointed_out(library, home):
 
 
 def test_a_name_that_no_record_has_stays_text(library, cache, home):
-    (home / "n.md").write_text("- keep tolerance < 1\n")
+    (home / "n.md").write_text("- keep tolerance < 1\n", encoding="utf-8")
     library.add(home / "n.md")
     assert one(library, "tolerance < 1").text == "keep tolerance < 1"
 
@@ -159,7 +159,7 @@ def test_a_long_text_is_compared_whole(library, home):
 
 
 def test_element_finds_the_compounds_that_a_note_names(library, home):
-    (home / "n.md").write_text("- LiCoO₂ degrades\n- CO gas, and Co-authors\n- Compare CuO\n")
+    (home / "n.md").write_text("- LiCoO₂ degrades\n- CO gas, and Co-authors\n- Compare CuO\n", encoding="utf-8")
     library.add(home / "n.md")
     assert one(library, "element:Co").text == "LiCoO₂ degrades"
 

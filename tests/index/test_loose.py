@@ -89,7 +89,9 @@ def test_what_the_named_person_said_comes_first(library, home):
 
 def test_a_named_month_prefers_the_records_of_that_month(library, home):
     for month in ("03", "05"):
-        (home / f"{month}.md").write_text(f"---\ndate: 2026-{month}-15\n---\n- The kiln broke, report {month}\n")
+        (home / f"{month}.md").write_text(
+            f"---\ndate: 2026-{month}-15\n---\n- The kiln broke, report {month}\n", encoding="utf-8"
+        )
         library.add(home / f"{month}.md")
     assert [found(library, f"What broke in {month}?")[0][-2:] for month in ("March", "May")] == ["03", "05"]
 
@@ -102,7 +104,7 @@ def test_a_session_is_found_by_its_name(library, home):
 def test_an_old_record_with_all_words_is_found_among_very_many(library, home, monkeypatch):
     monkeypatch.setattr(loose, "_MOST_HOLDERS", 200)
     lines = ["kiln glaze", *(f"kiln {n}" for n in range(400)), *(f"glaze {n}" for n in range(400))]
-    (home / "n.md").write_text("".join(f"- {line}\n" for line in lines))
+    (home / "n.md").write_text("".join(f"- {line}\n" for line in lines), encoding="utf-8")
     library.add(home / "n.md")
     assert (found(library, "glazes for the kiln")[0], len(found(library, "glazes for the kiln", 0))) == (
         "kiln glaze",

@@ -21,7 +21,7 @@ NOTES = [
 
 @pytest.fixture
 def notes(library, home, model_folder):
-    (home / "n.md").write_text("".join(f"- {note}\n" for note in NOTES))
+    (home / "n.md").write_text("".join(f"- {note}\n" for note in NOTES), encoding="utf-8")
     agents_session(home / "s.db", "s", [{"role": "user", "content": "Knock out that locus with a guide RNA and Cas9"}])
     library.add(home)
     library.add(home / "n.md")
@@ -68,7 +68,9 @@ def test_only_new_text_is_embedded_even_after_the_index_is_rebuilt(library, note
 
 
 def test_many_records_and_damaged_vectors(library, notes, tmp_path):
-    notes.write_text(notes.read_text() + "".join(f"- invoice {number}\n" for number in range(70)))
+    notes.write_text(
+        notes.read_text(encoding="utf-8") + "".join(f"- invoice {number}\n" for number in range(70)), encoding="utf-8"
+    )
     assert NOTES[0] in found(library, "CRISPR")
     library.close()
     for path in (tmp_path / "memdesk").glob("vectors-*"):
@@ -89,7 +91,7 @@ def test_nothing_is_downloaded_unasked_and_a_wrong_folder_is_named(library, home
     with pytest.raises(MemdeskError, match="holds no model"):
         library.enable_meaning(home)
     for name in ("tokenizer.json", "model.onnx"):
-        (home / name).write_text("{}")
+        (home / name).write_text("{}", encoding="utf-8")
     with pytest.raises(MemdeskError, match="cannot be used"):
         library.enable_meaning(home)
     assert not (tmp_path / "memdesk/model").exists()
@@ -104,7 +106,7 @@ def with_settings(model_folder, folder, files):
     shutil.copytree(model_folder, folder)
     for name, settings in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(json.dumps(settings))
+        (folder / name).write_text(json.dumps(settings), encoding="utf-8")
     return folder
 
 

@@ -29,12 +29,12 @@ def entry(number, text=None):
 
 
 def write_lines(folder, entries):
-    (folder / "u.jsonl").write_text("".join(json.dumps(each) + "\n" for each in entries.values()))
+    (folder / "u.jsonl").write_text("".join(json.dumps(each) + "\n" for each in entries.values()), encoding="utf-8")
 
 
 def write_members(folder, entries):
     cache = {e["memory_id"]: {"formula": e["memory_id"], "properties": {"n": e["content"]}} for e in entries.values()}
-    (folder / "discoveries.json").write_text(json.dumps(cache, indent=2))
+    (folder / "discoveries.json").write_text(json.dumps(cache, indent=2), encoding="utf-8")
 
 
 def write_rows(folder, entries):

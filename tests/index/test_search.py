@@ -25,7 +25,7 @@ NOTES += ["Na3V2(PO4)3", "tool:search failed", 'a lone " quote', "deco OR not"]
 
 @pytest.fixture
 def notes(home, library):
-    (home / "n.md").write_text("".join(f"- {note}\n" for note in NOTES))
+    (home / "n.md").write_text("".join(f"- {note}\n" for note in NOTES), encoding="utf-8")
     library.add(home / "n.md")
 
 
@@ -101,13 +101,13 @@ PIECES = st.lists(
 
 def test_the_index_finds_exactly_what_a_scan_finds(library, home):
     path = home / "kv.json"
-    path.write_text("{}")
+    path.write_text("{}", encoding="utf-8")
     library.add(path)
 
     @settings(max_examples=40)
     @given(st.lists(PIECES, min_size=10, max_size=30), st.lists(PIECES, min_size=5, max_size=10))
     def check(values, queries):
-        path.write_text(json.dumps({"k" * (i + 1): value for i, value in enumerate(values)}))
+        path.write_text(json.dumps({"k" * (i + 1): value for i, value in enumerate(values)}), encoding="utf-8")
         everything = library.search("", 0)
         for text in [*queries, *(value[1:] for value in values[:5])]:
             groups = parse_query(text).groups
@@ -161,7 +161,7 @@ def test_science_text_is_found_inside_escaped_json(library, home, query, text):
 def test_an_old_exact_hit_is_not_buried(library, home):
     entries = {"TiO2": "2020", **{f"Li{number}TiO2": "2026" for number in range(1000)}}
     cache = {key: {"formula": key, "properties": {}, "timestamp": f"{year}-01-01"} for key, year in entries.items()}
-    (home / "discoveries.json").write_text(json.dumps(cache, indent=2))
+    (home / "discoveries.json").write_text(json.dumps(cache, indent=2), encoding="utf-8")
     library.add(home)
     assert library.search("tio2", 1)[0].title == "TiO2"
 
@@ -184,7 +184,7 @@ def test_no_query_is_an_error(library, notes):
 
 
 def test_more_hits_than_are_ranked_are_all_found(library, home):
-    (home / "n.md").write_text("".join(f"- sample{i}ing\n" for i in range(2500)))
+    (home / "n.md").write_text("".join(f"- sample{i}ing\n" for i in range(2500)), encoding="utf-8")
     library.add(home / "n.md")
     assert [len(library.search(query, 0)) for query in ("ing", "sample", "sample249")] == [2500, 2500, 11]
 
@@ -226,7 +226,7 @@ def test_a_range_is_no_negative_number_and_a_store_may_be_named_from_home(librar
 
 
 def test_a_whole_word_comes_before_a_part_of_one_even_in_a_message(library, home):
-    (home / "n.md").write_text("".join(f"- She competes, round {number}\n" for number in range(400)))
+    (home / "n.md").write_text("".join(f"- She competes, round {number}\n" for number in range(400)), encoding="utf-8")
     agents_session(home / "s.db", "s", [{"role": "user", "content": "My pet"}, {"role": "user", "content": "Two pets"}])
     library.add(home / "n.md")
     library.add(home / "s.db")

@@ -37,8 +37,8 @@ def notebook(home):
     """In the agent's own folder."""
     folder = home / ".deep/memory/main"
     folder.mkdir(parents=True)
-    (folder / "MEMORY.md").write_text("- Index\n")
-    (folder / "radar.md").write_text("- Tilted\n")
+    (folder / "MEMORY.md").write_text("- Index\n", encoding="utf-8")
+    (folder / "radar.md").write_text("- Tilted\n", encoding="utf-8")
     for path in (folder.parent, folder, *folder.iterdir()):
         os.chown(path, AGENT, LAB)
         path.chmod(0o750 if path.is_dir() else 0o640)
@@ -112,11 +112,11 @@ def test_a_file_that_another_process_deleted_comes_back_to_the_owner_of_its_fold
     path = home / name
     path.parent.mkdir(mode=0o755)
     os.chown(path.parent, AGENT, LAB)
-    path.write_text(json.dumps(content))
+    path.write_text(json.dumps(content), encoding="utf-8")
     library.add(home)
     path.unlink()
     library.revert(library.activity()[0].id)
-    assert (json.loads(path.read_text()), permissions(path)) == (content, (AGENT, LAB, mode, {}))
+    assert (json.loads(path.read_text(encoding="utf-8")), permissions(path)) == (content, (AGENT, LAB, mode, {}))
 
 
 @contextmanager
@@ -124,7 +124,7 @@ def colleague_and_note(mode, acl=None):
     """A library run by a user who is not root, and a note of the agent's that this user may write."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "notes.md")
-        path.write_text("- one\n")
+        path.write_text("- one\n", encoding="utf-8")
         os.chown(folder, COLLEAGUE, LAB)
         os.chown(path, AGENT, LAB)
         path.chmod(mode)
@@ -148,7 +148,10 @@ def colleague_and_note(mode, acl=None):
 def test_an_owner_that_cannot_be_kept_is_reported():
     with colleague_and_note(0o666) as (library, path):
         (warning,) = library.edit(one(library, "one"), text="two").warnings
-        assert (warning, path.read_text()) == (f"{path} was written, but these could not be kept: its owner", "- two\n")
+        assert (warning, path.read_text(encoding="utf-8")) == (
+            f"{path} was written, but these could not be kept: its owner",
+            "- two\n",
+        )
 
 
 @as_root
@@ -156,29 +159,33 @@ def test_an_edit_that_would_shut_the_owner_out_is_refused():
     with colleague_and_note(0o640, acl_that_admits(COLLEAGUE)) as (library, path):
         with pytest.raises(StoreError, match="you cannot keep its owner, who would lose access"):
             library.edit(one(library, "one"), text="two")
-        assert (path.read_text(), path.stat().st_uid, list(path.parent.glob(".*"))) == ("- one\n", AGENT, [])
+        assert (path.read_text(encoding="utf-8"), path.stat().st_uid, list(path.parent.glob(".*"))) == (
+            "- one\n",
+            AGENT,
+            [],
+        )
 
 
 def test_a_file_with_a_hard_link_is_read_only_until_the_link_goes(library, home):
     path, other = home / "notes.md", home / "other.txt"
-    path.write_text("- one\n")
+    path.write_text("- one\n", encoding="utf-8")
     library.add(path)
     other.hardlink_to(path)
     assert "hard link" in store_at(library, path).read_only
     with pytest.raises(StoreError, match="has a hard link that would not see an edit"):
         library.edit(one(library, "one"), text="two")
-    assert (other.samefile(path), path.read_text()) == (True, "- one\n")
+    assert (other.samefile(path), path.read_text(encoding="utf-8")) == (True, "- one\n")
     other.unlink()
     assert store_at(library, path).read_only is None
     assert library.edit(one(library, "one"), text="two")
 
 
 def test_a_link_that_a_crash_of_ours_left_does_not_count(library, home):
-    (path := home / "notes.md").write_text("- one\n")
+    (path := home / "notes.md").write_text("- one\n", encoding="utf-8")
     temporary_beside(path).hardlink_to(path)
     library.add(path)
     library.edit(one(library, "one"), text="two")
-    assert path.read_text() == "- two\n"
+    assert path.read_text(encoding="utf-8") == "- two\n"
 
 
 def test_a_database_is_written_in_place_and_so_may_have_a_hard_link(library, crystalyse, home):

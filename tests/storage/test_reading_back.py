@@ -39,15 +39,15 @@ def test_a_note_that_would_not_read_back_is_refused(library, home, stored, text,
 
 @pytest.mark.parametrize("text", ["\b\b\b", "caf\udce9"])
 def test_so_is_a_new_note(library, home, text):
-    (path := home / "notes.md").write_text("- Müller\n")
+    (path := home / "notes.md").write_text("- Müller\n", encoding="utf-8")
     library.add(path)
     with pytest.raises(InvalidEditError):
         library.new(path, text)
-    assert path.read_text() == "- Müller\n"
+    assert path.read_text(encoding="utf-8") == "- Müller\n"
 
 
 def test_odd_characters_that_do_read_back_are_written(library, home):
-    (path := home / "notes.md").write_text("- one\n")
+    (path := home / "notes.md").write_text("- one\n", encoding="utf-8")
     library.add(path)
     library.edit(one(library, "one"), text="a\bb\ufeffc\x1b[0m")
     assert texts(library) == ["a\bb\ufeffc\x1b[0m"]
@@ -72,7 +72,7 @@ def test_a_value_that_is_nested_too_deeply_to_be_read_is_refused(library, crysta
 @pytest.mark.parametrize(("module", "limit"), [(markdown, "LARGEST_MARKDOWN"), (textfile, "LARGEST_FILE")])
 def test_an_edit_that_makes_a_file_too_large_to_be_read_is_refused(library, home, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 100)
-    (path := home / "notes.md").write_text("- one\n")
+    (path := home / "notes.md").write_text("- one\n", encoding="utf-8")
     library.add(path)
     with pytest.raises(InvalidEditError, match="the most that Memdesk reads"):
         library.edit(one(library, "one"), text="x" * 100)

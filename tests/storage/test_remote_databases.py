@@ -31,7 +31,7 @@ database.close()
 
 @pytest.fixture
 def path(home, tmp_path, monkeypatch):
-    (tmp_path / "mounts").write_text(f"/dev/a / ext4 rw 0 0\nlab:/x {home} fuse.sshfs rw 0 0\n")
+    (tmp_path / "mounts").write_text(f"/dev/a / ext4 rw 0 0\nlab:/x {home} fuse.sshfs rw 0 0\n", encoding="utf-8")
     monkeypatch.setattr(mounts, "MOUNTS", tmp_path / "mounts")
     agents_session(home / "chat.db", "chat", [{"role": "user", "content": "first"}])
     return home / "chat.db"

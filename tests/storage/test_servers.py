@@ -159,7 +159,9 @@ def secured(certificates):
 
 
 def test_postgres_on_a_socket_by_a_service_and_by_a_list_of_hosts(library, secured, home):
-    (home / "services").write_text(f"[lab]\nhost=127.0.0.1\nport={secured.port}\nuser=lab\ndbname=postgres\n")
+    (home / "services").write_text(
+        f"[lab]\nhost=127.0.0.1\nport={secured.port}\nuser=lab\ndbname=postgres\n", encoding="utf-8"
+    )
     with socket.socket() as unused, pytest.MonkeyPatch.context() as patch:
         unused.bind(("127.0.0.1", 0))
         patch.setenv("PGSERVICEFILE", str(home / "services"))

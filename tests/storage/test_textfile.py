@@ -37,11 +37,11 @@ def write_and_close(data):
 
 def test_a_line_appended_to_the_displaced_file_is_carried_over(library, home, at_swap):
     path = home / "notes.md"
-    path.write_text("- one\n- two\n")
+    path.write_text("- one\n- two\n", encoding="utf-8")
     library.add(path)
     at_swap(lambda: path.open("ab"), write_and_close(b"- three\n"))
     assert library.edit(one(library, "two"), text="2").warnings == ()
-    assert path.read_text() == "- one\n- 2\n- three\n"
+    assert path.read_text(encoding="utf-8") == "- one\n- 2\n- three\n"
     assert list(home.iterdir()) == [path]
 
 
@@ -49,7 +49,7 @@ def test_a_save_between_our_check_and_our_swap_is_merged(library, crystalyse, at
     path = crystalyse / "discoveries.json"
     at_swap(lambda: change_json(path, lambda cache: cache.update(TiO2={"formula": "TiO2"})))
     library.edit(one(library, "kind:discovery CoO2"), set={"properties.formation_energy": -2.14})
-    cache = json.loads(path.read_text())
+    cache = json.loads(path.read_text(encoding="utf-8"))
     assert (cache["LiCoO2"]["properties"]["formation_energy"], cache["TiO2"]) == (-2.14, {"formula": "TiO2"})
 
 
@@ -59,15 +59,19 @@ def test_a_partial_displaced_file_is_kept_and_reported_never_merged(library, cry
     at_swap(lambda: path.open("wb"), write_and_close(partial))
     (warning,) = library.edit(one(library, "kind:discovery CoO2"), set={"properties.x": 1}).warnings
     (kept,) = (tmp_path / "memdesk/kept").iterdir()
-    assert (len(json.loads(path.read_text())), kept.read_bytes()) == (8, partial)
+    assert (len(json.loads(path.read_text(encoding="utf-8"))), kept.read_bytes()) == (8, partial)
     assert str(kept) in warning
 
 
 def test_the_mode_is_kept_and_a_link_is_written_through(library, home):
     real, link = home / "real.md", home / "link.md"
-    real.write_text("- one\n")
+    real.write_text("- one\n", encoding="utf-8")
     real.chmod(0o640)
     link.symlink_to(real)
     library.add(link)
     library.edit(one(library, "one"), text="two")
-    assert (link.is_symlink(), real.read_text(), real.stat().st_mode & 0o777) == (True, "- two\n", 0o640)
+    assert (link.is_symlink(), real.read_text(encoding="utf-8"), real.stat().st_mode & 0o777) == (
+        True,
+        "- two\n",
+        0o640,
+    )

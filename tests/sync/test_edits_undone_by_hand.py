@@ -48,11 +48,15 @@ def correct(library):
 
 def commit_two_branches(home, folder):
     """`main` has the old value, and an entry that `work` lacks, which looks like an agent's."""
-    (home / ".gitconfig").write_text('[user]\nname = Ana\nemail = ana@example.org\n[protocol "file"]\nallow = always\n')
+    (home / ".gitconfig").write_text(
+        '[user]\nname = Ana\nemail = ana@example.org\n[protocol "file"]\nallow = always\n', encoding="utf-8"
+    )
     (path := folder / ".deepcrew/memory.json").parent.mkdir(parents=True)
-    path.write_text(json.dumps({"furnace": "1100 degrees", "spare": ""}, indent=2) + "\n")
+    path.write_text(json.dumps({"furnace": "1100 degrees", "spare": ""}, indent=2) + "\n", encoding="utf-8")
     shell(folder, "git init -b main; git add .; git commit -m one; git branch work")
-    path.write_text(json.dumps({"furnace": "1100 degrees", "spare": "", "only on main": "x"}, indent=2) + "\n")
+    path.write_text(
+        json.dumps({"furnace": "1100 degrees", "spare": "", "only on main": "x"}, indent=2) + "\n", encoding="utf-8"
+    )
     shell(folder, "git commit -am two; git checkout work")
     return path
 
@@ -135,7 +139,7 @@ def test_in_a_repository_an_agents_stale_copy_is_still_corrected(home, library, 
         library.stores()
         workspace.overwrite_guard._contests.clear()  # so that it does not back off
         workspace.overwrite_guard.review(reapply=True)
-        assert json.loads(path.read_text())["furnace"] == "1200 degrees"
+        assert json.loads(path.read_text(encoding="utf-8"))["furnace"] == "1200 degrees"
         shell(path.parent, "git commit -am more")
 
 
@@ -198,9 +202,9 @@ def test_an_older_value_without_a_time_is_no_sign_of_an_agent(library, home, ask
 
 def test_an_editors_old_buffer_with_a_change_by_hand_is_left(library, crystalyse, asked):
     crystalyse_memory(crystalyse).save_discovery("ZnO", {"gap": "unknown"})
-    buffer = (crystalyse / "discoveries.json").read_text()
+    buffer = (crystalyse / "discoveries.json").read_text(encoding="utf-8")
     correct(library)
-    (crystalyse / "discoveries.json").write_text(buffer.replace("unknown", "3.37 eV"))
+    (crystalyse / "discoveries.json").write_text(buffer.replace("unknown", "3.37 eV"), encoding="utf-8")
     assert NO_AGENT in asked()
 
 
@@ -292,7 +296,9 @@ def test_a_file_that_deepcrew_would_have_saved_otherwise_is_left(library, home, 
     agent = deepcrew_file(path := home / ".deepcrew/memory.json")
     run(agent.store("goal", "old goal"))
     run(agent.store("state", "new"))
-    path.with_name("backup").write_text(json.dumps(json.loads(path.read_text()) | difference, indent=2))
+    path.with_name("backup").write_text(
+        json.dumps(json.loads(path.read_text(encoding="utf-8")) | difference, indent=2), encoding="utf-8"
+    )
     library.add(path)
     library.edit(one(library, "goal"), text="new goal")
     shell(path.parent, script)

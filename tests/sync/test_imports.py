@@ -15,7 +15,7 @@ def lab(sample):
 def test_an_imported_file_is_searched_and_edited(library, lab, source):
     library.add(lab / source)
     library.edit(one(library, "zzimport"), text="Name glazes in capitals")
-    assert (lab / "docs/style.md").read_text() == "- Name glazes in capitals\n"
+    assert (lab / "docs/style.md").read_text(encoding="utf-8") == "- Name glazes in capitals\n"
     preview = library.preview(lab / "docs/style.md")
     assert ("in capitals" in preview.text, "Claude Code" in preview.notes[0]) == (True, True)
 

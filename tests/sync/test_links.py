@@ -18,7 +18,7 @@ def test_a_context_file_that_links_to_a_plain_file_is_a_store_and_stays_a_link(l
     library.edit(note.id, text="Likes coffee")
     assert (places(library, home), library.skipped()) == (["CLAUDE.md"], [])
     assert (home / "CLAUDE.md").is_symlink()
-    assert (home / "docs/agent_memory.txt").read_text() == "- Likes coffee\n"
+    assert (home / "docs/agent_memory.txt").read_text(encoding="utf-8") == "- Likes coffee\n"
 
 
 def test_a_link_to_a_store_is_that_store_until_it_becomes_a_file(library, home):

@@ -14,7 +14,7 @@ NOTES = "# Kiln\n- fire at 900\n- cool slowly\n- wear gloves\n- log each run\n"
 @pytest.fixture
 def project(home, library):
     (folder := home / "lab/alpha").mkdir(parents=True)
-    (folder / "CLAUDE.md").write_text(NOTES)
+    (folder / "CLAUDE.md").write_text(NOTES, encoding="utf-8")
     library.add(home / "lab")
     return folder
 
@@ -26,7 +26,7 @@ def test_an_undo_goes_to_the_renamed_folder(library, project, looked_since):
     if looked_since:
         library.stores()
     (restored,) = library.undo().records
-    assert (project.exists(), (moved / "CLAUDE.md").read_text()) == (False, NOTES)
+    assert (project.exists(), (moved / "CLAUDE.md").read_text(encoding="utf-8")) == (False, NOTES)
     assert library.show(restored.id).store == str(moved / "CLAUDE.md")
     assert [entry.change for entry in library.activity(0)] == [2, 1]
 
@@ -34,14 +34,14 @@ def test_an_undo_goes_to_the_renamed_folder(library, project, looked_since):
 def test_a_chain_of_changes_is_undone_record_by_record_after_a_move(library, project):
     library.delete(library.edit(one(library, "gloves"), text="wear a mask").records[0])
     moved = project.rename(project.with_name("beta"))
-    (moved / "CLAUDE.md").write_text((moved / "CLAUDE.md").read_text() + "- theirs\n")
+    (moved / "CLAUDE.md").write_text((moved / "CLAUDE.md").read_text(encoding="utf-8") + "- theirs\n", encoding="utf-8")
     library.undo(), library.undo()
-    assert (moved / "CLAUDE.md").read_text() == NOTES + "- theirs\n"
+    assert (moved / "CLAUDE.md").read_text(encoding="utf-8") == NOTES + "- theirs\n"
 
 
 def test_what_an_agent_changed_around_the_move_is_still_kept(library, project):
     moved = project.rename(project.with_name("beta"))
-    (moved / "CLAUDE.md").write_text(NOTES.replace("900", "950"))
+    (moved / "CLAUDE.md").write_text(NOTES.replace("900", "950"), encoding="utf-8")
     assert [(entry.step.before.text, entry.step.after.text) for entry in library.activity()] == [
         ("fire at 900", "fire at 950")
     ]
@@ -96,7 +96,7 @@ def test_another_project_or_one_of_two_copies_is_not_taken_for_the_moved_one(lib
     shutil.rmtree(project)
     for name, text in others.items():
         project.with_name(name).mkdir()
-        (project.with_name(name) / "CLAUDE.md").write_text(text)
+        (project.with_name(name) / "CLAUDE.md").write_text(text, encoding="utf-8")
     assert library.search("tag:pinned") == []
 
 
@@ -109,7 +109,7 @@ def known_project(project):
 
 def start_project(folder, text):
     folder.mkdir()
-    (folder / "CLAUDE.md").write_text(text)
+    (folder / "CLAUDE.md").write_text(text, encoding="utf-8")
 
 
 def test_an_undo_follows_the_folder_though_a_new_project_has_its_name(library, known_project):
@@ -117,9 +117,9 @@ def test_an_undo_follows_the_folder_though_a_new_project_has_its_name(library, k
     moved = known_project.rename(known_project.with_name("old"))
     start_project(known_project, "- another project\n")
     library.undo()
-    assert (moved / "CLAUDE.md").read_text() == NOTES
+    assert (moved / "CLAUDE.md").read_text(encoding="utf-8") == NOTES
     assert one(library, "another").store == str(known_project / "CLAUDE.md")
-    assert (known_project / "CLAUDE.md").read_text() == "- another project\n"
+    assert (known_project / "CLAUDE.md").read_text(encoding="utf-8") == "- another project\n"
 
 
 def test_a_pin_follows_the_folder_though_an_empty_one_has_its_name(library, known_project):
@@ -132,7 +132,7 @@ def test_a_pin_follows_the_folder_though_an_empty_one_has_its_name(library, know
 def test_a_pin_follows_a_moved_folder_that_has_grown(library, known_project):
     library.pin(one(library, "900"))
     moved = known_project.rename(known_project.with_name("beta"))
-    (moved / "CLAUDE.md").write_text(NOTES + "".join(f"- later {n}\n" for n in range(20)))
+    (moved / "CLAUDE.md").write_text(NOTES + "".join(f"- later {n}\n" for n in range(20)), encoding="utf-8")
     assert one(library, "tag:pinned").store == str(moved / "CLAUDE.md")
 
 
@@ -142,22 +142,22 @@ def test_an_undo_is_refused_in_a_new_project_that_took_the_place_of_one_that_lef
     start_project(known_project, "- another project\n")
     with pytest.raises(StoreError, match="replaced by another folder"):
         library.undo()
-    assert (known_project / "CLAUDE.md").read_text() == "- another project\n"
+    assert (known_project / "CLAUDE.md").read_text(encoding="utf-8") == "- another project\n"
 
 
 def test_history_follows_a_folder_that_was_moved_by_copying(library, project):
     library.delete(one(library, "gloves"))
     moved = shutil.copytree(project, project.with_name("beta"))
     shutil.rmtree(project)
-    (moved / "CLAUDE.md").write_text((moved / "CLAUDE.md").read_text() + "- theirs\n")
+    (moved / "CLAUDE.md").write_text((moved / "CLAUDE.md").read_text(encoding="utf-8") + "- theirs\n", encoding="utf-8")
     library.undo()
-    assert (moved / "CLAUDE.md").read_text() == NOTES + "- theirs\n"
+    assert (moved / "CLAUDE.md").read_text(encoding="utf-8") == NOTES + "- theirs\n"
 
 
 @pytest.mark.parametrize(("shared", "others"), [(1, 0), (1, 20), (3, 20)])
 def test_a_new_project_that_shares_a_few_notes_is_not_the_deleted_one(library, project, shared, others):
     common = "".join(f"- common {n}\n" for n in range(shared))
-    (project / "CLAUDE.md").write_text(common + "- secret rule\n")
+    (project / "CLAUDE.md").write_text(common + "- secret rule\n", encoding="utf-8")
     library.delete(one(library, "secret"))
     shutil.rmtree(project)
     start_project(project.with_name("new"), common + "".join(f"- other {n}\n" for n in range(others)))
@@ -166,7 +166,7 @@ def test_a_new_project_that_shares_a_few_notes_is_not_the_deleted_one(library, p
 
 
 def test_a_revert_that_makes_a_folder_again_says_so(library, project, home):
-    (project / "CLAUDE.md").write_text(NOTES.replace("- wear gloves\n", ""))
+    (project / "CLAUDE.md").write_text(NOTES.replace("- wear gloves\n", ""), encoding="utf-8")
     (entry,) = library.activity()
     project.rename(home / "elsewhere")
     (warning,) = library.revert(entry.id).warnings

@@ -50,7 +50,7 @@ def agent(home, library):
 
 
 def energies(home):
-    cache = json.loads((home / ".crystalyse/discoveries.json").read_text())
+    cache = json.loads((home / ".crystalyse/discoveries.json").read_text(encoding="utf-8"))
     return {formula: entry["properties"].get("energy") for formula, entry in cache.items()}
 
 
@@ -210,7 +210,9 @@ def test_an_edit_in_the_middle_of_a_long_turn_is_applied_again(library, sync, ho
 
 def test_a_large_store_that_is_read_in_pieces_gets_its_edit_back(library, sync, home):
     (path := home / ".deepcrew/memory.json").parent.mkdir()
-    path.write_text(json.dumps({f"key{number}": f"value{number}x" for number in range(2000)}, indent=2))
+    path.write_text(
+        json.dumps({f"key{number}": f"value{number}x" for number in range(2000)}, indent=2), encoding="utf-8"
+    )
     provider = deepcrew_file(path)
     run(provider.retrieve("key0"))
     library.add(home)
@@ -221,9 +223,9 @@ def test_a_large_store_that_is_read_in_pieces_gets_its_edit_back(library, sync, 
 
 def test_a_note_that_an_agent_writes_back_just_after_the_edit_is_applied_again(library, crystalyse, sync, monkeypatch):
     monkeypatch.setattr(guarding, "RACE_SECONDS", 3600)
-    stale = (path := crystalyse / "memory_researcher1.md").read_text()
+    stale = (path := crystalyse / "memory_researcher1.md").read_text(encoding="utf-8")
     library.edit(one(library, "heusler"), text="Skutterudites")
-    path.write_text(stale + "\n- theirs (2026-01-01)")
+    path.write_text(stale + "\n- theirs (2026-01-01)", encoding="utf-8")
     assert (sync(), len(texts(library, "skutterudites OR theirs"))) == (["reapplied"], 2)
 
 
@@ -240,9 +242,9 @@ def test_an_edit_between_an_agents_read_and_its_write_is_applied_again_at_once(l
 
     def between_read_and_write(*paths):
         monkeypatch.setattr(replacing, "swap_in", swap_in)
-        stale = path.read_text()
+        stale = path.read_text(encoding="utf-8")
         displaced = swap_in(*paths)
-        path.write_text(stale + "\n- theirs")
+        path.write_text(stale + "\n- theirs", encoding="utf-8")
         return displaced
 
     monkeypatch.setattr(replacing, "swap_in", between_read_and_write)
@@ -262,7 +264,7 @@ def test_watch_rescues_an_edit_that_was_overwritten_while_it_was_closed(library,
         )
         added = wait_until(lambda: [e for e in watch.said if e["event"] == "added" and e["after"]["title"] == "Later"])
         assert [event["by"] for event in added] == ["other"]
-        (home / ".crystalyse/discoveries.json").write_text("{")
+        (home / ".crystalyse/discoveries.json").write_text("{", encoding="utf-8")
         wait_until(lambda: any(event["event"] == "problem" for event in watch.said))
     finally:
         watch.end()

@@ -109,7 +109,7 @@ def test_notebooks_by_format_leave_a_context_file_out_and_say_so(library, sample
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
 def test_a_name_in_another_encoding_is_pointed_out_until_it_is_renamed(library, home):
-    (path := home / os.fsdecode(b"m\xe9moire.jsonl")).write_text(CHAT)
+    (path := home / os.fsdecode(b"m\xe9moire.jsonl")).write_text(CHAT, encoding="utf-8")
     library.add(home)
     assert "not valid UTF-8" in skipped(library)[home.name].reason
     path.rename(home / "chat.jsonl")

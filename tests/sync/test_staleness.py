@@ -7,7 +7,7 @@ def write_notebooks(home, count):
     paths = [home / f"lab/.deep/memory/a{number}/MEMORY.md" for number in range(count)]
     for number, path in enumerate(paths):
         path.parent.mkdir(parents=True)
-        path.write_text(f"- note {number}\n")
+        path.write_text(f"- note {number}\n", encoding="utf-8")
     return paths
 
 
@@ -21,7 +21,7 @@ def test_a_change_to_any_store_is_seen_by_the_next_search(library, home):
     paths = write_notebooks(home, 5)
     library.add(home / "lab")
     library.search("note")
-    paths[3].write_text("- note X\n")
+    paths[3].write_text("- note X\n", encoding="utf-8")
     assert texts(library, '"note X"') == ["note X"]
 
 
@@ -32,5 +32,5 @@ def test_stores_that_take_turns_are_all_reached(library, workspace, home, monkey
     library.add(home / "lab")
     known = KnownStores(workspace.index)
     wait_until(lambda: library.stores() and not known.stale())
-    paths[99].write_text("- changed\n")
+    paths[99].write_text("- changed\n", encoding="utf-8")
     assert {store.location for _ in range(6) for store in known.some_stale(())} == {str(paths[99])}

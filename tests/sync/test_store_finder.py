@@ -37,16 +37,16 @@ def test_links_are_followed_once_and_loops_not_at_all(library, sample, home, tmp
 
 
 def test_what_only_looks_like_memory_is_taken_only_by_name(library, home):
-    (home / "package.json").write_text('{"name": "x", "scripts": {"tool:build:all": "make"}}')
-    (home / "de.json").write_text(json.dumps({"greeting": "Hallo"}))
-    (home / "messages.json").write_text('[{"parts": ["bolt"]}]')
-    (home / "log.jsonl").write_text('{"role": "user", "content": "x"}\n')
-    (home / "README.md").write_text("# Hello\n")
+    (home / "package.json").write_text('{"name": "x", "scripts": {"tool:build:all": "make"}}', encoding="utf-8")
+    (home / "de.json").write_text(json.dumps({"greeting": "Hallo"}), encoding="utf-8")
+    (home / "messages.json").write_text('[{"parts": ["bolt"]}]', encoding="utf-8")
+    (home / "log.jsonl").write_text('{"role": "user", "content": "x"}\n', encoding="utf-8")
+    (home / "README.md").write_text("# Hello\n", encoding="utf-8")
     sql(home / "app.db", "CREATE TABLE settings (key, value)")
     sql(home / "shop.db", "CREATE TABLE conversations (id, text)")
     sql(home / "wiki.db", "CREATE TABLE pages (document_id, content, metadata_json, created_at)")
     entry = dict.fromkeys(("memory_id", "session_id", "user_id", "role", "content"), "x")
-    (home / "events.jsonl").write_text(json.dumps({"payload": entry}) + "\n")
+    (home / "events.jsonl").write_text(json.dumps({"payload": entry}) + "\n", encoding="utf-8")
     assert library.add(home) == []
     assert [library.add(home / name)[0].format for name in ("de.json", "app.db")] == [
         "deepcrew-file",

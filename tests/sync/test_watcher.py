@@ -62,7 +62,7 @@ agents_session(sys.argv[1] + "/sessions/new_adaptive.db", "new", [{"role": "user
 
 def test_an_atomic_save_is_seen_every_time(watched, crystalyse):
     for word in ("alpha", "omega"):
-        (crystalyse / "draft.tmp").write_text(f"- {word}\n")
+        (crystalyse / "draft.tmp").write_text(f"- {word}\n", encoding="utf-8")
         (crystalyse / "draft.tmp").replace(crystalyse / "memory_default.md")
         wait_until(lambda word=word: watched.hits(word) == 1)
 
@@ -73,7 +73,7 @@ def test_a_folder_that_is_deleted_and_made_again_is_still_watched(watched, cryst
     sample("crystalyse")
     watched.workspace.wake_watcher()
     wait_until(lambda: not any(store.problem for store in watched.workspace.catalog.stores()))
-    (crystalyse / "memory_default.md").write_text("- reborn\n")
+    (crystalyse / "memory_default.md").write_text("- reborn\n", encoding="utf-8")
     wait_until(lambda: watched.hits("reborn") == 1)
 
 
@@ -104,7 +104,7 @@ def test_a_large_tree_takes_few_watches_and_its_depths_are_polled(watched, home,
         line.startswith("inotify")
         for info in Path("/proc/self/fdinfo").iterdir()
         if info.exists()
-        for line in info.read_text().splitlines()
+        for line in info.read_text(encoding="utf-8").splitlines()
     )
     assert 0 < held <= MOST_WATCHES
 
@@ -120,7 +120,7 @@ def test_a_server_is_polled_and_one_that_hangs_holds_up_no_other_store(watched, 
     redis_server.process.send_signal(signal.SIGSTOP)
     try:
         wait_until(lambda: any(thread.name == "slow lane" for thread in threading.enumerate()))
-        (crystalyse / "memory_default.md").write_text("- meanwhile\n")
+        (crystalyse / "memory_default.md").write_text("- meanwhile\n", encoding="utf-8")
         wait_until(lambda: watched.hits("meanwhile") == 1)
     finally:
         redis_server.process.send_signal(signal.SIGCONT)
@@ -133,7 +133,7 @@ def test_after_lost_events_everything_is_looked_at_again(watched, crystalyse, sa
     with monkeypatch.context() as deaf:
         deaf.setattr(file_events, "on_any_event", lambda event: None)
         sample("lauren-ai", crystalyse / "new")
-        (crystalyse / "memory_default.md").write_text("- unheard\n")
+        (crystalyse / "memory_default.md").write_text("- unheard\n", encoding="utf-8")
     file_events.on_any_event(EventsLostEvent(""))
     wait_until(lambda: watched.hits("unheard OR ONPG kind:note OR kind:document") == 2)
 
@@ -144,7 +144,7 @@ def test_without_events_it_polls_and_says_so(crystalyse, workspace, monkeypatch,
         raise OSError(errno.ENOSPC, "inotify watch limit reached")
 
     if cause == "network folder":
-        (tmp_path / "mounts").write_text(f"/dev/a / ext4 rw 0 0\nlab:/x {crystalyse} nfs4 rw 0 0\n")
+        (tmp_path / "mounts").write_text(f"/dev/a / ext4 rw 0 0\nlab:/x {crystalyse} nfs4 rw 0 0\n", encoding="utf-8")
         monkeypatch.setattr(mounts, "MOUNTS", tmp_path / "mounts")
         monkeypatch.setattr(FileEvents, "on_any_event", lambda *_: None)
     else:
@@ -152,7 +152,7 @@ def test_without_events_it_polls_and_says_so(crystalyse, workspace, monkeypatch,
     running = Watching(workspace)
     with workspace.watching(running.events.append):
         wait_until(lambda: running.state.ready)
-        (crystalyse / "memory_default.md").write_text("- polled\n")
+        (crystalyse / "memory_default.md").write_text("- polled\n", encoding="utf-8")
         wait_until(lambda: running.hits("polled") == 1)
         assert running.state.polled == 7
 
@@ -162,8 +162,8 @@ def test_what_changed_while_it_slept_is_seen_on_waking(crystalyse):
     try:
         watch.process.send_signal(signal.SIGSTOP)
         for number in range(20_000):  # more than the kernel's queue of events holds
-            (crystalyse / f"noise{number % 2}").write_text("x")
-        (crystalyse / "memory_default.md").write_text("- awake\n")
+            (crystalyse / f"noise{number % 2}").write_text("x", encoding="utf-8")
+        (crystalyse / "memory_default.md").write_text("- awake\n", encoding="utf-8")
         watch.process.send_signal(signal.SIGCONT)
         wait_until(lambda: any(event["event"] == "added" and event["after"]["text"] == "awake" for event in watch.said))
     finally:

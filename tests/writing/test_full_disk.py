@@ -36,7 +36,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a limit o
 
 @pytest.fixture
 def notes(home, library):
-    (home / "notes.md").write_text("- first\n")
+    (home / "notes.md").write_text("- first\n", encoding="utf-8")
     library.add(home / "notes.md")
     return home / "notes.md"
 
@@ -44,11 +44,11 @@ def notes(home, library):
 def test_a_write_that_landed_is_reported_as_made_and_can_be_undone_later(library, notes):
     said = in_second_process(FILLS_UP, "after")
     assert said.startswith("second ('The change was made, but the history")
-    assert (notes.read_text(), one(library, "second").text) == ("- second\n", "second")
+    assert (notes.read_text(encoding="utf-8"), one(library, "second").text) == ("- second\n", "second")
     library.undo()
-    assert notes.read_text() == "- first\n"
+    assert notes.read_text(encoding="utf-8") == "- first\n"
 
 
 def test_a_write_that_cannot_be_written_down_first_is_not_made(library, notes):
     assert in_second_process(FILLS_UP, "before").startswith("refused: the history")
-    assert (notes.read_text(), library.history()) == ("- first\n", [])
+    assert (notes.read_text(encoding="utf-8"), library.history()) == ("- first\n", [])

@@ -10,7 +10,9 @@ from tests.support.helpers import change_json, files_in, one, sql, texts
 
 
 def energy(folder):
-    return json.loads((folder / "discoveries.json").read_text())["LiCoO2"]["properties"]["formation_energy"]
+    return json.loads((folder / "discoveries.json").read_text(encoding="utf-8"))["LiCoO2"]["properties"][
+        "formation_energy"
+    ]
 
 
 def set_energy(library, value):
@@ -126,7 +128,7 @@ def test_after_a_crash_the_next_writer_drops_or_finishes_the_change(library, cry
 
 def test_processes_with_different_homes_lose_none_of_each_others_edits(library, home, tmp_path):
     path = home / "kv.json"
-    path.write_text("{}")
+    path.write_text("{}", encoding="utf-8")
     code = """import sys, memdesk
 with memdesk.Library(sys.argv[1]) as library:
     library.add(sys.argv[2])
@@ -134,7 +136,7 @@ with memdesk.Library(sys.argv[1]) as library:
         library.new(sys.argv[2], "v", key=f"{sys.argv[1]} {i}")"""
     writers = [subprocess.Popen([sys.executable, "-c", code, tmp_path / name, path]) for name in "abc"]
     assert [writer.wait() for writer in writers] == [0, 0, 0]
-    assert len(json.loads(path.read_text())) == 30
+    assert len(json.loads(path.read_text(encoding="utf-8"))) == 30
 
 
 def test_the_history_of_a_newer_memdesk_is_refused_untouched(library, tmp_path):
@@ -161,5 +163,5 @@ def test_undo_after_a_redo_that_wrote_nothing_brings_nothing_back(library, cryst
     undone = library.undo()
 
     assert undone.steps == ()
-    assert "LiCoO2" not in json.loads((crystalyse / "discoveries.json").read_text())
+    assert "LiCoO2" not in json.loads((crystalyse / "discoveries.json").read_text(encoding="utf-8"))
     assert library.overwritten() == []
