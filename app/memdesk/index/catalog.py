@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from memdesk.index.database import IndexDatabase
 from memdesk.index.scan_notes import ScanNotes
+from memdesk.model.store_names import StoreNames, names_among
 from memdesk.model.stores import Store, is_url, original_of
 from memdesk.model.values import printable
 
@@ -200,6 +201,11 @@ class Catalog:
             with self._database.writing() as connection:
                 rows = [(cause, location) for location, cause in causes.items()]
                 connection.exec_driver_sql("UPDATE stores SET read_only = ? WHERE location = ?", rows)
+
+    def names(self) -> StoreNames:
+        return names_among(
+            tuple(location for (location,) in self._database.rows("SELECT location FROM stores ORDER BY 1"))
+        )
 
     def problems(self) -> dict[str, str]:
         return dict(self._database.rows("SELECT location, problem FROM stores WHERE problem IS NOT NULL"))

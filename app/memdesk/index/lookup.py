@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -161,3 +161,11 @@ def count_before(database: IndexDatabase, collection: str, position: int) -> int
         return int(database.rows(f"SELECT count(*) {own} AND r.position < ?", collection, position)[0][0])
     sql = f"SELECT (SELECT size FROM collections WHERE id = ?) - count(*) {own} AND r.position >= ?"
     return int(database.rows(sql, collection, collection, position)[0][0])
+
+
+def shared_titles(database: IndexDatabase, titles: Iterable[str]) -> set[str]:
+    """Those of the titles that collections in more than one store have."""
+    sql = """SELECT title FROM collections WHERE title IN (SELECT value FROM json_each(?))
+             GROUP BY title HAVING min(store) != max(store)"""
+    wanted = list(set(titles))
+    return {title for (title,) in database.rows(sql, json.dumps(wanted))} if wanted else set()

@@ -11,7 +11,7 @@ from memdesk.index.matching import Stop
 from memdesk.model.activity import ActivityFilter, ActivityGroup
 from memdesk.model.id_list import IdList
 from memdesk.model.records import Kind, clip
-from memdesk.model.stores import short_name
+from memdesk.model.store_names import StoreNames
 from memdesk.storage.memory import without_collecting
 from memdesk.views.pages import RETRIEVAL, REVISION, Row
 from memdesk.workspace.workspace import Workspace
@@ -65,11 +65,12 @@ def rows_now_holding(workspace: Workspace, old_rows: Sequence[str], ids: IdList)
 def group_rows(workspace: Workspace, ids: Sequence[str]) -> list[Row]:
     activity = Activity(workspace)
     groups = (activity.group(Line(0, group=row)) for row in ids if is_group(row))
-    return [_group_row(workspace, group) for group in groups if group]
+    store_names = workspace.catalog.names()
+    return [_group_row(workspace, group, store_names) for group in groups if group]
 
 
-def _group_row(workspace: Workspace, group: ActivityGroup) -> Row:
-    stores = short_name(group.stores[0]) if len(group.stores) == 1 else f"{len(group.stores):,} stores"
+def _group_row(workspace: Workspace, group: ActivityGroup, store_names: StoreNames) -> Row:
+    stores = store_names.of(group.stores[0]) if len(group.stores) == 1 else f"{len(group.stores):,} stores"
     since = f"since {group.began:%H:%M}" if f"{group.began:%H:%M}" != f"{group.time:%H:%M}" else ""
     revisions = workspace.revisions.by_id(group.entries[: 1 if group.is_repair else _NAMED_IN_A_ROW])
     retrievals = workspace.retrievals.by_id(group.retrievals[:_NAMED_IN_A_ROW])

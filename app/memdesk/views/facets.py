@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container
 
 from memdesk.features.feature import Feature
 from memdesk.index import counting
@@ -15,7 +15,6 @@ from memdesk.index.query import Query
 from memdesk.index.search import count
 from memdesk.model.columns import LABEL, TAGS, About, ColumnKey
 from memdesk.model.records import clip
-from memdesk.model.stores import short_name
 from memdesk.views.pages import Facet, FacetValue, Scope
 from memdesk.views.plots import bins_of, filter_for_bin
 from memdesk.views.rows import columns_of, query_of, stores_at
@@ -50,8 +49,8 @@ class FacetsView(Feature):
             return self._of_tags(query, column)
         about = About(column.name)
         counts = counting.counts_by(self._workspace.index, query, about, self._stop)
-        names = _store_names(counts) if about is About.STORE else {value: value for value in counts}
-        return _facet(column, about.capitalize(), counts, names.__getitem__, lambda value: f"{about}:{quoted(value)}")
+        name_of = self._workspace.catalog.names().of if about is About.STORE else str
+        return _facet(column, about.capitalize(), counts, name_of, lambda value: f"{about}:{quoted(value)}")
 
     def _of_field(self, query: Query, column: Column) -> Facet:
         index, key, name = self._workspace.index, ColumnKey(column.name, True), quoted(column.name)
@@ -105,13 +104,3 @@ def _equal(name: str, value: str) -> str:
     mark = '"' if not {*value} & {*'"“”'} else "'" if "'" not in value else ""
     is_whole = len(value) <= _LONGEST_VALUE and "…" not in value[20:21]
     return f"{name} = {mark}{value}{mark}" if mark and is_whole else ""
-
-
-def _store_names(locations: Iterable[str]) -> dict[str, str]:
-    """Stores of one name are told apart by their folder."""
-    names = {location: short_name(location) for location in locations}
-    uses = Counter(names.values())
-    return {
-        location: name if uses[name] == 1 else "/".join(location.replace("\\", "/").split("/")[-3:])
-        for location, name in names.items()
-    }

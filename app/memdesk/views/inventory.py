@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from memdesk.features.feature import Feature
@@ -9,6 +11,7 @@ from memdesk.features.sources import usual_places
 from memdesk.index.browsing import counts_by_kind
 from memdesk.model.records import collection_id
 from memdesk.model.runs import Run
+from memdesk.model.store_names import StoreNames
 from memdesk.model.stores import Store, is_url, short_name
 from memdesk.model.watches import Watch
 from memdesk.storage.processes import own_command
@@ -27,15 +30,17 @@ class InventoryView(Feature):
         lookups, usual = workspace.uses.lookups().values(), dict(usual_places())
         return Inventory(
             counts=counts_by_kind(workspace.index),
-            sources=[
-                _source_entry(
-                    place,
-                    [store for store in stores if place in store.sources],
-                    usual.get(place),
-                    workspace.runs.at(place),
-                )
-                for place in locations
-            ],
+            sources=_told_apart(
+                [
+                    _source_entry(
+                        place,
+                        [store for store in stores if place in store.sources],
+                        usual.get(place),
+                        workspace.runs.at(place),
+                    )
+                    for place in locations
+                ]
+            ),
             stores=stores,
             alerts=[_alert(watch) for watch in workspace.watches.noteworthy(_MOST_ALERTS)],
             never_reapplied=workspace.settings.never_reapplied(),
@@ -65,6 +70,24 @@ def _source_entry(location: str, stores: list[Store], agent: str | None, run: Ru
     return SourceEntry(
         location, min(frameworks) if is_own_folder else name, stores, not (is_url(location) or Path(location).exists())
     )
+
+
+def _told_apart(sources: list[SourceEntry]) -> list[SourceEntry]:
+    """Sources of one name also get their folder, and runs of one program the time at which they started."""
+    by_label = defaultdict(list)
+    for source in sources:
+        by_label[source.label].append(source)
+    labels = {}
+    for label, namesakes in by_label.items():
+        if len(namesakes) == 1:
+            continue
+        names = StoreNames(source.location for source in namesakes)
+        minutes = [f"{source.run.started.astimezone():%d %b %H:%M}" for source in namesakes if source.run]
+        clock = "%d %b %H:%M" if len(set(minutes)) == len(minutes) else "%d %b %H:%M:%S"
+        for source in namesakes:
+            which = source.run.started.astimezone().strftime(clock) if source.run else names.briefly(source.location)
+            labels[source.location] = f"{label} ({which})"
+    return [replace(source, label=labels.get(source.location, source.label)) for source in sources]
 
 
 def _alert(watch: Watch) -> Alert:

@@ -13,7 +13,6 @@ from memdesk.features.origins.words import spans_of, stems_in
 from memdesk.index.lookup import collections_by_id, count_before, note_at
 from memdesk.model.origins import Basis
 from memdesk.model.records import Kind, Part, Record, clip, collection_id
-from memdesk.model.stores import short_name
 from memdesk.text.diffs import Spans
 from memdesk.text.secrets import masked, secrets_of_record
 from memdesk.views.origin_pages import CameFrom, OriginCard
@@ -58,7 +57,7 @@ class OriginsView(Feature):
 
     def _where(self, record: Record) -> str:
         if record.kind is not Kind.MESSAGE:
-            return f"{record.kind} in {short_name(record.store)}"
+            return f"{record.kind} in {self._workspace.catalog.names().of(record.store)}"
         index, session = self._workspace.index, collection_id(record.store, record.collection)
         titles = [clip(group.title, 40) for group in collections_by_id(index, [session]).values()]
         speaker = clip(record.title, 30) if record.part is Part.CALL else record.role

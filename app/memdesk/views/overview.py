@@ -18,7 +18,7 @@ from memdesk.model.emphasis import without_emphasis
 from memdesk.model.insights import without_links
 from memdesk.model.periods import Period, Unit, days_up_to
 from memdesk.model.records import Kind, Record, clip, is_made_up_key
-from memdesk.model.stores import short_name
+from memdesk.model.store_names import StoreNames
 from memdesk.model.values import leaves
 from memdesk.storage.memory import without_collecting
 from memdesk.text.diffs import DiffLine, diff_of
@@ -57,18 +57,19 @@ class OverviewView(Feature):
         latest = [record.id for record in happenings.learned.latest(period.seconds, limit=_EXAMPLES)]
         records = records_by_id(workspace.index, latest)
         writes = {write[-1].id: write for write in _latest_writes(happenings.losses_in(period))}
+        names = workspace.catalog.names()
         return OverviewPage(
             happenings.overview(period, unit),
-            [_new_record(records[identifier]) for identifier in latest if identifier in records],
-            [_loss(revision, writes[revision.id]) for revision in workspace.revisions.by_id(list(writes))],
+            [_new_record(records[identifier], names) for identifier in latest if identifier in records],
+            [_loss(revision, writes[revision.id], names) for revision in workspace.revisions.by_id(list(writes))],
         )
 
 
-def _new_record(record: Record) -> NewRecord:
+def _new_record(record: Record, names: StoreNames) -> NewRecord:
     is_named = record.kind in (Kind.DISCOVERY, Kind.ENTRY, Kind.PROFILE, Kind.DOCUMENT)
     name = f"{record.title}: " if is_named and record.title and not is_made_up_key(record.title) else ""
     text = without_emphasis(without_links(record.text[: 8 * _LONGEST_TEXT])).replace("\n", " · " if is_named else " ")
-    where = " · ".join(filter(None, [record.kind.capitalize(), record.user, short_name(record.store)]))
+    where = " · ".join(filter(None, [record.kind.capitalize(), record.user, names.of(record.store)]))
     return NewRecord(record.id, clip(name + text, _LONGEST_TEXT), where)
 
 
@@ -85,11 +86,11 @@ def _latest_writes(losses: Sequence[Replacement]) -> list[list[Replacement]]:
     return writes[:_EXAMPLES]
 
 
-def _loss(revision: Revision, write: Sequence[Replacement]) -> Loss:
+def _loss(revision: Revision, write: Sequence[Replacement], names: StoreNames) -> Loss:
     record, is_removal = revision.step.record, revision.step.after is None
     span = group_id(write[0].id, write[-1].id, [Deed.DELETED if is_removal else Deed.EDITED])
     group = ActivityFilter(source=record.store, group=span)
-    where, label = short_name(record.store), record.label_within(_LONGEST_TEXT // 2)
+    where, label = names.of(record.store), record.label_within(_LONGEST_TEXT // 2)
     if len(write) > 1:
         return Loss(f"{counted(len(write), 'record')} dropped at once", where, revision.time, revision.id, group, True)
     where = f"{record.kind.capitalize()} · {where}"

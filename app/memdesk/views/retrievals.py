@@ -5,16 +5,16 @@ from __future__ import annotations
 from memdesk.index.lookup import records_by_id
 from memdesk.model.records import Kind, clip
 from memdesk.model.runs import Retrieval
-from memdesk.model.stores import short_name
+from memdesk.model.store_names import StoreNames
 from memdesk.views.pages import RETRIEVAL, GonePage, RetrievalPage, Row, Usage
 from memdesk.workspace.workspace import Workspace
 
 _MOST_LISTED, _MOST_LINKED = 50, 30
 
 
-def retrieval_row(retrieval: Retrieval) -> Row:
+def retrieval_row(retrieval: Retrieval, names: StoreNames) -> Row:
     title = f"Retrieved {retrieval.total:,}" if retrieval.total else "Found nothing"
-    where = f"{retrieval.program} · {short_name(retrieval.store)}"
+    where = f"{retrieval.program} · {names.of(retrieval.store)}"
     text = clip(retrieval.query, 160) or retrieval.call
     return Row(f"{RETRIEVAL}{retrieval.id}", Kind.ENTRY, title, where, text, retrieval.time)
 

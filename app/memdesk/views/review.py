@@ -15,7 +15,7 @@ from memdesk.model.errors import ConflictError, StoreError
 from memdesk.model.hidden import visible
 from memdesk.model.records import Record, collection_id
 from memdesk.model.review import Check, Finding, Strictness, Verdict
-from memdesk.model.stores import short_name
+from memdesk.model.store_names import StoreNames
 from memdesk.views.review_cards import cards_of
 from memdesk.views.review_effects import counted_kind, effect_of, traced_value
 from memdesk.views.review_pages import Effect, FindingPage, Listed
@@ -33,7 +33,8 @@ class ReviewView(Feature):
         findings = ReviewFeature(self._workspace, self._report).findings(similar)
         known = records_by_id(self._workspace.index, list({each for found in findings for each in found.records}))
         changed = {revision.step.before.id for revision in revisions.after(start) if revision.step.before}
-        return sorted((_listed(finding, known, changed) for finding in findings), key=lambda listed: listed.rank)
+        names = self._workspace.catalog.names()
+        return sorted((_listed(finding, known, changed, names) for finding in findings), key=lambda listed: listed.rank)
 
     def verdicts(self, findings: list[Finding]) -> dict[str, Verdict]:
         """Those that the user's model has given on these findings, by their keys."""
@@ -45,7 +46,7 @@ class ReviewView(Feature):
         ids = list(finding.records[:size])
         if finding.suggested and finding.suggested not in ids:
             ids = [finding.suggested, *ids[:-1]]
-        cards = cards_of(finding, self._workspace.records(ids))
+        cards = cards_of(finding, self._workspace.records(ids), self._workspace.catalog.names())
         return FindingPage(cards, len(finding.records) - len(ids), self._has_changed(listed, _MOST_COMPARED))
 
     def changed_among(self, findings: Sequence[Listed]) -> list[Listed]:
@@ -91,22 +92,22 @@ def _contents(ids: Sequence[str], known: dict[str, Record]) -> tuple[str, ...]:
     return tuple(known[each].content if each in known else "" for each in ids)
 
 
-def _listed(finding: Finding, known: dict[str, Record], changed: set[str]) -> Listed:
+def _listed(finding: Finding, known: dict[str, Record], changed: set[str], names: StoreNames) -> Listed:
     records = [known[each] for each in finding.records if each in known]
     has_changed = not changed.isdisjoint(finding.records) or (finding.keeps_one and len(records) < len(finding.records))
     return Listed(
         finding,
-        visible(_subline(finding, records)),
+        visible(_subline(finding, records, names)),
         frozenset(collection_id(record.store, record.collection) for record in records),
         None if has_changed else _contents(finding.records, known),
     )
 
 
-def _subline(finding: Finding, records: Sequence[Record]) -> str:
+def _subline(finding: Finding, records: Sequence[Record], names: StoreNames) -> str:
     if not records:
-        return short_name(finding.store)
+        return names.of(finding.store)
     kinds = " and ".join(counted_kind(count, kind) for kind, count in Counter(r.kind for r in records).most_common())
     users, stores = {record.user for record in records if record.user}, {record.store for record in records}
     if len(users) == 1:
         return f"{kinds} · {users.pop()}"
-    return f"{kinds} · {short_name(stores.pop()) if len(stores) == 1 else f'{len(stores):,} stores'}"
+    return f"{kinds} · {names.of(stores.pop()) if len(stores) == 1 else f'{len(stores):,} stores'}"

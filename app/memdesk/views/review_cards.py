@@ -13,7 +13,7 @@ from memdesk.model.hidden import visible
 from memdesk.model.merging import hunks
 from memdesk.model.records import Kind, Record, clip, is_made_up_key
 from memdesk.model.review import Check, Finding
-from memdesk.model.stores import short_name
+from memdesk.model.store_names import StoreNames
 from memdesk.model.values import printable, shown
 from memdesk.text.diffs import Spans
 from memdesk.text.quantities import quantities_in
@@ -38,7 +38,7 @@ def without_secrets(record: Record) -> Record:
     return with_secrets_masked(PlanLine(Step(record, record), "")).record
 
 
-def cards_of(finding: Finding, records: Sequence[Record]) -> list[Card]:
+def cards_of(finding: Finding, records: Sequence[Record], names: StoreNames) -> list[Card]:
     """Each is compared with the suggested record, and that one with the first that differs from it."""
     masked = [without_secrets(record) for record in records]
     texts, fields = list(map(_text_of, masked)), list(map(_fields_of, masked))
@@ -59,7 +59,7 @@ def cards_of(finding: Finding, records: Sequence[Record]) -> list[Card]:
                 user=record.user and visible(record.user),
                 time=record.time,
                 age=_age_of(record, records) if finding.keeps_one and len(records) == len(finding.records) else "",
-                place=visible(_place_of(safe)),
+                place=visible(_place_of(safe, names.of(record.store))),
                 text=Marked(text, [] if own_fields else _marks(text, other, finding)),
                 fields=lines,
                 more_fields=len(own_fields) - len(lines),
@@ -88,10 +88,9 @@ def _fields_of(record: Record) -> dict[str, str]:
     return {_readable(field.label): _readable(shown(field.value)) for field in form}
 
 
-def _place_of(record: Record) -> str:
-    store = short_name(record.store)
+def _place_of(record: Record, store: str) -> str:
     says_more = not (_shows_fields(record) or record.text.startswith(record.title) or is_made_up_key(record.title))
-    return f"{store} · {clip(record.title, 80)}" if says_more and record.title != store else store
+    return f"{store} · {clip(record.title, 80)}" if says_more and not store.endswith(record.title) else store
 
 
 def _age_of(record: Record, records: Sequence[Record]) -> str:

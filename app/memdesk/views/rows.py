@@ -11,7 +11,7 @@ from memdesk.frameworks.all import registry
 from memdesk.hook.run_folder import why_ended
 from memdesk.index.cells import cell_of
 from memdesk.index.columns import Column, table_columns
-from memdesk.index.lookup import CollectionSummary, collections_by_id, members, records_by_id
+from memdesk.index.lookup import CollectionSummary, collections_by_id, members, records_by_id, shared_titles
 from memdesk.index.loose import Match
 from memdesk.index.preparing import named_values
 from memdesk.index.query import Query
@@ -23,7 +23,7 @@ from memdesk.model.insights import without_links
 from memdesk.model.mappings import mapping_named
 from memdesk.model.records import Kind, Part, Record, Shape, clip, collection_id, is_collection_id, is_made_up_key
 from memdesk.model.review import Annotation
-from memdesk.model.stores import short_name
+from memdesk.model.store_names import StoreNames
 from memdesk.model.values import shown
 from memdesk.text.diffs import Spans
 from memdesk.views.activity import group_rows
@@ -68,13 +68,14 @@ def query_of(workspace: Workspace, scope: Scope) -> Query:
 
 def rows_for(workspace: Workspace, scope: Scope, ids: Sequence[str], closest: Sequence[Match] = ()) -> list[Row]:
     """Those among the `closest` matches say why they were found."""
+    names = workspace.catalog.names()
     if scope.lists_history:
         revisions = workspace.revisions.by_id(_numbers(ids, REVISION))
         if scope.mode is Mode.SET_ASIDE:
-            return list(map(_set_aside_row, revisions))
+            return [_set_aside_row(revision, names) for revision in revisions]
         return [
-            *(_revision_row(workspace, revision) for revision in revisions),
-            *map(retrieval_row, workspace.retrievals.by_id(_numbers(ids, RETRIEVAL))),
+            *(_revision_row(workspace, revision, names) for revision in revisions),
+            *(retrieval_row(each, names) for each in workspace.retrievals.by_id(_numbers(ids, RETRIEVAL))),
             *group_rows(workspace, ids),
         ]
     query, notes = query_of(workspace, scope), workspace.tags.annotations(ids)
@@ -86,6 +87,12 @@ def rows_for(workspace: Workspace, scope: Scope, ids: Sequence[str], closest: Se
 
     given = workspace.uses.times(ids) if scope.is_table else {}
     holders = collections_by_id(workspace.index, list({*map(_holder, records)}))
+    titled = [*groups, *(holder for holder in holders.values() if holder.shape is Shape.CONVERSATION)]
+    doubtful = shared_titles(workspace.index, (group.title for group in titled))
+
+    def which(title: str, store: str) -> str:
+        """Says which is meant, where several stores have a session or a file of this title."""
+        return names.briefly(store) if title in doubtful else ""
 
     def title_of(record: Record) -> str:
         holder = holders.get(_holder(record))
@@ -94,25 +101,32 @@ def rows_for(workspace: Workspace, scope: Scope, ids: Sequence[str], closest: Se
     @cache
     def flag(store: str) -> str:
         cause = problems.get(store) or why_ended(store)
-        return f"{short_name(store)} {cause}" if cause else ""
+        return f"{names.of(store)} {cause}" if cause else ""
 
     def row_of(record: Record) -> Row:
         match = matches.get(record.id)
         marks = query.for_marking(match.words) if match else query
         focus = query.for_marking(match.words[:1]) if match else query
         cells, stored_as = _cells(record, columns)
-        row = replace(
-            _record_row(record, title_of(record), marks, focus, cells, flag(record.store)), stored_as=stored_as
-        )
+        title = title_of(record)
+        store = which(title, record.store) if record.kind is Kind.MESSAGE else names.of(record.store)
+        row = _record_row(record, title, store, marks, focus, cells)
+        row = replace(row, stored_as=stored_as, flag=flag(record.store) or row.flag)
         if scope.is_table:
             own = annotation_cells(notes.get(record.id, Annotation()), labels)
+            own[About.STORE] = names.of(record.store)
             own[About.TIMES_GIVEN] = f"{given[record.id]:,}" if record.id in given else ""
             return _as_table_row(row, record, query, own)
         return replace(row, where=f"{_why_found(match)} · {row.where}") if match else row
 
     found = [
         *map(row_of, records),
-        *(_collection_row(group, framework_of_group(workspace, group), query, flag(group.store)) for group in groups),
+        *(
+            _collection_row(
+                group, framework_of_group(workspace, group), which(group.title, group.store), query, flag(group.store)
+            )
+            for group in groups
+        ),
     ]
     return [
         replace(row, where=" · ".join([row.where, *notes[row.id].tags])) if row.id in notes else row for row in found
@@ -148,7 +162,6 @@ def _as_table_row(row: Row, record: Record, query: Query, annotations: dict[str,
     about = {
         **annotations,
         About.USER: record.user or "",
-        About.STORE: short_name(record.store),
         About.COLLECTION: record.collection,
         About.TITLE: clip(record.title, 120),
     }
@@ -200,15 +213,15 @@ def _is_ungrouped(record: Record) -> bool:
 
 
 def _record_row(
-    record: Record, group_title: str, query: Query, focus: Query, cells: dict[str, object], flag: str
+    record: Record, group_title: str, store: str, query: Query, focus: Query, cells: dict[str, object]
 ) -> Row:
     """The row marks the hits of `query`, and its text starts near the first of `focus`."""
     if record.kind is Kind.MESSAGE:
         title = group_title
-        where = ["Session", _PARTS.get(record.part) or record.role or "", record.title, record.user or ""]
+        where = ["Session", _PARTS.get(record.part) or record.role or "", record.title, record.user or "", store]
     else:
         title = record.title or (record.label if _is_ungrouped(record) else group_title)
-        where = [record.kind.capitalize(), record.user or "", short_name(record.store)]
+        where = [record.kind.capitalize(), record.user or "", store]
     title = clip(title, 120)
     line_break = " · " if record.kind in (Kind.DISCOVERY, Kind.PROFILE) else " "
     body = without_links(record.text)
@@ -231,7 +244,7 @@ def _record_row(
         title_spans,
         spans,
         cells,
-        flag or record.notice,
+        record.notice,
         f"Its time is {record.inferred.source.explained}" if record.inferred else "",
     )
 
@@ -250,10 +263,10 @@ def _snippet(text: str, query: Query, focus: Query) -> tuple[str, Spans]:
     return snippet, query.spans(snippet)
 
 
-def _collection_row(group: CollectionSummary, framework: str, query: Query, flag: str) -> Row:
+def _collection_row(group: CollectionSummary, framework: str, store: str, query: Query, flag: str) -> Row:
     noun = "message" if group.shape is Shape.CONVERSATION else "item"
     size = f"{group.size:,} {noun}{'' if group.size == 1 else 's'}"
-    where = " · ".join(filter(None, [framework, group.user, size]))
+    where = " · ".join(filter(None, [store, framework, group.user, size]))
     text = without_emphasis(without_links(group.preview))
     return Row(group.id, group.kind, group.title, where, text, group.time, query.spans(group.title), flag=flag)
 
@@ -264,17 +277,17 @@ def _what_changed(record: Record) -> str:
     return "file" if record.part is Part.WHOLE else record.kind
 
 
-def _set_aside_row(revision: Revision) -> Row:
+def _set_aside_row(revision: Revision, names: StoreNames) -> Row:
     record = revision.step.record
-    where = " · ".join(filter(None, [record.kind.capitalize(), record.user, short_name(record.store)]))
+    where = " · ".join(filter(None, [record.kind.capitalize(), record.user, names.of(record.store)]))
     text = clip(record.text.replace("\n", " · "), _SNIPPET)
     return Row(f"{REVISION}{revision.id}", record.kind, record.label_within(120), where, text, revision.time)
 
 
-def _revision_row(workspace: Workspace, revision: Revision) -> Row:
+def _revision_row(workspace: Workspace, revision: Revision, names: StoreNames) -> Row:
     record = revision.step.record
     run = None if revision.origin else workspace.runs.holding(record.store)
-    where = f"{run.program if run else who_made(revision)} · {short_name(record.store)}"
+    where = f"{run.program if run else who_made(revision)} · {names.of(record.store)}"
     title = f"{action_of(revision).capitalize()} {_what_changed(record)}"
     title = f"Read by {record.collection}" if record.part is Part.READING else title
     return Row(f"{REVISION}{revision.id}", record.kind, title, where, record.label, revision.time)

@@ -11,7 +11,8 @@ from memdesk.index.browsing import users
 from memdesk.index.clauses import Filter
 from memdesk.model.diff import NamedSide, Side, SideChoices
 from memdesk.model.errors import NotFoundError
-from memdesk.model.stores import is_url, lies_in, short_name, without_passwords
+from memdesk.model.store_names import StoreNames
+from memdesk.model.stores import lies_in, without_passwords
 from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.workspace import Workspace
 
@@ -89,12 +90,8 @@ def _memory(workspace: Workspace, what: str) -> tuple[str, str | None, str | Non
     stores = [store.location for store in workspace.catalog.states()]
     if not (any(lies_in(store, place) for store in stores) or workspace.sources.around(Path(place))):
         raise NotFoundError(f"{place} is not a store of any source; add it first")
-    return _name_among(place, stores), place, None
-
-
-def _name_among(place: str, stores: list[str]) -> str:
-    has_namesake = any(other != place and short_name(other) == short_name(place) for other in stores)
-    return "/".join(Path(place).parts[-3:]) if has_namesake and not is_url(place) else short_name(place)
+    sources = [source.location for source in workspace.sources.all()]
+    return StoreNames({*stores, *sources}).of(place), place, None
 
 
 def side_choices(workspace: Workspace) -> SideChoices:
@@ -103,12 +100,13 @@ def side_choices(workspace: Workspace) -> SideChoices:
     stores = sorted(workspace.catalog.stores(), key=lambda store: -store.records)[:_MOST_STORES]
     locations = sorted(store.location for store in stores)
     folders = [source.location for source in workspace.sources.all() if source.location not in (*locations, *runs)]
+    source_names, store_names = StoreNames(folders), workspace.catalog.names()
     what = [
         ("All memory", ""),
-        *((f"Source: {_name_among(folder, folders)}", folder) for folder in folders),
+        *((f"Source: {source_names.of(folder)}", folder) for folder in folders),
         *((f"Run: {run.program}, {run.started:%Y-%m-%d %H:%M:%S}", location) for location, run in runs.items()),
         *((f"User: {user}", _USER + user) for user in users(workspace.index)),
-        *((f"Store: {_name_among(location, locations)}", location) for location in locations),
+        *((f"Store: {store_names.of(location)}", location) for location in locations),
     ]
     snapshots = [(f"Snapshot: {each.name}", each.id) for each in SnapshotsFeature(workspace).all()]
     return SideChoices(

@@ -11,7 +11,6 @@ from memdesk.model.counts import counted
 from memdesk.model.overview import Need
 from memdesk.model.recall_tests import PLACE, Cause
 from memdesk.model.records import clip
-from memdesk.model.stores import short_name
 from memdesk.model.watches import Status
 from memdesk.workspace.workspace import Workspace
 
@@ -28,7 +27,8 @@ def overwritten_edits(workspace: Workspace) -> list[Need]:
 
 def unreadable_stores(workspace: Workspace) -> list[Need]:
     problems = list(workspace.catalog.problems().items())
-    needs = [Need(f"{short_name(store)} cannot be read", f"It {cause}", place=store) for store, cause in problems]
+    names = workspace.catalog.names()
+    needs = [Need(f"{names.of(store)} cannot be read", f"It {cause}", place=store) for store, cause in problems]
     if rest := needs[_MOST_STORES:]:
         more = Need(f"{counted(len(rest), 'more store')} cannot be read", "The status bar lists every problem")
         return [*needs[:_MOST_STORES], more]

@@ -17,6 +17,7 @@ from memdesk.gui.widgets.layout_settings import layout_settings
 from memdesk.model.errors import MemdeskError
 from memdesk.model.events import Event, WatchState
 from memdesk.model.progress import Progress
+from memdesk.model.store_names import StoreNames, names_among
 from memdesk.views.pages import Inventory
 from memdesk.worker.wire import Role
 
@@ -67,6 +68,10 @@ class Client(QObject):
             worker.failed.connect(self.edits.report)
         self.reads.ask(lambda api: api.drafts.all(), self.drafts.adopt, self._unless_starting)
         self._refresh_now()
+
+    @property
+    def store_names(self) -> StoreNames:
+        return names_among(tuple(store.location for store in (self.inventory.stores if self.inventory else ())))
 
     @property
     def busy(self) -> bool:

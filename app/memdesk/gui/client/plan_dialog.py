@@ -22,7 +22,7 @@ class PlanDialog(JobDialog):
 
     def __init__(self, client: Client, title: str, verb: str, *, tickable: bool = True) -> None:
         super().__init__(client, title)
-        self.lines = PlanList("Records", tickable=tickable)
+        self.lines = PlanList("Records", client.store_names, tickable=tickable)
         self.recall_note = RecallNote(client, lambda: plan.edits if (plan := self.lines.ticked_plan()) else ())
         self.lines.add_below(self.recall_note)
         self.lines.changed.connect(self.recall_note.renew)

@@ -38,7 +38,6 @@ from memdesk.gui.widgets.basics import (
 from memdesk.model.activity import ActivityFilter
 from memdesk.model.mappings import mapping_named
 from memdesk.model.records import Record
-from memdesk.model.stores import Store, short_name
 from memdesk.views.highlights import Query
 from memdesk.views.pages import (
     MESSAGES_A_PAGE,
@@ -280,22 +279,12 @@ class DetailPane(QFrame):
         self._client.drafts.drop(identifier)
         self.reload()
 
-    def _source_if_doubtful(self, store: Store) -> list[str]:
-        """Where another source has a store of the same name, as a restored bundle does."""
-        name = short_name(store.location)
-        holders = [
-            source
-            for source in (self._client.inventory.sources if self._client.inventory else ())
-            if any(other.format == store.format and short_name(other.location) == name for other in source.stores)
-        ]
-        own = [source.label for source in holders if source.location in store.sources]
-        return [f"In {own[0]}"] if 0 < len(own) < len(holders) else []
-
     def _describe(self, heading: Heading, notice: str) -> None:
-        store, facts = heading.store, [*self._source_if_doubtful(heading.store), heading.framework]
+        store, facts = heading.store, [heading.framework]
+        name = self._client.store_names.of(store.location)
         facts += [heading.user] if heading.user else []
-        if not heading.title.endswith(short_name(store.location)):
-            facts.append(short_name(store.location))
+        if not heading.title.endswith(name):
+            facts.append(name)
         if self.record and (inferred := self.record.inferred):
             facts.append(f"{wording.day_and_time(inferred.time)} ({inferred.source.explained})")
         self._show_tags(heading.annotation.tags)
@@ -306,7 +295,6 @@ class DetailPane(QFrame):
         self.title.setText(heading.title)
         self.subtitle.setText(" · ".join(facts))
         self.subtitle.setToolTip(wording.tooltip(store.location))
-        name = short_name(store.location)
         notes = [
             store.problem and f"{name} {store.problem}. This is its last good content; nothing is written over it.",
             store.read_only and f"This {store.read_only}, so it cannot be edited.",

@@ -15,7 +15,6 @@ from memdesk.gui.client.plan_dialog import PlanDialog
 from memdesk.gui.widgets.basics import Banner, button, captioned, label, line_edit, row
 from memdesk.model.counts import counted
 from memdesk.model.records import Record, clip
-from memdesk.model.stores import short_name
 from memdesk.workspace.plans import Plan
 
 _MOST_LINKS = 3
@@ -84,7 +83,7 @@ class TraceDialog(_CorrectingDialog):
             return
         links = [
             (
-                f"{number}. {record.kind.capitalize()} in {clip(short_name(record.store), 24)}",
+                f"{number}. {record.kind.capitalize()} in {clip(self._client.store_names.of(record.store), 40)}",
                 partial(self._open, record.id),
             )
             for number, record in enumerate(records[:_MOST_LINKS], 1)

@@ -10,7 +10,6 @@ from memdesk.gui.widgets.basics import button, item_list, label
 from memdesk.gui.widgets.dialog import Dialog
 from memdesk.model.counts import counted
 from memdesk.model.hidden import visible
-from memdesk.model.stores import short_name
 from memdesk.model.watches import Status
 from memdesk.views.pages import Alert, Heading, Inventory
 
@@ -24,6 +23,7 @@ _STATES = {
 class OverwrittenDialog(Dialog):
     def __init__(self, client: Client) -> None:
         super().__init__(client.dialog_parent, "Overwritten edits")
+        self._store_names = client.store_names
         self._alerts: list[Alert] = []
         self.listed = item_list("Overwritten edits", multiple=True)
         self.about = label(tone="muted", wrap=True)
@@ -57,7 +57,7 @@ class OverwrittenDialog(Dialog):
             chosen, self._alerts = {alert.id for alert in self._chosen()}, []
             self.listed.clear()
             for alert in inventory.alerts:
-                text = f"{_STATES[alert.status]}  ·  {alert.label}  ·  {short_name(alert.store)}"
+                text = f"{_STATES[alert.status]}  ·  {alert.label}  ·  {self._store_names.of(alert.store)}"
                 QListWidgetItem(visible(text), self.listed).setSelected(alert.id in chosen)
             self._alerts = inventory.alerts
         self._describe()

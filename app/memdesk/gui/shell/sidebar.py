@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter
@@ -17,11 +14,11 @@ from memdesk.gui.client.places import ACTIVITY, SECTIONS, SET_ASIDE, Place, plac
 from memdesk.gui.widgets import theme, wording
 from memdesk.gui.widgets.icons import draw_icon
 from memdesk.model.hidden import visible
+from memdesk.model.store_names import StoreNames
 from memdesk.model.stores import Store, is_url
 from memdesk.views.pages import Inventory, SourceEntry
 
 _MOST_STORES = 60
-_DEEPEST_NAME = 5
 _ENTRY = Qt.ItemDataRole.UserRole
 
 
@@ -171,6 +168,7 @@ def _source_entry(source: SourceEntry) -> _Entry:
 
 
 def _plain_entry(source: SourceEntry) -> _Entry:
+    names = StoreNames(store.location for store in source.stores)
     troubles = [trouble for store in source.stores for trouble in store.troubles]
     return _Entry(
         source.label,
@@ -183,7 +181,7 @@ def _plain_entry(source: SourceEntry) -> _Entry:
         "warning" if troubles or source.missing else "good",
         "\n".join([source.location, *troubles[:5]]),
         removable=True,
-        children=tuple(map(partial(_store_entry, _tails(source.stores)), _listed(source))),
+        children=tuple(_store_entry(names, store) for store in _listed(source)),
     )
 
 
@@ -194,19 +192,8 @@ def _listed(source: SourceEntry) -> list[Store]:
     return sorted(first, key=lambda store: store.location)
 
 
-def _parts(location: str) -> tuple[str, ...]:
-    return tuple(re.split(r"[/\\]", location))
-
-
-def _tails(stores: list[Store]) -> Counter[tuple[str, ...]]:
-    paths = (_parts(store.location) for store in stores)
-    return Counter(path[-depth:] for path in paths for depth in range(1, _DEEPEST_NAME))
-
-
-def _store_entry(tails: Counter[tuple[str, ...]], store: Store) -> _Entry:
-    """Named with the fewest folders that tell it from its namesakes."""
-    parts = _parts(store.location)
-    name = "/".join(parts[-next((n for n in range(1, _DEEPEST_NAME) if tails[parts[-n:]] == 1), _DEEPEST_NAME) :])
+def _store_entry(names: StoreNames, store: Store) -> _Entry:
+    name = names.of(store.location)
     return _Entry(
         name,
         place_of(store.location, name),

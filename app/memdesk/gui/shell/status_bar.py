@@ -16,7 +16,6 @@ from memdesk.model.changes import Change
 from memdesk.model.counts import counted
 from memdesk.model.progress import Progress
 from memdesk.model.records import clip
-from memdesk.model.stores import short_name
 
 _MESSAGE_MS = 8000
 _CLOCK_MS = 20_000
@@ -77,7 +76,7 @@ class StatusBar(QStatusBar):
             return []
         links: list[tuple[str, Callable[[], None]]] = [
             (
-                trouble.replace(store.location, short_name(store.location), 1),
+                trouble.replace(store.location, self._client.store_names.of(store.location), 1),
                 partial(self._client.navigation.go_to.emit, store.location),
             )
             for store in inventory.stores
@@ -137,4 +136,5 @@ class StatusBar(QStatusBar):
             link.setVisible(count > 0)
         if not self._message.isActive():
             last = max(((store.changed, store.location) for store in stores if store.changed), default=None)
-            self.latest.setText(f"Last change {wording.ago(last[0])} in {short_name(last[1])}" if last else "")
+            names = self._client.store_names
+            self.latest.setText(f"Last change {wording.ago(last[0])} in {names.of(last[1])}" if last else "")

@@ -13,6 +13,7 @@ from memdesk.gui.widgets import theme, wording
 from memdesk.gui.widgets.basics import button, column, label, panel, row
 from memdesk.gui.widgets.rich_text import RichText, diff_html
 from memdesk.model.hidden import visible
+from memdesk.model.store_names import StoreNames
 from memdesk.text.diffs import DiffLine
 from memdesk.workspace.plans import Plan, PlanLine
 
@@ -22,9 +23,9 @@ _MOST_NOTES = 6
 
 
 class _Model(QAbstractListModel):
-    def __init__(self, tickable: bool, parent: QObject) -> None:
+    def __init__(self, tickable: bool, names: StoreNames, parent: QObject) -> None:
         super().__init__(parent)
-        self._tickable = tickable
+        self._tickable, self._names = tickable, names
         self.lines: Sequence[PlanLine] = ()
         self.ticked: set[int] = set()
 
@@ -40,7 +41,8 @@ class _Model(QAbstractListModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
-            return visible(f"{self.lines[index.row()].title}\n{self.lines[index.row()].remark}")
+            line = self.lines[index.row()]
+            return visible(f"{line.title}\n{self._names.within(line.remark, line.record.store)}")
         if role == Qt.ItemDataRole.CheckStateRole and self.can_tick(index.row()):
             return Qt.CheckState.Checked if index.row() in self.ticked else Qt.CheckState.Unchecked
         return None
@@ -66,9 +68,9 @@ class _List(QListView):
 class PlanList(QWidget):
     changed = Signal()
 
-    def __init__(self, name: str, *, tickable: bool = True) -> None:
+    def __init__(self, name: str, store_names: StoreNames, *, tickable: bool = True) -> None:
         super().__init__()
-        self._model = _Model(tickable, self)
+        self._model = _Model(tickable, store_names, self)
         self.diff_for: Callable[[PlanLine], list[DiffLine]] = lambda line: line.diff
         self.listed, self.diff, self.count = _List(), RichText("The current one"), label(tone="small")
         self.listed.setAccessibleName(name)

@@ -10,7 +10,7 @@ from typing import Any
 
 from memdesk.model.hidden import visible
 from memdesk.model.periods import Period
-from memdesk.model.stores import is_url, short_name, without_passwords
+from memdesk.model.stores import without_passwords
 from memdesk.model.values import is_number
 
 
@@ -66,11 +66,6 @@ def cell(value: Any) -> str:
 def tilde(path: str) -> str:
     home = str(Path.home())
     return "~" + path[len(home) :] if path.startswith(home + os.sep) else path
-
-
-def last_parts(location: str) -> str:
-    """Enough of a store's path to tell it from most others."""
-    return short_name(location) if is_url(location) else "/".join(Path(tilde(location)).parts[-3:])
 
 
 def sentence(message: str) -> str:

@@ -21,7 +21,6 @@ from memdesk.model.changes import Step
 from memdesk.model.counts import counted
 from memdesk.model.diff import Diff, Difference, NamedSide, SideChoices, Way
 from memdesk.model.hidden import visible
-from memdesk.model.stores import short_name
 from memdesk.text.diffs import diff_of
 from memdesk.views.pages import Scope
 
@@ -55,7 +54,7 @@ class SideChooser(QWidget):
 
     def choose(self, side: NamedSide) -> None:
         if self.what.findData(side.what) < 0:
-            self.what.addItem(visible(f"Store: {short_name(side.what)}"), side.what)
+            self.what.addItem(visible(f"Store: {wording.tilde(side.what)}"), side.what)
         self.what.setCurrentIndex(self.what.findData(side.what))
         listed = self.when.findData(side.when)
         self.when.setCurrentText(self.when.itemText(listed) if listed >= 0 else side.when)

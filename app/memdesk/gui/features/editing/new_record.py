@@ -68,7 +68,7 @@ class NewRecordDialog(Dialog):
         """With a `source`, the new record is remembered from that message, and says so."""
         super().__init__(client.dialog_parent, "Remember" if source else "New record")
         self._client, self._source = client, source
-        self.fields = TargetFields(targets, collection)
+        self.fields = TargetFields(targets, collection, client.store_names)
         self.target, self.collection, self.role = self.fields.target, self.fields.collection, self.fields.role
         self.key, self.user, self.keys, self.text = (
             self.fields.key,

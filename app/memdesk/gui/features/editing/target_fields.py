@@ -9,16 +9,15 @@ from memdesk.gui.widgets.basics import choice_box, label, set_tone
 from memdesk.gui.widgets.text_area import TextArea
 from memdesk.model.changes import Create
 from memdesk.model.records import Kind
+from memdesk.model.store_names import StoreNames
 from memdesk.views.pages import Target
 
 
 class TargetFields(QWidget):
-    def __init__(self, targets: list[Target], collection: str | None) -> None:
+    def __init__(self, targets: list[Target], collection: str | None, names: StoreNames) -> None:
         super().__init__()
         self._targets, self._collection = targets, collection
-        self.target = choice_box(
-            "Add", [f"{t.template.label} in {wording.last_parts(t.store)} ({t.framework})" for t in targets]
-        )
+        self.target = choice_box("Add", [f"{t.template.label} in {names.of(t.store)} ({t.framework})" for t in targets])
         self.collection, self.role, self.keys = QComboBox(editable=True), QComboBox(), QComboBox()
         self.key, self.user = QLineEdit(), QLineEdit()
         self.key_box = QComboBox(insertPolicy=QComboBox.InsertPolicy.NoInsert)  # it offers a file's sections

@@ -29,7 +29,7 @@ class _Where(QWidget):
         self._client, self._first, self._when_unnamed = client, (store, collection), when_unnamed
         known = [each.location for each in client.inventory.stores] if client.inventory else []
         self.stores = list(dict.fromkeys(filter(None, [store, *known])))
-        self.store = choice_box("Store", list(map(wording.last_parts, self.stores)))
+        self.store = choice_box("Store", list(map(client.store_names.of, self.stores)))
         self.collection = choice_box("Collection", [])
         self.by = choice_box("Run against", list(AGAINST.values()))
         self.by.setCurrentText(AGAINST[by])

@@ -142,7 +142,7 @@ class RecallTestsPane(FeaturePane):
         if not (self.isVisible() or self._is_arriving):
             return
         results = (self._by and self._page.results and self._compared) or self._page.results
-        self.listed.show_results(results, afresh=self._is_arriving)
+        self.listed.show_results(results, self._client.store_names, afresh=self._is_arriving)
         self._is_arriving = self._is_arriving and not results
         if self._wanted and self.listed.go_to(self._wanted):
             self._wanted = None

@@ -14,7 +14,7 @@ from memdesk.gui.widgets.icons import draw_icon
 from memdesk.model.hidden import visible
 from memdesk.model.recall_tests import By, RecallResult
 from memdesk.model.records import clip
-from memdesk.model.stores import short_name
+from memdesk.model.store_names import StoreNames
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -36,6 +36,8 @@ class _Model(QAbstractListModel):
 
 
 class _Delegate(QStyledItemDelegate):
+    store_names = StoreNames(())
+
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(0, 2 * option.fontMetrics.height() + 14)
 
@@ -56,7 +58,7 @@ class _Delegate(QStyledItemDelegate):
 
         painter.setFont(theme.font(scale=0.92))
         painter.setPen(QColor(colours.muted))
-        notes = [str(result.outcome), f"rank {result.rank:,}" if result.rank else "", short_name(test.store)]
+        notes = [str(result.outcome), f"rank {result.rank:,}" if result.rank else "", self.store_names.of(test.store)]
         notes += ["by search"] if test.by is By.SEARCH else []
         right = box.adjusted(box.width() // 2, 1, 0, 0)
         taken = write(" · ".join(filter(None, notes)), right, Qt.AlignmentFlag.AlignRight)
@@ -74,7 +76,8 @@ class ResultList(QListView):
         self.setObjectName("plan")
         self.setAccessibleName("Recall tests")
         self.setModel(self._model)
-        self.setItemDelegate(_Delegate(self))
+        self._delegate = _Delegate(self)
+        self.setItemDelegate(self._delegate)
         self.setUniformItemSizes(True)
         self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -90,8 +93,9 @@ class ResultList(QListView):
     def selected(self) -> list[RecallResult]:
         return [self.results[index.row()] for index in self.selectionModel().selectedRows()]
 
-    def show_results(self, results: Sequence[RecallResult], *, afresh: bool = False) -> None:
+    def show_results(self, results: Sequence[RecallResult], names: StoreNames, *, afresh: bool = False) -> None:
         """Failures come first, but a row keeps its place until the list is shown `afresh`."""
+        self._delegate.store_names = names
         places = {} if afresh else {result.test.id: number for number, result in enumerate(self.results)}
         ordered = sorted(
             results,

@@ -13,7 +13,6 @@ from memdesk.gui.features.editing.target_fields import TargetFields
 from memdesk.gui.features.sessions.model_dialog import ModelChoice
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, column, label, row
-from memdesk.model.stores import short_name
 from memdesk.model.summaries import Endpoint, Proposal, Proposals, QueuedProposal
 from memdesk.views.pages import Heading, Target
 
@@ -70,7 +69,8 @@ class _Deciding(JobDialog):
 class ProposalsDialog(_Deciding):
     def __init__(self, client: Client, heading: Heading, endpoint: Endpoint, targets: list[Target]) -> None:
         use_model = ModelChoice(client, endpoint)
-        super().__init__(client, f"Facts from “{heading.group}”", TargetFields(targets, heading.collection), use_model)
+        fields = TargetFields(targets, heading.collection, client.store_names)
+        super().__init__(client, f"Facts from “{heading.group}”", fields, use_model)
         self._heading, self.use_model = heading, use_model
         self.fields.user.setText(heading.user or "")
         self.use_model.changed.connect(self._compute)
@@ -93,7 +93,7 @@ class ProposalsDialog(_Deciding):
 class QueueDialog(_Deciding):
     def __init__(self, client: Client, queued: list[QueuedProposal], targets: list[Target]) -> None:
         skip_all = button("Skip all", lambda: self._skip_first(len(self._waiting)), "link")
-        super().__init__(client, "Proposed facts", TargetFields(targets, None), skip_all)
+        super().__init__(client, "Proposed facts", TargetFields(targets, None, client.store_names), skip_all)
         self._queued, self._targets, self.skip_all = queued, targets, skip_all
         self._session: tuple[str, str] | None = None
         self.progress.hide()
@@ -106,7 +106,7 @@ class QueueDialog(_Deciding):
         self.skip_all.setEnabled(bool(proposals))
         self.notes.clear()
         for first in self._left(len(proposals))[:1]:
-            self.notes.setText(f"From “{first.collection}” in {short_name(first.store)}")
+            self.notes.setText(f"From “{first.collection}” in {self._client.store_names.of(first.store)}")
             if self._session != (first.store, first.collection):
                 self._aim_at_session_of(first)
         super()._show(proposals)
@@ -114,7 +114,8 @@ class QueueDialog(_Deciding):
     def _aim_at_session_of(self, proposal: QueuedProposal) -> None:
         """The store, collection and user that were right for the last session are not so for this one."""
         self._session, old = (proposal.store, proposal.collection), self.fields
-        self.fields = TargetFields(places_for_facts(self._targets, proposal.store, proposal.user), proposal.collection)
+        targets = places_for_facts(self._targets, proposal.store, proposal.user)
+        self.fields = TargetFields(targets, proposal.collection, self._client.store_names)
         self.fields.user.setText(proposal.user or "")
         self._form.replaceWidget(old, self.fields)
         old.hide()

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QCheckBox
 from memdesk.gui.client.client import Client
 from memdesk.gui.client.job_dialog import JobDialog
 from memdesk.gui.features.sessions.model_dialog import ModelChoice
-from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, choice_box, label, number_box, row
 from memdesk.model.counts import counted
 from memdesk.model.session_schedules import SessionPlace, SessionSchedule
+from memdesk.model.store_names import StoreNames
 from memdesk.model.summaries import PIN_COUNT, RECENT_COUNT, Endpoint
 
 _ABOUT = (
@@ -49,7 +49,8 @@ class ScheduleDialog(JobDialog):
 
     def _offer(self, places: list[SessionPlace]) -> None:
         self._places = places
-        self.place.addItems(list(map(_described, places)))
+        names = StoreNames(place.schedule.place for place in places)
+        self.place.addItems([_described(place, names) for place in places])
         self.confirm.setEnabled(bool(places))
         if not places:
             self.effect.setText("No source has a session yet. Add one first.")
@@ -80,6 +81,6 @@ class ScheduleDialog(JobDialog):
         )
 
 
-def _described(place: SessionPlace) -> str:
+def _described(place: SessionPlace, names: StoreNames) -> str:
     state = " · on" if place.schedule.is_on else ""
-    return f"{wording.last_parts(place.schedule.place)} · {counted(place.sessions, 'session')}{state}"
+    return f"{names.of(place.schedule.place)} · {counted(place.sessions, 'session')}{state}"

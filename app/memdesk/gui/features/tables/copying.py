@@ -20,7 +20,10 @@ class CopyDialog(PlanDialog):
         verb = "Move" if move else "Copy"
         super().__init__(client, f"{verb} {counted(len(ids), 'row')} to", verb)
         self._ids, self._move = ids, move
-        self.destination, self.preview_button = DestinationFields(destinations), button("Preview", self._preview)
+        self.destination, self.preview_button = (
+            DestinationFields(destinations, client.store_names),
+            button("Preview", self._preview),
+        )
         body: list[QWidget | QLayout] = [self.destination, row(self.preview_button, self.progress, None), self.lines]
         self.lay_out(body, [None, button("Cancel", self.reject), self.confirm], 640)
         self.preview_button.setDefault(True)  # Enter in a box must not write

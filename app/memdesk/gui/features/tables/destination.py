@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import captioned, choice_box, label, line_edit, row
+from memdesk.model.store_names import StoreNames
 from memdesk.views.pages import Destination
 
 
@@ -16,10 +17,10 @@ class DestinationFields(QWidget):
     edited = Signal()
     chosen = Signal()
 
-    def __init__(self, destinations: Sequence[Destination]) -> None:
+    def __init__(self, destinations: Sequence[Destination], names: StoreNames) -> None:
         super().__init__()
         self._destinations = destinations
-        self.store = choice_box("Store", [f"{wording.last_parts(d.store)} ({d.framework})" for d in destinations])
+        self.store = choice_box("Store", [f"{names.of(d.store)} ({d.framework})" for d in destinations])
         self.collection, self.user = choice_box("Collection", []), line_edit("User", "As it is")
         self.collection.setEditable(True)
         self.collection.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)

@@ -20,7 +20,7 @@ class ImportDialog(PlanDialog):
     def __init__(self, client: Client, destinations: Sequence[Destination]) -> None:
         super().__init__(client, "Import a table", "Import")
         self.file = line_edit("File", "CSV, TSV, XLSX or JSON lines")
-        self.destination = DestinationFields(destinations)
+        self.destination = DestinationFields(destinations, client.store_names)
         self.key, self.sheet = line_edit("Key column", "The name or the id"), line_edit("Sheet", "The first")
         self.decimal = choice_box("Decimal mark", list(_DECIMAL_MARKS))
         self.preview_button = button("Preview", self._preview)
