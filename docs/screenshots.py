@@ -24,7 +24,7 @@ from memdesk.gui.widgets import theme
 from memdesk.model.review import Check
 from memdesk.workspace.home import own_home
 
-IN_DOCS = {"discoveries-light", "facts-light", "search-dark", "agents-view-light", "review-light"}
+MANUAL = "".join(page.read_text(encoding="utf-8") for page in Path(__file__).parent.glob("*.md"))
 
 
 class Tour:
@@ -52,7 +52,7 @@ class Tour:
         if self.window.size().toTuple() != self.size:
             raise ValueError(f"{name} has pushed the window to {self.window.size().toTuple()}")
         dialog = next((each for each in self.window.findChildren(QDialog) if each.isVisible()), None)
-        if self.folder or name in IN_DOCS:
+        if self.folder or f"images/{name}.png" in MANUAL:
             (dialog or self.window).grab().save(str((self.folder or Path(__file__).parent / "images") / f"{name}.png"))
         if dialog:
             dialog.reject()
@@ -135,6 +135,7 @@ class Tour:
         self.shoot("search")
         self.trigger("compare")
         self.shoot("compare")
+        self.own_format()
         self.other_agents()
         self.running_agent(bar)
         (self.home / ".deepcrew/memory.json").write_text('{"procedural:')
@@ -243,6 +244,11 @@ class Tour:
         self.window.list.activity_filters.grouped.click()
         self.open("activity", "etriev")
         self.shoot("retrieval")
+
+    def own_format(self):
+        (path := self.home / "notes.csv").write_text(MANUAL.split("```csv\n")[1].split("```")[0], encoding="utf-8")
+        self.window.client.edits.add_sources([str(path)])
+        self.shoot("mapping", lambda: any(each.isVisible() for each in self.window.findChildren(QDialog)))
 
     def other_agents(self):
         window, details = self.window, self.window.details

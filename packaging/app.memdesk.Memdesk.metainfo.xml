@@ -17,6 +17,7 @@
   </provides>
   <content_rating type="oars-1.1"/>
   <releases>
+    <release version="0.2.0" date="2026-12-30"/>
     <release version="0.1.0" date="2026-12-25"/>
   </releases>
 </component>
