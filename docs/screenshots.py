@@ -38,7 +38,7 @@ class Tour:
         self.window.activateWindow()
 
     def settle(self, until=lambda: True):
-        deadline, calm = time.monotonic() + 30, 0
+        deadline, calm = time.monotonic() + 180, 0
         while calm < 12:
             QTest.qWait(10)
             time.sleep(0.01)  # qWait keeps Python's lock from the thread that loads the plot
