@@ -16,6 +16,8 @@ from memdesk.demo.story import Turn, dated, days_ago, read_story, turns_of
 from memdesk.model.values import Fields
 
 CRYSTALYSE = ".crystalyse"
+EXAMPLE, UNUSED = "LiCoO2", "KFeSO4F"  # the discovery that the tour corrects, and the one that is set aside
+LOG_FIELDS = {"text": "note", "id": "run", "time": "date", "user": "user"}
 _BOOKINGS = {
     "booking:furnace": "The tube furnace is ours on Mondays",
     "booking:glovebox": "The glovebox is being regenerated until Thursday",
@@ -39,15 +41,26 @@ _LAUREN = """
 def write_demo(folder: Path) -> list[Path]:
     """Returns the sources."""
     story = read_story()
-    for name, text in story["files"].items():
-        last_written = days_ago(min(map(int, re.findall(r"{(\d+)}", text)), default=8)).timestamp()
-        os.utime(_put(folder / name, dated(text)), (last_written, last_written))
+    _put_dated(folder, story["files"])
     crystalyse.write(folder / CRYSTALYSE, story)
     _deepcrew(folder / ".deepcrew", story["synthesis"])
     _definable(folder / "literature/.definable", story["literature"])
     _lauren(folder / "cell-testing", story["cells"])
     _pydantic_deep(folder / "diffraction", story["diffraction"])
     return [folder / name for name in (CRYSTALYSE, ".deepcrew", "cell-testing", "diffraction", "literature")]
+
+
+def write_home_made(folder: Path) -> Path:
+    """Files in no framework's format. Returns the one to open with `LOG_FIELDS`; a scan skips the others."""
+    _put_dated(folder, read_story()["home_made"]["files"])
+    return folder / "furnace-log.csv"
+
+
+def write_unused(folder: Path) -> None:
+    """A discovery for the demo to set aside."""
+    cache = json.loads((folder / CRYSTALYSE / "discoveries.json").read_text(encoding="utf-8"))
+    unused = crystalyse.discovery(UNUSED, days_ago(89), formation_energy=-2.21, application="Potassium-ion cathode")
+    crystalyse.save_discoveries(folder / CRYSTALYSE, {UNUSED: unused, **cache})
 
 
 def write_bookings(folder: Path) -> None:
@@ -62,6 +75,12 @@ def write_latest(folder: Path) -> None:
     pairs = {key: value for key, value in json.loads(path.read_text(encoding="utf-8")).items() if key not in _BOOKINGS}
     pairs |= {"lab:argon": "Order argon when the gauge shows 50 bar", "project:next": "Make Na3MnTi(PO4)3"}
     _put(path, json.dumps(pairs, indent=2))
+
+
+def _put_dated(folder: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        last_written = days_ago(min(map(int, re.findall(r"{(\d+)}", text)), default=8)).timestamp()
+        os.utime(_put(folder / name, dated(text)), (last_written, last_written))
 
 
 def _put(path: Path, text: str) -> Path:

@@ -114,3 +114,17 @@ def test_the_window_shows_what_tools_write_and_read(user, crystalyse):
         "Added discovery",
     ]
     assert all(row.where.startswith("An agent's tool") for row in user.rows())
+
+
+def test_an_open_group_shows_the_entries_that_join_it(user, crystalyse):
+    def add(*formulas):
+        change_json(
+            crystalyse / "discoveries.json",
+            lambda cache: cache.update({each: cache["LiCoO2"] | {"formula": each} for each in formulas}),
+        )
+
+    add("ZnO", "ZnS", "ZnSe")
+    user.go("activity")
+    user.wait(lambda: user.details.page and user.details.page.group)
+    add("ZnTe")
+    user.wait(lambda: user.details.page.group.size == 4)

@@ -1,19 +1,20 @@
 from PySide6.QtCore import QProcess
 
-from memdesk.gui.client.places import ACTIVITY, SECTIONS
+from memdesk.gui.client.places import ACTIVITY, SECTIONS, SET_ASIDE
+from memdesk.gui.features.tour import STEPS
 from memdesk.model.review import Check
 
 
 def test_every_view_has_something_and_an_overwritten_edit_is_rescued(start):
     user = start()
     bar = user.start_demo()
-    user.wait(lambda: user.window.list.place.key == "discoveries" and user.window.client.findings.count)
+    user.wait(lambda: bar.tour.isVisible() and user.window.client.findings.count)
     assert (
         user.window.client.inventory.troubles
         == [t for s in user.window.client.inventory.stores for t in s.troubles]
         == []
     )
-    for place in (*SECTIONS, ACTIVITY):
+    for place in (*SECTIONS, ACTIVITY, SET_ASIDE):
         user.go(place.key)
         assert user.rows(), place.title
     user.go("overview")
@@ -42,8 +43,8 @@ def test_the_demo_takes_no_real_source_and_its_review_is_safe_by_keyboard(start,
     user = start()
     window, review = user.window, user.review
     window.resize(1100, 700)
-    user.start_demo()
-    user.wait(lambda: window.list.place.key == "discoveries" and window.client.findings.count)
+    bar = user.start_demo()
+    user.wait(lambda: bar.tour.isVisible() and window.client.findings.count)
     window.client.edits.add_sources([real := str(sample("crystalyse") / ".crystalyse")])
     with qtbot.waitSignal(window.client.navigation.open_own_window) as asked:
         user.press("Return", user.dialog().focusWidget())
@@ -63,3 +64,39 @@ def test_the_demo_takes_no_real_source_and_its_review_is_safe_by_keyboard(start,
     assert (review.findings.isVisible(), review.sheet.isVisible(), window.width()) == (False, True, 1100)
     user.click(review.back_button)
     assert (review.findings.isVisible(), user.details.isVisible()) == (True, False)
+
+
+def test_the_tour_goes_to_each_place_by_keyboard_and_comes_back_from_help(start):
+    user = start()
+    window, tour = user.window, user.start_demo().tour
+    user.wait(lambda: tour.isVisible() and window.client.findings.count)
+    for step in STEPS:
+        assert (window.sidebar.place().key, tour.text.text()) == (step.place, step.text)
+        if step.opens_example:
+            assert (user.details.title.text(), user.table.current_id()) == ("LiCoO2", user.details.record.id)
+        user.press("F8")
+    assert not tour.isVisible()
+    user.trigger("Take the tour")
+    user.click(tour.next_button)
+    user.press("Shift+F8")
+    assert (window.sidebar.place().key, tour.back_button.isEnabled()) == ("overview", False)
+    user.click(tour.close_button)
+    assert (tour.isVisible(), user.action("tour-next").isEnabled()) == (False, False)
+
+
+def test_it_has_a_snapshot_to_compare_a_mapped_file_and_a_skipped_one_to_add(start):
+    user = start()
+    client = user.window.client
+    user.wait(user.start_demo().isVisible)
+    user.wait(lambda: client.inventory.skipped == 2)
+    user.go(client.inventory.sources[-1].location, "Thermocouple")
+    assert user.action("change-mapping").isEnabled()
+    user.go("activity")
+    dialog = user.choose("compare")
+    user.wait(lambda: len(dialog.table.rows.rows) == 5)
+    dialog.reject()
+    skipped = user.choose("skipped")
+    user.click(lambda: next(iter(skipped.add_buttons.values()), None))
+    skipped.accept()
+    user.click(user.dialog().confirm)
+    user.wait(lambda: client.inventory.skipped == 1)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QDropEvent
 
@@ -14,7 +16,7 @@ def test_without_a_file_manager_revealing_a_store_says_where_it_is(user, crystal
 def test_the_files_that_are_chosen_together_are_added_together(user, home):
     for name in ("a.md", "b.md"):
         (home / name).write_text("- A note\n")
-    user.window.client.edits.is_demo = True
+    user.window.client.edits.demo_folder = Path("/demo")
     user.window.client.actions.trigger("add-file")
     chooser = user.dialog()
     chooser.reject()

@@ -107,8 +107,9 @@ class Section(enum.Enum):
     MODELS = "&Tools", 4, "&Models"
     FORGET = "&Tools", 5
     HELP = "&Help", 1
-    DEMO = "&Help", 2
-    ABOUT = "&Help", 3
+    TOUR = "&Help", 2
+    DEMO = "&Help", 3
+    ABOUT = "&Help", 4
 
     def __init__(self, menu: str, place: int, submenu: str = "") -> None:
         self.menu, self.place, self.submenu = menu, place, submenu

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -17,7 +19,7 @@ from memdesk.gui.widgets.messages import MessageDialog, tell
 from memdesk.model.changes import Change, Draft, Edit, Saved
 from memdesk.model.errors import ConflictError, MemdeskError, UnknownFormatError
 from memdesk.model.records import Record
-from memdesk.model.stores import AddedSource
+from memdesk.model.stores import AddedSource, lies_in
 
 if TYPE_CHECKING:
     from memdesk.worker.api import Api
@@ -33,7 +35,15 @@ class Edits(QObject):
         super().__init__(parent)
         self._writes, self._drafts, self._navigation, self._parent = writes, drafts, navigation, parent
         self._saving: set[str] = set()
-        self.is_demo = False
+        self.demo_folder: Path | None = None
+
+    @property
+    def is_demo(self) -> bool:
+        return self.demo_folder is not None
+
+    def may_add(self, place: str) -> bool:
+        """The demo takes only its own files."""
+        return self.demo_folder is None or lies_in(os.path.normpath(place), str(self.demo_folder))
 
     def write(self, operation: Callable[[Api], Change | None]) -> None:
         """Run an operation that writes, and say what came of it."""
@@ -54,7 +64,7 @@ class Edits(QObject):
         tell(self._parent, "That did not work", [str(error)])
 
     def add_sources(self, places: Sequence[str]) -> None:
-        if places and self.is_demo:
+        if not all(map(self.may_add, places)):
             self.offer_own_window(places)
             return
         for place in places:

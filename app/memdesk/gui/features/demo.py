@@ -1,4 +1,4 @@
-"""The demo's switch for a simulated agent, and what to try with it."""
+"""The demo's bar: the switch for a simulated agent, what to try with it, and the tour."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from PySide6.QtWidgets import QCheckBox, QFrame
 from memdesk.gui.client.actions import Action, Also, Section, Spot
 from memdesk.gui.client.client import Client
 from memdesk.gui.client.worker_process import WorkerProcess
-from memdesk.gui.widgets.basics import ShortLabel, row
+from memdesk.gui.features.tour import Tour
+from memdesk.gui.widgets.basics import ShortLabel, column, row
 from memdesk.worker.wire import Role
+from memdesk.workspace.home import demo_folder
 
 _OFF = "An invented lab. Nothing here is real, and every change is thrown away."
 _ON = (
@@ -28,25 +30,28 @@ class DemoBar(QFrame):
         self.switch, self.hint = QCheckBox("Run a simulated agent"), ShortLabel(_OFF, "muted")
         self.switch.toggled.connect(self._on_switch)
         self.hooked.toggled.connect(self._on_hooked)
-        self.setLayout(row(self.switch, self.hooked, self.hint, None, spacing=14, margins=(16, 6, 16, 6)))
+        self.tour = Tour(client)
+        switches = row(self.switch, self.hooked, self.hint, None, spacing=14)
+        self.setLayout(column(self.tour, switches, spacing=4, margins=(16, 6, 16, 6)))
         client.closing.connect(self.agent.kill)
         client.closing.connect(self.hooked_agent.kill)
         self.hide()
 
     def make_demo(self) -> None:
         """Fill the window's home, which must be a throwaway one, and show the bar when that is done."""
-        self._client.edits.is_demo = True
+        self._client.edits.demo_folder = demo_folder(self._client.home)
         self._client.navigation.waiting.emit("Making the demo…")
         self._client.writes.ask(lambda api: api.demo.make(), self._on_made)
 
-    def _on_made(self, _: None) -> None:
+    def _on_made(self, example: str) -> None:
         client = self._client
         self.show()
         plain = Action("agent", Section.DEMO, "Run the simulated &agent", lambda _: self.switch.click())
         hooked = Action("hooked-agent", Section.DEMO, "Run it with &memdesk run", lambda _: self.hooked.click())
-        client.actions.add([plain, hooked])
+        client.actions.add([*self.tour.menu_actions(), plain, hooked])
         client.navigation.waiting.emit("")
-        client.navigation.go_to.emit("discoveries")
+        self.tour.example = example
+        self.tour.go(0)
         client.refresh()
         client.edits.findings_outdated.emit()
 
@@ -69,5 +74,6 @@ ACTIONS = (
         "Try the &demo",
         lambda selection: selection.client.navigation.open_demo.emit(),
         also=(Also(Spot.WELCOME, "Try the demo"),),
+        shown=lambda selection: not selection.client.edits.is_demo,
     ),
 )

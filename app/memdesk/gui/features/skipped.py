@@ -89,9 +89,9 @@ class SkippedDialog(Dialog):
 
     def _add(self, chosen: Sequence[Skipped]) -> None:
         edits = self._client.edits
-        edits.add_sources([each.location for each in chosen if edits.is_demo or not each.format])
+        edits.add_sources([each.location for each in chosen if not (each.format and edits.may_add(each.location))])
         for each in chosen:
-            if each.format and not edits.is_demo:
+            if each.format and edits.may_add(each.location):
                 self._add_as(each.location, each.format)
 
     def _add_as(self, location: str, format_name: str) -> None:

@@ -348,7 +348,9 @@ class ListPane(QFrame):
         self._follow_with_facets()
         if self._quiet:
             self._announced = self.table.current_id() or wanted
-        if (starting or advancing or wanted in listing.ids) and not self._quiet:
+        # An open group of the activity gets another id when it grows.
+        has_grown = self.scope.lists_history and self._announced in listing.moved
+        if (starting or advancing or has_grown or wanted in listing.ids) and not self._quiet:
             self._announce()
         self._leaving = IdList() if advancing else self._leaving
         self._wanted, self._quiet, self._fresh, self._returning = None, False, False, None
