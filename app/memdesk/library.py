@@ -480,7 +480,12 @@ class Library:
         """The discoveries that have gone unused for so many days, and are not pinned."""
         return self._fresh(lambda api: api.expiry.expired(days))
 
+    def set_aside_expired(self, days: int | None = None) -> Plan:
+        """Plan setting the discoveries aside that `expired` lists."""
+        return self._plan(lambda api: api.expiry.plan(days))
+
     def remove_expired(self, days: int | None = None) -> Change | None:
+        """Set all of them aside at once, without showing a plan."""
         return self._fresh(lambda api: api.expiry.remove(api.expiry.plan(days), days))
 
     # History

@@ -87,3 +87,18 @@ def test_what_expires_is_set_aside_and_can_be_brought_back(library, workspace, c
     assert "Old" not in json.loads(cache.read_text())
     library.bring_back(old.id)
     assert (json.loads(cache.read_text()), workspace.set_aside.entries()) == (before, [])
+
+
+def test_what_is_brought_back_does_not_expire_again_at_once(library, cache):
+    old = one(library, "Old")
+    library.remove_expired()
+    library.bring_back(old.id)
+    assert library.expired() == []
+
+
+def test_expiry_is_a_plan_whose_unticked_lines_stay(library, cache):
+    before, plan = cache.read_bytes(), library.set_aside_expired(days=7)
+    assert ([line.record.title for line in plan.lines], cache.read_bytes()) == (["Old", "Fresh"], before)
+    library.apply(plan.ticking(plan.lines[0].id))
+    assert [record.title for record in library.records_set_aside()] == ["Old"]
+    assert "Fresh" in json.loads(cache.read_text())

@@ -128,3 +128,27 @@ def test_redo_does_not_take_a_call_from_the_result_that_came_since(library, path
     with pytest.raises(ConflictError, match="added since"):
         library.redo()
     assert agents_session(path, "chat")[-2:] == [call("gamma"), result("gamma")]
+
+
+@pytest.mark.parametrize(
+    ("typed", "blocks"),
+    [
+        ("First\n\nSecond\n\nThird", {"a": "First\n\nSecond", "b": "Third"}),
+        ("First\n\nSecond\n\nThird\n\n", {"a": "First\n\nSecond", "b": "Third"}),
+        ("Third\n\nFourth", {"b": "Third", "c": "Fourth"}),
+        ("First\n\nFourth", {"a": "First", "c": "Fourth"}),
+        ("First\n\nNew\n\nSecond\n\nThird\n\nFourth", {"a": "First\n\nNew\n\nSecond", "b": "Third", "c": "Fourth"}),
+        ("1\n\n2\n\n3\n\n4", {"a": "1\n\n2", "b": "3", "c": "4"}),
+    ],
+)
+def test_each_paragraph_stays_in_its_block_and_no_block_is_left_empty(library, home, typed, blocks):
+    def answer(texts):
+        return {**ANSWER, "content": [{"type": "output_text", "text": text, "id": id} for id, text in texts.items()]}
+
+    original = answer({"a": "First\n\nSecond", "b": "Third", "c": "Fourth"})
+    agents_session(path := home / "blocks.db", "chat", [original])
+    library.add(path)
+    library.edit(one(library, "Fourth"), text=typed)
+    assert agents_session(path, "chat", []) == [answer(blocks)]
+    library.undo()
+    assert agents_session(path, "chat", []) == [original]

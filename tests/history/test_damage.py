@@ -167,3 +167,12 @@ def test_a_change_that_is_said_to_undo_itself_can_still_be_undone(notes, history
     with Library() as library:
         library.undo()
         assert len(texts(library)) == 4
+
+
+def test_a_damaged_schedule_for_sessions_is_named_and_turned_off(library, sample, history):
+    library.add(folder := sample("agents-session"))
+    library.schedule_sessions(folder, propose=True)
+    sql(history, "UPDATE settings SET value = '[nul' WHERE name LIKE 'sessions %'")
+    assert library.session_schedules() == []
+    (problem,) = library.problems()
+    assert "the setting sessions" in problem

@@ -26,7 +26,8 @@ _MOST_IDS = 6
 def check(similar: str, judge: bool, as_json: bool) -> None:
     """List what is wrong in memory, and what may be.
 
-    The checks are duplicate, conflict, similar, outdated, implausible, hidden, secret, expired, unseen and damaged.
+    The checks are duplicate, conflict, similar, outdated, implausible, unsupported, hidden, secret, expired, unseen
+    and damaged.
     A finding starts with its key, its check, "certain" or "question", the number of its records, and what is wrong.
     Only a certain one can have a fix of its own. A question is for you to decide.
     """

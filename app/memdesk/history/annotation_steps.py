@@ -16,7 +16,7 @@ from sqlalchemy.dialects.sqlite import insert
 from memdesk.history.recall_tests import mark_removed
 from memdesk.history.statements import execute_many, in_json_list, json_each, unindexed, upsert
 from memdesk.history.tables import ANNOTATION_STEPS, COMMENTS, DISMISSALS, ORIGINS, RECALL_TESTS, REVISIONS, TAGS
-from memdesk.model.review import DISMISSED, ORIGIN_KINDS, AnnotationKind, AnnotationStep
+from memdesk.model.review import DISMISSED, ORIGIN_KINDS, TEST_REMOVED, AnnotationKind, AnnotationStep
 
 _CHANGED_SINCE = "A comment has been changed since, and was left as it is now"
 _STEPS_OF_CHANGE = select(ANNOTATION_STEPS).where(ANNOTATION_STEPS.c.change == bindparam("change"))
@@ -100,7 +100,7 @@ def _read_annotations(connection: Connection, subjects: Sequence[str]) -> dict[_
     origins = connection.execute(select(ORIGINS).where(in_json_list(ORIGINS.c.record, "subjects")), listed).all()
     removed_tests = connection.scalars(select(RECALL_TESTS.c.id).where(RECALL_TESTS.c.removed)).all()
     return {
-        **{_Key(AnnotationKind.REMOVED_TEST, str(number)): DISMISSED for number in removed_tests},
+        **{_Key(AnnotationKind.REMOVED_TEST, str(number)): TEST_REMOVED for number in removed_tests},
         **{_Key(AnnotationKind(kind), record, from_id): from_id for record, kind, from_id in origins},
         **{_Key(AnnotationKind.TAG, record, tag): tag for record, tag in tags},
         **{_Key(AnnotationKind.COMMENT, record): text for record, text in comments},

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import bindparam, select
 
 from memdesk.history.database import HistoryDatabase
-from memdesk.history.session_schedules import SessionSchedules, is_valid_row
+from memdesk.history.session_schedules import is_valid_row
 from memdesk.history.statements import upsert
 from memdesk.history.tables import SETTINGS
 from memdesk.model.errors import MemdeskError
@@ -78,7 +78,6 @@ def read_setting(name: str, stored: str) -> Any:
 class Settings:
     def __init__(self, database: HistoryDatabase) -> None:
         self._database = database
-        self.sessions = SessionSchedules(database)
 
     def kept_mb(self) -> float:
         """The size limit, in megabytes, on the history of other processes' writes."""

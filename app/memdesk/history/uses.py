@@ -50,12 +50,13 @@ class Uses:
         return dict(self._database.rows(_TIMES_OF, ids=json.dumps(list(ids))))
 
     def since(self, moment: float) -> set[str]:
-        """The ids of the records used since then. One that the user edited or restored counts as used."""
+        """The ids of the records used since then. One that the user edited or brought back counts as used."""
         used = select(USES.c.record).where(USES.c.time >= moment)
+        by_user = [str(Origin.USER), str(Origin.UNDO), str(Origin.SET_ASIDE)]
         edited = (
             select(REVISIONS.c.after_id)
             .join_from(CHANGES, REVISIONS, REVISIONS.c.change == CHANGES.c.id)
-            .where(CHANGES.c.time >= moment, CHANGES.c.origin.in_([str(Origin.UNDO), str(Origin.USER)]))
+            .where(CHANGES.c.time >= moment, CHANGES.c.origin.in_(by_user))
         )
         return {record for (record,) in self._database.rows(union(used, edited))}
 

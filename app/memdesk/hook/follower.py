@@ -109,17 +109,21 @@ class Follower:
             is_outermost = not self._is_in_step
             try:
                 try:
-                    self._is_in_step = True
-                    self.guarded(lambda: self._begin(will_write=written is not None, is_outermost=is_outermost))
-                    try:
-                        return work()
-                    finally:
-                        if written:
-                            self.guarded(lambda: self._end(written, is_outermost=is_outermost))
+                    return self._run(work, written, is_outermost=is_outermost)
                 finally:
                     self._leave(is_outermost)
             finally:
-                self._leave(is_outermost)
+                self._leave(is_outermost)  # in case Ctrl+C cut the first one short
+
+    def _run(self, work: Callable[[], T], written: Callable[[], Iterable[Any]] | None, *, is_outermost: bool) -> T:
+        """Take in the user's edits, do the work, and write out what it has changed, even if it fails."""
+        self._is_in_step = True
+        self.guarded(lambda: self._begin(will_write=written is not None, is_outermost=is_outermost))
+        try:
+            return work()
+        finally:
+            if written:
+                self.guarded(lambda: self._end(written, is_outermost=is_outermost))
 
     def _begin(self, *, will_write: bool, is_outermost: bool) -> None:
         was_interrupted = self._has_unwritten and is_outermost
@@ -135,7 +139,8 @@ class Follower:
 
     def _end(self, written: Callable[[], Iterable[Any]], *, is_outermost: bool) -> None:
         self.write_out(written())
-        self._has_unwritten &= not is_outermost
+        if is_outermost:
+            self._has_unwritten = False
 
     def _leave(self, is_outermost: bool) -> None:
         if is_outermost:

@@ -81,16 +81,19 @@ def differences(
     yield from ahead.look()
     ahead.ids.clear()  # the reading that follows has them, or they have gone again
     with store_format.open(store.location) as document:
-        document.known_pieces = frozenset(_piece_sizes(database, store))
+        sizes = _piece_sizes(database, store)
+        document.known_pieces = frozenset(sizes)
         if (pieces := document.pieces()) is not None:
             with suppress(UnsplittableError):
-                yield from _Comparison(database, store, document, ahead, report).by_pieces(pieces)
+                yield from _Comparison(database, store, document, sizes, ahead, report).by_pieces(pieces)
                 return
             yield Difference(document)  # so that all before it has landed
-        yield _Comparison(database, store, document, ahead, report).whole()
+            sizes = _piece_sizes(database, store)  # with the pieces that the attempt has added
+        yield _Comparison(database, store, document, sizes, ahead, report).whole()
 
 
 def _piece_sizes(database: IndexDatabase, store: StoreState) -> dict[str, int]:
+    """How many records each of the store's pieces has in the index, by its digest."""
     return dict(database.rows("SELECT digest, size FROM pieces WHERE store = ?", store.number))
 
 
@@ -143,14 +146,20 @@ def _all_ids(database: IndexDatabase, store: StoreState) -> list[str]:
 
 class _Comparison:
     def __init__(
-        self, database: IndexDatabase, store: StoreState, document: Document[Any], ahead: _NewestRecords, report: Report
+        self,
+        database: IndexDatabase,
+        store: StoreState,
+        document: Document[Any],
+        piece_sizes: dict[str, int],
+        ahead: _NewestRecords,
+        report: Report,
     ) -> None:
         self._ahead = ahead
         self._database = database
         self._store = store
         self._document = document
         self._report = report
-        self._sizes = _piece_sizes(database, store)
+        self._sizes = piece_sizes
         self._size = database.rows("SELECT size FROM stores WHERE id = ?", store.number)[0][0]
         self._early_weight = 0
         self._met: set[str] = set()
@@ -201,6 +210,7 @@ class _Comparison:
         yield self._finish(displaced, stale)
 
     def _shift(self, name: str, old_name: str, distance: int) -> None:
+        """Give a piece that has only moved its new digest, and its records their new positions."""
         ids = list(self._ids_in([old_name]))
         if not self._met.isdisjoint(ids):
             raise UnsplittableError
@@ -231,12 +241,14 @@ class _Comparison:
             entry = _entry(record)
             if record.id not in known:
                 target.added.append(entry)
-                self._early_weight += entry.weight if target is self._early else 0
+                if target is self._early:
+                    self._early_weight += entry.weight
             elif known[record.id] != entry.digest:
                 self._changed.append(entry)
         groups = {name: self._document.collection(name) for name in {record.collection for record in records}}
         target.collections |= groups
-        self._last.collections |= groups if known else {}
+        if known:
+            self._last.collections |= groups
         return not known
 
     def _ids_in(self, pieces: Iterable[str]) -> set[str]:

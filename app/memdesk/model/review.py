@@ -10,7 +10,9 @@ from memdesk.model.changes import Step
 from memdesk.model.records import clip
 from memdesk.model.values import printable
 
+# The values of the annotations that are only on or off. Both are in the history, where they are spelled alike.
 DISMISSED = "dismissed"
+TEST_REMOVED = "dismissed"
 _LONGEST_TAG = 60
 
 
@@ -128,7 +130,7 @@ ORIGIN_KINDS = (AnnotationKind.REMEMBERED_FROM, AnnotationKind.COPIED_FROM)
 
 
 class AnnotationStep(NamedTuple):
-    """`before` and `after` are the tag, the comment, an origin's id, or DISMISSED. An empty one means none."""
+    """`before` and `after` are the tag, the comment, an origin's id, DISMISSED or TEST_REMOVED; empty for none."""
 
     kind: AnnotationKind
     subject: str  # the id of a record or a collection, the key of a finding, or a recall test's number

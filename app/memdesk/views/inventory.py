@@ -57,7 +57,7 @@ class InventoryView(Feature):
             redo=redo.summary.removeprefix("Undo: ") if redo else None,
             suggestions=[(place, framework) for place, framework in usual.items() if place not in locations],
             run_command=f"{own_command()} run -- python my_agent.py",
-            proposals=workspace.settings.sessions.count_waiting(),
+            proposals=workspace.session_schedules.count_waiting(),
         )
 
 

@@ -26,6 +26,7 @@ from memdesk.history.recall_tests import RecallTests
 from memdesk.history.retrievals import Retrievals
 from memdesk.history.revisions import Revisions
 from memdesk.history.schedules import Schedules
+from memdesk.history.session_schedules import SessionSchedules
 from memdesk.history.set_aside import SetAside
 from memdesk.history.settings import Settings
 from memdesk.history.sources import Sources
@@ -100,6 +101,7 @@ class Workspace:
         self.settings = self._open(Settings)
         self.evidence = self._open(Evidence)
         self.schedules = self._open(Schedules)
+        self.session_schedules = self._open(SessionSchedules)
         self.set_aside = self._open(SetAside)
         self.tagged = Tagged(self.tags)
         self.index = IndexDatabase(self.home)

@@ -262,3 +262,11 @@ def test_an_edit_of_an_exported_table_that_cannot_be_taken_is_named(library, hom
 def test_a_first_column_of_numbers_is_not_taken_for_names(plan):
     with pytest.raises(InvalidEditError, match="no column is called “formula”"):
         plan("exp_gap,doi\n1.2,10.1000/x0\n")
+
+
+def test_of_two_kinds_that_are_equally_common_a_row_takes_that_of_the_first_record(library, home, plan):
+    entity = {"type": "entity", "name": "Ana", "entityType": "person", "observations": ["Works on oxides"]}
+    (graph := home / "memory.jsonl").write_text(json.dumps(entity))
+    library.add(graph)
+    (line,) = plan("title,text\nKenji,person\n", graph).lines
+    assert line.record.kind == "entry"

@@ -34,21 +34,31 @@ def over_time(before: Sequence[Record], after: Sequence[Record]) -> list[Differe
 
 def between_stores(before: Sequence[Record], after: Sequence[Record]) -> list[Difference]:
     """Records are paired only within one owner. A record without an owner may be anyone's."""
-    owner_of, owners = _owner_finder(before, after), defaultdict[Hashable, _Unpaired](lambda: _Unpaired([], []))
+    owner_of, by_owner = _owner_finder(before, after), defaultdict[Hashable, _Unpaired](lambda: _Unpaired([], []))
     for record in before:
-        owners[owner_of(record)].before.append(record)
+        by_owner[owner_of(record)].before.append(record)
     for record in after:
-        owners[owner_of(record)].after.append(record)
-    unowned = owners.pop(None, _Unpaired([], []))
-    changed = [row for own in owners.values() for row in _changed_among(own)]
-    owned_before = [record for own in owners.values() for record in own.before]
-    owned_after = [record for own in owners.values() for record in own.after]
-    changed += _changed_among(first := _Unpaired([*unowned.before, *owned_before], unowned.after))
-    left_before = [record for record in first.before if owner_of(record) is not None]
-    second = _Unpaired([record for record in first.before if owner_of(record) is None], owned_after)
-    changed += _changed_among(second)
-    removed = [Difference(old, None) for old in (*second.before, *left_before)]
-    return [*changed, *removed, *(Difference(None, new) for new in (*first.after, *second.after))]
+        by_owner[owner_of(record)].after.append(record)
+    unowned = by_owner.pop(None, _Unpaired([], []))
+
+    # First each owner's records are paired with each other. Every round leaves in its lists only what it did not pair.
+    changed = [row for own in by_owner.values() for row in _changed_among(own)]
+    owned_before = [record for own in by_owner.values() for record in own.before]
+    owned_after = [record for own in by_owner.values() for record in own.after]
+
+    # Then a new record without an owner may be any of the old ones.
+    with_any_old = _Unpaired([*unowned.before, *owned_before], unowned.after)
+    changed += _changed_among(with_any_old)
+    unowned_before = [record for record in with_any_old.before if owner_of(record) is None]
+    owned_before = [record for record in with_any_old.before if owner_of(record) is not None]
+
+    # At last an old record without an owner may be any owner's new one.
+    with_owned_new = _Unpaired(unowned_before, owned_after)
+    changed += _changed_among(with_owned_new)
+
+    removed = [Difference(old, None) for old in (*with_owned_new.before, *owned_before)]
+    added = [Difference(None, new) for new in (*with_any_old.after, *with_owned_new.after)]
+    return [*changed, *removed, *added]
 
 
 def _owner_finder(before: Sequence[Record], after: Sequence[Record]) -> Callable[[Record], Hashable]:
@@ -120,6 +130,8 @@ def _details(record: Record) -> dict[str, str]:
 
 
 class _Unpaired:
+    """The records of both sides that have no partner yet."""
+
     def __init__(self, before: list[Record], after: list[Record]) -> None:
         self.before, self.after = before, after
 

@@ -47,7 +47,7 @@ def broken_recall_tests(workspace: Workspace) -> list[Need]:
 
 
 def proposed_facts(workspace: Workspace) -> list[Need]:
-    count = workspace.settings.sessions.count_waiting()
+    count = workspace.session_schedules.count_waiting()
     return [Need(counted(count, "proposed fact"), "To accept or reject", action="queued-facts")] if count else []
 
 

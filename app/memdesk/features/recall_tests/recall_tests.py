@@ -19,7 +19,7 @@ from memdesk.model.counts import counted
 from memdesk.model.errors import InvalidEditError, NotFoundError
 from memdesk.model.recall_tests import By, Cause, PassRate, RecallEffects, RecallResult, RecallTest
 from memdesk.model.records import clip, digest
-from memdesk.model.review import DISMISSED, AnnotationKind, AnnotationStep, Repair
+from memdesk.model.review import TEST_REMOVED, AnnotationKind, AnnotationStep, Repair
 from memdesk.model.values import canonical, printable
 from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.planning import one_for_each_record
@@ -77,7 +77,7 @@ class RecallTestsFeature(Feature):
 
     def remove(self, ids: Sequence[int]) -> Change | None:
         steps = [
-            AnnotationStep(AnnotationKind.REMOVED_TEST, str(test.id), "", DISMISSED) for test in self.numbered(ids)
+            AnnotationStep(AnnotationKind.REMOVED_TEST, str(test.id), "", TEST_REMOVED) for test in self.numbered(ids)
         ]
         return self._workspace.commit([], summary=f"Remove {counted(len(steps), 'recall test')}", annotations=steps)
 

@@ -45,7 +45,7 @@ def can_summarise(session: CollectionSummary) -> bool:
 class ScheduledRun:
     def __init__(self, workspace: Workspace, place: str, report: Report) -> None:
         self._workspace, self._place, self._report = workspace, place, report
-        self._stored = workspace.settings.sessions
+        self._stored = workspace.session_schedules
         self._schedule = self._stored.at(place)
         self._read = self._stored.bookmarks(Bookmarks.READ, place)
         self._summarised = self._stored.bookmarks(Bookmarks.SUMMARISED, place)

@@ -23,7 +23,7 @@ from memdesk.workspace.locations import location_of
 class SessionSchedulesFeature(Feature):
     def all(self) -> list[SessionSchedule]:
         chores = self._workspace.schedules.all()
-        found = (self._workspace.settings.sessions.at(chore.place) for chore in chores if chore.task is Task.SESSIONS)
+        found = (self._workspace.session_schedules.at(chore.place) for chore in chores if chore.task is Task.SESSIONS)
         return [schedule for schedule in found if schedule.is_on]
 
     def places(self, store: str | None) -> list[SessionPlace]:
@@ -34,13 +34,13 @@ class SessionSchedulesFeature(Feature):
         for place in dict.fromkeys(filter(None, [store, *scheduled, *sources])):
             if (sessions := sessions_at(workspace, place)) or place in scheduled:
                 sizes = [session.size for session in sessions if can_summarise(session)]
-                schedule, limit = workspace.settings.sessions.at(place), max_messages_of(workspace, place)
+                schedule, limit = workspace.session_schedules.at(place), max_messages_of(workspace, place)
                 found.append(SessionPlace(schedule, len(sessions), sizes, limit))
         return found
 
     def change(self, schedule: SessionSchedule) -> SessionSchedule:
         """Replace the schedule of its place. Only turns from now on count as new."""
-        workspace, stored = self._workspace, self._workspace.settings.sessions
+        workspace, stored = self._workspace, self._workspace.session_schedules
         schedule = schedule._replace(place=(place := location_of(schedule.place)))
         sessions, old = sessions_at(workspace, place), stored.at(place)
         self._check(schedule, old, sessions)
@@ -58,7 +58,7 @@ class SessionSchedulesFeature(Feature):
 
     def queued(self) -> list[QueuedProposal]:
         """Oldest first. A proposal has no quote once its message is gone."""
-        waiting = self._workspace.settings.sessions.waiting()
+        waiting = self._workspace.session_schedules.waiting()
         messages = records_by_id(self._workspace.index, [each.message for each in waiting.values() if each.message])
         found = []
         for proposal in waiting.values():
@@ -69,7 +69,7 @@ class SessionSchedulesFeature(Feature):
 
     def named(self, key: str) -> QueuedProposal:
         self._require_waiting([key])
-        return self._workspace.settings.sessions.waiting()[key]
+        return self._workspace.session_schedules.waiting()[key]
 
     def skip(self, keys: Sequence[str]) -> Change | None:
         """They leave the queue, and are not proposed again."""
@@ -78,7 +78,7 @@ class SessionSchedulesFeature(Feature):
         return self._workspace.commit([], summary=summary, annotations=list(map(as_decided, keys)))
 
     def _require_waiting(self, keys: Sequence[str]) -> None:
-        if unknown := set(keys) - self._workspace.settings.sessions.waiting().keys():
+        if unknown := set(keys) - self._workspace.session_schedules.waiting().keys():
             raise NotFoundError(f"no queued proposal has the key “{min(unknown)}”")
 
     def _check(self, schedule: SessionSchedule, old: SessionSchedule, sessions: Sequence[CollectionSummary]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -77,9 +77,9 @@ class Import:
         self._editor = RowEditor(workspace, self._numbers.respelled)
 
     def _usual_kind(self) -> Kind:
-        """That of most records which are no messages. A row can name another."""
-        kinds = [record.kind for record in self._records if record.kind is not Kind.MESSAGE]
-        return max(set(kinds), key=kinds.count, default=Kind.FACT)
+        """That of most records which are no messages; of equally common ones, the first. A row can name another."""
+        kinds = Counter(record.kind for record in self._records if record.kind is not Kind.MESSAGE)
+        return kinds.most_common(1)[0][0] if kinds else Kind.FACT
 
     def _own_columns(self) -> list[str]:
         """A file's `time` or `kind` may be a property like any other, unless the file is Memdesk's own."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from memdesk.formats.chat.messages import SUMMARY_OPENING, Seen
-from memdesk.model.errors import InvalidEditError
+from memdesk.formats.chat.text_blocks import spread_text
 from memdesk.model.records import Part
-from memdesk.model.values import FieldPath, Fields, as_lines, parse_object, shown, unescaped, value_at, with_value
+from memdesk.model.values import FieldPath, Fields, as_lines, parse_object, shown, unescaped, value_at
 
 _ROLES = ("user", "assistant", "system", "developer")
 _BOOKKEEPING = ("id", "type", "status", "call_id", "encrypted_content")
@@ -66,21 +66,6 @@ def with_text(item: Fields, text: str) -> Fields:
     if item.get("type") == "function_call":
         parse_object(text, "A tool call's text")
     return spread_text(item, paths, text)
-
-
-def spread_text(fields: Fields, paths: list[FieldPath], text: str) -> Fields:
-    """Put text, which was shown as several parts joined by blank lines, back into those parts."""
-    if not paths:
-        raise InvalidEditError("this item has no text of its own; change one of its fields instead")
-    result = fields
-    *leading, last = paths
-    for path in leading:
-        # Each part takes as many paragraphs as it had, and the last takes the rest.
-        count = value_at(fields, path).count("\n\n") + 1
-        pieces = text.split("\n\n", count)
-        result = with_value(result, path, "\n\n".join(pieces[:count]))
-        text = "".join(pieces[count:])
-    return with_value(result, last, text)
 
 
 def faults(item: Fields) -> list[str]:

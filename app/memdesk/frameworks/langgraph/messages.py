@@ -10,7 +10,8 @@ from typing import Any
 
 from memdesk.formats.chat import messages as chat_messages
 from memdesk.formats.chat.messages import SUMMARY_OPENING, Seen
-from memdesk.formats.chat.response_items import spread_text, text_paths_in
+from memdesk.formats.chat.response_items import text_paths_in
+from memdesk.formats.chat.text_blocks import spread_text
 from memdesk.formats.chat.transcripts import Transcript
 from memdesk.frameworks.langgraph import values
 from memdesk.frameworks.langgraph.values import is_message

@@ -9,7 +9,8 @@ from typing import Any
 
 from memdesk.formats.chat import messages as chat_messages
 from memdesk.formats.chat.messages import Seen
-from memdesk.formats.chat.response_items import details_of, spread_text, text_paths_in
+from memdesk.formats.chat.response_items import details_of, text_paths_in
+from memdesk.formats.chat.text_blocks import spread_text
 from memdesk.formats.chat.transcripts import Transcript
 from memdesk.formats.document import Document
 from memdesk.frameworks.lauren import window

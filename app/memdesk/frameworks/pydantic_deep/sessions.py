@@ -12,8 +12,9 @@ from typing import Any, ClassVar
 
 from memdesk.formats.chat.checkpoints import Checkpoints, Staged
 from memdesk.formats.chat.messages import SUMMARY_OPENING, Seen
-from memdesk.formats.chat.response_items import details_of, spread_text
+from memdesk.formats.chat.response_items import details_of
 from memdesk.formats.chat.summaries import Summaries
+from memdesk.formats.chat.text_blocks import spread_text
 from memdesk.formats.chat.transcripts import Transcript
 from memdesk.formats.document import Document
 from memdesk.formats.format import Match
