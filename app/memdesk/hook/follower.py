@@ -15,8 +15,9 @@ from types import coroutine
 from typing import Any, TypeVar
 
 from .calls import Call, Method
-from .process import PROCESS, complain, raise_if_the_programs
+from .process import PROCESS, complain
 from .recording import observe
+from .signals import raise_if_the_programs
 
 T = TypeVar("T")
 # Runs a piece of work, and returns its result.

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from .follower import Follower
 from .locks import FolderLocks
-from .process import raise_if_the_programs
 from .recording import TELL
 from .reports import spelled
+from .signals import raise_if_the_programs
 
 
 class Version(NamedTuple):
@@ -24,7 +24,10 @@ class Version(NamedTuple):
 def version_of(path: str) -> Version | None:
     try:
         status = os.stat(path)
-    except OSError:
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise_if_the_programs(error)
         return None
     return Version(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 

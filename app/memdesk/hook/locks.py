@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
+from .signals import raise_if_the_programs
+
 # How long an agent waits for Memdesk to finish a write, in seconds.
 PATIENCE = 10.0
 
@@ -81,7 +83,8 @@ else:
                 descriptor = os.open(folder, os.O_RDONLY)
                 stack.callback(os.close, descriptor)
                 is_locked = _wait_for(descriptor, patience)
-            except OSError:
+            except OSError as error:
+                raise_if_the_programs(error)
                 # A folder that is gone fails the write with a better message. One that cannot be locked (some
                 # network shares) is still guarded by Memdesk's version check at each write.
                 is_locked = True

@@ -97,7 +97,7 @@ class Mirror(Follower, Generic[Stored]):
 
     def note_read(self, keys: Iterable[Any]) -> None:
         keys = list(keys)
-        for key in self.pending.keys() & keys if self.pending else ():
+        for key in self.pending.keys() & keys:
             self.pending[key].is_read = True
             if not self.pending[key].has_copy_out:
                 del self.pending[key]

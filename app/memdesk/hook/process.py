@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import os
-import signal
 import sys
 import threading
 from collections.abc import Callable
@@ -22,18 +21,6 @@ def complain(what: str, cause: object) -> None:
         cause = f"{type(cause).__name__}: {cause}" if isinstance(cause, Exception) else cause
         with suppress(Exception):
             sys.stderr.write(" ".join(f"memdesk: {what}: {cause}".split()) + "\n")
-
-
-def raise_if_the_programs(error: BaseException) -> None:
-    """A signal handler, such as that of a time limit, raises in whatever code is running. That is no fault of ours."""
-    handlers = (signal.getsignal(number) for number in signal.valid_signals())
-    functions = (getattr(handler, "func", handler) for handler in handlers)  # it may be a partial
-    codes = {getattr(function, "__code__", None) for function in functions}
-    trace = error.__traceback__
-    while trace:
-        if trace.tb_frame.f_code in codes:
-            raise error
-        trace = trace.tb_next
 
 
 class Process:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
 
 from .calls import Call, Method
-from .process import PROCESS, complain, raise_if_the_programs
+from .process import PROCESS, complain
 from .reports import Reports, Retrieval, spelled
 from .run_folder import RunFolder
+from .signals import raise_if_the_programs
 
 # Given a call and its result, says what was retrieved. None if it was no retrieval.
 Describe = Callable[[Call, Any], Retrieval | None]
@@ -27,8 +27,10 @@ def is_inner_call() -> bool:
 
 def own_program() -> str:
     """What this process is called in the log of retrievals."""
-    with suppress(KeyError, OSError):
+    try:
         return RunFolder(os.environ["MEMDESK_RUN"]).program()
+    except (KeyError, OSError) as error:
+        raise_if_the_programs(error)
     if "ipykernel" in sys.modules:
         return os.path.basename(os.environ.get("JPY_SESSION_NAME", "")) or "Notebook"
     folder, script = os.path.split(sys.argv[0] if sys.argv else "")

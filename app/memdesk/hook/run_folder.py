@@ -69,8 +69,9 @@ class RunFolder:
 
     def claim(self, pattern: str, process: str) -> str:
         """The first free name for a store, with a number in place of the pattern's {}."""
+        taken = set(os.listdir(self.path))
         for name in map(pattern.format, count(1)):
-            if not os.path.exists(os.path.join(self.path, name)):
+            if name not in taken:
                 with suppress(FileExistsError):
                     write_private(os.path.join(self._owners, name), process.encode())
                     return name

@@ -7,7 +7,8 @@ from importlib import import_module
 from types import ModuleType
 
 from .imports import after_import
-from .process import PROCESS, complain, raise_if_the_programs
+from .process import PROCESS, complain
+from .signals import raise_if_the_programs
 
 # The releases whose private attributes the hooks rely on, without their last number.
 KNOWN_VERSIONS = {
