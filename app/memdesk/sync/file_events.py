@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import threading
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from watchdog import events
@@ -84,8 +86,40 @@ class FileEvents(events.FileSystemEventHandler):
         for folder, inode in wanted.items():
             if folder not in self._watches:
                 with suppress(OSError):  # out of watches, or gone again
-                    self._watches[folder] = self._observer.schedule(self, folder, event_filter=_EVENTS), inode
+                    self._watches[folder] = self._schedule(folder), inode
         return set(self._watches)
+
+    def _schedule(self, folder: str) -> ObservedWatch:
+        # WORKAROUND: macOS always reports a whole tree. For a watch that is not recursive, watchdog filters that by
+        # comparing paths as text, which also drops new subfolders, and all events in a folder whose name is stored
+        # decomposed or in another case. So we take the whole tree there, and filter it ourselves.
+        if type(self._observer).__name__ == "FSEventsObserver":  # its module can be imported only on macOS
+            return self._observer.schedule(_OneFolder(folder, self), folder, recursive=True, event_filter=_EVENTS)
+        return self._observer.schedule(self, folder, event_filter=_EVENTS)
+
+
+class _OneFolder(events.FileSystemEventHandler):
+    """Of the events in a tree, passes on those of its top folder, with that folder spelled as we spell it."""
+
+    def __init__(self, folder: str, handler: events.FileSystemEventHandler) -> None:
+        self._folder = folder
+        self._handler = handler
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        source, destination = self._own_path(event.src_path), self._own_path(event.dest_path)
+        if source or destination:
+            self._handler.dispatch(replace(event, src_path=source, dest_path=destination))
+
+    def _own_path(self, reported: bytes | str) -> str:
+        """Our name for the folder or for one of its entries. Empty for any other path."""
+        path = Path(os.fsdecode(reported))
+        # When the folder itself goes, watchdog names it as we did, but composed.
+        if str(path) == unicodedata.normalize("NFC", self._folder):
+            return self._folder
+        with suppress(OSError):
+            if reported and path.parent.samefile(self._folder):
+                return str(Path(self._folder, path.name))
+        return ""
 
 
 def _inode(folder: str) -> int | None:
