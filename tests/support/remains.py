@@ -6,10 +6,12 @@ import io
 import re
 import sqlite3
 import sys
+import tempfile
 import unicodedata
 import zipfile
 import zlib
 from contextlib import closing, suppress
+from pathlib import Path
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -62,9 +64,11 @@ def _unpacked(data, path=None):
 
 
 def _cells(data, path):
-    with closing(sqlite3.connect(path or ":memory:")) as database:
-        if not path:
-            database.deserialize(data)
+    if not path:  # an older SQLite cannot open a database from bytes
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "copy.db")).write_bytes(data)
+            return _cells(data, path)
+    with closing(sqlite3.connect(path)) as database:
         tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage").fetchall()
         cells = [cell for (table,) in tables for row in database.execute(f'SELECT * FROM "{table}"') for cell in row]
     return [cell.encode() if isinstance(cell, str) else cell for cell in cells if isinstance(cell, str | bytes)]

@@ -59,7 +59,7 @@ class RecallTests:
                     row = {name: getattr(test, name) for name in _DEFINITION}
                     row |= {"id": test.id, "against": str(test.by), "version": "", "since": 0, "last_passed": 0}
                     row |= {"removed": 0, **_result_columns(RecallResult(test, Outcome.NOT_RUN))}
-                    known[_key(test)] = connection.scalar(insert(RECALL_TESTS).returning(_TEST.id), row)
+                    known[_key(test)] = connection.execute(insert(RECALL_TESTS), row).lastrowid
                 saved.append(replace(test, id=known[_key(test)]))
         return saved
 

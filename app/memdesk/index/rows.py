@@ -110,7 +110,8 @@ class Rows:
         """Add to the tallies, or take from them. Returns each variant's id."""
         ids = self._variant_ids({variant for tally in tallies.values() for variant in tally.sizes})
         self._raw.executemany(
-            """INSERT INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6 * ?8, ?7 * ?8) ON CONFLICT DO UPDATE
+            """INSERT INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6 * ?8, ?7 * ?8)
+               ON CONFLICT (variant, store, kind) DO UPDATE
                SET size = size + ?4, place = coalesce(min(place, ?5), place, ?5),
                    logarithms = logarithms + ?6 * ?8, nonzero = nonzero + ?7 * ?8""",
             [

@@ -117,7 +117,7 @@ class Vectors:
                 raw.executemany("INSERT OR IGNORE INTO members (number, digest) VALUES (?, ?)", digests.items())
                 raw.execute(
                     """INSERT INTO spans VALUES (?1, ?2, ?3, ?4)
-                       ON CONFLICT DO UPDATE SET low = min(low, ?3), high = max(high, ?4)""",
+                       ON CONFLICT (tier) DO UPDATE SET low = min(low, ?3), high = max(high, ?4)""",
                     (birth, tier, min(numbers), max(numbers) if is_new else before - 1),
                 )
         return True

@@ -50,6 +50,7 @@ from memdesk.model.records import Record, is_collection_id
 from memdesk.model.review import AnnotationStep, Repair
 from memdesk.model.stores import Source
 from memdesk.model.watches import Watch
+from memdesk.storage.databases.sqlite import require_usable_sqlite
 from memdesk.sync.agent_reports import AgentReports
 from memdesk.sync.indexer import Indexer
 from memdesk.sync.indexing_locks import IndexingElsewhereError
@@ -84,6 +85,7 @@ class FromContent:
 class Workspace:
     def __init__(self, home: str | os.PathLike[str] | None, *, may_write: bool = True) -> None:
         """A process that is killed to cancel its work must open it without `may_write`."""
+        require_usable_sqlite()
         self.home = own_home(home)
         self._may_write = may_write
         self._history = HistoryDatabase(self.home)

@@ -2,20 +2,42 @@
 
 from __future__ import annotations
 
-import re
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from sqlalchemy import URL, Connection, Engine, NullPool, QueuePool, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
+from memdesk.model.errors import MemdeskError
 from memdesk.model.limits import LONGEST_LINE, too_large
 
 # The driver raises its own errors while rows are fetched or a connection is set up.
 SQLITE_ERRORS = (DBAPIError, sqlite3.Error)
+# The first with the trigram tokenizer. Our SQL must use nothing newer, such as RETURNING or `->>`.
+_OLDEST = (3, 34)
+# The parts of SQLite that a build can leave out, each with a call that needs it.
+_OPTIONAL_PARTS = {"FTS5": "fts5_source_id()", "JSON": "json(1)"}
+
+
+def require_usable_sqlite() -> None:
+    """Raises MemdeskError if the SQLite that Python was built with cannot keep our data."""
+    remedy = "use a Python that brings its own, such as conda-forge's"
+    if sqlite3.sqlite_version_info < _OLDEST:
+        needed = ".".join(map(str, _OLDEST))
+        raise MemdeskError(
+            f"Memdesk needs SQLite {needed} or newer, but this Python has {sqlite3.sqlite_version}; {remedy}"
+        )
+    with closing(sqlite3.connect(":memory:")) as database:
+        for part, call in _OPTIONAL_PARTS.items():
+            try:
+                database.execute(f"SELECT {call}")
+            except sqlite3.OperationalError as error:
+                raise MemdeskError(f"Memdesk needs SQLite with {part}, which this Python's lacks; {remedy}") from error
 
 
 def file_uri(path: PurePath) -> str:
@@ -23,7 +45,9 @@ def file_uri(path: PurePath) -> str:
 
     SQLite takes a Windows share's host only in the path.
     """
-    return re.sub("^file://(?!/)", "file:////", path.as_uri())
+    if not path.is_absolute():
+        raise ValueError(f"{path} is not an absolute path")
+    return "file:///" + quote(os.fsencode(path.as_posix().removeprefix("/")), safe="/:")
 
 
 def open_engine(
@@ -84,6 +108,8 @@ def error_cause(error: Exception) -> str:
     detail = str(getattr(error, "orig", error))
     if "no such column: _rowid_" in detail:
         return "keeps its memory in a WITHOUT ROWID table, which is unsupported"
+    if 'near "STRICT": syntax error' in detail:  # SQLite calls it a malformed schema, though nothing is damaged
+        return f"has STRICT tables, which need SQLite 3.37 or newer; this Python has {sqlite3.sqlite_version}"
     if columns := detail.partition("UNIQUE constraint failed: ")[2]:
         return f"already has a row with the same {columns}, and allows only one; nothing was written"
     return {
