@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 HEAVY ?= $(VENV)/heavy
+OLDEST ?= $(VENV)/oldest
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint packaging/constraints.txt
 PIP := $(BIN)/python $(INSTALL)
 BUNDLE_PIP := build/venv/bin/python $(INSTALL)
@@ -54,6 +55,15 @@ bundle: wheel
 test-packages: $(VENV)/.test bundle
 	$(BIN)/pytest --timeout 900 tests/shipping/*.py $(ARGS)
 
+# The oldest libraries and SQLite that Memdesk allows.
+.PHONY: test-oldest
+OLDEST_TESTS := tests/oldest/test_*.py tests/history/test_compatibility.py
+test-oldest: $(OLDEST)/.made
+	@sh packaging/system-packages.sh
+	LD_PRELOAD=$(abspath $(OLDEST))/sqlite-3.34/preload.so xvfb-run --auto-servernum \
+		--server-args="-screen 0 1600x1000x24" $$(command -v eatmydata) \
+		$(OLDEST)/bin/pytest $(or $(ARGS),$(OLDEST_TESTS))
+
 stress: $(VENV)/.test
 	@sh packaging/system-packages.sh
 	$(BIN)/python -W ignore -m benchmarks.stress $(ARGS)
@@ -95,4 +105,9 @@ $(HEAVY)/.made: packaging/heavy.txt | $(VENV)/.made
 	@echo "Installing the heavy frameworks into $(HEAVY)"
 	@$(PYTHON) -m venv $(HEAVY)
 	@$(HEAVY)/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile --requirement $<
+	@touch $@
+
+$(OLDEST)/.made: pyproject.toml packaging/constraints.txt packaging/oldest.sh | $(VENV)/.made
+	@echo "Installing the oldest versions into $(OLDEST)"
+	@PYTHON=$(PYTHON) sh packaging/oldest.sh $(abspath $(OLDEST))
 	@touch $@

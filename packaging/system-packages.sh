@@ -5,7 +5,7 @@ set -eu
 
 packages="libdbus-1-3 libegl1 libfontconfig1 libgl1 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1
 libxcb-shape0 libxcb-xkb1 fonts-dejavu-core xvfb xauth xdotool git redis-server ripgrep postgresql openssl
-binutils desktop-file-utils eatmydata"
+binutils gcc desktop-file-utils eatmydata"
 command -v npm >/dev/null || packages="$packages npm"
 
 if ! command -v dpkg-query >/dev/null; then
