@@ -7,6 +7,7 @@ import click
 from memdesk.cli import output
 from memdesk.cli.common import json_option, opened_library, print_change
 from memdesk.cli.plans import PlanChoice, plan_options
+from memdesk.model.counts import first_few
 from memdesk.model.errors import InvalidEditError, MemdeskError
 from memdesk.model.review import Finding, Strictness
 
@@ -48,10 +49,9 @@ def check(similar: str, judge: bool, as_json: bool) -> None:
 def _lines(found: Finding) -> str:
     level = "certain" if found.certain else "question"
     lines = [f"{found.key:<21}  {found.check:<11}  {level:<8}  {len(found.records):>5}  {found.reason}"]
-    more = f" and {len(found.records) - _MOST_IDS:,} more" if found.records[_MOST_IDS:] else ""
     lines += [
         found.detail,
-        f"Records: {', '.join(found.records[:_MOST_IDS])}{more}" if found.records else f"Store: {found.store}",
+        f"Records: {first_few(found.records, _MOST_IDS)}" if found.records else f"Store: {found.store}",
         f"Suggested: keep {found.suggested}" if found.suggested else "",
         f"Fix: {found.fix}" if found.fix else "",
         f"Offered, to look at first: {found.offer}" if found.offer else "",

@@ -13,15 +13,15 @@ from functools import cached_property
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from memdesk.history.timeline import RetrievalSpan, Stamp, newest_first
+from memdesk.features.source_filter import SourceFilter
+from memdesk.history.timeline import RetrievalSpan, RetrievalStamp, Stamp, newest_first
 from memdesk.hook.run_folder import run_of
 from memdesk.index.folding import fold
 from memdesk.model.activity import CHANGES, ActivityFilter, ActivityGroup, Actor, Deed
 from memdesk.model.changes import Origin
-from memdesk.model.errors import CancelledError, NotFoundError
-from memdesk.model.stores import lies_in
+from memdesk.model.errors import CancelledError
+from memdesk.model.limits import NO_LIMIT
 from memdesk.model.times import local_time
-from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.workspace import Workspace
 
 # A longer pause ends a burst.
@@ -51,29 +51,6 @@ def group_id(first: int, last: int, deeds: Iterable[Deed], kind: str = _BURST) -
     return f"{kind}{sum(1 << list(Deed).index(deed) for deed in deeds):x}{first:x}:{last:x}"
 
 
-class SourceTest:
-    """Whether a store lies in a source. The history also has stores that have gone from it."""
-
-    def __init__(self, workspace: Workspace, source: str | None) -> None:
-        self.location = source
-        self.stores: list[str] | None = None  # those that are there now; None for all
-        if source is not None:
-            inside = [s for s in workspace.catalog.stores() if source in s.sources or lies_in(s.location, source)]
-            self.stores = [store.location for store in inside]
-        self._present = set(self.stores or ())
-
-    @classmethod
-    def checked(cls, workspace: Workspace, source: PathOrUrl | None) -> SourceTest:
-        """Refuses a place that is no source and has no store, since that is likely a slip."""
-        test = cls(workspace, None if source is None else location_of(source))
-        if test.stores == [] and all(each.location != test.location for each in workspace.sources.all()):
-            raise NotFoundError(f"{test.location} is no source, and holds no store")
-        return test
-
-    def has(self, store: str) -> bool:
-        return store in self._present or lies_in(store, self.location)
-
-
 class Activity:
     """Answers one question about the activity, and keeps what it has looked up only for that long."""
 
@@ -84,7 +61,7 @@ class Activity:
 
     def entries(self, wanted: ActivityFilter) -> Iterator[Stamp]:
         """Newest first."""
-        source, (start, end) = SourceTest(self._workspace, wanted.source), wanted.period.seconds
+        source, (start, end) = SourceFilter(self._workspace, wanted.source), wanted.period.seconds
         stamps = iter(self._stamps_of(wanted.group)) if wanted.group else newest_first(self._workspace.timeline)
         while batch := list(islice(stamps, _READ_AT_ONCE)):
             if self._is_outdated():
@@ -178,8 +155,8 @@ class Activity:
                 owner = self._owner(stamp, deeds)
                 group, is_burst = latest.get(owner), owner[0] in ("other", Origin.TOOL)
                 if group is None or (is_burst and group[-1].time - stamp.time > PAUSE_SECONDS):
-                    groups.append((_REPAIR if owner[0] == _REPAIR else _BURST, group := []))
-                    latest[owner] = group
+                    group = latest[owner] = []
+                    groups.append((_REPAIR if owner[0] == _REPAIR else _BURST, group))
                 group.append(stamp)
             lines = []
             for kind, group in groups:
@@ -201,14 +178,14 @@ class Activity:
         """A program's retrievals from one store are one row a day, so that they cannot drown the changes."""
         if Deed.READ not in wanted.deeds or wanted.by is Actor.YOU:
             return
-        source, (start, end) = SourceTest(self._workspace, wanted.source), wanted.period.seconds
+        source, (start, end) = SourceFilter(self._workspace, wanted.source), wanted.period.seconds
         if not is_grouped:
             rows = (
                 self._retrievals_of(wanted.group)
                 if wanted.group
-                else self._workspace.timeline.retrievals_between(0, 2**62)
+                else self._workspace.timeline.retrievals_between(0, NO_LIMIT)
             )
-            lines = (Line(at, retrieval=n) for n, at, _, store in rows if start <= at < end and source.has(store))
+            lines = (Line(r.time, retrieval=r.id) for r in rows if start <= r.time < end and source.has(r.store))
             while batch := list(islice(lines, _READ_AT_ONCE)):
                 yield from self._asking(batch, wanted.text) if wanted.text.strip() else batch
             return
@@ -221,25 +198,39 @@ class Activity:
             if sum(span.size for span in spans) >= SMALLEST_GROUP:
                 yield Line(max(span.time for span in spans), group=group)
             else:
-                yield from (Line(at, retrieval=number) for number, at, *_ in self._retrievals_of(group))
+                yield from (Line(each.time, retrieval=each.id) for each in self._retrievals_of(group))
 
     def _asking(self, lines: Sequence[Line], text: str) -> list[Line]:
         retrievals = self._workspace.retrievals.by_id([line.retrieval for line in lines])
         found = {each.id for each in retrievals if _has_words(text, [each.query, *each.excerpts])}
         return [line for line in lines if line.retrieval in found]
 
-    def _retrievals_of(self, group: str) -> list[tuple[int, float, str, str]]:
+    def _retrievals_of(self, group: str) -> list[RetrievalStamp]:
+        """Those between the group's first and last that have the program, the store and the day of its last."""
+
+        def owner(stamp: RetrievalStamp) -> tuple[str, str, date]:
+            return stamp.program, stamp.store, date.fromtimestamp(stamp.time)
+
         kind, _, first, last = _parts_of(group)
-        rows = self._workspace.timeline.retrievals_between(first, last) if kind == _RETRIEVALS else []
-        day = date.fromtimestamp(rows[0][1]) if rows else None
-        return [row for row in rows if row[2:] == rows[0][2:] and date.fromtimestamp(row[1]) == day]
+        stamps = self._workspace.timeline.retrievals_between(first, last) if kind == _RETRIEVALS else []
+        if not stamps:
+            return []
+        wanted = owner(stamps[0])
+        return [stamp for stamp in stamps if owner(stamp) == wanted]
 
     def _retrieval_group(self, group: str) -> ActivityGroup | None:
-        if not (rows := self._retrievals_of(group)):
+        if not (stamps := self._retrievals_of(group)):
             return None
-        (_, _, program, store), times = rows[0], [row[1] for row in rows]
-        began, ended, counts = local_time(min(times)), local_time(max(times)), Counter({Deed.READ: len(rows)})
-        return ActivityGroup(group, program, (store,), began, ended, counts, retrievals=tuple(row[0] for row in rows))
+        latest, times = stamps[0], [stamp.time for stamp in stamps]
+        return ActivityGroup(
+            group,
+            latest.program,
+            (latest.store,),
+            local_time(min(times)),
+            local_time(max(times)),
+            Counter({Deed.READ: len(stamps)}),
+            retrievals=tuple(stamp.id for stamp in stamps),
+        )
 
 
 def _parts_of(group: str) -> tuple[str, frozenset[Deed], int, int]:

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from memdesk.features.feature import Feature
 from memdesk.index.lookup import oldest_before
 from memdesk.model.changes import Change, Origin
+from memdesk.model.counts import counted
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import PINNED, Kind, Record
 from memdesk.model.stores import short_name
@@ -57,5 +58,5 @@ class ExpiryFeature(Feature):
         """Set the plan's ticked discoveries aside, but not those that were used or pinned since it was made."""
         still_unused = {record.id for record in self.expired(days)}
         edits = [edit for line in plan.lines if line.ticked and line.id in still_unused for edit in line.edits]
-        summary = f"Expire {len(edits):,} unused discover{'y' if len(edits) == 1 else 'ies'}"
+        summary = f"Expire {counted(len(edits), 'unused discovery')}"
         return self._workspace.commit(edits, origin=origin, summary=summary)

@@ -63,7 +63,7 @@ class SearchFeature(Feature):
         return self._workspace.records(nearest_to(self._workspace, identifier))
 
     def by_id(self, identifier: str) -> Record | None:
-        return next(iter(self._workspace.records([identifier])), None)
+        return self._workspace.record(identifier)
 
     def show(self, identifier: str, *, to_change: bool = False) -> Record:
         """Raises NotFoundError. For a record that is wanted `to_change` it and has gone, raises ConflictError."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from memdesk.features.activity import reverting
 from memdesk.features.feature import Feature
+from memdesk.features.reverting import reverting
 from memdesk.model.changes import Change, Delete, Origin, Revision
 from memdesk.model.counts import counted
 from memdesk.model.errors import NotFoundError

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.features.feature import Feature
+from memdesk.features.server_sources import add_server, forget_passwords
 from memdesk.formats.databases import ServerFormat
 from memdesk.formats.format import Format, Match
 from memdesk.formats.media import ServerMedium
@@ -21,10 +22,8 @@ from memdesk.model.mappings import mapping_named
 from memdesk.model.runs import Run
 from memdesk.model.skipped import Skipped
 from memdesk.model.stores import AddedSource, Source, Store, is_url
-from memdesk.storage.databases import passwords
 from memdesk.storage.files.settled import require_file, unreadable
-from memdesk.sync.shared_servers import format_at
-from memdesk.workspace.locations import PathOrUrl, location_of, server_at
+from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.workspace import Workspace
 
 
@@ -32,7 +31,7 @@ class SourcesFeature(Feature):
     def add(self, place: PathOrUrl, format_name: str | None = None, password: str | None = None) -> AddedSource:
         """Returns at once. The watcher or the next refresh finds its stores."""
         if is_url(os.fspath(place)):
-            added = _add_server(self._workspace, os.fspath(place), format_name, password)
+            added = add_server(self._workspace, os.fspath(place), format_name, password)
         else:
             added = AddedSource(_add_path(self._workspace, location_of(place), format_name))
         self._workspace.wake_watcher(resume=True)
@@ -49,7 +48,7 @@ class SourcesFeature(Feature):
         elif not workspace.sources.remove(location):
             _remove_vanished_store(workspace, location)
         elif is_url(location):
-            _forget_passwords(workspace, location)
+            forget_passwords(workspace, location)
         workspace.drop_stores_without_source()
         workspace.wake_watcher()
         return location
@@ -83,51 +82,6 @@ def cover(workspace: Workspace, folder: str) -> None:
     """Make the folder a source, unless it lies in one."""
     if not workspace.sources.cover(Path(folder)):
         workspace.sources.add(Source(folder))
-
-
-def _add_server(workspace: Workspace, url: str, format_name: str | None, password: str | None) -> AddedSource:
-    server, address = server_at(url)
-    location, warnings = server.location_at(address), []
-    if address.key_password:
-        passwords.hold(address.key_account, address.key_password)
-    password = password or address.password
-    needs_one = address.user and server.users_have_passwords
-    if needs_one and not (password or any(passwords.candidates(address.account, server.password_variable))):
-        raise MemdeskError(
-            "that URL names a user but no password. A password alone goes after a colon: //:password@host"
-        )
-    proven = server.accepts(address, password) if password else None
-    if proven is False:
-        raise MemdeskError(f"{location} refused that password")
-    if password:
-        passwords.hold(address.account, password)
-    # A source keeps its format, on which the ids of its records depend.
-    known = next((each.format for each in workspace.sources.all() if each.location == location), None)
-    source = Source(location, format_at(location, server, [format_name, known]))
-    if password and not passwords.remember(address.account, password, proven=bool(proven)):
-        warnings.append(_not_kept(f"the password of {location}", server.password_variable))
-    if address.key_password and not passwords.remember(address.key_account, address.key_password, proven=True):
-        warnings.append(_not_kept("the password of its key file", passwords.KEY_VARIABLE))
-    if known not in (None, source.format):
-        workspace.catalog.unsee_source(location)  # a store that was found beside it may now be its own
-    workspace.sources.add(source)
-    return AddedSource(location, ". ".join(warnings))
-
-
-def _forget_passwords(workspace: Workspace, url: str) -> None:
-    """They stay while another source needs them."""
-    address = server_at(url)[1]
-    for other in filter(is_url, (source.location for source in workspace.sources.all())):
-        with suppress(MemdeskError):  # its format is a plug-in that has gone
-            if server_at(other)[1].account == address.account:
-                return
-    passwords.forget(address.account)
-    passwords.forget(address.key_account)
-
-
-def _not_kept(what: str, variable: str) -> str:
-    cause = passwords.why_no_keyring() or "the keyring is locked, or refused it"
-    return f"{cause}, so {what} is not kept. Next time, give it in the environment variable {variable}"
 
 
 def _add_path(workspace: Workspace, location: str, format_name: str | None) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from memdesk.features.feature import Feature
 from memdesk.index.lookup import records_by_id
 from memdesk.model.changes import Change
+from memdesk.model.counts import counted
 from memdesk.model.errors import ConflictError, InvalidEditError
 from memdesk.model.records import PINNED
 from memdesk.model.review import Annotation, AnnotationKind, AnnotationStep, tags_in
@@ -70,8 +71,7 @@ def steps_towards(identifier: str, old: Annotation, new: Annotation) -> list[Ann
 
 
 def _counted(steps: Sequence[AnnotationStep]) -> str:
-    count = len({step.subject for step in steps})
-    return "1 record" if count == 1 else f"{count:,} records"
+    return counted(len({step.subject for step in steps}), "record")
 
 
 def _summary(steps: Sequence[AnnotationStep]) -> str:

@@ -50,6 +50,15 @@ class Replacement(NamedTuple):
     is_by_agent: bool
 
 
+class RetrievalStamp(NamedTuple):
+    """A retrieval without its query and what it returned."""
+
+    id: int
+    time: float
+    program: str
+    store: str
+
+
 class RetrievalSpan(NamedTuple):
     """The retrievals of one program from one store within a quarter of an hour."""
 
@@ -128,10 +137,10 @@ class Timeline:
         )
         return [RetrievalSpan(*row) for row in self._database.rows(query)]
 
-    def retrievals_between(self, first: int, last: int) -> list[tuple[int, float, str, str]]:
-        """The id, time, program and store of each, newest first."""
+    def retrievals_between(self, first: int, last: int) -> list[RetrievalStamp]:
+        """Newest first."""
         query = select(_LOG.id, _LOG.time, _LOG.program, _LOG.store).where(~_LOG.by_tool, _LOG.id.between(first, last))
-        return list(map(tuple, self._database.rows(query.order_by(_LOG.id.desc()))))
+        return list(map(RetrievalStamp._make, self._database.rows(query.order_by(_LOG.id.desc()))))
 
     def _stamps(self, *conditions: Any, limit: int = -1) -> list[Stamp]:
         query = _finished().where(*conditions).order_by(_REVISION.id.desc()).limit(limit)

@@ -11,6 +11,7 @@ from datetime import date, datetime
 from typing import Any, TypeVar
 
 from memdesk.model.changes import Origin
+from memdesk.model.counts import counted
 from memdesk.model.errors import MemdeskError
 from memdesk.model.periods import Period, period_between
 
@@ -82,7 +83,7 @@ class ActivityGroup:
             return "Overwritten, and applied again"
         parts = [f"{deed} {self.counts[deed]:,}" for deed in Deed if self.counts[deed] and deed is not Deed.READ]
         reads = self.counts[Deed.READ]
-        return ", ".join(parts).capitalize() or f"{reads:,} retrieval{'' if reads == 1 else 's'}"
+        return ", ".join(parts).capitalize() or counted(reads, "retrieval")
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -6,7 +6,7 @@ import enum
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from memdesk.model.merging import Clash
 from memdesk.model.records import Kind, Part, Record
@@ -109,10 +109,12 @@ class Step:
         return record
 
     @property
-    def action(self) -> str:
+    def action(self) -> Literal["read", "added", "deleted", "edited"]:
         if self.record.part is Part.READING:
             return "read"
-        return "added" if self.before is None else "deleted" if self.after is None else "edited"
+        if self.before is None:
+            return "added"
+        return "deleted" if self.after is None else "edited"
 
     def reversed(self) -> Step:
         return Step(self.after, self.before, self.derived)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from memdesk.model.counts import counted
 from memdesk.model.records import Record, digest
 from memdesk.model.stores import short_name
 
@@ -74,7 +75,7 @@ class Proposals(NamedTuple):
 
 def left_out(count: int, noun: str, why: str) -> tuple[str, ...]:
     """A note, unless nothing is left out."""
-    return (f"Left out: {count:,} {noun}{'' if count == 1 else 's'} {why}.",) if count else ()
+    return (f"Left out: {counted(count, noun)} {why}.",) if count else ()
 
 
 @dataclass(frozen=True)

@@ -249,6 +249,14 @@ def value_at(value: Any, path: FieldPath) -> Any:
     return value
 
 
+def as_stored(value: Any, name: str) -> Any:
+    """A program's value for the field `name`, as it would be read back from JSON. A tuple becomes a list."""
+    try:
+        return json.loads(json.dumps(value))
+    except (TypeError, ValueError) as error:
+        raise InvalidEditError(f"the value for {name} cannot be stored as JSON: {error}") from error
+
+
 def with_value(value: T, path: FieldPath, new: Any) -> T:
     """A copy with `new` at `path`, sharing all the rest. ABSENT removes the field."""
     if not path:

@@ -86,7 +86,7 @@ class DetailsView(Feature):
 
     def record(self, identifier: str) -> Record | None:
         """The whole record, for a message of which the page has only the start."""
-        return next(iter(self._workspace.records([identifier])), None)
+        return self._workspace.record(identifier)
 
     def rendered_file(self, text: str, store: str, collection: str) -> Rendering:
         unseen = unseen_lines(self._workspace, store, collection, text) if len(text) < LONGEST_RENDERED else []

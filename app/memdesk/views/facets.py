@@ -62,7 +62,7 @@ class FacetsView(Feature):
             FacetValue(f"{each.low:g} to {each.high:g}", each.size, filter_for_bin(column.name, each, each is bins[-1]))
             for each in bins
         ]
-        return Facet(key, f"{column.name} ({column.unit})" if column.unit else column.name, values, is_histogram=True)
+        return Facet(key, f"{column.name} ({column.unit})" if column.unit else column.name, values)
 
     def _of_tags(self, query: Query, column: ColumnKey) -> Facet:
         workspace, labels = self._workspace, self._workspace.settings.labels()

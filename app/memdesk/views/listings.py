@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from memdesk.features.activity_groups import SourceTest
 from memdesk.features.feature import Feature
 from memdesk.features.meaning import backlog, nearest_to
 from memdesk.features.overview.learned import learned_in
+from memdesk.features.source_filter import SourceFilter
 from memdesk.index import browsing
 from memdesk.index.cells import ITEM_BREAK
 from memdesk.index.clauses import Filter, Term
@@ -197,7 +197,7 @@ def _results(workspace: Workspace, scope: Scope, query: Query, stop: Stop) -> Re
         rows = activity_ids(workspace, scope.activity, scope.limit + 1, stop)
         return Results(IdList(rows[: scope.limit]), len(rows) > scope.limit)
     if scope.mode is Mode.LEARNED:
-        learned = learned_in(workspace, SourceTest(workspace, scope.place).stores)
+        learned = learned_in(workspace, SourceFilter(workspace, scope.place).stores)
         return Results(IdList(each.id for each in learned.latest(scope.period and scope.period.seconds, scope.kinds)))
     if scope.mode is Mode.SET_ASIDE:
         return Results(IdList(f"{REVISION}{number}" for number in workspace.set_aside.entries()))

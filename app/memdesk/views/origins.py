@@ -23,7 +23,7 @@ _EXCERPT, _LEAD = 240, 40  # in characters
 
 class OriginsView(Feature):
     def came_from(self, identifier: str) -> CameFrom | None:
-        record = next(iter(self._workspace.records([identifier])), None)
+        record = self._workspace.record(identifier)
         return self._came_from(record) if record else None
 
     def of_line(self, file: str, line: int) -> CameFrom | None:

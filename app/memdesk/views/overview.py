@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from datetime import date
 from itertools import groupby
 
-from memdesk.features.activity_groups import SourceTest, group_id
+from memdesk.features.activity_groups import group_id
 from memdesk.features.feature import Feature
 from memdesk.features.overview.overview import Happenings
+from memdesk.features.source_filter import SourceFilter
 from memdesk.history.timeline import Replacement
 from memdesk.index.lookup import records_by_id
 from memdesk.model.activity import ActivityFilter, Deed
@@ -39,7 +40,7 @@ class OverviewView(Feature):
         workspace = self._workspace
         version = (source, workspace.index.generation(), workspace.timeline.version())
         if self._kept is None or self._kept[0] != version:
-            self._kept = version, Happenings(workspace, SourceTest(workspace, source))
+            self._kept = version, Happenings(workspace, SourceFilter(workspace, source))
         return self._kept[1]
 
     def page_if_quick(self, period: Period | None, source: str | None, unit: Unit) -> OverviewPage | None:

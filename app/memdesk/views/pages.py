@@ -379,7 +379,6 @@ class Facet:
     title: str
     values: list[FacetValue]
     more: int = 0  # how many rarer values there are
-    is_histogram: bool = False
 
 
 class ComparedCell(NamedTuple):

@@ -10,6 +10,7 @@ from memdesk.index.loose import Match, closest
 from memdesk.index.matching import Stop
 from memdesk.index.query import Query
 from memdesk.index.search import search, session_filters, sessions_named
+from memdesk.model.counts import counted
 from memdesk.model.id_list import IdList
 from memdesk.model.searches import Remark
 from memdesk.views.pages import Scope
@@ -49,6 +50,6 @@ def results_of(workspace: Workspace, scope: Scope, query: Query, stop: Stop) -> 
     if matches:
         results.headings[len(named) + len(exact)] = "Closest matches"
     if others := len(sessions) - len(named):
-        text = f"{others:,} more session{'' if others == 1 else 's'} of that name"
+        text = f"{counted(others, 'more session')} of that name"
         results.remarks.append(Remark("", text, others, session_filters(query)))
     return results

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -23,42 +24,53 @@ _MOST_DIFF_LINES = 8
 _MOST_STORES_NAMED = 2
 
 
+class _Verb(enum.StrEnum):
+    ADD = "Add"
+    CHANGE = "Change"
+    DELETE = "Delete"
+    SET_ASIDE = "Set aside"
+    REWRITE = "Rewrite"
+    LEAVE = "Leave"
+
+
 def counted_kind(count: int, kind: Kind) -> str:
     return counted(count, "context line" if kind is Kind.CONTEXT else kind)
 
 
 def effect_of(plan: Plan, traced: TracedValue | None) -> Effect:
-    groups: dict[str, list[PlanLine]] = defaultdict(list)
+    groups: dict[_Verb, list[PlanLine]] = defaultdict(list)
     for line in plan.lines:
         groups[_verb(line, plan)].append(line)
     sentences = [_sentence(verb, lines) for verb, lines in groups.items()]
     if moved := sum(len(line.also) for line in plan.lines if line.ticked):
-        sentences.append(f"Move {moved:,} {'part' if moved == 1 else 'parts'} of the others to the record that stays.")
+        sentences.append(f"Move {counted(moved, 'part')} of the others to the record that stays.")
     if not plan.lines:
         sentences.append("Change nothing.")
     edits = plan.edits if len(plan.lines) <= MOST_DECIDED_AT_ONCE else ()
     return Effect([visible(each) for each in (*sentences, *plan.notes)], _diff(plan), traced, edits)
 
 
-def _verb(line: PlanLine, plan: Plan) -> str:
+def _verb(line: PlanLine, plan: Plan) -> _Verb:
     if not line.ticked:
-        return "Leave"
+        return _Verb.LEAVE
     if isinstance(line.edit, Repair):
-        return "Rewrite"
-    return {"add": "Add", "delete": "Set aside" if plan.sets_aside else "Delete"}.get(line.action, "Change")
+        return _Verb.REWRITE
+    if line.action == "delete":
+        return _Verb.SET_ASIDE if plan.sets_aside else _Verb.DELETE
+    return _Verb.ADD if line.action == "add" else _Verb.CHANGE
 
 
-def _sentence(verb: str, lines: Sequence[PlanLine]) -> str:
+def _sentence(verb: _Verb, lines: Sequence[PlanLine]) -> str:
     records = [line.step.record for line in lines]
     stores, kinds = sorted({record.store for record in records}), {record.kind for record in records}
     where = " and ".join(map(short_name, stores)) if len(stores) <= _MOST_STORES_NAMED else f"{len(stores):,} stores"
     what = counted_kind(len(records), kinds.pop()) if len(kinds) == 1 else f"{len(records):,} records"
-    if verb == "Rewrite":
+    if verb is _Verb.REWRITE:
         return f"Rewrite {where}. Undo takes that back."
-    if verb == "Leave":
-        is_read_only = all(line.remark.endswith("read-only") for line in lines)
+    if verb is _Verb.LEAVE:
+        is_read_only = all(line.is_read_only for line in lines)
         return f"Leave {what} in {where} unchanged{': Memdesk only reads there' if is_read_only else ''}."
-    if verb == "Set aside":
+    if verb is _Verb.SET_ASIDE:
         return f"Set aside {what} in {where}. {'It' if len(records) == 1 else 'They'} can be brought back."
     return f"{verb} {what} in {where}. Undo takes that back."
 

@@ -22,16 +22,26 @@ _DOTS = "••••••••"  # not the word that a fix leaves, or a secre
 _LONGEST_SUMMARY = 300
 
 
+def is_never_written(store: str, format_name: str) -> bool:
+    """Whether Memdesk only reads this format, or the store is the last memory of a run that has ended."""
+    return registry.is_read_only(format_name) or why_ended(store) is not None
+
+
 def line_for(record: Record, fields: Fields | None, remark: str, *, ticked: bool = True) -> PlanLine:
     """Plan an edit of this record. With no fields, plan its deletion. A read-only record is only listed."""
-    if registry.is_read_only(record.format) or why_ended(record.store):
-        return PlanLine(Step(record, record), f"{remark} · read-only")
+    if is_never_written(record.store, record.format):
+        return PlanLine(Step(record, record), f"{remark} · read-only", is_read_only=True)
     if fields is None:
         return PlanLine(Step(record, None), remark, Delete(record), ticked)
     step = Step(record, replace(record, fields=fields))
     if same(fields, record.fields):
         return PlanLine(step, remark)
     return PlanLine(step, remark, Update(record, fields), ticked)
+
+
+def impossible_line(record: Record, remark: str) -> PlanLine:
+    """List a record with the reason why the plan cannot do what was asked for it."""
+    return PlanLine(Step(record, record), remark, is_impossible=True)
 
 
 def new_plan(title: str, lines: Iterable[PlanLine], summary: str = "") -> Plan:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from memdesk.model.changes import Delete, Edit, Step
 from memdesk.model.errors import InvalidEditError, NotFoundError
@@ -28,6 +28,7 @@ class PlanLine:
     annotations: tuple[AnnotationStep, ...] = ()  # the tags and the comment that it changes
     source: Record | None = None  # the record that it copies or moves
     not_kept: tuple[str, ...] = ()  # what the new record cannot hold of that one
+    is_read_only: bool = False  # it has no edit, because Memdesk never writes to its store
 
     @property
     def can_tick(self) -> bool:
@@ -54,14 +55,16 @@ class PlanLine:
         )
 
     @property
-    def action(self) -> str:
+    def action(self) -> Literal["add", "edit", "delete", "move", "none"]:
         if self.source and isinstance(self.edit, Delete):
             return "move"
         if self.is_side_effect and not self.step.before:
             return "add"
         if not self.can_tick and self.step.after:
             return "move" if self.is_side_effect else "none"
-        return {"added": "add", "deleted": "delete", "edited": "edit"}[self.step.action]
+        if self.step.before is None:
+            return "add"
+        return "delete" if self.step.after is None else "edit"
 
     @property
     def diff(self) -> list[DiffLine]:

@@ -357,6 +357,9 @@ class Workspace:
         found = records_by_id(self.index, ids)
         return self.tagged.records([found[identifier].dated() for identifier in ids if identifier in found])
 
+    def record(self, identifier: str) -> Record | None:
+        return next(iter(self.records([identifier])), None)
+
     def records_in_rows(self, ids: Sequence[str]) -> list[Record]:
         """Like `records`, but the id of a session or a file stands for all records in it."""
         found = {record.id: record for record in self.records(list(ids))}

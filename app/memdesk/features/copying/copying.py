@@ -11,14 +11,13 @@ from memdesk.features.copying.new_records import NewRecord, lines_for_new
 from memdesk.features.feature import Feature
 from memdesk.frameworks.all import registry
 from memdesk.index.lookup import records_of_store
-from memdesk.model.changes import Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.progress import Report
 from memdesk.model.records import Record, is_made_up_key
 from memdesk.model.review import Annotation
 from memdesk.model.stores import short_name
 from memdesk.workspace.locations import PathOrUrl
-from memdesk.workspace.planning import new_plan
+from memdesk.workspace.planning import impossible_line, new_plan
 from memdesk.workspace.plans import Plan, PlanLine
 from memdesk.workspace.workspace import Workspace
 
@@ -62,7 +61,7 @@ def copying_plan(
             request = request_to_copy(record, target, keeps_key=keeps_key)
             new.append(NewRecord(request, Annotation(record.tags, record.comment), record, move))
         except InvalidEditError as error:
-            refused.append(PlanLine(Step(record, record), f"Left out: {error}", is_impossible=True))
+            refused.append(impossible_line(record, f"Left out: {error}"))
     lines = _unticking_twins(workspace, lines_for_new(workspace, target, new, report), target)
     title = f"{'Move' if move else 'Copy'} to {short_name(target.store)}"
     lost = Counter(name for line in lines for name in line.not_kept)

@@ -19,6 +19,7 @@ from memdesk.model.review import Annotation, AnnotationKind, AnnotationStep
 from memdesk.model.stores import short_name
 from memdesk.model.times import is_time
 from memdesk.model.values import as_lines, leaves, path_name, same
+from memdesk.workspace.planning import impossible_line
 from memdesk.workspace.plans import PlanLine
 from memdesk.workspace.workspace import Workspace
 from memdesk.writing.rehearsal import KEYED, Addition, removed_by
@@ -33,6 +34,25 @@ class NewRecord(NamedTuple):
 
 
 def lines_for_new(workspace: Workspace, target: Target, new: Sequence[NewRecord], report: Report) -> list[PlanLine]:
+    """A record that the store refuses gets a line that says why."""
+    outcomes = _rehearsed(workspace, target, new, report)
+    return [
+        _refused(each, outcome) if isinstance(outcome, InvalidEditError) else outcome
+        for each, outcome in zip(new, outcomes, strict=True)
+    ]
+
+
+def line_for_new(workspace: Workspace, target: Target, new: NewRecord, report: Report) -> PlanLine:
+    """Raises InvalidEditError if the store refuses the record."""
+    (outcome,) = _rehearsed(workspace, target, [new], report)
+    if isinstance(outcome, InvalidEditError):
+        raise outcome
+    return outcome
+
+
+def _rehearsed(
+    workspace: Workspace, target: Target, new: Sequence[NewRecord], report: Report
+) -> list[PlanLine | InvalidEditError]:
     if not new:
         return []
     requests = [_settled(each.request) for each in new]
@@ -42,7 +62,7 @@ def lines_for_new(workspace: Workspace, target: Target, new: Sequence[NewRecord]
     ]
     outcomes = workspace.rehearse_each(target.store, target.format, additions, report)
     return [
-        _refused(each, outcome) if isinstance(outcome, InvalidEditError) else _line(each, request, outcome)
+        outcome if isinstance(outcome, InvalidEditError) else _line(each, request, outcome)
         for each, request, outcome in zip(new, requests, outcomes, strict=True)
     ]
 
@@ -55,15 +75,12 @@ def _settled(request: Create) -> Create:
 
 def _line(new: NewRecord, request: Create, steps: Sequence[Step]) -> PlanLine:
     made = steps[0].record
-    lost = list(_not_held(new.request, made))
-    name = new.source.title if new.source and new.source.kind is Kind.ENTRY else ""
-    lost += ["its name"] if not (is_made_up_key(name) or name in f"{made.title}\n{as_lines(made.fields)}") else []
-    context = context_in(new.source.extra) if new.source else None
-    lost += ["its place under another item"] if context and context.parents else []
+    lost = [*_not_held(new.request, made), *(_not_carried_over(new.source, made) if new.source else ())]
     # The id of a message, or of a record that its store numbers, may go to another that is added first.
     is_numbered = request.kind in KEYED and made.key.isdecimal() and made.key != request.key
     takes_tags = made.kind is not Kind.MESSAGE and not is_numbered
-    lost += ["its tags and comment"] if new.annotation != Annotation() and not takes_tags else []
+    if new.annotation != Annotation() and not takes_tags:
+        lost.append("its tags and comment")
     displaced = [f"“{record.label}”" for record in removed_by(steps)]
     remarks = [
         f"Not kept: {', '.join(lost)}" if lost else "",
@@ -86,6 +103,14 @@ def _line(new: NewRecord, request: Create, steps: Sequence[Step]) -> PlanLine:
     )
 
 
+def _not_carried_over(source: Record, made: Record) -> Iterator[str]:
+    name = source.title if source.kind is Kind.ENTRY else ""
+    if not is_made_up_key(name) and name not in f"{made.title}\n{as_lines(made.fields)}":
+        yield "its name"
+    if (context := context_in(source.extra)) and context.parents:
+        yield "its place under another item"
+
+
 def _place_of(record: Record) -> str:
     return record.title if record.kind in (Kind.NOTE, Kind.CONTEXT, Kind.INSIGHT) else record.collection
 
@@ -102,7 +127,7 @@ def _refused(new: NewRecord, error: InvalidEditError) -> PlanLine:
         text=request.text or as_lines(request.details),
     )
     remark = f"{new.remark} is left out: {error}" if new.remark else f"Left out: {error}"
-    return PlanLine(Step(record, record), remark, is_impossible=True)
+    return impossible_line(record, remark)
 
 
 def _not_held(request: Create, made: Record) -> Iterator[str]:

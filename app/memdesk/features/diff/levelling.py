@@ -19,7 +19,7 @@ from memdesk.model.progress import Report
 from memdesk.model.records import Kind, Record
 from memdesk.model.stores import Store, lies_in, short_name
 from memdesk.model.values import Fields, object_in
-from memdesk.workspace.planning import line_for, new_plan
+from memdesk.workspace.planning import impossible_line, line_for, new_plan
 from memdesk.workspace.plans import Plan, PlanLine
 from memdesk.workspace.workspace import Workspace
 from memdesk.writing.apply_edits import inverse
@@ -43,7 +43,7 @@ def levelling_plan(
             else:
                 copies[_target_for(row.record, second, stores)].append(row.record)
         except InvalidEditError as error:
-            lines.append(PlanLine(Step(row.record, row.record), f"Left out: {error}", is_impossible=True))
+            lines.append(impossible_line(row.record, f"Left out: {error}"))
     # The copies are tried on the store as it is, where a record that this plan deletes still has its id.
     taken = {row.after.identity for row in rows if row.after and not row.before}
     copied = [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,10 +14,11 @@ from memdesk.features.feature import Feature
 from memdesk.features.tables.cell_texts import converted, habit_in_index
 from memdesk.frameworks.all import registry
 from memdesk.model.changes import TEXT, Change, Create, Delete, Draft, Edit, Saved, Update
+from memdesk.model.counts import counted
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.records import Kind, Record
 from memdesk.model.stores import short_name
-from memdesk.model.values import FieldPath, Fields, parse_path, path_name, value_at, with_value
+from memdesk.model.values import FieldPath, Fields, as_stored, parse_path, path_name, value_at, with_value
 from memdesk.workspace.locations import PathOrUrl, location_of
 from memdesk.workspace.planning import line_for, new_plan
 from memdesk.workspace.plans import Plan
@@ -33,7 +33,7 @@ class EditingFeature(Feature):
         if text is not None and text != record.text:
             fields = registry.named(record.format).with_text(record, text)
         for path, value in values.items():
-            fields = with_value(fields, _path_named(record, path, fields), _as_stored(value, path))
+            fields = with_value(fields, _path_named(record, path, fields), as_stored(value, path))
         return self.commit([Update(record, fields)])
 
     def save(self, draft: Draft) -> Saved:
@@ -101,7 +101,7 @@ class EditingFeature(Feature):
         for store, format_name in {(record.store, record.format) for record in records}:
             if cause := registry.named(format_name).why_read_only(store):
                 raise StoreError(store, f"{cause}, so nothing was deleted")
-        title = f"Delete {len(records):,} record{'' if len(records) == 1 else 's'}?"
+        title = f"Delete {counted(len(records), 'record')}?"
         return new_plan(title, [line_for(record, None, short_name(record.store)) for record in records])
 
     def clear(self, store: PathOrUrl, collection: str | None, user: str | None) -> Change | None:
@@ -124,10 +124,3 @@ def _path_named(record: Record, name: str, fields: Fields) -> FieldPath:
         if "." not in name and (path := store_format.new_field(record, name)):
             return path
     return parse_path(name, fields)
-
-
-def _as_stored(value: Any, path: str) -> Any:
-    try:
-        return json.loads(json.dumps(value))
-    except (TypeError, ValueError) as error:
-        raise InvalidEditError(f"the value for {path} cannot be stored as JSON: {error}") from error

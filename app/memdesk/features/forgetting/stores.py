@@ -18,7 +18,6 @@ from memdesk.formats.media import DatabaseMedium, FileMedium
 from memdesk.formats.older_versions import OlderVersions
 from memdesk.formats.remains import HELD_IN_RAM, Remains
 from memdesk.frameworks.all import registry
-from memdesk.hook.run_folder import why_ended
 from memdesk.index.catalog import Role
 from memdesk.index.lookup import collections_of
 from memdesk.index.sweeping import whose_json
@@ -33,7 +32,7 @@ from memdesk.storage.copies import changed_bytes, compact, tables_holding
 from memdesk.storage.embedder import KEPT_VECTOR
 from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.finding import FORGOTTEN, TextFinder
-from memdesk.workspace.planning import commit_plan, line_for
+from memdesk.workspace.planning import commit_plan, is_never_written, line_for
 from memdesk.workspace.plans import Plan, PlanLine
 from memdesk.workspace.workspace import Workspace
 from memdesk.writing.transaction import bytes_step
@@ -141,9 +140,7 @@ class StoreForgetter:
         return found
 
     def _may_change(self, store: Store) -> bool:
-        return store.format in registry and not (
-            store.problem or registry.named(store.format).read_only or why_ended(store.location)
-        )
+        return store.format in registry and not (store.problem or is_never_written(store.location, store.format))
 
     def _headings(self, store: Store) -> list[PlanLine]:
         """Plan rewriting each Markdown file that holds the text outside its records, such as in a heading."""

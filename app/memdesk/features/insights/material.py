@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memdesk.features.notes import is_placeholder
 from memdesk.index.lookup import collections_of, members, queries_and_end
+from memdesk.model.counts import counted
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Kind, Part, Record
 from memdesk.workspace.workspace import Workspace
@@ -45,7 +46,7 @@ class Material:
 
 
 def _sessions(sessions: Sized) -> str:
-    return "1 session" if len(sessions) == 1 else f"{len(sessions):,} sessions"
+    return counted(len(sessions), "session")
 
 
 def material_under(workspace: Workspace, folder: str, user: str, report: Report) -> Material:

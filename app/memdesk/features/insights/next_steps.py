@@ -11,6 +11,7 @@ from memdesk.features.insights.traits import is_property, property_values
 from memdesk.features.insights.words import Place, asked, uses_in
 from memdesk.index.folding import fold
 from memdesk.index.formulas import formulas_in
+from memdesk.model.counts import first_few
 from memdesk.model.insights import Statement, statement
 from memdesk.model.records import Kind, Record, clip
 from memdesk.text.secrets import masked
@@ -75,6 +76,5 @@ def _gaps(results: Sequence[Record]) -> Iterator[Statement]:
     for name, count in Counter(name for names in known for name in sorted(names)).most_common():
         lacking = [result for result, names in zip(results, known, strict=True) if name not in names]
         if lacking and count >= max(3, len(lacking)):
-            more = f" and {len(lacking) - 3:,} more" if lacking[3:] else ""
-            names = ", ".join(result.title for result in lacking[:3])
-            yield statement(f"Fill in {name} for {names}{more}: {count:,} other discoveries have it", lacking)
+            names = first_few([result.title for result in lacking], 3)
+            yield statement(f"Fill in {name} for {names}: {count:,} other discoveries have it", lacking)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from memdesk.features.insights.contrasts import LEVEL, Contrast, follows_from, search, tells_the_outcome
 from memdesk.features.insights.outcomes import is_named_like_outcome, verdicts_of
 from memdesk.features.insights.traits import Field, elements_field, items_field, property_fields, property_values
+from memdesk.model.counts import first_few
 from memdesk.model.insights import Pattern, Section
 from memdesk.model.records import Record
 from memdesk.model.values import shown
@@ -116,5 +117,4 @@ def _stated(
 
 
 def _named(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+    return first_few(names, _MOST_NAMED)

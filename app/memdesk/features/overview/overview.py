@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from operator import attrgetter
 
-from memdesk.features.activity_groups import SourceTest
 from memdesk.features.feature import Feature
 from memdesk.features.overview.learned import Learned, learned_in
 from memdesk.features.overview.needs import NEEDS
+from memdesk.features.source_filter import SourceFilter
 from memdesk.history.timeline import Replacement
 from memdesk.index.dating import KINDS
 from memdesk.index.lookup import records_by_id
@@ -27,13 +27,13 @@ from memdesk.workspace.workspace import Workspace
 class OverviewFeature(Feature):
     @without_collecting()
     def figures(self, period: Period, source: PathOrUrl | None, unit: Unit) -> Overview:
-        happenings = Happenings(self._workspace, SourceTest.checked(self._workspace, source))
+        happenings = Happenings(self._workspace, SourceFilter.checked(self._workspace, source))
         return happenings.overview(period, unit)
 
     def learned(self, period: Period | None, source: PathOrUrl | None, limit: int | None) -> list[Record]:
         """Newest first. Without a period, those of which it is not known when they were learned."""
         workspace = self._workspace
-        learned = learned_in(workspace, SourceTest.checked(workspace, source).stores)
+        learned = learned_in(workspace, SourceFilter.checked(workspace, source).stores)
         ids = [record.id for record in learned.latest(period.seconds if period else None, KINDS, limit or None)]
         records = records_by_id(workspace.index, ids)
         return workspace.tagged.records([records[identifier] for identifier in ids if identifier in records])
@@ -42,7 +42,7 @@ class OverviewFeature(Feature):
 class Happenings:
     """What the agents did in one source, or in all, at any time."""
 
-    def __init__(self, workspace: Workspace, source: SourceTest) -> None:
+    def __init__(self, workspace: Workspace, source: SourceFilter) -> None:
         self._workspace = workspace
         replacements = workspace.timeline.replacements()
         self.learned = Learned(workspace, source.stores, replacements)

@@ -15,6 +15,7 @@ from memdesk.model.records import Kind, clip
 from memdesk.model.review import Check, Finding
 from memdesk.text.secrets import masked, secrets_of
 from memdesk.text.statements.clashes import Clash, clash_between
+from memdesk.text.statements.disputes import Respect
 
 # More statements than this that differ in one value are a list or a log, and no conflict.
 _MOST_IN_A_GROUP = 6
@@ -127,6 +128,6 @@ def _quoted(said: Said) -> str:
 
 
 def _explained(clash: Clash) -> str:
-    if clash.what == "denial":
+    if clash.what is Respect.DENIAL:
         return "One seems to deny what the other says."
     return f"They seem to be about the same thing, and to give another {clash.what}."

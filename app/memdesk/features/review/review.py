@@ -54,7 +54,7 @@ class ReviewFeature(Feature):
             raise InvalidEditError("only the records of a duplicate or a conflict can be merged")
         if not text.strip():
             raise InvalidEditError("the merged text is empty")
-        kept = next(iter(self._workspace.records([keep or finding.suggested or finding.records[0]])), None)
+        kept = self._workspace.record(keep or finding.suggested or finding.records[0])
         if kept is None:
             raise ConflictError("the record to keep has changed since the check; check again")
         if text != kept.text:

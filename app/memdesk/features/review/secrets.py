@@ -10,8 +10,8 @@ from pathlib import Path
 
 from memdesk.features.review.findings import new_finding
 from memdesk.frameworks.all import registry
-from memdesk.hook.run_folder import why_ended
 from memdesk.index.sweeping import whose_text_or_field
+from memdesk.model.counts import first_few
 from memdesk.model.errors import MemdeskError
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Kind, Part, Record, digest
@@ -21,6 +21,7 @@ from memdesk.storage.files.encoding import decode
 from memdesk.storage.files.settled import read_settled
 from memdesk.storage.files.versions import cached_by_version
 from memdesk.text.secrets import KNOWN_BY_PLACE, MASK, PASSWORD_IN_URL, Secret, masked, may_hold_secret, secrets_of
+from memdesk.workspace.planning import is_never_written
 from memdesk.workspace.workspace import Workspace
 
 _LABEL = "Looking for secrets"
@@ -63,7 +64,7 @@ def _secrets_in_record(record: Record) -> list[Secret]:
 def _in_records(secret: Secret, records: Sequence[Record]) -> Finding:
     reason, fix = _headline(secret, short_name(records[0].store)), f"Replace it with {MASK}"
     detail = "What the agent remembers may be sent to its model's provider, and goes into exports."
-    is_read_only = registry.is_read_only(records[0].format) or bool(why_ended(records[0].store))
+    is_read_only = is_never_written(records[0].store, records[0].format)
     if is_read_only:
         reason, fix = f"{reason}, which is read-only. {_REVOKE}", ""
         if not any(secret.text in record.text for record in records):
@@ -84,8 +85,7 @@ def _in_tool_outputs(workspace: Workspace, report: Report) -> Iterator[Finding]:
                 for secret in _secrets_in_file(path):
                     holders[secret].append(path)
         for secret, paths in holders.items():
-            others = f" and {len(paths) - 1:,} more" if paths[1:] else ""
-            place = f"{paths[0].parent.name}/{paths[0].name}{others}"
+            place = first_few([f"{path.parent.name}/{path.name}" for path in paths], 1)
             reason = f"{_headline(secret, place)}. {_REVOKE}"
             detail = f"A tool's long output is kept beside its session: {', '.join(map(str, paths[:5]))}"
             key = digest(Check.SECRET, store.location, "tool output", digest(secret.text))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from memdesk.features.copying.carrying import Target
-from memdesk.features.copying.new_records import NewRecord, lines_for_new
+from memdesk.features.copying.new_records import NewRecord, line_for_new
 from memdesk.frameworks.all import registry
 from memdesk.index.folding import fold, is_spaced_letter
 from memdesk.index.lookup import collections_by_id
@@ -55,9 +55,7 @@ def remember(
 ) -> Change:
     """The source is kept as an origin and a comment, which the agent never sees. One undo takes back all three."""
     new = NewRecord(_naming_its_conversation(workspace, request, proposal), Annotation(comment=proposal.comment))
-    (line,) = lines_for_new(workspace, Target(request.store, request.format), [new], report)
-    if line.is_impossible:
-        raise InvalidEditError(line.remark.removeprefix("Left out: "))
+    line = line_for_new(workspace, Target(request.store, request.format), new, report)
     source = proposal.message or collection_id(proposal.store, proposal.collection)
     origin = AnnotationStep(AnnotationKind.REMEMBERED_FROM, line.step.record.id, "", source)
     line = replace(line, annotations=(*line.annotations, origin, *also))

@@ -12,6 +12,7 @@ from typing import Any
 from memdesk.features.tables.named_fields import NamedFields
 from memdesk.index.cells import Cell, Type, cell_in_text, cell_of, unit_name
 from memdesk.index.columns import column_named, holder_of
+from memdesk.model.counts import first_few
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import clip
 from memdesk.model.units import UNIT, conversion, unit_meant
@@ -65,7 +66,7 @@ def changes_in(fields: NamedFields) -> str:
         if not same(old.get(name), fields.get(name)):
             before, after = (clip(spelled(each.get(name)), 30) or "none" for each in (old, fields))
             said.append(f"{name}: {before} → {after}")
-    return ", ".join(said[:3]) + (f" and {len(said) - 3} more" if said[3:] else "")
+    return first_few(said, 3)
 
 
 def says_the_same(text: str, value: Any) -> bool:

@@ -21,7 +21,7 @@ from memdesk.features.tables.sheet_numbers import SheetNumbers
 from memdesk.frameworks.all import registry
 from memdesk.index.cells import values_of
 from memdesk.index.lookup import records_of_store
-from memdesk.model.changes import Create, Step
+from memdesk.model.changes import Create
 from memdesk.model.columns import COMMENT, LABEL, TAGS, TEXT, TIME, TITLE, About, ColumnKey
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.progress import Progress, Report
@@ -29,7 +29,7 @@ from memdesk.model.records import Kind, Record, clip, digest
 from memdesk.model.times import parse_time
 from memdesk.model.values import Fields, with_value
 from memdesk.storage.sheets import IsKnown, Row, Sheet
-from memdesk.workspace.planning import new_plan
+from memdesk.workspace.planning import impossible_line, new_plan
 from memdesk.workspace.plans import Plan, PlanLine
 from memdesk.workspace.workspace import Workspace
 
@@ -259,7 +259,7 @@ class Import:
             title=title.strip(),
             text="\n".join(f"{column.name}: {text}" for column, text in cells.items()),
         )
-        return PlanLine(Step(stand_in, stand_in), f"Line {row.line} is left out: {cause}", is_impossible=True)
+        return impossible_line(stand_in, f"Line {row.line} is left out: {cause}")
 
     def _name_of(self, column: ColumnKey) -> str:
         return self._title if column == TITLE else column.name

@@ -25,17 +25,17 @@ from memdesk.features.tables.named_fields import NamedFields, name_meant
 from memdesk.features.tables.pasting import plan_pasting
 from memdesk.features.tables.row_edits import RowEditor
 from memdesk.features.tables.table_text import Table, about_text, table_of
-from memdesk.model.changes import Change, Step
+from memdesk.model.changes import Change
 from memdesk.model.columns import ColumnKey, PasteSpot
 from memdesk.model.errors import InvalidEditError, NotFoundError
 from memdesk.model.progress import Progress
 from memdesk.model.records import Record, clip
 from memdesk.model.stores import short_name
-from memdesk.model.values import ABSENT
+from memdesk.model.values import ABSENT, as_stored
 from memdesk.storage.sheets import read_sheet
 from memdesk.workspace.locations import PathOrUrl, location_of
-from memdesk.workspace.planning import commit_plan, line_for, new_plan
-from memdesk.workspace.plans import Plan, PlanLine
+from memdesk.workspace.planning import commit_plan, impossible_line, line_for, new_plan
+from memdesk.workspace.plans import Plan
 
 FieldChange = Callable[[NamedFields, str], None]
 
@@ -43,10 +43,7 @@ FieldChange = Callable[[NamedFields, str], None]
 class TablesFeature(Feature):
     def set_field(self, ids: Sequence[str], field: str, value: Any, *, is_typed: bool = False) -> Plan:
         """Plan giving a field this value. One that `is_typed` is a text, to be read as in a cell of that column."""
-        try:
-            value = json.loads(json.dumps(value))
-        except (TypeError, ValueError) as error:
-            raise InvalidEditError(f"the value for {field} cannot be stored as JSON: {error}") from error
+        value = as_stored(value, field)
         editor = RowEditor(self._workspace)
 
         def put(fields: NamedFields, name: str) -> None:
@@ -98,11 +95,12 @@ class TablesFeature(Feature):
 
     def cell(self, identifier: str, column: ColumnKey) -> tuple[Record, str]:
         """A record, and the text with which the editor of one of its cells starts."""
-        for record in self._workspace.records([identifier]):
-            if column.is_field:
-                return record, spelled(NamedFields(record).get(column.name))
-            return record, about_text(record, column, self._workspace.settings.labels())
-        raise NotFoundError("that record is no longer there")
+        record = self._workspace.record(identifier)
+        if record is None:
+            raise NotFoundError("that record is no longer there")
+        if column.is_field:
+            return record, spelled(NamedFields(record).get(column.name))
+        return record, about_text(record, column, self._workspace.settings.labels())
 
     def edit_cell(self, record: Record, column: ColumnKey, text: str) -> Change | None:
         editor, fields = RowEditor(self._workspace), NamedFields(record)
@@ -152,7 +150,7 @@ class TablesFeature(Feature):
                 change(fields, name)
                 fields.check()
             except InvalidEditError as error:
-                refused.append(PlanLine(Step(record, record), f"Not changed: {error}", is_impossible=True))
+                refused.append(impossible_line(record, f"Not changed: {error}"))
                 continue
             if json.dumps(fields.fields) != json.dumps(record.fields):
                 changed.append(line_for(record, fields.fields, f"{changes_in(fields)} · {short_name(record.store)}"))

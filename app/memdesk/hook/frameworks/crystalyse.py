@@ -9,10 +9,11 @@ from types import ModuleType
 from typing import Any
 
 from ..calls import Call
-from ..follower import adds_or_removes, follow, follower_of, keep_in_step, opens_with
+from ..follower import follow, follower_of, opens_with
 from ..fresh_file import FreshFile
 from ..recording import TELL, observe, record, record_nothing_within
 from ..reports import Found, Retrieval, spelled, start_of
+from ..stepping import adds_or_removes, keep_in_step
 
 _DISCOVERIES, _PROFILES = "discoveries", "profiles"
 _HEADING = re.compile(r"#.*|\*\*[^*]*:\*\*|---")

@@ -9,9 +9,10 @@ from types import ModuleType
 from typing import Any
 
 from ..calls import Call
-from ..follower import adds_or_removes, follow, follower_of, keep_in_step
+from ..follower import follow, follower_of
 from ..recording import record
 from ..reports import Found, Retrieval, start_of
+from ..stepping import adds_or_removes, keep_in_step
 from ..table_mirror import Row, TableMirror, as_json
 
 _SESSION = "Session memory"

@@ -9,9 +9,10 @@ from types import ModuleType
 from typing import Any, ClassVar
 
 from ..calls import Call
-from ..follower import adds_or_removes, follow, follower_of, keep_in_step, opens_with, stop_following
+from ..follower import follow, follower_of, opens_with, stop_following
 from ..recording import TELL, is_inner_call, observe, record, record_nothing_within
 from ..reports import Found, Retrieval, spelled
+from ..stepping import adds_or_removes, keep_in_step
 from ..table_mirror import Row, TableMirror, as_json, as_text
 
 _SEMANTIC = ("lossless_content", "keywords", "entities", "persons", "topic", "importance", "superseded_by", "vector")

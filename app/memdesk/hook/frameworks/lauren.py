@@ -10,9 +10,10 @@ from typing import Any, ClassVar
 
 from .. import merging
 from ..calls import Call
-from ..follower import adds_or_removes, follow, follower_of, followers, keep_in_step, opens_with
+from ..follower import follow, follower_of, followers, opens_with
 from ..recording import TELL, record
 from ..reports import Found, Retrieval, spelled
+from ..stepping import adds_or_removes, keep_in_step
 from ..table_mirror import Row, TableMirror, as_json, as_text
 
 _NO_MESSAGES = ('{"messages": []}', "")

@@ -10,9 +10,10 @@ from urllib.parse import quote, unquote
 
 from ..calls import Call
 from ..folder_mirror import FolderMirror
-from ..follower import adds_or_removes, follow, follower_of, keep_in_step, opens_with
+from ..follower import follow, follower_of, opens_with
 from ..recording import TELL, record
 from ..reports import Found, Retrieval, spelled
+from ..stepping import adds_or_removes, keep_in_step
 
 
 def _file_name(identifier: str) -> str:

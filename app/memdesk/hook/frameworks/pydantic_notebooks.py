@@ -13,10 +13,11 @@ from typing import Any, ClassVar
 from .. import merging
 from ..calls import Call
 from ..folder_mirror import FolderMirror
-from ..follower import adds_or_removes, follow, follower_of, keep_in_step
+from ..follower import follow, follower_of
 from ..recording import TELL, observe, record
 from ..reports import Found, Retrieval, spelled, start_of
 from ..run_folder import write_private
+from ..stepping import adds_or_removes, keep_in_step
 
 _MAIN = "MEMORY.md"
 # By this file Memdesk knows a folder of notebooks under any name.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memdesk.text.statements import vocabulary
 from memdesk.text.statements.difference import Difference, are_about_others, difference_of
-from memdesk.text.statements.disputes import Dispute, dispute_in
+from memdesk.text.statements.disputes import Dispute, Respect, dispute_in
 from memdesk.text.statements.statement import Statement
 from memdesk.text.statements.tokens import Token
 
@@ -21,7 +21,7 @@ _LEAST_SHARED_IF_ALIKE, _MOST_OTHER_WORDS = 0.85, 3
 
 
 class Clash(NamedTuple):
-    what: str  # such as "number", "place" or "denial"
+    what: Respect
     likelihood: float
 
 
@@ -47,7 +47,7 @@ def clash_between(first: Statement, second: Statement, counts: Mapping[str, int]
     else:
         return None
     # One can be "in" or "at" several things, unless the verb says otherwise.
-    is_loose = dispute.what == "place" and not pair.shared_words & vocabulary.SINGLE and not pair.tells_a_change
+    is_loose = dispute.what is Respect.PLACE and not pair.shared_words & vocabulary.SINGLE and not pair.tells_a_change
     return Clash(dispute.what, round(likelihood * (0.8 if is_loose else 1), 2))
 
 
@@ -105,7 +105,7 @@ def _swap_something_else(pair: Difference, dispute: Dispute) -> bool:
 
     "The read timeout is 30 s" and "the connect timeout is 5 s" do, and so they are about two things.
     """
-    if pair.first.verb != pair.second.verb and dispute.what != "denial":
+    if pair.first.verb != pair.second.verb and dispute.what is not Respect.DENIAL:
         return False  # with another verb, it is mostly another way to say the same
     disputed = dispute.terms - pair.shared
     first = _gaps(pair.first, pair.only_first, pair.shared, disputed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -15,8 +16,21 @@ from memdesk.text.statements.tokens import Sort, Token
 _LONGEST_NAME, _LONGEST_PLAIN_VALUE = 3, 2
 
 
+class Respect(enum.StrEnum):
+    """What two statements disagree in."""
+
+    DENIAL = "denial"
+    DATE = "date"
+    NUMBER = "number"
+    VERSION = "version"
+    PLACE = "place"
+    NAME = "name"
+    CHOICE = "choice"
+    VALUE = "value"
+
+
 class Dispute(NamedTuple):
-    what: str  # such as "number", "place" or "denial"
+    what: Respect
     first: Sequence[Token]  # what the first statement gives
     second: Sequence[Token]
 
@@ -61,7 +75,7 @@ def _denial(pair: Difference) -> Dispute | None:
             continue
         if is_enough and not one.denied & other.denied and (is_of_all_times or _are_of_one_time(pair)):
             first, second = ([token for token in each.content if token.term in affirmed] for each in pair.both)
-            return Dispute("denial", first, second)
+            return Dispute(Respect.DENIAL, first, second)
     return None
 
 
@@ -87,19 +101,20 @@ def _of_sort(sort: Sort, tokens: Sequence[Token]) -> list[Token]:
 def _other_date(_: Difference, first: list[Token], second: list[Token]) -> Dispute | None:
     first, second = _of_sort(Sort.DATE, first), _of_sort(Sort.DATE, second)
     in_both = {token.measure for token in first} & {token.measure for token in second}
-    return Dispute("date", first, second) if in_both else None
+    return Dispute(Respect.DATE, first, second) if in_both else None
 
 
 def _other_number(pair: Difference, first: list[Token], second: list[Token]) -> Dispute | None:
     for a in _of_sort(Sort.NAME, first):  # the number may be part of a name, as in GRCh38
         if rivals := [b for b in _of_sort(Sort.NAME, second) if _without_digits(a) == _without_digits(b)]:
-            return Dispute("version", [a], rivals)
+            return Dispute(Respect.VERSION, [a], rivals)
     first, second = ([t for t in own if t.sort is Sort.NUMBER or t.measure == "year"] for own in (first, second))
     if not any(_may_count_the_same(a.measure, b.measure) for a in first for b in second):
         return None
     if all(_count_something_else(each, own, pair) for each, own in zip(pair.both, (first, second), strict=True)):
         return None
-    return Dispute("version" if any(each.measure == "version" for each in first + second) else "number", first, second)
+    is_version = any(each.measure == "version" for each in first + second)
+    return Dispute(Respect.VERSION if is_version else Respect.NUMBER, first, second)
 
 
 def _count_something_else(statement: Statement, numbers: list[Token], pair: Difference) -> bool:
@@ -127,7 +142,7 @@ def _other_place(pair: Difference, first: list[Token], second: list[Token]) -> D
     is_all_that_differs = len(first) == len(pair.only_first) and len(second) == len(pair.only_second)
     is_placed = any(each.words & vocabulary.PLACED or each.is_definition for each in pair.both)
     is_one_place = pair.tells_a_change or ((is_placed or is_all_that_differs) and not _may_be_several(pair))
-    return Dispute("place", first, second) if is_one_place else None
+    return Dispute(Respect.PLACE, first, second) if is_one_place else None
 
 
 def _place_one_thing(pair: Difference) -> bool:
@@ -151,7 +166,7 @@ def _other_name(pair: Difference, first: list[Token], second: list[Token]) -> Di
     is_same_part = (pair.first.content[0] in first) == (pair.second.content[0] in second)
     is_enough = len(pair.shared) > 1 or is_same_part or any(each.is_definition for each in pair.both)
     if max(len(first), len(second)) <= _LONGEST_NAME and (is_enough or pair.tells_a_change):
-        return Dispute("name", first, second)
+        return Dispute(Respect.NAME, first, second)
     return None
 
 
@@ -182,9 +197,9 @@ def _other_word(pair: Difference, first: list[Token], second: list[Token]) -> Di
     for one in first:
         group = vocabulary.ALTERNATIVES.get(one.term)
         if rivals := [t for t in second if group is not None and vocabulary.ALTERNATIVES.get(t.term) == group]:
-            return Dispute("choice", [one], rivals)
+            return Dispute(Respect.CHOICE, [one], rivals)
     is_attribute = pair.first.is_definition and pair.second.is_definition and bool(subject & vocabulary.ATTRIBUTES)
     is_attribute = is_attribute or all(" as the " in each.text for each in pair.both)
     if is_attribute and subject == pair.second.subject and max(len(first), len(second)) <= _LONGEST_PLAIN_VALUE:
-        return Dispute("value", first, second)
+        return Dispute(Respect.VALUE, first, second)
     return None
