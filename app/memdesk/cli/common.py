@@ -38,13 +38,17 @@ def opened_library(*, warn: bool = False) -> Iterator[Library]:
         try:
             yield library
             if warn:
-                notices = library._history_notices()
-                for problem in library.problems():
-                    if problem not in notices:
-                        output.complain(problem)
+                for problem in problems_of_answer(library):
+                    output.complain(problem)
         finally:  # also when the command fails, since this may be why
             for notice in library._history_notices():
                 output.complain(notice)
+
+
+def problems_of_answer(library: Library) -> list[str]:
+    """Without the notices about the history, which every command prints at its end."""
+    notices = library._history_notices()
+    return [problem for problem in library.problems() if problem not in notices]
 
 
 def print_change(change: Change | None, as_json: bool) -> None:

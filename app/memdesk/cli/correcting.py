@@ -23,8 +23,9 @@ def trace(subject: str, value: str, to: str | None, choice: PlanChoice) -> None:
         raise click.UsageError("give the right value with --to")
     with opened_library(warn=True) as library:
         choice.print_or_apply(library, library.trace(subject, value, to=to))
-        for record in library.still_given(subject, value) if choice.apply else ():
-            output.complain(f"the agent is still given the old value: {output.record_line(record)}")
+        if choice.apply:
+            for record in library.still_given(subject, value):
+                output.complain(f"the agent is still given the old value: {output.record_line(record)}")
 
 
 @click.command(cls=DashedArguments)

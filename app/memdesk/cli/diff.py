@@ -47,7 +47,8 @@ def _described(row: Difference) -> str:
     lines = [f"{sign} {output.record_line(r)}{f'  ({r.user})' if r.user else ''}" for sign, r in sides]
     if row.before and row.after and row.before.text == row.after.text:
         lines += [f"  {line.sign} {line.text}" for line in diff_of(Step(row.before, row.after)) if line.sign in "-+"]
-    return f"{row.difference + '?' * row.is_guess:<8} " + f"\n{'':<9}".join(lines)
+    way = f"{row.difference}?" if row.is_guess else row.difference
+    return f"{way:<8} " + f"\n{'':<9}".join(lines)
 
 
 COMMANDS = (diff,)

@@ -100,8 +100,8 @@ def print_plan(plan: Plan, as_json: bool, *, if_empty: str = "nothing found") ->
 
 
 def _described(line: PlanLine) -> str:
-    box = "   " if not line.can_tick else "[x]" if line.ticked else "[ ]"
-    heading = "  ".join(filter(None, [box, line.id, line.title]))
+    box = "[x]" if line.ticked else "[ ]"
+    heading = "  ".join(filter(None, [box if line.can_tick else "   ", line.id, line.title]))
     return "\n".join([heading, *(f"     {row}" for row in (line.remark, *_body(line)))])
 
 

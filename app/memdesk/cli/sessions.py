@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memdesk.cli import output
-from memdesk.cli.common import collection_option, json_option, opened_library, print_change, print_text
+from memdesk.cli.common import (
+    collection_option,
+    json_option,
+    opened_library,
+    print_change,
+    print_text,
+    problems_of_answer,
+)
 
 if TYPE_CHECKING:
     from memdesk.library import Library
@@ -43,8 +50,7 @@ def propose(store: str, collection: str | None, offline: bool, as_json: bool) ->
         for proposal in library.proposals(store, collection, offline=offline):
             line = "  ".join(filter(None, [proposal.message, proposal.text, f"({proposal.source})"]))
             output.show(proposal._asdict(), line, as_json)
-        notices = library._history_notices()
-        _print_notes(library, [note for note in library.problems() if note not in notices], offline=offline)
+        _print_notes(library, problems_of_answer(library), offline=offline)
 
 
 def _print_notes(library: Library, notes: Iterable[str], *, offline: bool) -> None:

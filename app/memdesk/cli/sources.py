@@ -93,7 +93,8 @@ def skipped(as_json: bool) -> None:
 
 def _how_to_add(each: Skipped) -> str:
     command = ["memdesk", "add", each.location, *(["--format", each.format] if each.format else [])]
-    command += ["--map"] if each.remedy is Remedy.MAP else []
+    if each.remedy is Remedy.MAP:
+        command.append("--map")
     return "" if each.remedy is Remedy.NONE else f"\n    {shlex.join(command)}"
 
 
@@ -111,7 +112,8 @@ def _preview_text(found: MappingPreview) -> str:
         for part, field in found.mapping.choices.items()
     ]
     lines += ["", f"Fields: {', '.join(found.fields)}", f"Places for records: {', '.join(found.places)}"]
-    lines += [f"An edit could leave stale: {'; '.join(found.mapping.stale)}"] if found.mapping.stale else []
+    if found.mapping.stale:
+        lines.append(f"An edit could leave stale: {'; '.join(found.mapping.stale)}")
     for record in found.records[:_PREVIEWED]:
         time = f"{record.time:%Y-%m-%d %H:%M}" if record.time else ""
         about = [record.key, time, record.user, record.role, record.collection]

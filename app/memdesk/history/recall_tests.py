@@ -141,7 +141,9 @@ def _result_columns(result: RecallResult) -> dict[str, Any]:
 
 def _note_rates(connection: Connection) -> None:
     """Add a row for each store whose score has changed, or has had none for a day."""
-    passed, failed = (func.sum(_TEST.outcome == str(outcome), type_=_RATE.passed.type) for outcome in list(Outcome)[:2])
+    passed, failed = (
+        func.sum(_TEST.outcome == str(outcome), type_=_RATE.passed.type) for outcome in (Outcome.PASSED, Outcome.FAILED)
+    )
     counts = select(_TEST.store, passed, failed, func.count() - passed - failed).where(
         _TEST.version != "", ~_TEST.removed
     )

@@ -272,13 +272,9 @@ class Revisions:
 
     def _revisions(self, query: Executable, **values: Any) -> list[Revision]:
         """Run a query that has the columns of _FINISHED."""
-        return [
-            Revision(
-                number,
-                local_time(at),
-                step := step_of(records, derived),
-                change,
-                Origin.TOOL if step.action == "read" else origin and Origin(origin),
-            )
-            for number, at, records, derived, change, origin in self._database.rows(query, **values)
-        ]
+        found = []
+        for number, at, records, derived, change, origin in self._database.rows(query, **values):
+            step = step_of(records, derived)
+            by = Origin.TOOL if step.action == "read" else origin and Origin(origin)
+            found.append(Revision(number, local_time(at), step, change, by))
+        return found

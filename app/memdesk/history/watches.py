@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, literal_column, select, update
+from sqlalchemy import TEXT, Connection, bindparam, delete, func, insert, literal_column, select, update
 
 from memdesk.history.database import HistoryDatabase
 from memdesk.history.packing import as_dict, pack, record_of, unpack
@@ -26,10 +26,9 @@ _WATCHES = select(*(column for column in WATCHES.c if column is not WATCHES.c.st
 _OF_STORE = _WATCHES.where(WATCHES.c.store == bindparam("store"))
 _IS_LISTED = in_json_list(WATCHES.c.id, "ids")
 _LISTED = _WATCHES.where(_IS_LISTED)
+_INTACT = literal_column("'intact'", TEXT)  # spelled as in the partial index, so that it is used
 _NOTEWORTHY = (
-    _WATCHES.where(
-        WATCHES.c.status != literal_column("'intact'")
-    )  # spelled as in the partial index, so that it is used
+    _WATCHES.where(WATCHES.c.status != _INTACT)
     .order_by(WATCHES.c.status != str(Status.ASKING), WATCHES.c.time.desc())
     .limit(bindparam("limit"))
 )

@@ -58,7 +58,9 @@ class Difference:
 
     @property
     def difference(self) -> Way:
-        return Way.ADDED if self.before is None else Way.REMOVED if self.after is None else Way.CHANGED
+        if self.before is None:
+            return Way.ADDED
+        return Way.REMOVED if self.after is None else Way.CHANGED
 
     @property
     def record(self) -> Record:

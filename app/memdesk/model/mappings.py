@@ -80,7 +80,8 @@ class FieldMap:
         plain = FieldMap(file_type=self.file_type).choices
         pairs = [(name, value) for name, value in self.choices.items() if value != plain[name]]
         pairs += [(name, value) for name in _LISTS for value in getattr(self, name)]
-        pairs += [("edits", "allowed")] if self.allow_edits else []
+        if self.allow_edits:
+            pairs.append(("edits", "allowed"))
         spelled = urlencode(pairs, safe="*^()", quote_via=quote, errors="surrogatepass").replace("%20", "+")
         return f"{_PREFIX}{self.file_type}:{spelled}"
 

@@ -175,7 +175,8 @@ class RecallEffects:
         """Empty if the plan touches no store that has tests."""
         counts = {"would break": self.broken, "would be mended": self.mended, "cannot be foreseen": self.unforeseen}
         parts = [f"{len(results):,} {what}" for what, results in counts.items() if results]
-        parts += [f"{self.unchanged:,} would stay the same"] if self.unchanged else []
+        if self.unchanged:
+            parts.append(f"{self.unchanged:,} would stay the same")
         caveat = ". For those by search this is an estimate" if self.is_estimate else ""
         return f"Recall tests: {', '.join(parts)}{caveat}" if parts else ""
 

@@ -78,29 +78,31 @@ def secrets_in(text: str) -> list[Secret]:
     readings = readings_of(text)
     for kind, pattern in _rules():
         for match in chain.from_iterable(map(pattern.finditer, readings)):
-            if "given" in pattern.groupindex:  # here even a plain word is a secret
-                secret = "" if _PLACEHOLDER.fullmatch(match["given"]) else match["given"]
-            elif "secret" in pattern.groupindex:
-                secret = "" if is_stand_in(match["secret"]) else match["secret"]
-            else:  # their patterns may take in the space or the quote beside a token, or stop short of its end
-                rest = (
-                    re.match(r"[\w-]*", match.string[match.end() : match.end() + 500])
-                    if match[0][-1].isalnum()
-                    else None
-                )
-                secret = (match[0] + (rest[0] if rest else "")).strip(" \t\n\"'=:")
-            if secret:
+            if secret := _secret_in(match):
                 found.setdefault(secret, kind)
     literals = Literals(found)
     inside_others = {part for secret in found for part in literals.found_in(secret) if part != secret}
     return [Secret(kind, secret) for secret, kind in found.items() if secret not in inside_others]
 
 
+def _secret_in(match: re.Match[str]) -> str:
+    """Empty if what a rule has matched only stands for a secret."""
+    if "given" in match.re.groupindex:  # here even a plain word is a secret
+        return "" if _PLACEHOLDER.fullmatch(match["given"]) else match["given"]
+    if "secret" in match.re.groupindex:
+        return "" if is_stand_in(match["secret"]) else match["secret"]
+    # The patterns of detect-secrets may stop short of a token's end, or take in the space or the quote beside it.
+    token = match[0]
+    if token[-1].isalnum() and (rest := re.match(r"[\w-]+", match.string[match.end() : match.end() + 500])):
+        token += rest[0]
+    return token.strip(" \t\n\"'=:")
+
+
 def is_stand_in(text: str) -> bool:
     """A placeholder, a variable's name or a plain word, as in "the password is required"."""
-    return bool(_PLACEHOLDER.fullmatch(text) or _PLAIN_WORD.fullmatch(text)) and not re.search(
-        "[a-z][A-Z]", text.partition("environ")[0]
-    )
+    if not (_PLACEHOLDER.fullmatch(text) or _PLAIN_WORD.fullmatch(text)):
+        return False
+    return not re.search("[a-z][A-Z]", text.partition("environ")[0])  # a capital inside a word is likely random
 
 
 def secrets_of(value: Any, name: str = "") -> Iterator[Secret]:

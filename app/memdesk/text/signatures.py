@@ -76,10 +76,11 @@ def loose_signature(text: str) -> str:
     for previous, token in pairwise(["", *tokens]):
         is_symbol = previous[-1:].isdigit() and len(token) < 4  # a unit
         is_label = token in ("A", "I") and bool(previous)  # sample A, phase I
-        if is_symbol or is_label or not token[1:].islower():
-            kept += [token] if is_symbol or is_label or token.lower() not in _FILLER else []
-        elif (word := token.lower()) not in _FILLER:
-            kept.append(_levelled(_SAME.get(word, word)))
+        word = token.lower()
+        if is_symbol or is_label:
+            kept.append(token)
+        elif word not in _FILLER:
+            kept.append(_levelled(_SAME.get(word, word)) if token[1:].islower() else token)
     return " ".join(kept)
 
 

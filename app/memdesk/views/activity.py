@@ -75,6 +75,7 @@ def _group_row(workspace: Workspace, group: ActivityGroup, store_names: StoreNam
     revisions = workspace.revisions.by_id(group.entries[: 1 if group.is_repair else _NAMED_IN_A_ROW])
     retrievals = workspace.retrievals.by_id(group.retrievals[:_NAMED_IN_A_ROW])
     names = [*(r.step.record.label for r in revisions), *(clip(r.query, 48) or r.call for r in retrievals)]
-    names += ["…"] if len(group.entries or group.retrievals) > _NAMED_IN_A_ROW and not group.is_repair else []
+    if len(group.entries or group.retrievals) > _NAMED_IN_A_ROW and not group.is_repair:
+        names.append("…")
     where = " · ".join(filter(None, [group.who, stores, since]))
     return Row(group.id, Kind.ENTRY, group.summary, where, " · ".join(dict.fromkeys(names)), group.time)

@@ -153,13 +153,16 @@ def _entries(workspace: Workspace, revisions: list[Revision]) -> list[RevisionEn
             record_id=revision.step.record.id,
             diff=diff_of(revision.step),
             restorable=revision.step.before is not None and revision.step.record.collection != BYTES,
-            removed_together=0
-            if revision.step.after or revision.change
-            else workspace.revisions.count_removed_with(revision),
+            removed_together=_removed_together(workspace, revision),
             undoable=revision.change if revision.change not in undone else None,
         )
         for revision in revisions
     ]
+
+
+def _removed_together(workspace: Workspace, revision: Revision) -> int:
+    """How many records another process removed in the same write. 0 for any other entry."""
+    return 0 if revision.step.after or revision.change else workspace.revisions.count_removed_with(revision)
 
 
 def _heading(workspace: Workspace, identifier: str, title: str, store: Store, group: CollectionSummary) -> Heading:

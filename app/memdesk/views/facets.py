@@ -101,6 +101,9 @@ def _facet(
 
 def _equal(name: str, value: str) -> str:
     """Empty for a value that no query can spell."""
-    mark = '"' if not {*value} & {*'"“”'} else "'" if "'" not in value else ""
+    has_double, has_single = any(mark in value for mark in '"“”'), "'" in value
+    if has_double and has_single:
+        return ""
+    mark = "'" if has_double else '"'
     is_whole = len(value) <= _LONGEST_VALUE and "…" not in value[20:21]
-    return f"{name} = {mark}{value}{mark}" if mark and is_whole else ""
+    return f"{name} = {mark}{value}{mark}" if is_whole else ""

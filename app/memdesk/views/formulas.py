@@ -128,7 +128,9 @@ def _read_one(token: str, tokens: Iterator[str], into: Element) -> None:
         _write(into, "√")
         _read_bracketed(tokens, into, always=True)
     elif name:
-        _write(into, _sign(name) + " " * (token.endswith(" ") and not _sign(name)[-1:].isalpha()))
+        sign = _sign(name)
+        keeps_space = token.endswith(" ") and not sign[-1:].isalpha()  # after a letter, the space only ends the name
+        _write(into, f"{sign} " if keeps_space else sign)
     elif token == "}":
         raise ValueError("a brace is not opened")
     else:

@@ -17,7 +17,7 @@ from memdesk.text.diffs import Spans
 from memdesk.text.secrets import masked, secrets_of_record
 from memdesk.views.origin_pages import CameFrom, OriginCard
 
-_MOST_SHOWN = 3
+_MOST_SHOWN, _MOST_MARKS = 3, 300
 _EXCERPT, _LEAD = 240, 40  # in characters
 
 
@@ -49,8 +49,10 @@ class OriginsView(Feature):
         text = " ".join(masked(text_of(record), secrets_of_record(record)).split())
         excerpt, spans = _excerpt(text, spans_of(text, set(stems_in(" | ".join(record.link.shared_words)))))
         how = record.link.basis.explained
-        if record.link.basis is Basis.MATCH:
-            how = "weak match" if (record.score or 0) < GOOD_SCORE else "best match" if is_first else how
+        if record.link.basis is Basis.MATCH and (record.score or 0) < GOOD_SCORE:
+            how = "weak match"
+        elif record.link.basis is Basis.MATCH and is_first:
+            how = "best match"
         elif record.link.basis is Basis.CONVERSATION and record.kind is Kind.MESSAGE:
             how += ", best match in it" if record.score else ", where no message matches"
         return OriginCard(record.id, self._where(record), record.time, how, record.link.certain, excerpt, spans)
@@ -67,26 +69,30 @@ class OriginsView(Feature):
 
 def _excerpt(text: str, spans: Spans) -> tuple[str, Spans]:
     """The stretch with the most different marked words. Marks with only a space or a sign between them are joined."""
-    start, spans = 0, spans[:300]
-    if spans and len(text) > _EXCERPT:
-        first = max(
-            (begin for begin, _ in spans),
-            key=lambda begin: len(
-                {text[a:b].lower() for a, b in spans if begin <= a and b <= begin + _EXCERPT - _LEAD}
-            ),
-        )
-        start = max(0, min(first - _LEAD, len(text) - _EXCERPT))
-        start = (text.find(" ", start, first) + 1 or start) if start else 0
+    spans = spans[:_MOST_MARKS]
+    start = _best_start(text, spans) if spans and len(text) > _EXCERPT else 0
     end = start + _EXCERPT
-    if end < len(text):
-        end = max(text.rfind(" ", end - _LEAD, end), 0) or end
+    if end < len(text) and (space := text.rfind(" ", end - _LEAD, end)) > 0:
+        end = space
     opening = "…" if start else ""
+    shift = len(opening) - start
+    shown = [(begin + shift, stop + shift) for begin, stop in spans if start <= begin and stop <= end]
     joined: Spans = []
-    for begin, stop in (
-        (a - start + len(opening), b - start + len(opening)) for a, b in spans if start <= a and b <= end
-    ):
+    for begin, stop in shown:
         if joined and begin - joined[-1][1] <= 1:
             joined[-1] = (joined[-1][0], stop)
         else:
             joined.append((begin, stop))
     return opening + text[start:end] + ("…" if end < len(text) else ""), joined
+
+
+def _best_start(text: str, spans: Spans) -> int:
+    """The start of a word, a little before the mark that most different marked words follow."""
+
+    def words_from(begin: int) -> int:
+        return len({text[a:b].lower() for a, b in spans if begin <= a and b <= begin + _EXCERPT - _LEAD})
+
+    first = max((begin for begin, _ in spans), key=words_from)
+    start = max(0, min(first - _LEAD, len(text) - _EXCERPT))
+    space = text.find(" ", start, first)
+    return space + 1 if start and space >= 0 else start

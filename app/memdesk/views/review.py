@@ -82,9 +82,9 @@ class ReviewView(Feature):
 
     def _has_changed(self, listed: Listed, most: int) -> bool:
         ids = listed.finding.records[:most]
-        return listed.contents is None or listed.contents[:most] != _contents(
-            ids, records_by_id(self._workspace.index, ids)
-        )
+        if listed.contents is None:
+            return True
+        return listed.contents[:most] != _contents(ids, records_by_id(self._workspace.index, ids))
 
 
 def _contents(ids: Sequence[str], known: dict[str, Record]) -> tuple[str, ...]:

@@ -95,6 +95,13 @@ def _form_of(target: PathOrUrl, form: str | None) -> str:
     return form if form in FORMS else "jsonl"
 
 
+def _in_the_table(records: Sequence[Record], form: str) -> Sequence[Record]:
+    """An HTML page has a table of the records that are not read as text. JSON lines and plain CSV have none."""
+    if form == "html":
+        return [record for record in records if record.kind not in _READ_AS_TEXT]
+    return records if form == "table" else []
+
+
 def _write_records(
     workspace: Workspace,
     records: Sequence[Record],
@@ -106,9 +113,7 @@ def _write_records(
     """A table keeps the order of the list, and the other forms follow that of the stores."""
     in_order = sorted(records, key=lambda record: (record.store, record.collection, record.position, record.title))
     rows = [record.as_json() for record in in_order]
-    tabled = {"table": records, "html": [record for record in records if record.kind not in _READ_AS_TEXT]}.get(
-        form, []
-    )
+    tabled = _in_the_table(records, form)
     table = table_of(tabled, every_column(workspace, tabled, columns), workspace.settings.labels())
     if redactor:
         redactor.learn([rows, [{row["title"]: row["text"]} for row in rows]])
@@ -121,6 +126,8 @@ def _write_records(
                 write_html([row for row in rows if row["kind"] in _READ_AS_TEXT], table, file)
             elif form == "table":
                 write_table(table, file)
+            elif form == "csv":
+                write_csv(rows, file)
             else:
-                {"jsonl": write_jsonl, "csv": write_csv}[form](rows, file)
+                write_jsonl(rows, file)
         require_clean(redactor, temporary, path.name)

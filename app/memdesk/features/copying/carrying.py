@@ -94,16 +94,17 @@ def _needs_its_name(record: Record) -> bool:
 
 def _key_for(record: Record, template: Template, target: Target, keeps_key: bool) -> str | None:
     if template.has_sections:
+        if target.collection and not template.collection:  # then the user has named a section
+            return target.collection
         has_section = record.kind in (Kind.NOTE, Kind.CONTEXT, Kind.INSIGHT)
-        return (None if template.collection else target.collection) or (record.title if has_section else None) or None
+        return record.title if has_section and record.title else None
     if template.kind is Kind.EPISODE:
         return record.title or None
     if record.identity.isdecimal() and mapping_named(target.format):  # it numbers its own records
         return None
-    is_stored = record.identity in (
-        record.title,
-        *(value for value in record.fields.values() if isinstance(value, str)),
-    )
+    stored_texts = [value for value in record.fields.values() if isinstance(value, str)]
+    is_stored = record.identity in (record.title, *stored_texts)
+    if not is_stored or record.identity == record.text or record.kind is Kind.MESSAGE:
+        return None  # it has no key of its own
     is_name = record.identity == record.title and not is_made_up_key(record.title)
-    is_key = is_stored and record.identity != record.text and record.kind is not Kind.MESSAGE
-    return record.identity or None if is_key and (keeps_key or is_name) else None
+    return (record.identity or None) if keeps_key or is_name else None

@@ -123,12 +123,19 @@ def _places_in(record: Record, traced: Trace, inherited: bool) -> list[_Place]:
     for each in traced.occurrences(record.fields, inherited):
         fields = consistent(record.fields, each.corrected)
         found.setdefault(canonical(fields), each._replace(corrected=fields))
-    ranked = sorted(found, key=lambda spelled: next(compress(count(), map(ne, stored, spelled)), 0))
+    ranked = sorted(found, key=lambda spelled: _first_difference(stored, spelled))
     places = []
     for number, (fields, is_doubtful) in enumerate((found[spelled] for spelled in ranked), 1):
-        said = ["May be another's value"] * is_doubtful + [f"Place {number} of {len(ranked)}"] * (len(ranked) > 1)
-        places.append(_Place(record, fields, tuple(said), is_doubtful))
+        remarks = ["May be another's value"] if is_doubtful else []
+        if len(ranked) > 1:
+            remarks.append(f"Place {number} of {len(ranked)}")
+        places.append(_Place(record, fields, tuple(remarks), is_doubtful))
     return places
+
+
+def _first_difference(first: str, second: str) -> int:
+    """The position of the first character in which two texts differ, or 0."""
+    return next(compress(count(), map(ne, first, second)), 0)
 
 
 def _following(workspace: Workspace, message: Record) -> Iterator[Record]:
@@ -164,14 +171,21 @@ def _lines(workspace: Workspace, places: list[_Place], prompt: str | None) -> li
         return record.time or groups[collection_id(record.store, record.collection)].time
 
     def remark(record: Record) -> str:
-        mark = mark_of(record)
-        missed = mark and mark.fate in (Fate.LEFT_OUT, Fate.SHORTENED)
-        seen = f"{mark.fate}: {mark.reason}" if mark and missed else "given to the agent" if mark else ""
         day = f"{time.astimezone():%Y-%m-%d}" if (time := when(record)) else ""
+        seen = _what_the_agent_gets(mark_of(record))
         return " · ".join(filter(None, [record.kind.capitalize(), short_name(record.store), day, seen]))
 
-    places.sort(key=lambda place: (time.timestamp() if (time := when(place[0])) else float("inf"), place[0].position))
+    def oldest_first(place: _Place) -> tuple[float, int]:
+        time = when(place.record)
+        return time.timestamp() if time else float("inf"), place.record.position
+
     return [
         line_for(r, fields, " · ".join([*remarks, remark(r)]), ticked=r.kind is not Kind.MESSAGE and not is_doubtful)
-        for r, fields, remarks, is_doubtful in places
+        for r, fields, remarks, is_doubtful in sorted(places, key=oldest_first)
     ]
+
+
+def _what_the_agent_gets(mark: Mark | None) -> str:
+    if mark is None:
+        return ""
+    return f"{mark.fate}: {mark.reason}" if mark.fate in (Fate.LEFT_OUT, Fate.SHORTENED) else "given to the agent"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -134,26 +135,38 @@ class Trace:
         ends = [0, *(found.end() for found in _CLAUSE_END.finditer(text)), len(text) + 1] if wanted else []
         for found in reversed(wanted):
             start, end = ends[bisect(ends, found.start) - 1 :][:2]
-            near = [name for name in names if start <= name[0] < end]
-            values = [each for each in every if start <= each.start < end]
-            if len(near) == len(values):  # "A and B have 1 and 2", or "1 for A and 2 for B"
-                is_ours = near[values.index(found)][1]
-                is_sure = not _CONTRAST.search(text, start, end) or len(near) > 1
-            elif near:
-                since = max(
-                    (each.end for each in values if each.start < found.start and each.unit == found.unit), default=0
-                )
-                owners = {ours for place, ours in near if since <= place < found.start}
-                owners = owners or {next((ours for place, ours in near[::-1] if place < found.start), near[0][1])}
-                is_ours, is_sure = True in owners, len(owners) == 1
-            else:
-                is_ours = next((ours for place, ours in names[::-1] if place < found.start), inherited)
-                line_start = text.rfind("\n", 0, found.start) + 1
-                is_sure = not _LABEL.search(text, start, found.start) and text[line_start] != "|"
-                is_ours |= text[line_start] == "|" and any(ours for _, ours in names)  # a column's head may name it
+            is_ours, is_sure = _whose_value(found, text, range(start, end), names, every, inherited)
             if is_ours and (not is_sure or self._may_measure_something_else(text, start, end, found)):
                 self._doubted.add(self._hits)
             if is_ours and (number := self._replacement(found)) != found.number:
                 minus = text[found.start] if text[found.start] in "−–" else "-"
                 text = text[: found.start] + f"{number:f}".replace("-", minus) + text[found.end :]
         return text
+
+
+def _whose_value(
+    found: Quantity,
+    text: str,
+    clause: range,
+    names: Sequence[tuple[int, bool]],
+    every: Sequence[Quantity],
+    inherited: bool,
+) -> tuple[bool, bool]:
+    """Whether a value in a text is the subject's, and whether that is sure.
+
+    `names` says where each compound is named and whether it is the subject. `every` has all values of the text.
+    """
+    near = [(place, ours) for place, ours in names if place in clause]
+    values = [each for each in every if each.start in clause]
+    if len(near) == len(values):  # "A and B have 1 and 2", or "1 for A and 2 for B"
+        return near[values.index(found)][1], len(near) > 1 or not _CONTRAST.search(text, clause.start, clause.stop)
+    if near:  # it is theirs who are named since the last value of its unit, or else the nearest one's
+        since = max((each.end for each in values if each.start < found.start and each.unit == found.unit), default=0)
+        owners = {ours for place, ours in near if since <= place < found.start}
+        owners = owners or {next((ours for place, ours in near[::-1] if place < found.start), near[0][1])}
+        return True in owners, len(owners) == 1
+    is_ours = next((ours for place, ours in reversed(names) if place < found.start), inherited)
+    is_in_a_table = text[text.rfind("\n", 0, found.start) + 1] == "|"
+    if is_in_a_table:  # a column's head may name it
+        return is_ours or any(ours for _, ours in names), False
+    return is_ours, not _LABEL.search(text, clause.start, found.start)

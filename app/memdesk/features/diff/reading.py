@@ -117,8 +117,10 @@ class AtMoment(Present):
         return [record for record in records if record.id not in self.dated_later]
 
     def notes(self) -> list[str]:
-        dated = "a guessed row goes by its record's own time, which may be that of an update. " * bool(self.dated_later)
-        return [*self._notes, f"{dated}What was changed or removed before Memdesk first read a store is not known"]
+        note = "What was changed or removed before Memdesk first read a store is not known"
+        if self.dated_later:
+            note = f"a guessed row goes by its record's own time, which may be that of an update. {note}"
+        return [*self._notes, note]
 
 
 def _before(records: list[Record], later_steps: list[Step]) -> list[Record]:
@@ -131,7 +133,9 @@ def _before(records: list[Record], later_steps: list[Step]) -> list[Record]:
             renumbered[step.after.content] += 1
         if step.before:
             by_id[step.before.id] = step.before
-    for record in list(by_id.values()) if renumbered else ():
+    if not renumbered:
+        return list(by_id.values())
+    for record in list(by_id.values()):
         if renumbered[record.content] > 0:
             renumbered[record.content] -= 1
             del by_id[record.id]

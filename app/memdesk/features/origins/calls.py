@@ -69,8 +69,10 @@ def writing_of(call: Record) -> Writing | None:
     names, files = set(), []
     for name, value in _arguments(call.fields):
         names.add(_tokens(name))
-        files += [value] if _NAMES_A_FILE.fullmatch(name) else []
-        files += _WRITTEN_FILE.findall(value) if name in ("command", "cmd", "patch", "input") else []
+        if _NAMES_A_FILE.fullmatch(name):
+            files.append(value)
+        elif name in ("command", "cmd", "patch", "input"):
+            files += _WRITTEN_FILE.findall(value)
         is_patch = value.lstrip().startswith("*** Begin Patch")
         lines = [line[1:] for line in value.split("\n") if line.startswith("+")] if is_patch else value.split("\n")
         lines += ["".join(quoted) for quoted in _QUOTED.findall(value)]
@@ -129,7 +131,9 @@ def _is_made_of(text: Tokens, writing: Writing) -> bool:
         starting.setdefault(piece[0], []).append(piece)
     reached = {0: False}  # places up to which the text is covered, and whether a line is among the pieces
     for place, token in enumerate(text):
-        for piece in starting.get(token, ()) if place in reached else ():
+        if place not in reached:
+            continue
+        for piece in starting.get(token, ()):
             if text[place : (end := place + len(piece))] == piece:
                 reached[end] = reached.get(end, False) or reached[place] or piece in writing.lines
     return reached.get(len(text), False)

@@ -116,13 +116,9 @@ class _Search:
         else:
             steps = filter(None, map(self._workspace.revisions.last_step_from, ids))
             source = next((step.record for step in steps), None)
-            how, place = (
-                "copied or moved" if is_copy else "remembered",
-                f" in {short_name(source.store)}" if source else "",
-            )
-            self.notes.append(
-                f"You {how} it from a {source.kind if source else 'record'}{place} that is no longer there."
-            )
+            how = "copied or moved" if is_copy else "remembered"
+            what = f"{source.kind} in {short_name(source.store)}" if source else "record"
+            self.notes.append(f"You {how} it from a {what} that is no longer there.")
         if source and source.kind is not Kind.MESSAGE and self._copies < _MOST_COPIES:
             yield from _Search(self._workspace, source, [], self._copies + 1).origins()
 

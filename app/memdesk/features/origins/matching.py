@@ -100,9 +100,8 @@ class Matcher:
 
 def text_of(message: Record) -> str:
     """With the arguments of the calls that it makes beside its text."""
-    return (f"{message.text}\n{message.keywords}" if message.call and message.keywords else message.text)[
-        :_SHOWN_LENGTH
-    ]
+    text = f"{message.text}\n{message.keywords}" if message.call and message.keywords else message.text
+    return text[:_SHOWN_LENGTH]
 
 
 def _scores(
@@ -127,11 +126,10 @@ def _scores(
     for number, turn in found.items():
         own = held[number] - {speakers[number]}
         before = held.get(turn.before or 0, set()) - held[number]
-        share = (
-            (sum(map(weights.__getitem__, held[number])) + _FROM_BEFORE * sum(map(weights.__getitem__, before))) / whole
-            if own
-            else 0
-        )
+        if not own:
+            continue
+        own_weight, weight_before = (sum(map(weights.__getitem__, stems)) for stems in (held[number], before))
+        share = (own_weight + _FROM_BEFORE * weight_before) / whole
         if not name <= own | before or share < (_LEAST_SCORE if len(own | before) > 1 else _SCORE_OF_ONE_WORD):
             continue
         share /= 1 + _LENGTH_EFFECT * len(said[number]) / max(usual_length, len(weights))
@@ -145,8 +143,9 @@ def _scores(
 
 def _speaker_of(turn: Turn) -> str | None:
     """A conversation among several people starts each turn with a name, or has the name for a role."""
-    label = _SPEAKER.match(turn.text)
-    name = label[1] if label else turn.role if turn.role not in ("user", "assistant", "tool", "summary") else None
+    name = None if turn.role in ("user", "assistant", "tool", "summary") else turn.role
+    if label := _SPEAKER.match(turn.text):
+        name = label[1]
     return next(iter(stems_in(name or "")), None)
 
 

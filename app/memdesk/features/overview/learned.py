@@ -7,7 +7,7 @@ the user added no agent has learned.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from heapq import nsmallest
 
 from memdesk.history.timeline import Replacement
@@ -62,13 +62,25 @@ def _corrections(
         if step.before_id is None and not step.is_by_agent:
             misdated.append(record)
             continue
-        if step.before_id is None:
-            epoch = record.epoch if dated_by != TimeSource.ARRIVAL and step.after_id == record.id else step.time
-            epoch = None if epoch is None else min(epoch, step.time)
-        elif (epoch := step.before_time) is None:
-            number, arrived = arrivals.get(step.before_id, (step.id, 0.0))
-            epoch = arrived if number < step.id else record.epoch if dated_by == TimeSource.FRONT_MATTER else None
+        epoch = _when_learned(record, dated_by, step, arrivals)
         if epoch != record.epoch:
             misdated.append(record)
             redated.append(Dated(record.id, record.kind, epoch))
     return misdated, redated
+
+
+def _when_learned(
+    record: Dated, dated_by: str | None, first: Replacement, arrivals: Mapping[str, tuple[int, float]]
+) -> float | None:
+    """`first` is the first replacement that touched the record. `arrivals` has the revision that added it, by id."""
+    if first.before_id is None:  # an agent added it with one of Memdesk's tools
+        has_own_time = dated_by != TimeSource.ARRIVAL and first.after_id == record.id
+        if not has_own_time:
+            return first.time
+        return None if record.epoch is None else min(record.epoch, first.time)
+    if first.before_time is not None:
+        return first.before_time
+    number, arrived = arrivals.get(first.before_id, (first.id, 0.0))
+    if number < first.id:
+        return arrived
+    return record.epoch if dated_by == TimeSource.FRONT_MATTER else None

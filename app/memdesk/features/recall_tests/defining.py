@@ -95,7 +95,7 @@ class Definer:
         return [record for record in lost if record.collection not in present and record.kind is not Kind.MESSAGE]
 
     def _emptied(self, name: str, user: str) -> str | None:
-        """Deleting a user's last fact does not turn a test of it into a slip of the pen."""
+        """The collection that a test names, if it has lost all its records. Such a name is no typing mistake."""
         if not (name or user) or (not name and any(group.user == user for group in self._groups)):
             return None
         return next((r.collection for r in self._gone if name in ("", r.collection) and user in ("", r.user)), None)

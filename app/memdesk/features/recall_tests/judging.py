@@ -35,8 +35,7 @@ class Expected:
 
     def __init__(self, text: str) -> None:
         self.text = plain(text)
-        first = self.text[:1]
-        self._before = _NUMBER_STARTS if first.isdigit() else _WORD_STARTS if first and is_spaced_letter(first) else ""
+        self._before = _start_of(self.text[:1])
         self._after = r"(?![.,]?\d)" if self.text[-1:].isdigit() else ""
         self._escaped = plain(json.dumps(text, ensure_ascii=False)[1:-1])
 
@@ -46,6 +45,13 @@ class Expected:
             form and form in text and re.search(self._before + re.escape(form) + self._after, text)
             for form in (self.text, self._escaped)
         )
+
+
+def _start_of(first: str) -> str:
+    """The pattern for where a text may start that has this first character."""
+    if first.isdigit():
+        return _NUMBER_STARTS
+    return _WORD_STARTS if first and is_spaced_letter(first) else ""
 
 
 @dataclass(frozen=True)
@@ -88,8 +94,10 @@ def judge(test: RecallTest, given: Given, record: Record | None, holders: Sequen
     mark, is_gone = given.marks.get(best.id) if best else None, bool(test.record) and record is None
     if is_given:
         why = f"{fate}, but its text is given" if is_gone else "it is given"
-        why += f" at rank {rank:,}" if rank else ""
-        why += f", but {mark.reason}" if mark and mark.fate is Fate.SHORTENED and mark.reason else ""
+        if rank:
+            why += f" at rank {rank:,}"
+        if mark and mark.fate is Fate.SHORTENED and mark.reason:
+            why += f", but {mark.reason}"
     elif best is None:
         why = f"{fate}, and no other holds its text" if is_gone else "no record holds that text"
     elif best.id in given.ranks:

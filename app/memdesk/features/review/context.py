@@ -42,6 +42,10 @@ class InContext:
     topic: frozenset[str]  # the stems in `above` and in the file's name that say what it is about
 
     @property
+    def is_markdown(self) -> bool:
+        return is_markdown(self.record)
+
+    @property
     def age_order(self) -> tuple[datetime, int]:
         """Oldest first. Where times do not tell, agents add at the end."""
         return self.record.known_time or _LONG_AGO, self.record.position
@@ -70,12 +74,17 @@ class InContext:
         return not (is_named_by_other or other.topic - self.topic <= _stems(self.text[:_OPENING]))
 
 
+def is_markdown(record: Record) -> bool:
+    """Whether it is an item or a paragraph of a Markdown file. Each notes its list marker, which may be empty."""
+    return "marker" in record.extra
+
+
 def in_context(record: Record) -> InContext:
     store_format = registry.get(record.format)
     text = store_format.bare_text(record) if store_format else record.text
     audience, above = audience_of(record.store, record.format), _above(record)
     file_name = PurePath(record.store).stem if audience else ""
-    topic = _topic(file_name, *above) | (_short_names(*above) if "marker" in record.extra else frozenset())
+    topic = _topic(file_name, *above) | (_short_names(*above) if is_markdown(record) else frozenset())
     return InContext(record, text, owner_of(record), audience, above, topic)
 
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from memdesk.model.errors import MemdeskError
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Part, Record, collection_id, digest
 from memdesk.model.review import Check, Finding, Repair
-from memdesk.model.stores import is_url, short_name
+from memdesk.model.stores import Store, is_url, short_name
 from memdesk.storage.files.encoding import encoding_of
 from memdesk.storage.files.settled import read_settled
 from memdesk.text.secrets import masked
@@ -66,17 +67,23 @@ def _damaged_files(workspace: Workspace, report: Report) -> Iterator[Finding]:
     for done, store in enumerate(stores):
         report(Progress("Checking files", done, len(stores)))
         yield from (finding for finding, _ in flaws_of(store.location, store.format))
-        causes, repair, data = repair_of(store.location, store.format)
-        problem = None if store.missing or is_url(store.location) else store.problem
-        if reason := "; ".join(causes[:_MOST_NAMED]) or problem:
-            said = f"{short_name(store.location)}: {reason}" if causes else f"{short_name(store.location)} {reason}"
-            key = digest(Check.DAMAGED, store.location, reason)
-            fix, detail = ("Repair the file", _what_repair_does(causes)) if repair else ("", "")
-            found = Finding(Check.DAMAGED, store.location, (), masked(said), key, fix, detail)
-            is_guess = repair and not encoding_of(data).is_unicode
-            yield (
-                replace(found, fix="", offer=fix, detail=f"{detail} {_GUESSED}", likelihood=0.9) if is_guess else found
-            )
+        if finding := _fault_of_file(store):
+            yield finding
+
+
+def _fault_of_file(store: Store) -> Finding | None:
+    """What a repair would mend, or else why the file cannot be read."""
+    causes, repair, data = repair_of(store.location, store.format)
+    name, key_of = short_name(store.location), partial(digest, Check.DAMAGED, store.location)
+    if repair is None:
+        if not store.problem or store.missing or is_url(store.location):
+            return None
+        return Finding(Check.DAMAGED, store.location, (), masked(f"{name} {store.problem}"), key_of(store.problem))
+    reason, fix, detail = "; ".join(causes[:_MOST_NAMED]), "Repair the file", _what_repair_does(causes)
+    found = Finding(Check.DAMAGED, store.location, (), masked(f"{name}: {reason}"), key_of(reason), fix, detail)
+    if encoding_of(data).is_unicode:
+        return found
+    return replace(found, fix="", offer=fix, detail=f"{detail} {_GUESSED}", likelihood=0.9)
 
 
 def _what_repair_does(causes: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from memdesk.features.review.context import InContext
+from memdesk.features.review.context import InContext, is_markdown
 from memdesk.features.review.findings import new_finding, quoted
 from memdesk.frameworks.all import registry
 from memdesk.index.folding import fold, words
@@ -37,7 +37,7 @@ def duplicates(memory: Sequence[InContext]) -> Iterator[Finding]:
     parents = {(each.record.store, row) for each in memory for row in each.above[1:]}
     alike: dict[tuple[object, ...], list[InContext]] = defaultdict(list)
     for each in memory:
-        is_parent = "marker" in each.record.extra and (each.record.store, each.text.partition("\n")[0]) in parents
+        is_parent = each.is_markdown and (each.record.store, each.text.partition("\n")[0]) in parents
         if not is_parent and not _is_layout(each) and (signature := loose_signature(each.text)):
             # An entity that is stored twice is one finding, whose fix also settles the observations of both.
             entity_copy = each.record.extra.get("nth") if each.record.kind is Kind.FACT else None
@@ -45,7 +45,7 @@ def duplicates(memory: Sequence[InContext]) -> Iterator[Finding]:
     keys: set[str] = set()
     labels: _Labels = defaultdict(list)
     for each in memory:
-        if "marker" in each.record.extra and _LABEL.fullmatch(each.text):
+        if each.is_markdown and _LABEL.fullmatch(each.text):
             labels[each.record.store].append(each.record.position)
     for copies in alike.values():
         if len(copies) > 1:
@@ -79,7 +79,7 @@ def _best_first(each: InContext) -> tuple[bool, float, int]:
 def _says_something_alone(each: InContext) -> bool:
     """A value such as "yes" or "3.3 eV" means what its heading or key makes of it, and an answer what was asked."""
     said = [word for word in words(fold(each.text[:200])) if not word.isdigit()]
-    fewest = 3 if "marker" in each.record.extra else 2
+    fewest = 3 if each.is_markdown else 2
     return len(said) >= fewest and each.record.kind is not Kind.EPISODE
 
 
@@ -108,7 +108,7 @@ def _doubt_in_one_place(group: list[InContext], labels: _Labels) -> tuple[float,
     start, *_, end = sorted(each.record.position for each in group)
     if any(start < line < end for line in labels.get(first.record.store, ())):
         return 0.5, "A label or a date stands between the copies, and each may belong to its own."
-    if "marker" in first.record.extra and end - start >= len(group) and _IN_ORDER.search(" ".join(first.above)):
+    if first.is_markdown and end - start >= len(group) and _IN_ORDER.search(" ".join(first.above)):
         return 0.5, "They stand in a list of steps or events, which may repeat on purpose."
     if lost := _only_in_copies(first.record, [each.record for each in group[1:]]):
         return 0.9, f"The text is the same, but they differ in {clip(', '.join(lost), 200)}."
@@ -117,7 +117,7 @@ def _doubt_in_one_place(group: list[InContext], labels: _Labels) -> tuple[float,
 
 def _only_in_copies(kept: Record, copies: Sequence[Record]) -> list[str]:
     """The fields whose values would go with the copies. Each copy has times of its own, which do not count."""
-    if (store_format := registry.get(kept.format)) is None or "marker" in kept.extra:
+    if (store_format := registry.get(kept.format)) is None or is_markdown(kept):
         return []
     own = dict(leaves(store_format.details_of(kept)))
     return list(
@@ -134,7 +134,7 @@ def _doubt_across_places(group: list[InContext]) -> tuple[float, str]:
     files = list(dict.fromkeys(short_name(each.record.store) for each in group))
     if len({each.record.store for each in group}) > 1:
         return 0.8, f"One agent is given this more than once, in {clip(' and '.join(files), 200)}."
-    if "marker" in group[0].record.extra:
+    if group[0].is_markdown:
         return 0.7, "The copies stand in different sections, and each may be meant there."
     return 0.8, "The copies have different keys or sessions, and the agent may ask for any of them."
 

@@ -14,7 +14,7 @@ from memdesk.text.sentences import sentences
 from memdesk.text.signatures import plain
 from memdesk.text.statements.statement import Statement, statement_in
 
-_RAREST = 5  # each statement is filed under this many of its terms, and under each pair of them
+_RAREST = 5  # a statement is looked up by this many of its terms, and by each pair of them
 # How many others a statement is compared with. A small memory can afford more than a large one.
 _FEWEST_CANDIDATES, _MOST_CANDIDATES, _COMPARISONS = 6, 30, 300_000
 _SENTENCES_THAT_OPEN = 2
@@ -63,24 +63,24 @@ def _names_its_subject(statement: Statement) -> bool:
 def _candidates(statements: Sequence[Statement], report: Report) -> Iterator[tuple[int, list[int]]]:
     """For each statement, the earlier ones that have its frame or share the most of its rare terms.
 
-    Only the latest in each file are looked at, which is why one owner's statements come in a row.
+    Only the latest that have each term are looked at, which is why one owner's statements come in a row.
     """
     counts = Counter(chain.from_iterable(each.terms | each.labels for each in statements))
     most = min(_MOST_CANDIDATES, max(_FEWEST_CANDIDATES, _COMPARISONS // max(1, len(statements))))
-    files: dict[object, list[int]] = defaultdict(list)
+    holders: dict[object, list[int]] = defaultdict(list)  # the statements so far, by frame, term and pair of terms
     for number, statement in enumerate(statements):
         if number % REPORT_EVERY == 0:
             report(Progress("Finding related statements", number, len(statements)))
         repeated = sorted((counts[term], term) for term in statement.terms | statement.labels if counts[term] > 1)
         rarest = [term for _, term in repeated[:_RAREST]]
-        of_one_frame = files[statement.frame]
+        of_one_frame = holders[statement.frame]
         first = of_one_frame[-most // 2 :]
         of_one_frame.append(number)
         met: list[int] = []
         for key in (*rarest, *combinations(rarest, 2)):
-            file = files[key]
-            met += file[: -most - 1 : -1]
-            file.append(number)
+            earlier = holders[key]
+            met += earlier[: -most - 1 : -1]
+            earlier.append(number)
         if met or first:
             votes = Counter(met)
             yield number, list(dict.fromkeys([*first, *sorted(votes, key=votes.__getitem__, reverse=True)]))[:most]

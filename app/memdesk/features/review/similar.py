@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from memdesk.features.review.context import InContext
@@ -62,21 +62,28 @@ def similar(
     if workspace.settings.meaning().model:
         readable = [each for each in memory if each in statements]
         close += _by_meaning(workspace, readable, _LEAST_BY_MEANING[strictness], report)
+    return (_finding(group, closest) for group, closest in _grouped(close, may_be_one))
+
+
+def _grouped(
+    close: Sequence[_Close], may_be_one: Callable[[InContext, InContext], bool]
+) -> list[tuple[list[InContext], _Close]]:
+    """Join the pairs into groups, the closest first. Each group comes with the pair that started it."""
     group_of: dict[InContext, list[InContext]] = {}
-    started: list[tuple[list[InContext], _Close]] = []
+    groups = []
     for pair in sorted(close, key=lambda pair: -pair.score):
-        first, second = group_of.get(pair.first), group_of.get(pair.second)
-        group, new = (first, pair.second) if first else (second, pair.first)
-        if first is None and second is None and may_be_one(pair.first, pair.second):
-            group_of[pair.first] = group_of[pair.second] = group = [pair.first, pair.second]
-            started.append((group, pair))
-        elif group and not (first and second) and len(group) < _MOST_IN_A_GROUP:
-            # Only what is close to the first two may join, or a group would drift from one subject to the next.
-            known = pair.first if first else pair.second
-            if known in group[:2] and all(may_be_one(new, member) for member in group):
-                group.append(new)
-                group_of[new] = group
-    return (_finding(group, pair) for group, pair in started)
+        known, new = (pair.first, pair.second) if pair.first in group_of else (pair.second, pair.first)
+        if new in group_of:
+            continue
+        if (group := group_of.get(known)) is None:
+            if may_be_one(pair.first, pair.second):
+                group_of[known] = group_of[new] = [pair.first, pair.second]
+                groups.append((group_of[new], pair))
+        # Only what is close to the first two may join, or a group would drift from one subject to the next.
+        elif known in group[:2] and len(group) < _MOST_IN_A_GROUP and all(may_be_one(new, each) for each in group):
+            group.append(new)
+            group_of[new] = group
+    return groups
 
 
 def _by_words(

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from memdesk.features.sessions.language_model import UnusableReplyError
 from memdesk.features.sessions.messages import Cited
 from memdesk.features.sessions.portions import Portion, Resumable, not_sent, portions
-from memdesk.features.sessions.proposals import LEANING
+from memdesk.features.sessions.proposals import NEEDS_CONTEXT
 from memdesk.features.sessions.replies import json_values_in
-from memdesk.features.sessions.standing_alone import plainly_leans
+from memdesk.features.sessions.standing_alone import plainly_needs_context
 from memdesk.model.hidden import without_hidden
 from memdesk.model.records import Record
 from memdesk.model.summaries import Proposal, Proposals, left_out
@@ -49,8 +49,8 @@ def proposed_by_model(session: Sequence[Record], job: Resumable, *, whole: bool 
             else:
                 found += [_proposal(fact, part, source) for fact in facts if fact.text]
                 in_a_row = 0
-    standing = [proposal for proposal in found if not plainly_leans(proposal.text)]
-    notes = [*not_sent(session), *left_out(len(found) - len(standing), "sentence", LEANING)]
+    standing = [proposal for proposal in found if not plainly_needs_context(proposal.text)]
+    notes = [*not_sent(session), *left_out(len(found) - len(standing), "sentence", NEEDS_CONTEXT)]
     if failures:
         notes.append(f"Left out: {len(failures):,} of the session's {len(parts):,} parts, since {failures[-1]}")
     else:

@@ -18,7 +18,7 @@ MEASURE = re.compile(rf"\d ?(?:{UNIT})|[=:] ?[-−]?\d|\d\.\d")
 _LIMITS = (
     "Without a model, Memdesk can only pick English sentences that make sense as they stand. That misses most facts."
 )
-LEANING = "that would make no sense away from the conversation"
+NEEDS_CONTEXT = "that would make no sense away from the conversation"
 # Code, tables, quotations, and what a program has put between tags. Markup inside a sentence is a part of it.
 _NOT_PROSE = re.compile(
     r"^ *```.*?(?:^ *```|\Z)|^ *[|>][^\n]*|<(?!(?:[biu]|em|strong|sub|sup|code)>)([\w-]+)>.*?</\1>",
@@ -59,16 +59,16 @@ _DOUBT = re.compile(r"\b(?:if|maybe|perhaps|might|would|could|suppose|let me|let
 
 def extracted(session: Sequence[Record], report: Report) -> Proposals:
     """The user's standing orders, what they say of themselves, and values that are measured for something named."""
-    found, leaning = list[Proposal](), 0
+    found, without_context = list[Proposal](), 0
     for done, message in enumerate(session):
         if done % 500 == 0:
             report(Progress("Reading the session", done, len(session)))
         facts = [_standing_alone(sentence, message) for sentence in _candidates(message)]
-        leaning += facts.count(None)
+        without_context += facts.count(None)
         if any(facts):
             cited, source = Cited(message), f"extracted from the {message.role}'s words, without a model"
             found += [cited.proposal(fact, source) for fact in facts if fact]
-    return Proposals(found, (_LIMITS, *left_out(leaning, "sentence", LEANING)))
+    return Proposals(found, (_LIMITS, *left_out(without_context, "sentence", NEEDS_CONTEXT)))
 
 
 def _candidates(message: Record) -> Iterator[str]:

@@ -47,7 +47,7 @@ def stands_alone(sentence: str) -> bool:
     return has_subject and not any(pattern.search(plain) for pattern in (_POINTERS, _INCOMPLETE, _REACTION))
 
 
-def plainly_leans(sentence: str) -> bool:
+def plainly_needs_context(sentence: str) -> bool:
     """A milder test for a model's sentences, in which a later "it" mostly has its noun in the same sentence."""
     plain = bare(sentence.replace("’", "'"))
     return bool(_OPENS_WITH_POINTER.match(plain) or _REACTION.match(plain))

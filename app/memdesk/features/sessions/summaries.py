@@ -116,8 +116,9 @@ def _extracted(records: Sequence[Record]) -> str:
 
     chosen = []
     for _ in range(min(len(found), _MOST_TURNS)):
-        chosen.append(best := max(found, key=lambda n: emphasis[n] * (1 + sum(map(weights.__getitem__, found[n])))))
-        for term in found.pop(best):
+        best = max(found, key=lambda n: emphasis[n] * (1 + sum(map(weights.__getitem__, found[n]))))
+        chosen.append(best)
+        for term in found.pop(best):  # what has been covered counts for less from now on
             weights[term] *= 0.2
     omitted = [f"({len(found):,} other turns are left out.)"] if found else []
     return "\n".join([EXTRACTED, *carried, *(told[number] for number in sorted(chosen)), *omitted])

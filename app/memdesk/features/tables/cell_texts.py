@@ -195,7 +195,8 @@ def _list_in(typed: str, name: str) -> Any:
     if typed.startswith("["):
         return parse_like(typed, [], name)
     # Among words, a comma between two digits belongs to a name, as in 1,2-dichloroethane.
-    separator = ";" if ";" in typed else r",(?!\d)|(?<!\d)," if re.search(r"[^\W\d]", typed) else ","
+    comma = r",(?!\d)|(?<!\d)," if re.search(r"[^\W\d]", typed) else ","
+    separator = ";" if ";" in typed else comma
     items = [item.strip() for item in re.split(separator, typed) if item.strip()]
     cells = list(map(_measured, items))
     return [cell.key for cell in cells if cell] if all(cell and not cell.unit for cell in cells) else items

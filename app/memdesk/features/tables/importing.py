@@ -92,7 +92,8 @@ class Import:
         if 2 * sum(bool(re.fullmatch("[0-9a-f]{16}", each.lower())) for each in ids) > len(ids):
             return list(About)
         own: list[str] = [About.LABEL, About.TAGS, About.COMMENT]
-        own += [About.TIME] if times and all(re.search(r"\d\D+\d+\D+\d", t) and parse_time(t) for t in times) else []
+        if times and all(re.search(r"\d\D+\d+\D+\d", text) and parse_time(text) for text in times):
+            own.append(About.TIME)
         if self._template is None or self._template.kind is not Kind.DISCOVERY:
             own += [About.TEXT, About.TITLE, About.USER, About.ROLE, About.COLLECTION]
         return own
@@ -196,7 +197,8 @@ class Import:
         if is_by_id and not self._is_export:
             # They cannot be changed here, and the line says so if they differ.
             wanted |= {c: cells[c] for c in (_USER, _ROLE, _COLLECTION) if c in cells}
-            wanted |= {TIME: cells[TIME]} if parse_time(cells.get(TIME)) else {}
+            if parse_time(cells.get(TIME)):
+                wanted[TIME] = cells[TIME]
             columns = (m.column for m in self._meanings.values() if m.column.is_field and m.column not in cells)
             self._emptied += sum(bool(spelled(fields.get(column.name)).strip()) for column in columns)
         elif not fields.format.key_field(record):

@@ -121,7 +121,10 @@ def name_meant(typed: str, names: Collection[str]) -> str:
 
 
 def _opened(value: Any) -> Fields | None:
-    return value if isinstance(value, dict) else object_in(value) if isinstance(value, str) else None
+    """The value as an object, also if it is one that is stored as text."""
+    if isinstance(value, str):
+        return object_in(value)
+    return value if isinstance(value, dict) else None
 
 
 def _keys_to(value: Any, dotted: str) -> Keys | None:

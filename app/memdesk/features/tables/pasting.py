@@ -87,7 +87,8 @@ def _by_name(workspace: Workspace, spot: PasteSpot, rows: list[dict[str, str]], 
     for cells in rows:
         found = matcher.find(name := cells.get(key, ""), None, None)
         if found is None or found.is_doubtful:
-            notes += [f"“{name}” is not in this list, and was left out"] if any(cells.values()) else []
+            if any(cells.values()):
+                notes.append(f"“{name}” is not in this list, and was left out")
         elif pairs.setdefault(found.record.id, (found.record, cells))[1] != cells:
             raise InvalidEditError(f"two rows differ about “{name}”")
     return list(pairs.values()), notes

@@ -90,12 +90,10 @@ class RowEditor:
         return Annotation(tuple(dict.fromkeys(tags)), printable(comment.strip()))
 
     def _put_cell(self, fields: NamedFields, column: ColumnKey, text: str) -> None:
-        record = fields.record
+        record, is_no_part_of_it = fields.record, column in (LABEL, TAGS, COMMENT, TIMES_GIVEN)
         if column.is_field:
             self._put_field(fields, column.name, text)
-        elif column in (LABEL, TAGS, COMMENT, TIMES_GIVEN) or says_the_same(
-            text, about_text(record, column, self._labels)
-        ):
+        elif is_no_part_of_it or says_the_same(text, about_text(record, column, self._labels)):
             return
         elif column == TEXT:
             if not text.strip():

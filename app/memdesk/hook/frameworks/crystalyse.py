@@ -127,8 +127,9 @@ def hook_profiles(module: ModuleType) -> None:
 
 
 def _lines_of(path: Any, query: str, given: str | list[str], nothing: str = "") -> Retrieval:
-    lines = given if isinstance(given, list) else [] if given == nothing else given.splitlines()
-    lines = [start_of(line) for line in lines if line.strip() and not _HEADING.fullmatch(line)]
+    if not isinstance(given, list):
+        given = [] if given == nothing else given.splitlines()
+    lines = [start_of(line) for line in given if line.strip() and not _HEADING.fullmatch(line)]
     return Retrieval(spelled(path), query, [Found(os.path.basename(path), lines=lines)], len(lines), lines)
 
 
