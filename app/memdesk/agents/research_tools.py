@@ -122,7 +122,8 @@ class ResearchTools(Toolset):
         """
         found = matching(self._own_notes(), required(query, "query"))
         lines = [f"- [{record.title}] {record.text}" for record in found[:_MOST_HITS]]
-        lines += [f"… and {len(found) - _MOST_HITS} more"] if found[_MOST_HITS:] else []
+        if found[_MOST_HITS:]:
+            lines.append(f"… and {len(found) - _MOST_HITS} more")
         return self._noted(
             "search_memory", query, self._notes, Kind.NOTE, "\n".join(lines) or "No note matches.", found[:_MOST_HITS]
         )
@@ -162,7 +163,8 @@ class ResearchTools(Toolset):
             self._workspace.refresh_store(store, _CACHE)
             hits = search(index, Query(words).within(store), _MOST_DISCOVERIES + 1, ranked=100).ids
             # A word of two letters is found only at the start of one, but O2 should find TiO2.
-            hits += titles_holding(index, store, query.strip(), _MOST_DISCOVERIES + 1) if len(query.strip()) < 3 else []
+            if len(query.strip()) < 3:
+                hits += titles_holding(index, store, query.strip(), _MOST_DISCOVERIES + 1)
             ids = dict.fromkeys([digest(store, "discoveries", query.strip()), *hits])
             known = records_by_id(index, list(ids))
             return [known[identifier] for identifier in ids if identifier in known]

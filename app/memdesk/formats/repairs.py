@@ -54,8 +54,10 @@ def as_utf8(data: bytes, *, bom_harms: bool = True) -> Mended:
     """Convert a file to UTF-8. Raises ValueError if it is no text at all."""
     text, encoding = decode(data)
     causes = [f"it is saved as {encoding.label}"] if encoding.codec != "utf-8" else []
-    causes += ["it has bytes that are not UTF-8"] if printable(text) != text else []
-    causes += ["it starts with a byte order mark"] if encoding.bom and bom_harms and not causes else []
+    if printable(text) != text:
+        causes.append("it has bytes that are not UTF-8")
+    if encoding.bom and bom_harms and not causes:
+        causes.append("it starts with a byte order mark")
     if encoding.codec == "cp1252":
         return causes, b"".join(map(_line_as_utf8, data.splitlines(keepends=True)))
     return causes, printable(text).encode() if causes else data
@@ -79,7 +81,7 @@ def whole_json(data: bytes, blank: str) -> Mended:
     except ValueError as error:
         if not text.strip() and blank:
             return [*causes, "it is empty"], blank.encode()
-        if "cut off" in str(error) and blank and text.lstrip()[0] == blank[0]:
+        if isinstance(error, json_splice.CutOffError) and blank and text.lstrip()[0] == blank[0]:
             return [*causes, "it is cut off"], (_complete_part(text) + "\n" + blank[1]).encode()
         raise
     return causes, data

@@ -88,7 +88,8 @@ def _reader_of(path: Path) -> _Reader:
         "AGENTS.md": [(_CODEX, codex.root()), (_CODEX, folder / "AGENTS.override.md"), (_CLAUDE, claude.root())],
     }
     traces = [*((_DEEP, folder / name) for name in _DEEPS_OWN), *rivals.get(path.name, ())]
-    traces += [(_CLAUDE, path)] if _is_linked_as_claudes(path) else []
+    if _is_linked_as_claudes(path):
+        traces.append((_CLAUDE, path))
     found = (_Reader(agent, folder) for agent, trace in traces if os.path.lexists(trace))
     return next(found, _Reader(_DEEP, folder, is_guess=True))
 

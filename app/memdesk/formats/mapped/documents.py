@@ -174,7 +174,8 @@ class FlatDocument(MappedDocument):
 
     def _entry(self, row: Row) -> Entry:
         extra: Fields = {} if row.follows is None else {"follows": row.follows}
-        extra |= {"bare": True} if row.is_bare else {}
+        if row.is_bare:
+            extra["bare"] = True
         return Entry(row.value, row.number, self._rows.where(row.number), extra)
 
     def entries(self) -> Iterator[Entry]:

@@ -127,8 +127,8 @@ def fields_of(entries: Sequence[Entry], columns: Collection[str] = ()) -> list[F
         if values and (parts := f"{path}.{TEXT_PARTS}") in firsts:  # its text is read from either
             values += firsts[parts]
             counts[path] += len(firsts[parts])
-    for name in columns if not entries else ():
-        firsts[name] = []
+    if not entries:
+        firsts.update((name, []) for name in columns)
     kept = set(sorted(firsts, key=lambda path: -len(firsts[path]))[:_MOST_FIELDS])
     return [Field(path, values, counts[path], len(entries)) for path, values in firsts.items() if path and path in kept]
 
@@ -174,11 +174,8 @@ def _prose(value: Any) -> float:
     """From 0 for a number, a time or an id, to 1 for a sentence."""
     if not isinstance(value, str) or is_made_up_key(value) or not re.search(r"[^\W\d_]{2}", value):
         return 0
-    return (
-        0
-        if len(value) < 40 and value[:1].isdigit() and time_in(value)
-        else min(len(_WORD.findall(value[:200])), 10) / 10
-    )
+    is_a_time = len(value) < 40 and value[:1].isdigit() and time_in(value)
+    return 0 if is_a_time else min(len(_WORD.findall(value[:200])), 10) / 10
 
 
 def _role_score(field: Field) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,15 @@ from memdesk.storage.files.textfile import TextFile
 # The field for a row's label, where pandas has kept the labels in a list of their own.
 _INDEX = "(index)"
 _LOOKED_AT = 50
+
+
+class _Content(enum.Enum):
+    """What a column holds."""
+
+    PROSE = enum.auto()
+    LABEL = enum.auto()
+    NESTED = enum.auto()
+    MIXED = enum.auto()
 
 
 class JsonTable(WholeJson):
@@ -52,11 +62,11 @@ def looks_like_table(top: Any) -> bool:
         return columns is not None
     samples = {name: [cell for _, cell in members(cells)][:_LOOKED_AT] for name, cells in columns.items()}
     contents = [_content_of(cells) for cells in samples.values()]
-    if "prose" not in contents or "mixed" in contents:
+    if _Content.PROSE not in contents or _Content.MIXED in contents:
         return False
     first = next(iter(columns.values()))
     if isinstance(first, list):  # two lists are often equally long by chance
-        return "label" in contents and len(first) > 2 and any(map(_is_heading, columns))
+        return _Content.LABEL in contents and len(first) > 2 and any(map(_is_heading, columns))
     if all(map(str.isdecimal, first)):
         return len(set(contents)) > 1 or any(map(_is_heading, columns))
     return any(map(_is_heading, columns)) and not any(map(_is_heading, first))
@@ -67,14 +77,14 @@ def _is_heading(name: str) -> bool:
     return not name[-1:].isdecimal() and (is_known_heading(name) or is_known_heading(name.removesuffix("s")))
 
 
-def _content_of(cells: Sequence[Any]) -> str:
+def _content_of(cells: Sequence[Any]) -> _Content:
     filled = [cell for cell in cells if cell is not None]
     texts = [cell for cell in filled if isinstance(cell, str)]
     if 0 < len(texts) < len(filled):
-        return "mixed"
+        return _Content.MIXED
     if any(" " in text or not text.isascii() for text in texts):
-        return "prose"
-    return "nested" if any(isinstance(cell, dict | list) for cell in filled) else "label"
+        return _Content.PROSE
+    return _Content.NESTED if any(isinstance(cell, dict | list) for cell in filled) else _Content.LABEL
 
 
 def _is_split(top: Fields) -> bool:

@@ -34,11 +34,8 @@ def holders_in(row: Row, dotted: str, *, is_numbered: bool) -> Iterator[Holder]:
     for path, value in matches(row.value, dotted):
         if isinstance(value, dict | list):
             steps = [step + 1 if isinstance(step, int) else step for step in path if step not in named]
-            group = (
-                "/".join(map(str, [*([row.number] if is_numbered else []), *steps]))
-                if EVERY in dotted or is_numbered
-                else ""
-            )
+            way = [row.number, *steps] if is_numbered else steps
+            group = "/".join(map(str, way)) if EVERY in dotted or is_numbered else ""
             yield Holder(row.number, path, value, _fields_above(row.value, path) | ({GROUP: group} if group else {}))
 
 

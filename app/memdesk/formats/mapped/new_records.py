@@ -128,11 +128,16 @@ def _time_like(example: Any, moment: datetime, mapping: FieldMap) -> Any:
         separator, seconds, fraction, zone = iso.groups()
         is_utc = zone in ("Z", "+00:00", "+0000") or (not zone and mapping.zone is Zone.UTC)
         moment = moment.astimezone(UTC if is_utc else None)
-        clock = f"{separator}{moment:%H:%M}{f':{moment:%S}' if seconds else ''}" if separator else ""
-        clock += f".{moment:%f}"[: len(fraction or "")]
-        return f"{moment:%Y-%m-%d}{clock}{(zone if is_utc else moment.isoformat()[-6:]) if zone else ''}"
+        spelled = f"{moment:%Y-%m-%d}"
+        if separator:
+            spelled += separator + moment.strftime("%H:%M:%S" if seconds else "%H:%M")
+        if fraction:
+            spelled += f".{moment:%f}"[: len(fraction)]
+        if zone:
+            spelled += zone if is_utc else moment.isoformat()[-6:]
+        return spelled
     if (then := time_in(example)) and re.fullmatch(r"\d{9,}(\.\d+)?", shown(example)):
         number = moment.timestamp() * round(float(example) / then.timestamp())
-        spelled = number if "." in shown(example) else int(number)
-        return spelled if is_number(example) else str(spelled)
+        stamp = number if "." in shown(example) else int(number)
+        return stamp if is_number(example) else str(stamp)
     raise InvalidEditError(f"Memdesk cannot write a time like “{clip(shown(example), 40)}”, as {mapping.time} has")

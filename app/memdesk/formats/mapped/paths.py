@@ -65,7 +65,9 @@ def single_values(
 ) -> Iterator[tuple[FieldPath, Any]]:
     """Every value inside, with its path. A list of numbers and a column's bytes each count as one value."""
     if isinstance(value, dict | list) and not is_numbers(value) and not (path and is_blob(value)):
-        for key, item in members(value) if len(path) < _DEEPEST_FIELD and path not in but_for else ():
+        if len(path) >= _DEEPEST_FIELD or path in but_for:
+            return
+        for key, item in members(value):
             yield from single_values(item, (*path, key), but_for=but_for)
     else:
         yield path, value

@@ -36,7 +36,9 @@ def places_in(values: Sequence[Any], path: str = TOP, depth: int = 0) -> Iterato
         yield joined(path, EVERY)
     named = (name for value in objects for name, item in value.items() if isinstance(item, dict | list))
     names = list(dict.fromkeys(islice(named, _LOOKED_AT * _MOST_NAMES)))
-    for name in () if is_collection and len(names) > _MOST_NAMES else names[: 4 * _MOST_NAMES]:
+    if is_collection and len(names) > _MOST_NAMES:
+        return
+    for name in names[: 4 * _MOST_NAMES]:
         yield from places_in([value.get(name) for value in objects], joined(path, name), depth + 1)
 
 

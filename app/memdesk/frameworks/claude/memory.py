@@ -167,7 +167,8 @@ class MemoryDocument(FileDocument, Recall):
             own = collection_id(self.location, self.backing.path.name)
             marks = [Mark(own, self.backing.path.name, Fate.LEFT_OUT, why)]
         notes = [f"The head of {_INDEX}, as every session is given it: {MOST_LINES} lines at most."]
-        notes += ["The agent is told that the rest was cut."] if loaded.unseen else []
+        if loaded.unseen:
+            notes.append("The agent is told that the rest was cut.")
         return Preview(loaded.text, marks, notes, MOST_UNITS, units(loaded.text))
 
     def _is_named_in(self, index: str) -> bool:

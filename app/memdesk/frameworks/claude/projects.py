@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path, PurePath
 
@@ -24,7 +25,8 @@ def gone_project(location: str) -> str:
         return ""
     project = location[: found.end()]
     name, folder = Path(project).name, _working_folder(project, file_version(project) or object())
-    if os.path.exists(folder) if folder else len(name) > _LONGEST_NAME or _may_exist(name):  # noqa: PTH110
+    may_be_here = os.path.exists(folder) if folder else (len(name) > _LONGEST_NAME or _may_exist(name))  # noqa: PTH110
+    if may_be_here:
         return ""
     return (
         f"Its project's folder, {printable(folder) or f'which Claude Code calls {name}'}, is not on this machine. "
@@ -36,13 +38,17 @@ def gone_project(location: str) -> str:
 def _working_folder(project: str, _version: object) -> str:
     """The name cannot be turned back into a path, but a session has the path, or one below it."""
     name = Path(project).name
+    for folder in _folders_worked_in(project):
+        for each in (folder, *folder.parents):
+            if encoded(each)[:_LONGEST_NAME] == name[:_LONGEST_NAME]:
+                return str(each)
+    return ""
+
+
+def _folders_worked_in(project: str) -> Iterator[PurePath]:
     for session in sorted(Path(project).glob("*.jsonl"))[:_MOST_SESSIONS]:
         for row in FileStart(str(session), _FIRST_BYTES).data.split(b"\n"):
-            for folder in map(PurePath, texts_in((object_in(row) or {}).get("cwd"))):
-                for each in (folder, *folder.parents):
-                    if encoded(each)[:_LONGEST_NAME] == name[:_LONGEST_NAME]:
-                        return str(each)
-    return ""
+            yield from map(PurePath, texts_in((object_in(row) or {}).get("cwd")))
 
 
 def _may_exist(name: str) -> bool:

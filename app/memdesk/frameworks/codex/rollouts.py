@@ -99,7 +99,8 @@ class CodexRollout(LogFormat):
         """A rollback takes back the last turns that are still live, each from its prompt on."""
         remarks: dict[int, Remark] = {}
         prompts: list[int] = []
-        for number, turns in outline(location, lines, _turns_in) if _ROLLED_BACK.encode() in lines.data else ():
+        outlined = outline(location, lines, _turns_in) if _ROLLED_BACK.encode() in lines.data else []
+        for number, turns in outlined:
             if turns == _PROMPT:
                 prompts.append(number)
             elif prompts:

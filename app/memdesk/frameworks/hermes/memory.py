@@ -86,7 +86,8 @@ class HermesMemory(Format[TextFile], repairs.Repairs, Remains):
         if list(fields) != ["text"] or not isinstance(text := fields["text"], str):
             return ["its only field is text"]
         found = [] if text.strip() else ["its text is empty"]
-        found += ["a line of only § would split it"] if "§" in with_plain_breaks(text).strip().split("\n") else []
+        if "§" in with_plain_breaks(text).strip().split("\n"):
+            found.append("a line of only § would split it")
         return found + (["it holds half a character"] if printable(text) != text else [])
 
     def agent_saves_by_rename(self) -> bool:

@@ -130,16 +130,23 @@ def _with_copied_arguments(before: Fields, fields: Fields) -> Fields:
     old_arguments = _arguments_by_id(before)
     edited = {call: new for call, new in _arguments_by_id(fields).items() if not same(old_arguments.get(call), new)}
     for call, arguments in edited.items():
-        for place in (("content",), ("additional_kwargs", "tool_calls"), ("tool_call_chunks",)):
-            copies = value_at(fields, place)
-            for number, copy in enumerate(copies if isinstance(copies, list) else ()):
-                if not (isinstance(copy, dict) and call in (copy.get("id"), copy.get("call_id"))):
-                    continue
-                for inside in (("input",), ("args",), ("arguments",), ("function", "arguments")):
-                    path, old = (*place, number, *inside), value_at(copy, inside)
-                    if isinstance(old, dict | str) and same(old, value_at(before, path)):
-                        fields = with_value(fields, path, arguments if isinstance(old, dict) else shown(arguments))
+        for path in _copies_of_arguments(fields, call):
+            old = value_at(fields, path)
+            if isinstance(old, dict | str) and same(old, value_at(before, path)):
+                fields = with_value(fields, path, arguments if isinstance(old, dict) else shown(arguments))
     return fields
+
+
+def _copies_of_arguments(fields: Fields, call: str) -> list[FieldPath]:
+    """The paths at which some provider's form of this call would have its arguments."""
+    return [
+        (*place, number, *inside)
+        for place in (("content",), ("additional_kwargs", "tool_calls"), ("tool_call_chunks",))
+        if isinstance(copies := value_at(fields, place), list)
+        for number, copy in enumerate(copies)
+        if isinstance(copy, dict) and call in (copy.get("id"), copy.get("call_id"))
+        for inside in (("input",), ("args",), ("arguments",), ("function", "arguments"))
+    ]
 
 
 def faults(fields: Fields) -> list[str]:

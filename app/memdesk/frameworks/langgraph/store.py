@@ -121,7 +121,9 @@ class ItemTables(Tenant):
 
     def change_copy(self, copy: Tables, change: Changer) -> None:
         """A vector gives away much of its text, so an item that changes loses its vectors."""
-        for row in list(copy.rows(_TABLE)) if _VECTORS in copy.tables else ():
+        if _VECTORS not in copy.tables:
+            return
+        for row in list(copy.rows(_TABLE)):
             text = _as_text(row["value"])
             if change(text) != text:
                 self.parse(copy).drop_vectors(row)

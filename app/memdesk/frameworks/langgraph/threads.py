@@ -128,9 +128,12 @@ class _Thread(messages.State):
         self.unread: set[str] = set()
         self.rebuilt: dict[str, list[deltas.Item]] = {}
         entries = []
-        for channel in checkpoint.channels if checkpoint else ():
+        channels = checkpoint.channels if checkpoint else ()
+        for channel in channels:
+            if channel.startswith(_INTERNAL):
+                continue
             try:
-                entries += [] if channel.startswith(_INTERNAL) else self._entries(channel)
+                entries += self._entries(channel)
             except UnreadableError as error:
                 self.unread.add(channel)
                 document.warn(f"“{channel}” in {name} was skipped: it {error}")

@@ -110,6 +110,7 @@ def start_in(workspace: Path, root: Path, question: Question, read: Read) -> Sta
             files.append(Loaded(path, text) if _length(text) <= limit else _cut(path, text, limit))
             has_digest = path.name == IN_ORDER[0] and files[-1].fate is Fate.SHORTENED
             room -= limit if has_digest else _length(files[-1].text)
-            notes += [_DIGEST] if has_digest else []
+            if has_digest:
+                notes.append(_DIGEST)
     prompt = "\n\n".join(f"## {file.path}\n\n{file.text}" for file in files if file.text)
     return Start(files, prompt, notes, total, total - max(0, room))

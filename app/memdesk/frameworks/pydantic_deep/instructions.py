@@ -78,7 +78,8 @@ class Context:
             text = text_of(path := self._path(name))
             if text is not None or self._named:
                 section, fate, reason = self._given(path, text)
-                sections += [section] if section else []
+                if section:
+                    sections.append(section)
                 marks[path] = Mark("" if text is None else collection_id(str(path), path.name), name, fate, reason)
         unloaded = f"it is not named in {NAMED}" if self._named else f"it is given only if it is named in {NAMED}"
         for name in (*_DISCOVERED, *neighbours, self._own):

@@ -24,6 +24,10 @@ _WIDE_ESCAPE = re.compile(r"(?<!\\)\\u(?!00[0-7])")
 _decode_at = json.JSONDecoder().raw_decode
 
 
+class CutOffError(ValueError):
+    """The text ends before its JSON does."""
+
+
 def parse(text: str) -> Any:
     """Parse JSON. Raises ValueError, whose text continues a sentence that starts with the file's name."""
     if not text or text.isspace():
@@ -32,17 +36,23 @@ def parse(text: str) -> Any:
         with without_collecting():
             return json.loads(text)
     except json.JSONDecodeError as error:
-        raise ValueError(_explain(text, error)) from error
+        failure = CutOffError if _is_cut_off(text, error) else ValueError
+        raise failure(_explain(text, error)) from error
     except RecursionError as error:
         raise ValueError(f"is nested too deeply: more than {DEEPEST_NESTING} levels") from error
     except ValueError as error:
         raise ValueError("holds a number too long to read") from error
 
 
+def _is_cut_off(text: str, error: json.JSONDecodeError) -> bool:
+    has_an_end = re.search(r"[}\]]", text[error.pos :])
+    return error.msg.startswith("Unterminated") or (error.msg != "Extra data" and not has_an_end)
+
+
 def _explain(text: str, error: json.JSONDecodeError) -> str:
     rest = text[error.pos :].strip()
     place = f"line {error.lineno}, column {error.colno}"
-    if error.msg.startswith("Unterminated") or (error.msg != "Extra data" and not re.search(r"[}\]]", rest)):
+    if _is_cut_off(text, error):
         return f"is not valid JSON: it is cut off at {place}, as if half written"
     if rest.startswith("```"):
         return f"is not valid JSON: it has a Markdown code fence at {place}"
