@@ -1,12 +1,15 @@
 """What holds for every command: exit statuses, the help, and safe output."""
 
+import io
 import os
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
+from memdesk.cli import main
 from memdesk.cli.main import commands
 from tests.support.helpers import PROGRAM
 
@@ -57,10 +60,24 @@ def test_a_record_cannot_steer_the_terminal(memdesk, home):
 
 def test_the_installed_program_works_in_an_ascii_locale_and_without_qt(crystalyse):
     environment = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    command = [sys.executable, "-X", "importtime", PROGRAM, "search", "Li7La3Zr2O12 cubic"]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    command = [sys.executable, "-X", "importtime", "-m", "memdesk", "search", "Li7La3Zr2O12 cubic"]
+    done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
     assert (done.returncode, len(done.stdout.splitlines())) == (0, 1)
     assert "PySide6" not in done.stderr
+
+
+def test_on_windows_a_pipe_gets_utf8(notes, monkeypatch):
+    notes("BaZrS₃ is stable")
+    monkeypatch.setattr(main, "sys", SimpleNamespace(platform="win32", stdout=None, stderr=None))
+    main.sys.stdout = pipe = io.TextIOWrapper(io.BytesIO(), encoding="cp1252")
+    monkeypatch.setattr(sys, "stdout", pipe)
+    main.run(["search", "stable"], open_window=None)
+    assert "BaZrS₃".encode() in pipe.buffer.getvalue()
+
+
+def test_the_installed_program_pipes_utf8(notes):
+    notes("BaZrS₃ is stable")
+    assert "BaZrS₃".encode() in subprocess.run([PROGRAM, "search", "stable"], capture_output=True).stdout
 
 
 def test_the_help_lists_each_command_once_under_its_task(memdesk):

@@ -14,10 +14,12 @@ from memdesk import Library, StoreError
 from memdesk.agents import NotebookTools
 from memdesk.storage.files.swap import temporary_beside
 from tests.support.helpers import one, store_at
+from tests.support.platforms import ON_WINDOWS, needs_modes
 
 AGENT, LAB, COLLEAGUE = 4321, 4322, 4323
 ACL = "system.posix_acl_access"
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as several users")
+pytestmark = needs_modes
+as_root = pytest.mark.skipif(ON_WINDOWS or os.geteuid() != 0, reason="needs root, to act as several users")
 
 
 def acl_that_admits(user):

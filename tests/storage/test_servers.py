@@ -33,8 +33,8 @@ def _no_password_stays(tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def certificates(tmp_path_factory):
     """The server's is its own authority, and has signed that of the client `keyed`, whose key has a password."""
-    if not shutil.which("openssl"):
-        pytest.skip("needs: sudo apt install openssl")
+    if not (shutil.which("openssl") and (postgres_programs() or shutil.which("redis-server"))):
+        pytest.skip("needs: sudo apt install openssl postgresql redis-server")
     folder = tmp_path_factory.mktemp("certificates")
     for command in (
         "-nodes -subj /CN=lab -addext subjectAltName=IP:127.0.0.1 -addext keyUsage=digitalSignature,keyCertSign "

@@ -6,8 +6,10 @@ import pytest
 
 from memdesk import Library, MemdeskError
 from memdesk.storage.databases.sqlite import file_uri
+from tests.support.platforms import not_on_windows
 
 
+@not_on_windows("has a POSIX path stand for a share")
 def test_sqlite_takes_the_uri_of_a_windows_share(tmp_path):
     share = PureWindowsPath(f"/{tmp_path}/a #1.db")
     with closing(sqlite3.connect(file_uri(share), uri=True)) as database:

@@ -6,6 +6,7 @@ import pytest
 
 from memdesk.storage.files import replacing, swap
 from tests.support.helpers import change_json, one
+from tests.support.platforms import needs_links, replaces_an_open_file
 
 
 @pytest.fixture(params=["exchange", "rename"])
@@ -35,6 +36,7 @@ def write_and_close(data):
     return finish
 
 
+@replaces_an_open_file
 def test_a_line_appended_to_the_displaced_file_is_carried_over(library, home, at_swap):
     path = home / "notes.md"
     path.write_text("- one\n- two\n", encoding="utf-8")
@@ -54,6 +56,7 @@ def test_a_save_between_our_check_and_our_swap_is_merged(library, crystalyse, at
 
 
 @pytest.mark.parametrize("partial", [b"", b'{"LiCoO2": {'])
+@replaces_an_open_file
 def test_a_partial_displaced_file_is_kept_and_reported_never_merged(library, crystalyse, at_swap, tmp_path, partial):
     path = crystalyse / "discoveries.json"
     at_swap(lambda: path.open("wb"), write_and_close(partial))
@@ -63,6 +66,7 @@ def test_a_partial_displaced_file_is_kept_and_reported_never_merged(library, cry
     assert str(kept) in warning
 
 
+@needs_links
 def test_the_mode_is_kept_and_a_link_is_written_through(library, home):
     real, link = home / "real.md", home / "link.md"
     real.write_text("- one\n", encoding="utf-8")

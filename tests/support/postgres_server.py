@@ -14,7 +14,9 @@ USER, PASSWORD = "lab", "s3cr@t/word"
 
 
 def postgres_programs():
-    """Debian keeps them off the PATH."""
+    """Debian keeps them off the PATH. Wine sees those for Linux, and cannot run them."""
+    if os.name == "nt":
+        return None
     places = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")]
     return next((Path(place).parent for place in places if place), None)
 

@@ -14,6 +14,7 @@ from memdesk.storage.files.births import birth_time
 from memdesk.sync import overwrite_guard as guarding
 from tests.support.frameworks import crystalyse_memory, deepcrew_file, lauren_store, run
 from tests.support.helpers import PROGRAM, change_json, files_in, one, texts, wait_until
+from tests.support.platforms import ON_WINDOWS
 
 FROM_GIT = "git has this very version"
 OLDER = "older than your edit"
@@ -23,7 +24,15 @@ needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs: sudo apt 
 
 
 def shell(folder, script):
+    if ON_WINDOWS:
+        pytest.skip("needs a POSIX shell")
     subprocess.run(["sh", "-ec", script], cwd=folder, check=True, capture_output=True)
+
+
+def back_up(path, backup):
+    """A backup that is an hour old."""
+    shutil.copy(path, backup)
+    os.utime(backup, (time.time() - 3600,) * 2)
 
 
 @pytest.fixture
@@ -155,30 +164,30 @@ def test_watch_says_why_it_leaves_a_checkout(tracked):
     shell(tracked.parent, "git diff --exit-code")
 
 
-@pytest.mark.parametrize(("command", "reason"), [("cp -p", OLDER), ("mv", OLDER), ("cp", NO_AGENT)])
-def test_a_restored_backup_keeps_the_discoveries_that_were_deleted(library, crystalyse, asked, command, reason):
-    shell(crystalyse, "cp discoveries.json backup; touch -d '1 hour ago' backup")
+@pytest.mark.parametrize(("restore", "reason"), [(shutil.copy2, OLDER), (os.replace, OLDER), (shutil.copy, NO_AGENT)])
+def test_a_restored_backup_keeps_the_discoveries_that_were_deleted(library, crystalyse, asked, restore, reason):
+    back_up(crystalyse / "discoveries.json", crystalyse / "backup")
     library.delete(*library.search("kind:discovery"))
-    shell(crystalyse, f"{command} backup discoveries.json")
+    restore(crystalyse / "backup", crystalyse / "discoveries.json")
     assert asked().count(reason) == 8
 
 
-@pytest.mark.parametrize(("command", "reason"), [("cp -p", OLDER), ("cp", NO_AGENT)])
-def test_a_restored_database_is_left(library, home, asked, command, reason):
+@pytest.mark.parametrize(("restore", "reason"), [(shutil.copy2, OLDER), (shutil.copy, NO_AGENT)])
+def test_a_restored_database_is_left(library, home, asked, restore, reason):
     messages = [{"role": "user", "content": "wrong"}]
     lauren_store("SQLiteConversationStore", home / "m.db", lambda store: store.save("c", messages))
-    shell(home, "cp m.db ../backup; touch -d '1 hour ago' ../backup")
+    back_up(home / "m.db", home.parent / "backup")
     library.add(home)
     library.edit(one(library, "wrong"), text="right")
-    shell(home, f"{command} ../backup m.db")
+    restore(home.parent / "backup", home / "m.db")
     assert reason in asked()
 
 
 def test_a_discovery_that_only_the_backup_has_is_no_sign_of_an_agent(library, crystalyse, asked):
-    shell(crystalyse, "cp discoveries.json backup")
+    shutil.copy(crystalyse / "discoveries.json", crystalyse / "backup")
     change_json(crystalyse / "backup", lambda cache: cache.update(Old={"timestamp": "2020-01-01T00:00:00"}))
     correct(library)
-    shell(crystalyse, "cp backup discoveries.json")
+    shutil.copy(crystalyse / "backup", crystalyse / "discoveries.json")
     assert NO_AGENT in asked()
 
 
@@ -189,14 +198,14 @@ def test_an_older_value_without_a_time_is_no_sign_of_an_agent(library, home, ask
     agent = deepcrew_file(path := home / ".deepcrew/memory.json")
     run(agent.store("furnace", "1100 degrees"))
     run(agent.store("state", "old"))
-    shell(home, f"cp {path} backup")
+    shutil.copy(path, home / "backup")
     if seen:
         library.add(path)
     run(agent.store("state", "new"))
     run(agent.store("later", "value"))
     library.add(path)
     library.edit(one(library, "furnace"), text="1200 degrees")
-    shell(home, f"cp backup {path}")
+    shutil.copy(home / "backup", path)
     assert reason in asked()
 
 
@@ -225,11 +234,11 @@ def test_what_an_agent_stored_in_another_write_does_not_count(library, crystalys
 
 def test_a_backup_restored_while_an_edit_waits_is_left(library, crystalyse, asked):
     agent = crystalyse_memory(crystalyse)
-    shell(crystalyse, "cp discoveries.json backup")
+    shutil.copy(crystalyse / "discoveries.json", crystalyse / "backup")
     correct(library)
     agent.save_discovery("ZnO", {})
     assert [watch.status for watch in library.overwritten()] == ["waiting"]
-    shell(crystalyse, "cp backup discoveries.json")
+    shutil.copy(crystalyse / "backup", crystalyse / "discoveries.json")
     assert NO_AGENT in asked()
 
 

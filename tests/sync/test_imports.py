@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.findings import write
 from tests.support.helpers import one, texts
+from tests.support.platforms import needs_links
 
 
 @pytest.fixture
@@ -30,6 +31,7 @@ def test_imports_are_followed_as_they_come_and_go(library, lab):
     assert (texts(library, "zzclay"), len(library.stores()), library.problems()) == ([], 2, [])
 
 
+@needs_links
 def test_an_import_does_not_lead_out_of_the_source(library, lab, home):
     private = write(home / "private.md", "- zzprivate\n")
     (lab / "link.md").symlink_to(private)

@@ -8,6 +8,7 @@ from memdesk.model.errors import CancelledError
 from memdesk.model.stores import Source
 from tests.support.frameworks import agents_session
 from tests.support.helpers import sql
+from tests.support.platforms import needs_links
 
 EVERY_SAMPLE = ("crystalyse", "deepcrew", "deepcrew-documented", "definable", "lauren-ai", "pydantic-deep")
 
@@ -28,6 +29,7 @@ def test_repositories_packages_and_environments_are_skipped(library, sample, hom
     assert library.add(home) == []
 
 
+@needs_links
 def test_links_are_followed_once_and_loops_not_at_all(library, sample, home, tmp_path):
     outside = sample("lauren-ai", tmp_path / "elsewhere")
     for name, target in (("loop", home), ("up", tmp_path), ("self", home / "self"), ("a", outside), ("b", outside)):

@@ -21,6 +21,7 @@ from memdesk.storage.files import mounts
 from memdesk.sync import watcher as watching
 from memdesk.sync.file_events import MOST_WATCHES, FileEvents
 from tests.support.helpers import PROGRAM, change_json, in_second_process, one, wait_until
+from tests.support.platforms import not_on_windows
 
 
 class Watching:
@@ -157,6 +158,7 @@ def test_without_events_it_polls_and_says_so(crystalyse, workspace, monkeypatch,
         assert running.state.polled == 7
 
 
+@not_on_windows("stops a process with a signal")
 def test_what_changed_while_it_slept_is_seen_on_waking(crystalyse):
     watch = Child([PROGRAM, "watch", "--json"]).started()
     try:

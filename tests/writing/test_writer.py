@@ -7,6 +7,7 @@ import pytest
 from memdesk import ConflictError, Library, MemdeskError, NotFoundError, StoreError
 from memdesk.storage.files.textfile import TextFile
 from tests.support.helpers import change_json, files_in, one, sql, texts
+from tests.support.platforms import needs_modes
 
 
 def energy(folder):
@@ -149,6 +150,7 @@ def test_the_history_of_a_newer_memdesk_is_refused_untouched(library, tmp_path):
     assert path.read_bytes() == before
 
 
+@needs_modes
 def test_memdesks_own_data_is_for_its_owner_alone(library, crystalyse, tmp_path):
     own = tmp_path / "memdesk"
     assert {path.stat().st_mode & 0o077 for path in (own, *files_in(own))} == {0}

@@ -106,7 +106,9 @@ def window(open_window: OpenWindow, paths: tuple[str, ...], demo: bool) -> int:
 def run(arguments: list[str], *, open_window: OpenWindow) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Windows gives a pipe or a file the old code page, which has no "₃".
+            is_legacy = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding="utf-8" if is_legacy else None, errors="backslashreplace")
     if arguments[:1] == ["--json"] and arguments[1:]:
         arguments = [arguments[1], "--json", *arguments[2:]]
     is_command = bool(arguments) and arguments[0] in (*commands.commands, "-h", "--help", "--version")

@@ -14,6 +14,7 @@ from memdesk.model.values import ABSENT, Fields, object_in
 from memdesk.storage.databases.database import open_database
 from memdesk.storage.files.encoding import decode
 from memdesk.storage.files.settled import read_settled
+from memdesk.storage.files.sharing import open_shared
 from memdesk.storage.json import splice as json_splice
 
 _HEAD_BYTES = 16384
@@ -69,7 +70,7 @@ class Probe:
     def head(self) -> str:
         """How the text starts; empty if it is not text."""
         if not self.tables:
-            with suppress(OSError, ValueError), self.path.open("rb") as file:
+            with suppress(OSError, ValueError), open_shared(self.path) as file:
                 data = file.read(_HEAD_BYTES)
                 with suppress(ValueError):
                     return decode(data)[0]
@@ -85,7 +86,7 @@ class Probe:
     def long_first_line(self) -> str:
         """The first line, if the head does not hold all of it. Otherwise it is empty."""
         if self.head.lstrip().startswith("{") and "\n" not in self.head.lstrip():
-            with suppress(OSError, ValueError), self.path.open("rb") as file:
+            with suppress(OSError, ValueError), open_shared(self.path) as file:
                 data = file.read(_HEAD_BYTES) + file.readline(LONGEST_LINE)
                 data += file.read(-len(data) % 4) if b"\0" in data[:8] else b""  # the rest of a wide line end
                 return decode(data)[0].lstrip().partition("\n")[0] if len(data) > _HEAD_BYTES else ""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from filelock import FileLock
 from sqlalchemy import Connection, Engine, QueuePool
 
 from memdesk.index import schema
+from memdesk.index.cache_file import CacheFile
 from memdesk.model.errors import CancelledError, MemdeskError
 from memdesk.model.records import Record
 from memdesk.storage.databases.sqlite import (
@@ -38,16 +38,11 @@ class IndexResetError(MemdeskError):
 class IndexDatabase:
     def __init__(self, home: Path) -> None:
         self.path = home / "index.db"
-        self._creating = FileLock(home / "index.create.lock", mode=0o600)
+        self._file = CacheFile(self.path)
         self._turn = FileLock(home / "index.turn.lock", mode=0o600)
-        self._guard = threading.Lock()
-        self._engine: Engine | None = None
-        self._identity: int | None = None
 
     def close(self) -> None:
-        if self._engine:
-            self._engine.dispose()
-            self._engine = None
+        self._file.close()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -57,18 +52,25 @@ class IndexDatabase:
     @contextmanager
     def _using(self) -> Iterator[Engine]:
         """Turns SQLite's errors into ours."""
-        engine, identity = self._current()
-        try:
-            yield engine
-        except SQLITE_ERRORS as error:
-            name = error_name(error)
-            if name == "INTERRUPT":
-                raise CancelledError("the search was stopped") from error
-            if name in _DAMAGE or any(sign in str(error) for sign in _SIGNS_OF_DAMAGE) or self._inode() != identity:
-                raise self._reset(identity) from error
-            if name in _ENVIRONMENT:
+        with ExitStack() as using:
+            try:
+                opened = using.enter_context(self._file.using(self._open))
+            except OSError as error:
+                raise MemdeskError(f"the search index {self.path} cannot be made: {error.strerror}") from error
+            except SQLITE_ERRORS as error:
                 raise MemdeskError(f"the search index {self.path} {error_cause(error)}") from error
-            raise
+            try:
+                yield opened.engine
+            except SQLITE_ERRORS as error:
+                name = error_name(error)
+                if name == "INTERRUPT":
+                    raise CancelledError("the search was stopped") from error
+                is_damaged = name in _DAMAGE or any(sign in str(error) for sign in _SIGNS_OF_DAMAGE)
+                if is_damaged or self._file.inode() != opened.inode:
+                    raise self._reset(opened.inode) from error
+                if name in _ENVIRONMENT:
+                    raise MemdeskError(f"the search index {self.path} {error_cause(error)}") from error
+                raise
 
     @contextmanager
     def writing(self, *, visible: bool = True) -> Iterator[Connection]:
@@ -105,10 +107,11 @@ class IndexDatabase:
         try:
             return list(map(schema.record_from, rows))
         except (ValueError, TypeError) as error:
-            raise self._reset(self._identity) from error
+            raise self._reset(self._file.inode_in_use()) from error
 
-    def _reset(self, identity: int | None) -> IndexResetError:
-        self._discard(identity)
+    def _reset(self, inode: int | None) -> IndexResetError:
+        with self._removing():
+            self._file.discard(inode)
         return IndexResetError("the search index was damaged and is being rebuilt")
 
     def touch(self) -> None:
@@ -130,25 +133,8 @@ class IndexDatabase:
     def generation(self) -> int:
         return int(self.rows("SELECT generation FROM state")[0][0])
 
-    def _inode(self) -> int | None:
-        try:
-            return self.path.stat().st_ino
-        except OSError:
-            return None
-
-    def _current(self) -> tuple[Engine, int | None]:
-        with self._guard:
-            if self._engine is None or self._inode() != self._identity:
-                self.close()
-                try:
-                    with self._creating:
-                        self._engine = self._open_existing() or self._create()
-                        self._identity = self._inode()
-                except OSError as error:
-                    raise MemdeskError(f"the search index {self.path} cannot be made: {error.strerror}") from error
-                except SQLITE_ERRORS as error:
-                    raise MemdeskError(f"the search index {self.path} {error_cause(error)}") from error
-            return self._engine, self._identity
+    def _open(self) -> Engine:
+        return self._open_existing() or self._create()
 
     def _open_existing(self) -> Engine | None:
         if not self.path.exists():
@@ -168,7 +154,8 @@ class IndexDatabase:
         return None
 
     def _create(self) -> Engine:
-        self._remove_files()
+        with self._removing():
+            self._file.remove_files()
         engine = open_own_engine(self.path, synchronous="NORMAL", pragmas=_PRAGMAS)
         with engine.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL").all()
@@ -179,18 +166,13 @@ class IndexDatabase:
         return engine
 
     def discard(self) -> None:
-        self._discard(self._inode())
+        with self._removing():
+            self._file.discard(self._file.inode())
 
-    def _discard(self, identity: int | None) -> None:
-        with self._guard, self._creating:
-            self.close()
-            if self._inode() == identity:  # otherwise another process has already replaced it
-                self._remove_files()
-
-    def _remove_files(self) -> None:
-        for suffix in ("", "-wal", "-shm"):
-            try:
-                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
-            except OSError as error:
-                cause = f"cannot be renewed: {error.strerror}. Close every Memdesk and delete it"
-                raise MemdeskError(f"the search index {self.path} {cause}") from error
+    @contextmanager
+    def _removing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            cause = f"cannot be renewed: {error.strerror}. Close every Memdesk and delete it"
+            raise MemdeskError(f"the search index {self.path} {cause}") from error

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -28,7 +29,7 @@ _MOST_PHRASES = 24
 _MOST_FACETS = 1000
 _STORE_TESTS = {
     "format": "instr(format, ?)",
-    "store": "instr(folded(location), ?)",
+    "store": f"instr(folded(replace(location, '{os.sep}', '/')), ?)",
     "at": "location IN (SELECT value FROM json_each(?))",
 }
 _SESSION_TEST = "shape = 'conversation' AND instr(folded_names, ?)"
@@ -165,9 +166,10 @@ def _filter(clause: Filter) -> Sql:
 def _store_value(clause: Filter) -> str:
     if clause.name == "at":
         return clause.value
-    return fold(
-        f"{Path.home()}{clause.value[1:]}" if clause.name == "store" and clause.value[:2] == "~/" else clause.value
-    )
+    if clause.name != "store":
+        return fold(clause.value)
+    path = clause.value.replace(os.sep, "/")  # Windows takes either separator
+    return fold(Path.home().as_posix() + path[1:] if path.startswith("~/") else path)
 
 
 def _group_candidates(connection: sqlite3.Connection, group: tuple[Clause, ...], whole: bool) -> str | None:

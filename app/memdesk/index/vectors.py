@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import threading
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, Engine
 
+from memdesk.index.cache_file import CacheFile
 from memdesk.index.database import IndexDatabase, IndexResetError
 from memdesk.index.embedding import Embedder
 from memdesk.index.schema import TIER_BITS
@@ -45,14 +45,15 @@ class Vectors:
     def __init__(self, home: Path, index: IndexDatabase, embedder: Embedder) -> None:
         self._index, self.embedder = index, embedder
         self._path = home / f"vectors-{embedder.name}.db"
-        self._engine: Engine | None = None
-        self._guard = threading.Lock()
+        self._file = CacheFile(self._path)
         self._loaded: tuple[int, int] = (0, 0)  # the index's birth, and the last row
         self._numbers, self._bytes = array("q"), bytearray()
 
     def close(self) -> None:
-        if self._engine:
-            self._engine.dispose()
+        self._file.close()
+
+    def _open(self) -> Engine:
+        return open_own_engine(self._path, synchronous="NORMAL", pragmas=["journal_mode=WAL"])
 
     @contextmanager
     def _connected(self) -> Iterator[tuple[Connection, int]]:
@@ -62,10 +63,7 @@ class Vectors:
         """
         birth = self._index.rows("SELECT birth FROM state")[0][0]
         try:
-            with self._guard:
-                if self._engine is None:
-                    self._engine = open_own_engine(self._path, synchronous="NORMAL", pragmas=["journal_mode=WAL"])
-            with self._engine.connect() as connection:
+            with self._file.using(self._open) as opened, opened.engine.connect() as connection:
                 for statement in _TABLES:
                     connection.exec_driver_sql(statement)
                 if connection.exec_driver_sql("SELECT 1 FROM spans WHERE birth != ?", (birth,)).first():
@@ -76,10 +74,8 @@ class Vectors:
         except SQLITE_ERRORS as error:
             if error_name(error) not in ("CORRUPT", "NOTADB"):
                 raise MemdeskError(f"{self._path} {error_cause(error)}") from error
-            self.close()
-            self._engine, self._loaded = None, (0, 0)
-            for suffix in ("", "-wal", "-shm"):
-                Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+            self._loaded = (0, 0)
+            self._file.discard(self._file.inode_in_use())
             raise IndexResetError("the vectors were damaged and are being computed again") from error
 
     def _gaps(self, messages: bool) -> list[tuple[int, int, int, bool]]:
@@ -161,6 +157,13 @@ class Vectors:
         near = numpy.flatnonzero(scores >= least)
         ranked = near[numpy.argsort(-scores[near], kind="stable")][:most]
         return {self._numbers[place]: float(scores[place]) for place in ranked}
+
+
+def discard_vectors(home: Path) -> None:
+    """Delete the vectors of every model. Raises OSError."""
+    for name in {path.name.partition(".db")[0] for path in home.glob("vectors-*.db*")}:
+        file = CacheFile(home / f"{name}.db")
+        file.discard(file.inode())
 
 
 def embedded_text(title: str, text: str) -> str:

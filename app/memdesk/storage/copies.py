@@ -18,6 +18,7 @@ from memdesk.storage.databases.sqlite import error_cause, file_uri
 from memdesk.storage.databases.tables import ROWID
 from memdesk.storage.files import zstandard
 from memdesk.storage.files.encoding import decode
+from memdesk.storage.files.sharing import open_shared, read_shared
 from memdesk.storage.json.splice import escape_lacking
 
 Changer = Callable[[str], str]
@@ -106,13 +107,13 @@ def compact(location: str) -> None:
 
 def plain_bytes(path: Path) -> bytes:
     """A file's bytes, unpacked if it is compressed. Raises OSError and StoreError."""
-    data = path.read_bytes()
+    data = read_shared(path)
     return zstandard.unpacked(str(path), data) if zstandard.is_packed(data) else data
 
 
 def plain_blocks(path: Path, overlap: int) -> Iterator[bytes]:
     """Like `plain_bytes`, for a file of any size. Each block starts with the last `overlap` bytes before it."""
-    with path.open("rb") as file:
+    with open_shared(path) as file:
         block = file.read(_BLOCK)
         if zstandard.is_packed(block):
             yield plain_bytes(path)

@@ -10,6 +10,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from memdesk.model.errors import MemdeskError
+from memdesk.storage.files.flushing import flush_to_disk
 
 
 def find_home(home: str | os.PathLike[str] | None = None) -> Path:
@@ -35,5 +36,5 @@ def keep_file(home: Path, store: str, data: bytes) -> str:
     with path.open("xb") as file:
         file.write(data)
         file.flush()
-        os.fsync(file.fileno())
+        flush_to_disk(file.fileno())
     return str(path)

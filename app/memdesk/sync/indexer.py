@@ -33,6 +33,7 @@ from memdesk.model.limits import DEEPEST_NESTING
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.stores import Source, is_url
 from memdesk.storage.files.births import is_another_folder
+from memdesk.storage.files.names import former_spellings, ignores_case
 from memdesk.storage.files.versions import UNSURE
 from memdesk.storage.memory import without_collecting
 from memdesk.sync.arrivals import date_arrivals
@@ -76,7 +77,15 @@ class Indexer:
             self.scan(source, report, reused)  # the first scan took these files for the stores that have moved
         if source.format and self._catalog.state(source.location):
             self._catalog.set_format(source.location, source.format)
+        if found and not is_url(source.location) and ignores_case(Path(source.location)):
+            self._retire_respelled(source)
         return found
+
+    def _retire_respelled(self, source: Source) -> None:
+        """A file whose capitals were changed is found anew, though its old name still leads to it."""
+        stores = {store.location: store for store in self._catalog.states_in(source.location)}
+        for location in former_spellings(stores) - {each.location for each in self._sources.all()}:
+            self.retire(stores[location])
 
     def _follow_moves(self, source: Source, vacated: set[str], found: Mapping[str, str]) -> None:
         """Follow the folders that have moved, and add their old locations to `vacated`.

@@ -31,6 +31,7 @@ from memdesk.model.values import Fields
 from memdesk.storage.bundles import written_whole
 from memdesk.storage.copies import Changer, change_file
 from memdesk.storage.files.settled import read_settled
+from memdesk.storage.files.sharing import open_shared
 from memdesk.sync.indexer import stays_away
 from memdesk.sync.moves import follow_move, ids_in
 
@@ -155,7 +156,7 @@ def _top_of(origin: Path) -> Path:
 
 def _is_another(origin: Path, spare: Path) -> bool:
     """Whether a transcript has been started anew under the same name, as by an agent that was still running."""
-    with suppress(FileNotFoundError), origin.open("rb") as now, spare.open("rb") as earlier:
+    with suppress(FileNotFoundError), open_shared(origin) as now, spare.open("rb") as earlier:
         return (
             not now.read(_OPENING).startswith(earlier.read(_OPENING))
             or origin.stat().st_size * 2 < spare.stat().st_size
@@ -177,7 +178,7 @@ def _follow(origin: Path, copy: Path) -> None:
 
 
 def _extend(origin: Path, copy: Path, size: int) -> bool:
-    with origin.open("rb") as source, copy.open("r+b") as target:
+    with open_shared(origin) as source, copy.open("r+b") as target:
         for file in (source, target):
             file.seek(max(0, size - _COMPARED))
         end = target.read()

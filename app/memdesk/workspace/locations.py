@@ -6,18 +6,23 @@ import os
 import re
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from memdesk.formats.databases import ServerFormat
 from memdesk.frameworks.all import registry
+from memdesk.history.sources import Sources
 from memdesk.model.errors import MemdeskError
 from memdesk.model.stores import is_url
 from memdesk.model.values import printable
 from memdesk.storage.databases import passwords
 from memdesk.storage.databases.servers import Address
+from memdesk.storage.files.names import ignores_case, inside, is_respelling, spelled_as_on_disk
 
 PathOrUrl = str | os.PathLike[str]
 # Other ways to write a server's address. Taken for a path, they would be repeated with their password.
 _CONNECTION_STRING = re.compile(r"(?i)^\s*jdbc:|(?:^|[\s;,?&])(?:\w*password|pwd)\s*=|^\s*\w+\s*=\S*\s+\w+\s*=")
+# The sources of every open workspace. Each keeps the capitals that it was added with, since ids are made from them.
+OPEN_SOURCES: WeakSet[Sources] = WeakSet()
 
 
 def location_of(place: PathOrUrl) -> str:
@@ -36,10 +41,20 @@ def location_of(place: PathOrUrl) -> str:
         examples = " or ".join(dict.fromkeys(each.example for each in registry.servers()))
         raise MemdeskError(f"that looks like a connection string; give a server as a URL, such as {examples}")
     path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 - Path raises for an unknown user
-    location = os.path.realpath(path) if os.path.isdir(path) else str(Path(os.path.realpath(path.parent), path.name))  # noqa: PTH112
+    is_folder = os.path.isdir(path)  # noqa: PTH112
+    location = os.path.realpath(path) if is_folder else str(inside(os.path.realpath(path.parent), path.name))
     if printable(location) != location:
         raise MemdeskError(f"the name {printable(location)} is not valid in this system's encoding; rename it")
-    return location
+    return _with_usual_capitals(Path(location)) if ignores_case(Path(location)) else location
+
+
+def _with_usual_capitals(path: Path) -> str:
+    """The capitals of the source that the path lies in, and for the rest of it those on the disk."""
+    known = [Path(source.location) for sources in list(OPEN_SOURCES) for source in sources.all()]
+    around = [source for source in known if is_respelling(source, Path(*path.parts[: len(source.parts)]))]
+    # An earlier release may have added two spellings. Then each names itself.
+    start = max(around, key=lambda s: (path.parts[: len(s.parts)] == s.parts, len(s.parts)), default=Path(path.anchor))
+    return str(spelled_as_on_disk(path, start))
 
 
 def server_at(url: str) -> tuple[ServerFormat[Any], Address]:

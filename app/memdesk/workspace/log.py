@@ -26,7 +26,8 @@ def start_log(home: Path, role: str) -> None:
     path = log_path(home)
     with suppress(OSError):
         if role == "window" and path.exists() and path.stat().st_size > _LARGEST:
-            path.replace(path.with_suffix(".log.1"))
+            with suppress(OSError):  # on Windows, another process may have it open
+                path.replace(path.with_suffix(".log.1"))
         if not path.exists():
             path.touch(mode=0o600)
         handler = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
@@ -35,3 +36,13 @@ def start_log(home: Path, role: str) -> None:
         logging.getLogger("memdesk").setLevel(logging.INFO)
         if handler.stream:
             faulthandler.enable(handler.stream)
+
+
+def end_log(home: Path) -> None:
+    """Close the log in this folder, if it is open. Windows deletes no folder with an open file in it."""
+    logger = logging.getLogger("memdesk")
+    for handler in list(logger.handlers):
+        if isinstance(handler, logging.FileHandler) and Path(handler.baseFilename) == log_path(home):
+            faulthandler.disable()
+            logger.removeHandler(handler)
+            handler.close()

@@ -41,7 +41,7 @@ from memdesk.index.embedding import Embedder
 from memdesk.index.lookup import members, records_by_id
 from memdesk.index.parsing import parse_query
 from memdesk.index.query import Query
-from memdesk.index.vectors import Vectors
+from memdesk.index.vectors import Vectors, discard_vectors
 from memdesk.model.changes import Change, Edit, Origin, Step
 from memdesk.model.errors import InvalidEditError, MemdeskError, NotFoundError, StoreError, StoreMissingError
 from memdesk.model.events import Event
@@ -60,6 +60,7 @@ from memdesk.sync.runs import Runs
 from memdesk.sync.staleness import KnownStores, is_current
 from memdesk.workspace.home import own_home
 from memdesk.workspace.live_sessions import end_abandoned
+from memdesk.workspace.locations import OPEN_SOURCES
 from memdesk.workspace.mapped_edits import as_allowed_now
 from memdesk.workspace.tagged import Tagged
 from memdesk.writing.rehearsal import Addition, rehearse, rehearse_each
@@ -133,11 +134,13 @@ class Workspace:
         self._watcher: Watcher | None = None
         self._vectors: dict[str, Vectors] = {}
         self._loading = threading.Lock()
+        OPEN_SOURCES.add(self.sources)
 
     def _open(self, part: Callable[[HistoryDatabase], T]) -> T:
         return mending(part(self._history), self._history)
 
     def close(self) -> None:
+        OPEN_SOURCES.discard(self.sources)
         for vectors in self._vectors.values():
             vectors.close()
         self._agent_reports.close()
@@ -406,13 +409,12 @@ class Workspace:
     def purge(self, text: str, own_changes: Sequence[Change]) -> list[str]:
         """Take a text out of the history. The index and the vectors go whole, since their free pages may hold it.
 
-        Returns what stays: Windows does not let an open file go.
+        Returns a sentence for each place where it may stay.
         """
         left = []
         try:
             self.index.discard()
-            for path in self.home.glob("vectors-*"):
-                path.unlink(missing_ok=True)
+            discard_vectors(self.home)
         except (MemdeskError, OSError):
             left.append(
                 f"the caches may still hold it; close Memdesk, and delete index.db and vectors-* in {self.home}"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memdesk.features.editing.collections import members_now
-from memdesk.features.editing.note_files import deleting_file, in_folder, making_file, renaming_file
+from memdesk.features.editing.note_files import deleting_file, in_folder, interim_name, making_file, renaming_file
 from memdesk.features.editing.typed_text import fields_of
 from memdesk.features.feature import Feature
 from memdesk.features.tables.cell_texts import converted, habit_in_index
@@ -109,7 +109,11 @@ class EditingFeature(Feature):
         return self.delete(members_now(self._workspace, location_of(store), collection, user))
 
     def rename_file(self, store: PathOrUrl, collection: str | None, name: str) -> Change | None:
-        return self.commit(renaming_file(self._workspace, location_of(store), collection, name))
+        location = location_of(store)
+        if interim := interim_name(self._workspace, location, collection, name):
+            self.commit(renaming_file(self._workspace, location, collection, interim))
+            location, collection = str(Path(location).with_name(interim)), None
+        return self.commit(renaming_file(self._workspace, location, collection, name))
 
     def delete_file(self, store: PathOrUrl, collection: str | None) -> Change | None:
         return self.commit(deleting_file(self._workspace, location_of(store), collection))

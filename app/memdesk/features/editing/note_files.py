@@ -11,6 +11,7 @@ from memdesk.model.changes import Create, Delete, Edit, Restore
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record
 from memdesk.model.stores import is_url
+from memdesk.storage.files.names import is_respelling, why_no_file_name, why_no_new_file
 from memdesk.workspace.workspace import Workspace
 
 
@@ -39,9 +40,18 @@ def renaming_file(workspace: Workspace, store: str, collection: str | None, name
     return [] if renamed.id == whole.id else [Restore(renamed), Delete(whole)]
 
 
+def interim_name(workspace: Workspace, store: str, collection: str | None, name: str) -> str | None:
+    """A name to go through, if only the capitals change and the disk takes both names for one file."""
+    store_format, whole = _whole(workspace, store, collection)
+    new = store_format.renamed(whole, name).store
+    return f"{Path(new).stem}-renamed{Path(new).suffix}" if new != store and is_respelling(new, store) else None
+
+
 def making_file(workspace: Workspace, location: str, text: str) -> Create | None:
     """None unless the path is free, lies in a source, and has a name that some format lets the user make."""
     path = Path(location)
+    if not is_url(location) and (fault := why_no_new_file(path)):
+        raise InvalidEditError(fault)
     if is_url(location) or path.exists() or not any(path.is_relative_to(s.location) for s in workspace.sources.all()):
         return None
     formats = {name: each for name, each in registry.items() if isinstance(each, NoteFiles)}
@@ -59,4 +69,6 @@ def in_folder(request: Create) -> Create:
     path = Path(request.store, name if "." in name else f"{name}.md")
     if not name or ".." in path.parts or Path(name).is_absolute() or ("/" in name and not name.startswith(".")):
         raise InvalidEditError("give the file a name, without a folder")
+    if fault := next(filter(None, map(why_no_file_name, name.split("/"))), None):
+        raise InvalidEditError(fault)
     return Create(store=str(path), format=request.format, text=request.text, is_file=True)

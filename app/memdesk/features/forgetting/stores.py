@@ -30,6 +30,7 @@ from memdesk.model.stores import Store, is_url, short_name
 from memdesk.model.values import same
 from memdesk.storage.copies import changed_bytes, compact, tables_holding
 from memdesk.storage.embedder import KEPT_VECTOR
+from memdesk.storage.files.swap import TEMPORARY_PREFIX
 from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.finding import FORGOTTEN, TextFinder
 from memdesk.workspace.planning import commit_plan, is_never_written, line_for
@@ -253,6 +254,8 @@ class StoreForgetter:
                 paths |= {os.path.realpath(path) for path in store_format.files_with_copies(store)}
         for source in catalog.seen_sources():
             paths |= {path for path, seen in catalog.seen(source).items() if seen.role in (Role.COPY, Role.LOCKED)}
+        for folder in {Path(os.path.realpath(store)).parent for store in stores if not is_url(store)}:
+            paths |= set(map(str, folder.glob(f"{TEMPORARY_PREFIX}*")))  # a copy that could not be cleared away
         for path in sorted(path for path in paths if path.removesuffix("-wal") not in stores):
             try:
                 if Path(path).is_file() and self._finder.is_in_file(Path(path)):

@@ -30,6 +30,7 @@ from memdesk.model.twins import rank_among_twins
 from memdesk.model.values import Fields
 from memdesk.storage.files.encoding import Encoding
 from memdesk.storage.files.lines import rewrite_lines, with_plain_breaks
+from memdesk.storage.files.names import why_no_file_name
 from memdesk.storage.files.permissions import Permissions
 from memdesk.storage.files.textfile import TextFile
 
@@ -96,7 +97,10 @@ class MarkdownFormat(Format[B], NoteFiles):
         name = name.strip() if name.strip().endswith(".md") else name.strip() + ".md"
         if "/" in name or "\\" in name:
             raise InvalidEditError("give only a name: a note stays in its folder")
-        path = self.path_of(whole.store, whole.collection).with_name(name)
+        old = self.path_of(whole.store, whole.collection)
+        if isinstance(old, Path) and (fault := why_no_file_name(name)):
+            raise InvalidEditError(fault)
+        path = old.with_name(name)
         if fault := self.why_fixed(whole) or self.name_fault(path):
             raise InvalidEditError(fault)
         store, collection = self.place_of(whole.store, path)

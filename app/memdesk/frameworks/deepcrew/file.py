@@ -15,7 +15,9 @@ from memdesk.frameworks.deepcrew.pairs import PairsDocument, PairsFormat
 from memdesk.model.changes import Step
 from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Record, digest
+from memdesk.storage.files.lines import with_plain_breaks
 from memdesk.storage.files.permissions import Permissions
+from memdesk.storage.files.sharing import read_shared
 from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.json.file import JsonFile
 
@@ -54,7 +56,7 @@ class DeepcrewFile(PairsFormat[TextFile], JsonFormat):
 
     def is_spelled_as_by_agent(self, location: str) -> bool:
         try:
-            text = Path(location).read_text(encoding="utf-8")
+            text = with_plain_breaks(read_shared(Path(location)).decode())
             return text == json.dumps(json.loads(text), indent=2)
         except (OSError, ValueError):
             return False

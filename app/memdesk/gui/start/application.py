@@ -20,7 +20,7 @@ from memdesk.gui.start.frame import Frame
 from memdesk.gui.start.single_instance import SingleInstance
 from memdesk.gui.widgets import theme
 from memdesk.workspace.home import own_home
-from memdesk.workspace.log import start_log
+from memdesk.workspace.log import end_log, start_log
 
 if TYPE_CHECKING:
     from memdesk.gui.shell.window import MainWindow
@@ -84,6 +84,7 @@ class Windows:
             tempfile.TemporaryDirectory(prefix="memdesk-demo-", ignore_cleanup_errors=True)
         )
         home = own_home(Path(folder, "home").resolve())
+        self._cleanup.callback(end_log, home)
         if not self._frames:
             start_log(home, "window")
         self.open(home, start, "Memdesk demo: changes here are thrown away")

@@ -64,7 +64,7 @@ def open_engine(
 
     @event.listens_for(engine, "connect")
     def prepare(connection: sqlite3.Connection, _record: Any) -> None:
-        for pragma in pragmas:
+        for pragma in ("fullfsync=ON", *pragmas):  # without the first, a commit on macOS may not reach the disk
             connection.execute(f"PRAGMA {pragma}").fetchall()
 
     return engine

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from memdesk.model.errors import StoreError
+from memdesk.storage.files.sharing import read_shared
 from memdesk.storage.files.versions import file_version, unchanged
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def _is_work_tree(folder: Path) -> bool:
 def _has_content(repository: Repo, path: Path) -> bool:
     from dulwich.objects import Blob, ObjectID
 
-    data = path.read_bytes()
+    data = read_shared(path)
     # Most repositories hold some empty file, and a store is empty for a moment while an agent rewrites it.
     return bool(data) and ObjectID(Blob.from_string(data).get_id(repository.object_format)) in repository.object_store
 

@@ -7,17 +7,21 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from memdesk.model.errors import StoreError
+from memdesk.model.errors import StoreBusyError, StoreError
 from memdesk.storage.backing import Keep, StoreMovedError
+from memdesk.storage.files import sharing
 from memdesk.storage.files.encoding import decode, encode_readably
+from memdesk.storage.files.flushing import sync_folder
 from memdesk.storage.files.permissions import Permissions, is_own, make_folders
 from memdesk.storage.files.settled import read_settled, reread
-from memdesk.storage.files.swap import put_in_place, swap_in, sync_folder, temporary_beside, write_beside
+from memdesk.storage.files.swap import move_aside, put_in_place, remove_temporary, swap_in, write_beside
 
 WRITE_PATIENCE = 5.0
 _MERGES_BEFORE_SWAP = 20
+_PAUSE_WHILE_OPEN = 0.05
 
 
 @dataclass(frozen=True)
@@ -46,11 +50,11 @@ class Replacement:
         Raises StoreMovedError if the file is not as expected.
         """
         if expected is None:
-            self._create(data or b"", permissions)
+            self._when_closed(lambda: self._create(data or b"", permissions))
         elif data is None:
-            self._remove(expected)
+            self._when_closed(lambda: self._remove(expected))
         else:
-            self._swap(expected, data)
+            self._when_closed(lambda: self._swap(expected, data))
         while self._displaced:
             displaced, held = self._displaced.pop()
             try:
@@ -63,6 +67,17 @@ class Replacement:
         sync_folder(self._path.parent)
         return list(dict.fromkeys(self._warnings))
 
+    def _when_closed(self, write: Callable[[], None]) -> None:
+        """Try a write until Windows allows it. Each try compares the file anew, as whoever had it open may save it."""
+        deadline = time.monotonic() + WRITE_PATIENCE
+        while time.monotonic() < deadline:
+            with suppress(sharing.FileOpenError):
+                return write()
+            while sharing.is_pinned(self._path) and time.monotonic() < deadline:
+                time.sleep(_PAUSE_WHILE_OPEN)
+            time.sleep(_PAUSE_WHILE_OPEN)  # a program that has just closed the file is likely to save it now
+        raise StoreBusyError(str(self._path), "is held open by another program; close it there and try again")
+
     def _write_beside(self, data: bytes, wanted: Permissions, *, may_refuse: bool) -> Path:
         """Write the temporary file.
 
@@ -71,7 +86,7 @@ class Replacement:
         temporary = write_beside(self._path, data, wanted)
         given = Permissions.of(temporary)
         if may_refuse and (loser := wanted.shut_out_by(given)):
-            temporary.unlink()
+            remove_temporary(temporary)
             raise PermissionError(
                 errno.EPERM,
                 f"you cannot keep its {loser}, who would lose access. Edit it as its owner or as root",
@@ -94,12 +109,12 @@ class Replacement:
             raise StoreMovedError from error
         finally:
             with suppress(OSError):
-                temporary.unlink()
+                remove_temporary(temporary)
 
     def _remove(self, expected: bytes) -> None:
         if self._live(expected) != expected:
             raise StoreMovedError
-        self._displaced.append((self._path.rename(temporary_beside(self._path)), expected))
+        self._displaced.append((move_aside(self._path), expected))
 
     def _live(self, expected: bytes) -> bytes:
         try:
@@ -126,10 +141,10 @@ class Replacement:
                     if displaced := swap_in(temporary, self._path):
                         self._displaced.append((displaced, live))
                     return
-            except (OSError, StoreMovedError) as error:
-                temporary.unlink(missing_ok=True)
+            except (OSError, StoreMovedError, sharing.FileOpenError) as error:
+                remove_temporary(temporary)
                 raise StoreMovedError if isinstance(error, FileNotFoundError) else error from None
-            temporary.unlink()
+            remove_temporary(temporary)
             try:
                 live = self._settled()
                 expected, data = live, self._merged(expected, data, live)
@@ -159,7 +174,7 @@ class Replacement:
         try:
             late, held_open = read_settled(displaced, WRITE_PATIENCE)
         except StoreError:
-            late, held_open = displaced.read_bytes(), True
+            late, held_open = sharing.read_shared(displaced), True
         if late != expected:
             try:
                 if held_open or not late.strip():
@@ -170,7 +185,7 @@ class Replacement:
                     f"Another program wrote to {self._path} at the same moment, and its version could not be "
                     f"merged ({error}). That version is kept as {self._keep(late)}"
                 )
-        displaced.unlink()
+        remove_temporary(displaced)
 
     def _carry_over(self, expected: bytes, late: bytes) -> None:
         """Merge a late write into the file, until the result has stayed for a moment.
@@ -182,19 +197,19 @@ class Replacement:
         while time.monotonic() < deadline:
             live = self._settled()
             tail = self._appended(expected, late, live)
-            if tail is not None:
-                if appended and tail in live:
-                    return
+            if tail is not None and appended and tail in live:
+                return
+            if tail is not None and not sharing.OPEN_FILES_ARE_PINNED:
                 _append(self._path, tail)
-                appended = True
-            else:
-                merged = self._merged(expected, late, live)
+            else:  # on Windows, two programs that append at once can write over each other
+                merged = self._merged(expected, late, live) if tail is None else live + tail
                 if merged == live:
                     return
                 try:
-                    self._swap(live, merged)
+                    self._when_closed(partial(self._swap, live, merged))
                 except StoreMovedError:
                     continue
+            appended = appended or tail is not None
             time.sleep(self._merging.grace)
         raise ValueError("the file kept changing")
 

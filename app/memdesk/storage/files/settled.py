@@ -15,12 +15,14 @@ from typing import NamedTuple
 
 from memdesk.model.errors import StoreBusyError, StoreError, StoreMissingError
 from memdesk.model.limits import LARGEST_FILE, too_large
+from memdesk.storage.files import sharing
 from memdesk.storage.files.versions import file_version, unchanged
 
 _BLOCK = 1 << 16
 _PAUSE = 0.002
 # Where the system cannot tell whether a writer is at work, a file must have rested this long.
 _REST = 0.05
+_LONGEST_WAIT_FOR_REST = 0.1
 _INSTEAD: ContextVar[Mapping[str, bytes | None] | None] = ContextVar("instead", default=None)
 
 
@@ -49,8 +51,11 @@ def read_settled(path: Path, patience: float, *, grows: bool = False) -> Reading
             raise StoreMissingError(str(path))
         return Reading(data, False)
     deadline = time.monotonic() + patience
+    earlier = b""
     try:
         while True:
+            if sharing.OPEN_FILES_ARE_PINNED:
+                _wait_for_rest(path, min(deadline, time.monotonic() + _LONGEST_WAIT_FOR_REST))
             version, first = file_version(str(path), coarse=True), _read(path)
             writer, status = _look(path)
             # A file that has rested for seconds, through the whole reading, need not be read again.
@@ -69,6 +74,10 @@ def read_settled(path: Path, patience: float, *, grows: bool = False) -> Reading
                 and first
             ):
                 return Reading(between, False)
+            # Elsewhere a program that keeps the file open would go on writing into the one that an edit displaces.
+            if grows and sharing.OPEN_FILES_ARE_PINNED and _has_gained_lines(earlier, second):
+                return Reading(second, False)
+            earlier = second
             if time.monotonic() > deadline:
                 if second.startswith(first):
                     return Reading(second, True)
@@ -76,6 +85,17 @@ def read_settled(path: Path, patience: float, *, grows: bool = False) -> Reading
             time.sleep(_PAUSE)
     except OSError as error:
         raise unreadable(path, error) from error
+
+
+def _wait_for_rest(path: Path, deadline: float) -> None:
+    """Keep from opening a file that is being saved again and again, since a save fails while we have it open."""
+    while abs(time.time() - sharing.last_written(path)) <= _REST and time.monotonic() < deadline:
+        time.sleep(_REST / 5)
+
+
+def _has_gained_lines(earlier: bytes, now: bytes) -> bool:
+    """Whether a few whole lines were added. A file that is being written anew grows much faster than that."""
+    return len(earlier) < len(now) < 1.1 * len(earlier) and now.startswith(earlier) and now.endswith(b"\n")
 
 
 def unreadable(path: Path, error: OSError) -> StoreError:
@@ -95,7 +115,7 @@ def require_file(path: Path) -> os.stat_result:
 def _read(path: Path) -> bytes:
     if require_file(path).st_size > LARGEST_FILE:
         raise StoreError(str(path), too_large(LARGEST_FILE, "is"))
-    return path.read_bytes()
+    return sharing.read_shared(path)
 
 
 def reread(path: Path, first: bytes) -> bytes:
@@ -103,7 +123,7 @@ def reread(path: Path, first: bytes) -> bytes:
 
     It is compared a block at a time, since making room for a second large copy takes longer than reading it.
     """
-    with path.open("rb") as file:
+    with sharing.open_shared(path) as file:
         done = 0
         while (block := file.read(_BLOCK)) and first.startswith(block, done):
             done += len(block)

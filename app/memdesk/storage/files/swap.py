@@ -6,18 +6,23 @@ import ctypes
 import errno
 import os
 import sys
-import time
 import uuid
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from memdesk.storage.files import sharing
+from memdesk.storage.files.flushing import flush_to_disk
 from memdesk.storage.files.permissions import Permissions
 
 # Do not change it: one framework skips files with this prefix, and crashes on any other stray file in its folder.
 TEMPORARY_PREFIX = ".memory-tmp-"
 _AT_FDCWD = -100
-_RENAME_EXCHANGE = 2
+_RENAME_EXCHANGE = 2  # Linux
+_RENAME_SWAP = 2  # macOS
+_CANNOT_EXCHANGE = (errno.EINVAL, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP)
+_REMOVAL_PATIENCE = 5.0
 
 
 def temporary_beside(path: Path) -> Path:
@@ -55,30 +60,60 @@ def write_beside(path: Path, data: bytes, permissions: Permissions) -> Path:
             file.write(data)
             file.flush()
             permissions.give_to(file.fileno())
-            os.fsync(file.fileno())
+            flush_to_disk(file.fileno())
     except BaseException:
-        temporary.unlink(missing_ok=True)
+        remove_temporary(temporary)
         raise
     return temporary
 
 
+def remove_temporary(temporary: Path) -> None:
+    """A virus scanner may have it open for a moment, and so may whoever has its other name open."""
+    sharing.remove_when_closed(temporary, _REMOVAL_PATIENCE)
+
+
 def swap_in(temporary: Path, path: Path) -> Path | None:
-    """Move `temporary` to `path` in one step. Returns where the displaced file now is, if it could be kept."""
+    """Move `temporary` to `path` in one step. Returns where the displaced file now is, if it could be kept.
+
+    Raises FileOpenError. It never waits and tries again, because the file may have been saved anew by then.
+    """
     if _exchange(temporary, path):
-        displaced: Path | None = temporary
-    else:
-        displaced = _second_name(path)
-        try:
-            _replace(temporary, path)
-        except OSError:
-            if displaced:
-                displaced.unlink()
-            raise
+        return temporary
+    if sharing.is_pinned(path):  # a second name could not be removed again either
+        raise sharing.FileOpenError
+    displaced = _second_name(path)
+    try:
+        with _unless_open():
+            temporary.replace(path)
+    except (OSError, sharing.FileOpenError):
+        if displaced:
+            remove_temporary(displaced)
+        raise
     return displaced
 
 
+def move_aside(path: Path) -> Path:
+    """Take a file away, and return where it now is. Raises FileOpenError."""
+    with _unless_open():
+        return path.rename(temporary_beside(path))
+
+
+@contextmanager
+def _unless_open() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if sharing.is_refused_as_open(error):
+            raise sharing.FileOpenError from error
+        raise
+
+
 def put_in_place(temporary: Path, path: Path) -> None:
-    """Give the file its name, unless that is taken. Raises FileExistsError."""
+    """Give the file its name, unless that is taken. Raises FileExistsError and FileOpenError."""
+    if sys.platform == "win32":  # there a rename replaces nothing, and leaves no second name for a reader to pin
+        with _unless_open():
+            temporary.rename(path)
+        return
     try:
         path.hardlink_to(temporary)
     except FileExistsError:
@@ -88,31 +123,23 @@ def put_in_place(temporary: Path, path: Path) -> None:
         temporary.replace(path)
 
 
-def sync_folder(folder: Path) -> None:
-    with suppress(OSError):  # Windows and some network file systems cannot
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
 def _exchange(first: Path, second: Path) -> bool:
     """Swap two files in one step, if the system can.
 
     A plain rename would drop a file that an agent renamed into place just before.
     """
-    if sys.platform != "linux":
+    if sys.platform == "win32":
         return False
-    rename = getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)
-    if rename is None:
+    system, one, other = ctypes.CDLL(None, use_errno=True), os.fsencode(first), os.fsencode(second)
+    if hasattr(system, "renameat2"):
+        failed = system.renameat2(_AT_FDCWD, one, _AT_FDCWD, other, _RENAME_EXCHANGE)
+    elif hasattr(system, "renamex_np"):
+        failed = system.renamex_np(one, other, _RENAME_SWAP)
+    else:
         return False
-    if rename(_AT_FDCWD, os.fsencode(first), _AT_FDCWD, os.fsencode(second), _RENAME_EXCHANGE) == 0:
-        return True
-    code = ctypes.get_errno()
-    if code in (errno.EINVAL, errno.ENOSYS, errno.EOPNOTSUPP):
-        return False
-    raise OSError(code, os.strerror(code), str(second))
+    if failed and (code := ctypes.get_errno()) not in _CANNOT_EXCHANGE:
+        raise OSError(code, os.strerror(code), str(second))
+    return not failed
 
 
 def _second_name(path: Path) -> Path | None:
@@ -122,12 +149,3 @@ def _second_name(path: Path) -> Path | None:
     except OSError:
         return None
     return name
-
-
-def _replace(temporary: Path, path: Path) -> None:
-    for _ in range(50 if sys.platform == "win32" else 0):  # Windows cannot replace a file that is open
-        with suppress(PermissionError):
-            temporary.replace(path)
-            return
-        time.sleep(0.1)
-    temporary.replace(path)

@@ -16,9 +16,11 @@ from memdesk.model.limits import LARGEST_FILE, too_large
 from memdesk.model.values import printable
 from memdesk.storage.backing import Backing, Cell, Keep, Patch
 from memdesk.storage.files.encoding import Encoding, encode_readably, encoding_of, text_in
+from memdesk.storage.files.names import why_no_new_file
 from memdesk.storage.files.permissions import Permissions
 from memdesk.storage.files.replacing import WRITE_PATIENCE, Merging, Replacement
 from memdesk.storage.files.settled import read_settled, require_file
+from memdesk.storage.files.sharing import open_shared
 from memdesk.storage.files.swap import leftovers_beside, why_not_replaceable
 from memdesk.storage.files.versions import why_read_only
 
@@ -43,6 +45,8 @@ class TextFile(Backing):
         # Those that it has, or is to have if it is made.
         self.permissions = Permissions()
         held_open, age = False, 0.0
+        if write and (fault := why_no_new_file(self.path)):
+            raise InvalidEditError(fault)
         with suppress(StoreMissingError, FileNotFoundError):
             self._data, held_open = read_settled(
                 self.path, WRITE_PATIENCE if write else 0 if is_log else _READ_PATIENCE, grows=merging.grows
@@ -200,7 +204,7 @@ class FileEnd(TextFile):
 
     def __init__(self, location: str) -> None:
         self.location, self.path, data = location, Path(location), b""
-        with suppress(OSError, UnicodeDecodeError), self.path.open("rb") as file:
+        with suppress(OSError, UnicodeDecodeError), open_shared(self.path) as file:
             file.seek(max(0, self.path.stat().st_size - _END))
             data = file.read(_END).partition(b"\n")[2].rpartition(b"\n")[0].decode().encode()
         self.load(data)
@@ -215,7 +219,7 @@ class FileStart(TextFile):
         self.location, self.path, data = location, Path(location), b""
         with suppress(OSError, StoreError):
             require_file(self.path)
-            with self.path.open("rb") as file:
+            with open_shared(self.path) as file:
                 data = file.read(size)
         self.load(data)
 
