@@ -3,6 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 HEAVY ?= $(VENV)/heavy
 OLDEST ?= $(VENV)/oldest
+WINE ?= $(VENV)/wine
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint packaging/constraints.txt
 PIP := $(BIN)/python $(INSTALL)
 BUNDLE_PIP := build/venv/bin/python $(INSTALL)
@@ -13,7 +14,7 @@ PYTEST = $$(command -v eatmydata) $(BIN)/pytest --numprocesses auto --maxprocess
 # Without its bytecode cached, every start of Memdesk and of its workers takes a second longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo meaning test test-frameworks lint wheel bundle test-packages stress bench screenshots clean
+.PHONY: run demo meaning test test-frameworks test-windows lint wheel bundle test-packages stress bench screenshots clean
 
 run: $(VENV)/.app
 	@$(BIN)/memdesk $(ARGS)
@@ -31,6 +32,11 @@ test: $(VENV)/.test
 test-frameworks: $(VENV)/.test $(HEAVY)/.made
 	@sh packaging/heavy-programs.sh $(abspath $(HEAVY))/programs
 	HEAVY=$(abspath $(HEAVY)) $(PYTEST) tests/heavy/test_*.py $(ARGS)
+
+# Python for Windows, under Wine. WINE names the folder that holds both.
+test-windows:
+	PYTHON=$(PYTHON) bash packaging/wine.sh $(WINE) -m pytest -p no:cacheprovider -p tests.support.wine \
+		--numprocesses 2 $(or $(ARGS),$(addprefix tests/,storage writing sync index cli gui/test_main_job.py))
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
