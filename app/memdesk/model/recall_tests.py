@@ -52,11 +52,11 @@ class Cause(enum.StrEnum):
     @property
     def explained(self) -> str:
         return {
-            "": "",
-            "agent": "an agent's write broke it",
-            "user": "a change made in Memdesk broke it",
-            "both": "an agent's write or a change made in Memdesk broke it",
-            "other": "a setting, or a change that the history does not hold, broke it",
+            Cause.NONE: "",
+            Cause.AGENT: "an agent's write broke it",
+            Cause.USER: "a change made in Memdesk broke it",
+            Cause.BOTH: "an agent's write or a change made in Memdesk broke it",
+            Cause.OTHER: "a setting, or a change that the history does not hold, broke it",
         }[self]
 
 

@@ -61,9 +61,11 @@ class TimeSource(enum.StrEnum):
 
     @property
     def explained(self) -> str:
-        return {"own": "its own", "front matter": "from the front matter", "arrival": "when Memdesk saw it arrive"}[
-            self
-        ]
+        return {
+            TimeSource.OWN: "its own",
+            TimeSource.FRONT_MATTER: "from the front matter",
+            TimeSource.ARRIVAL: "when Memdesk saw it arrive",
+        }[self]
 
 
 class InferredTime(NamedTuple):

@@ -51,7 +51,9 @@ class Watch:
 
     @property
     def action(self) -> str:
-        return "deletion" if self.wanted is None else "addition" if None in self.replaced else "edit"
+        if self.wanted is None:
+            return "deletion"
+        return "addition" if None in self.replaced else "edit"
 
     @property
     def message(self) -> str:

@@ -80,7 +80,8 @@ def blocks_in(rows: Sequence[str]) -> Iterator[Block]:
         found = _HEADING.match(row)
         if found or _RULE.match(row):
             heading = Heading(line, len(found[1]), _heading_text(found[2] or "")) if found else None
-            yield (block := Block(line, line + 1, "", row.rstrip(), above, is_structure=True, heading=heading))
+            block = Block(line, line + 1, "", row.rstrip(), above, is_structure=True, heading=heading)
+            yield block
             if heading:
                 above, open_items = block.headings_after, []
                 lead.append(heading.text)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, chain, groupby, pairwise
 from operator import itemgetter
@@ -84,7 +84,8 @@ class MarkdownEditor:
         self._follow_additions(old, splices)
         steps = []
         for (current, _), splice, start in zip(updates, splices, difference.starts, strict=True):
-            first, *more = self._written(start, end := start + len(splice.rows), current.part)
+            end = start + len(splice.rows)
+            first, *more = self._written(start, end, current.part)
             if splice.start in parted and end in self.text.layout.number_at:
                 self._parted.add(self.text.record(self.text.layout.number_at[end]).id)
             steps += [Step(current, first), *(Step(None, _made_with(r, [""] * r.extra["gap"])) for r in more)]
@@ -136,11 +137,8 @@ class MarkdownEditor:
         bullets = [Splice(*_span(record), [record.extra["marker"].rstrip()]) for record in emptied.values()]
         old, difference = self._write(sorted([*self._removals(spans), *bullets], key=lambda splice: splice.start))
         removed = {line for span in spans for line in range(*span)}
-        if lost := [
-            n for n in difference.gone if old.layout.blocks[n].heading and old.layout.start_of(n) not in removed
-        ]:
-            raise _would_change(old.record(lost[0]))
-        steps = [Step(_flagged(record, left_empty=record.id in emptied), None) for record in records]
+        _refuse_lost_headings(old, difference, removed)
+        steps = [Step(_left_empty(record) if record.id in emptied else record, None) for record in records]
         return [*steps, *self._side_effects(old, difference, records, [])]
 
     def _items_to_empty(self, records: Sequence[Record]) -> dict[str, Record]:
@@ -209,8 +207,7 @@ class MarkdownEditor:
         filled_ids = {record.id for record in filled.values()}
         planned = insertions(self.text.layout, [record for record in records if record.id not in filled_ids])
         old, difference = self._write([each.splice for each in planned])
-        if lost := [number for number in difference.gone if old.layout.blocks[number].heading]:
-            raise _would_change(old.record(lost[0]))
+        _refuse_lost_headings(old, difference)
         places = {
             record.id: (start + offset, made_above)
             for insertion, start in zip(planned, difference.starts, strict=True)
@@ -242,7 +239,8 @@ class MarkdownEditor:
         try:
             for section, run in groupby(map(self._new_item, requests), key=itemgetter(1)):
                 first, *more = (block_rows(text, "- ") for text, _ in run)
-                made.append(steps := self._add_to_section(first, section))
+                steps = self._add_to_section(first, section)
+                made.append(steps)
                 if more:
                     made += self._add_at(max(_span(step.record)[1] for step in steps if not step.derived), more)
         except InvalidEditError:
@@ -313,8 +311,14 @@ def _made_with(record: Record, rows_above: list[str]) -> Record:
     return replace(record, extra={**record.extra, _MADE_ABOVE: rows_above}) if rows_above else record
 
 
-def _flagged(record: Record, *, left_empty: bool) -> Record:
-    return replace(record, extra={**record.extra, _LEFT_EMPTY: True}) if left_empty else record
+def _left_empty(record: Record) -> Record:
+    return replace(record, extra={**record.extra, _LEFT_EMPTY: True})
+
+
+def _refuse_lost_headings(old: MarkdownText, difference: Difference, removed_lines: Container[int] = ()) -> None:
+    for number in difference.gone:
+        if old.layout.blocks[number].heading and old.layout.start_of(number) not in removed_lines:
+            raise _would_change(old.record(number))
 
 
 def _has_another_parent(then: Record, now: Record) -> bool:

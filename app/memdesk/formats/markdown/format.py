@@ -208,7 +208,8 @@ class MarkdownDocument(Document[B]):
         if name in self._editors and not request.is_file:
             return self._editors[name].create_all([request])[0]
         path = self.format.path_of(self.location, name)
-        if fault := "it already exists" if name in self._editors else self.format.name_fault(path):
+        fault = "it already exists" if name in self._editors else self.format.name_fault(path)
+        if fault:
             raise InvalidEditError(f"{path} cannot be made: {fault}")
         return self._add_text(name, request.text.rstrip("\n") + "\n" if request.text.strip() else "")
 

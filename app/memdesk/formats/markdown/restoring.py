@@ -82,15 +82,12 @@ def insertions(layout: Layout, records: Sequence[Record]) -> list[Insertion]:
     shift = 0  # how far the text has moved since, as seen at the last run
     for run in _runs(records):
         spot = places.spot_for(run, run[0].position + shift)
-        runs_at[spot.line].append((_with_todays_bullet(layout, run, places.block_at.get(spot.line - 1, -1)), spot))
+        runs_at[spot.line].append((_with_todays_bullet(layout, run, places.block_above(spot.line)), spot))
         shift = spot.line - run[-1].position - run[-1].extra["lines"]
     # A run with headings of its own goes last, or the others would stand under those.
-    return [
-        _insertion(
-            layout, line, places.block_at.get(line - 1, -1), sorted(runs, key=lambda pair: pair[1].needs_headings)
-        )
-        for line, runs in sorted(runs_at.items())
-    ]
+    for runs in runs_at.values():
+        runs.sort(key=lambda pair: pair[1].needs_headings)
+    return [_insertion(layout, line, places.block_above(line), runs) for line, runs in sorted(runs_at.items())]
 
 
 def _with_todays_bullet(layout: Layout, run: Run, block_above: int) -> Run:
@@ -134,7 +131,7 @@ def _follows(upper: Record, lower: Record) -> bool:
 class _Places:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self.block_at = {line: n for n, block in enumerate(layout.blocks) for line in range(block.start, block.end)}
+        self._block_at = {line: n for n, block in enumerate(layout.blocks) for line in range(block.start, block.end)}
         self._lines = self._lines_by(lambda row: row)
         self._planned: dict[Context, _Spot] = {}  # where the parents go that the text does not have yet
         self._headings: dict[Section, int] = {}
@@ -171,6 +168,9 @@ class _Places:
                 lines["over", spelled(anchor(layout.rows[block.start])), scope].append(layout.end_of(number - 1))
         return lines
 
+    def block_above(self, line: int) -> int:
+        return self._block_at.get(line - 1, -1)
+
     def spot_for(self, run: Run, expected: int) -> _Spot:
         spot = self._in_its_context(run, self._by_neighbours(run, expected))
         for record in run:
@@ -181,7 +181,7 @@ class _Places:
     def _in_its_context(self, run: Run, spot: _Spot) -> _Spot:
         """The spot, or a better one if the item would have another parent or introduction there."""
         layout, nesting, first = self._layout, self._layout.nesting, run[0]
-        wanted, above = context_in(first.extra), self.block_at.get(spot.line - 1, -1)
+        wanted, above = context_in(first.extra), self.block_above(spot.line)
         if wanted is None or not first.extra["marker"] or not (wanted.intro or wanted.parents):
             return spot
         if spot.needs_headings:
@@ -248,7 +248,7 @@ class _Places:
     def _past_children(self, line: int, record: Record, below: str | None) -> int:
         """The line after the items that have since been nested under the item above, so that they keep their parent."""
         layout, depth = self._layout, depth_of(rows_of(record)[0])
-        for number in range(self.block_at[line - 1] + 1, len(layout.blocks)):
+        for number in range(self._block_at[line - 1] + 1, len(layout.blocks)):
             row = layout.rows[layout.blocks[number].start]
             if layout.blocks[number].is_structure or depth_of(row) <= depth or anchor(row) == below:
                 break
@@ -260,7 +260,7 @@ class _Places:
         for side, row in (("under", record.extra["above"]), ("over", below)):
             lines = self._lines.get((side, row, None), ())
             if len(lines) == 1 and lines[0] and not (side == "over" and str(row).startswith("#")):
-                section = section_of(self._layout.blocks[self.block_at[lines[0] - 1]].headings_after)
+                section = section_of(self._layout.blocks[self._block_at[lines[0] - 1]].headings_after)
                 if (record.fields["text"], section) not in self._texts:
                     return lines[0]
         return None
@@ -303,7 +303,9 @@ def _insertion(layout: Layout, line: int, block_above: int, runs: list[tuple[Run
                 lead += _lost_parents(record, open_items)
             open_items = [*record.extra.get("parents", ()), *(own[:1] if record.extra["marker"] else ())]
             if lead:
-                rows += (lead := ["", *lead] if upper and lead[0] and not marker_of(lead[0]) else lead)
+                if upper and lead[0] and not marker_of(lead[0]):
+                    lead = ["", *lead]
+                rows += lead
                 upper, section = lead[-1:], section_in(record.extra)
             gap = 0 if lead and not lead[-1] else record.extra["gap"] or int(run_together(upper, own))
             rows += [""] * gap
@@ -311,17 +313,21 @@ def _insertion(layout: Layout, line: int, block_above: int, runs: list[tuple[Run
             placed.append(Placed(record, len(rows), [*lead, *[""] * gap] if lead else []))
             rows += own
             upper, section = own, _section_after(record, section)
+    return Insertion(_with_gap_below(layout, line, rows, placed[-1].record, blanks), placed)
 
+
+def _with_gap_below(layout: Layout, line: int, rows: list[str], record: Record, blanks: int) -> Splice:
+    """The splice for rows that go in at a line. They end with `record`, and `blanks` of them are gaps."""
     following = next((n for n in range(line, len(layout.rows)) if layout.rows[n].strip()), len(layout.rows))
-    lower, last = layout.rows[following : following + 1], runs[-1][0][-1].extra
+    lower, last = layout.rows[following : following + 1], record.extra
     if "gap_below" in last and last["below"] == (anchor(lower[0]) if lower else None):
         end = following
-        rows += [""] * last["gap_below"]
+        rows = [*rows, *[""] * last["gap_below"]]
     else:  # the blank rows that the deletion left behind are used again, but not the text's final line end
         end = max(line, min(line + blanks, following, len(layout.rows) - 1))
-    if end == following and rows[-1].strip() and run_together(upper, lower):
-        rows.append("")
-    return Insertion(Splice(line, end, rows), placed)
+    if end == following and rows[-1].strip() and run_together(rows_of(record), lower):
+        rows = [*rows, ""]
+    return Splice(line, end, rows)
 
 
 def _lost_headings(layout: Layout, record: Record, current: Section) -> list[str]:

@@ -68,7 +68,9 @@ class RunMedium(FileMedium):
     def version(self, location: str) -> str:
         own = file_version(location)
         versions = [own, *(file_version(str(path)) for path in files_beside(location) if _is_read(path.name))]
-        return own if own == MISSING else UNSURE if UNSURE in versions else "+".join(versions)
+        if own == MISSING:
+            return own
+        return UNSURE if UNSURE in versions else "+".join(versions)
 
     def copy_to(self, location: str, target: Path) -> None:
         super().copy_to(location, target)

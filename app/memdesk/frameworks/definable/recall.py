@@ -19,7 +19,9 @@ def history_of(entries: Sequence[Record], question: Question) -> Preview:
         end -= 1
 
     def fate(number: int) -> Fate:
-        return Fate.PINNED if number < start else Fate.NEXT_TO_GO if number < end else Fate.RECENT
+        if number < start:
+            return Fate.PINNED
+        return Fate.NEXT_TO_GO if number < end else Fate.RECENT
 
     left = most - len(entries) + 1
     when = f"after {left:,} more entries" if left > 1 else "at its next entry"
