@@ -74,7 +74,7 @@ class ReviewView(Feature):
         if keep and finding.check is Check.CONFLICT:
             others = [each for each in finding.records[:_MOST_COMPARED] if each != keep]
             traced = traced_value(finding, self._workspace.records([keep, *others]))
-        return effect_of(plan, traced)
+        return effect_of(plan, traced, self._workspace.catalog.names())
 
     def count_standing(self, changes: Sequence[int]) -> int:
         """How many of these changes are not undone."""

@@ -13,7 +13,7 @@ from memdesk.model.counts import counted
 from memdesk.model.hidden import visible
 from memdesk.model.records import Kind, Record
 from memdesk.model.review import Finding, Repair
-from memdesk.model.stores import short_name
+from memdesk.model.store_names import StoreNames
 from memdesk.text.diffs import DiffLine
 from memdesk.text.quantities import Quantity, quantities_in
 from memdesk.views.review_cards import without_secrets
@@ -37,11 +37,11 @@ def counted_kind(count: int, kind: Kind) -> str:
     return counted(count, "context line" if kind is Kind.CONTEXT else kind)
 
 
-def effect_of(plan: Plan, traced: TracedValue | None) -> Effect:
+def effect_of(plan: Plan, traced: TracedValue | None, names: StoreNames) -> Effect:
     groups: dict[_Verb, list[PlanLine]] = defaultdict(list)
     for line in plan.lines:
         groups[_verb(line, plan)].append(line)
-    sentences = [_sentence(verb, lines) for verb, lines in groups.items()]
+    sentences = [_sentence(verb, lines, names) for verb, lines in groups.items()]
     if moved := sum(len(line.also) for line in plan.lines if line.ticked):
         sentences.append(f"Move {counted(moved, 'part')} of the others to the record that stays.")
     if not plan.lines:
@@ -60,10 +60,10 @@ def _verb(line: PlanLine, plan: Plan) -> _Verb:
     return _Verb.ADD if line.action == "add" else _Verb.CHANGE
 
 
-def _sentence(verb: _Verb, lines: Sequence[PlanLine]) -> str:
+def _sentence(verb: _Verb, lines: Sequence[PlanLine], names: StoreNames) -> str:
     records = [line.step.record for line in lines]
     stores, kinds = sorted({record.store for record in records}), {record.kind for record in records}
-    where = " and ".join(map(short_name, stores)) if len(stores) <= _MOST_STORES_NAMED else f"{len(stores):,} stores"
+    where = " and ".join(map(names.of, stores)) if len(stores) <= _MOST_STORES_NAMED else f"{len(stores):,} stores"
     what = counted_kind(len(records), kinds.pop()) if len(kinds) == 1 else f"{len(records):,} records"
     if verb is _Verb.REWRITE:
         return f"Rewrite {where}. Undo takes that back."

@@ -92,7 +92,7 @@ def rows_for(workspace: Workspace, scope: Scope, ids: Sequence[str], closest: Se
 
     def which(title: str, store: str) -> str:
         """Says which is meant, where several stores have a session or a file of this title."""
-        return names.briefly(store) if title in doubtful else ""
+        return f"In {names.briefly(store)}" if title in doubtful else ""
 
     def title_of(record: Record) -> str:
         holder = holders.get(_holder(record))
@@ -278,10 +278,12 @@ def _what_changed(record: Record) -> str:
 
 
 def _set_aside_row(revision: Revision, names: StoreNames) -> Row:
-    record = revision.step.record
-    where = " · ".join(filter(None, [record.kind.capitalize(), record.user, names.of(record.store)]))
-    text = clip(record.text.replace("\n", " · "), _SNIPPET)
-    return Row(f"{REVISION}{revision.id}", record.kind, record.label_within(120), where, text, revision.time)
+    record, kind = revision.step.record, revision.step.record.kind.capitalize()
+    title, text = record.label_within(120), clip(record.text.replace("\n", " · "), _SNIPPET)
+    where = [kind, record.user, names.of(record.store)]
+    if title == clip(record.text, 120):  # it has no name, and its text would stand there twice
+        title, where = kind, where[1:]
+    return Row(f"{REVISION}{revision.id}", record.kind, title, " · ".join(filter(None, where)), text, revision.time)
 
 
 def _revision_row(workspace: Workspace, revision: Revision, names: StoreNames) -> Row:

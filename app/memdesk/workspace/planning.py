@@ -8,6 +8,7 @@ from dataclasses import replace
 from memdesk.frameworks.all import registry
 from memdesk.hook.run_folder import why_ended
 from memdesk.model.changes import Change, Create, Delete, Edit, Origin, Step, Update
+from memdesk.model.counts import counted
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.merging import merge_values
 from memdesk.model.records import Record, clip
@@ -70,10 +71,12 @@ def commit_plan(workspace: Workspace, plan: Plan) -> Change | None:
     edits = one_for_each_record(plan.edits)
     edits.sort(key=lambda edit: not isinstance(edit, Create))  # what moves is in its new store before it leaves the old
     deletes = any(isinstance(edit, Delete) for edit in edits)
+    only_sets_aside = plan.sets_aside and all(isinstance(edit, Delete) for edit in edits)
+    summary = plan.summary or (f"Set aside {counted(len(edits), 'record')}" if only_sets_aside else "")
     change = workspace.commit(
         edits,
         origin=Origin.SET_ASIDE if plan.sets_aside else Origin.USER,
-        summary=clip(plan.summary, _LONGEST_SUMMARY),
+        summary=clip(summary, _LONGEST_SUMMARY),
         annotations=[*plan.annotations, *(step for line in accepted for step in line.annotations)],
         previewed=list(filter(None, (line.source or line.step.before for line in accepted))) if deletes else None,
     )

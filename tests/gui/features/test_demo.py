@@ -1,4 +1,4 @@
-from PySide6.QtCore import QProcess
+from PySide6.QtCore import QProcess, Qt
 
 from memdesk.gui.client.places import ACTIVITY, SECTIONS, SET_ASIDE
 from memdesk.gui.features.tour import STEPS
@@ -58,6 +58,10 @@ def test_the_demo_takes_no_real_source_and_its_review_is_safe_by_keyboard(start,
     assert (first in review.queue, window.top_bar.buttons["undo"].text()) == (False, "Undo dismiss")
     user.press("Ctrl+Z")
     assert review.findings.current() == first
+    user.press("2")
+    user.wait(lambda: window.top_bar.buttons["undo"].text() == "Undo set aside")
+    user.press("Ctrl+Z")
+    user.wait(lambda: review.findings.current() == first)
 
     user.press("E")
     assert user.details.isAncestorOf(window.focusWidget())
@@ -91,7 +95,8 @@ def test_it_has_a_snapshot_to_compare_a_mapped_file_and_a_skipped_one_to_add(sta
     user.wait(lambda: client.inventory.skipped == 2)
     user.go(client.inventory.sources[-1].location, "Thermocouple")
     assert user.action("change-mapping").isEnabled()
-    user.go("activity")
+    user.go("recall-tests")
+    user.wait(lambda: user.window.sidebar.currentItem().data(0, Qt.ItemDataRole.UserRole).count == "4 of 7")
     dialog = user.choose("compare")
     user.wait(lambda: len(dialog.table.rows.rows) == 5)
     dialog.reject()

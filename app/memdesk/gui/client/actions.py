@@ -42,6 +42,7 @@ class Selection:
     in_sidebar: bool
     column: ColumnKey | None  # that of the current cell
     spot: Callable[[], PasteSpot]
+    unseen_line: int | None = None  # the cursor's, in a saved file, if the agent is not given that line
     marked_text: str = ""
     prompt: str = ""  # what is typed in Agent's view
 
@@ -131,6 +132,7 @@ class Spot(enum.Enum):
 
 
 Condition = Callable[[Selection], object]
+Keys = list[tuple[str, str]]  # those of one widget: what each does, and the key
 Text = str | Callable[[Selection], str]
 
 
@@ -236,6 +238,8 @@ class Actions(QObject):
         shown = [
             (action, also) for action, also in self._at(spot) if also.shown(selection) and action.enabled(selection)
         ]
+        if spot is Spot.RECORD_MENU:  # what concerns the record's file comes after what concerns the record
+            shown.sort(key=lambda pair: pair[0].section is Section.SOURCES)
         for _, group in groupby(shown, lambda pair: pair[0].section):
             menu.addSeparator()  # Qt leaves out one at the top
             for action, also in group:

@@ -7,6 +7,7 @@ from typing import ClassVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
+from memdesk.gui.client.actions import Keys
 from memdesk.gui.client.client import Client
 from memdesk.gui.client.places import Place
 
@@ -14,14 +15,14 @@ from memdesk.gui.client.places import Place
 class FeaturePane(QFrame):
     place: ClassVar[Place]  # its entry in the sidebar
     is_first: ClassVar[bool] = False  # that entry stands above all others, and the window starts there
-    counted = Signal(int)  # the number to show beside that entry
+    counted = Signal(str)  # the figure to show beside that entry
     edit_requested = Signal(str)  # open this record beside the pane
     moved_on = Signal()  # the record beside the pane is no longer wanted
 
     def __init__(self, client: Client) -> None:
         super().__init__()
         self._client = client
-        self.keys: list[tuple[str, str]] = []  # what each of its own keys does, and the key
+        self.keys: Keys = []
 
     @property
     def is_busy(self) -> bool:

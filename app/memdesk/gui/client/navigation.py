@@ -17,6 +17,7 @@ class Navigation(QObject):
     search = Signal(str)  # put this query into the search box
     search_by_meaning = Signal(bool)
     rows_leaving = Signal(object)  # the user is deleting these rows, so the next one is to open
+    show_plot = Signal()  # above the list
     next_row = Signal()
     waiting = Signal(str)  # say this in place of the welcome page, until there are sources
     open_demo = Signal()

@@ -40,11 +40,12 @@ class DocumentView(TextEditor):
         self._query = Query()
         self._outline: list[tuple[int, int, str]] = []
         self._seek_line: int | None = None
+        self.unseen_line: int | None = None  # the cursor's, if it is shaded and the text is saved
         self.preview = RichText("Preview")
         self.cut_note = label("The preview shows only the start of this long file.", "small")
         self.cut_note.hide()
         self.unseen_note = label(tone="small", wrap=True)
-        self.make_seen_button = button("Make the agent see this", self._make_seen, "link")
+        self.make_seen_button = button("Make the agent see this", lambda: client.actions.trigger("make-seen"), "link")
         self.charts = InsightCharts(client.navigation.show_evidence)
         self.preview.evidence_requested.connect(client.navigation.show_evidence)
         self._preview_panel = panel(column(self.charts, self.preview, self.cut_note, margins=(4, 0, 0, 0)))
@@ -172,16 +173,9 @@ class DocumentView(TextEditor):
         self.make_seen_button.setEnabled(is_unseen and is_saved)
         tip = "Put the cursor on a shaded note first" if is_saved else "Save your text first"
         self.make_seen_button.setToolTip("" if is_unseen and is_saved else tip)
-
-    def _make_seen(self) -> None:
-        def found(note: Record | None) -> None:
-            if note:
-                self.client.actions.trigger("make-seen", record=note)
-            else:
-                self.banner.say("That line is no note. Put the cursor on one.")
-
-        if whole := self.record:
-            self.client.reads.ask(lambda api: api.details.note_at(whole.id, self.area.cursor_line), found)
+        was_on_one, self.unseen_line = self.unseen_line is not None, line if is_unseen and is_saved else None
+        if was_on_one != (self.unseen_line is not None):
+            self.client.actions.update()
 
     def _render(self) -> None:
         assert self.record is not None

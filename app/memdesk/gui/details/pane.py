@@ -71,7 +71,7 @@ class DetailPane(QFrame):
         self.page: Page | None = None
         # The open record, or the message or note at which its session or file was opened.
         self.record: Record | None = None
-        self.title, self.subtitle, self.banner = ShortLabel(tone="title"), ShortLabel(tone="muted"), Banner()
+        self.title, self.subtitle, self.banner = ShortLabel(tone="title"), label(tone="muted", wrap=True), Banner()
         self._chips, self.tags = row(spacing=4), tuple[str, ...]()
         self.form, self.raw = FormView(client), RawView(client)
         self.conversation, self.document = ConversationView(client), DocumentView(client)
@@ -274,6 +274,7 @@ class DetailPane(QFrame):
         self.history.show_entries(entries)
         self.title.setText(title)
         self.subtitle.setText(subtitle)
+        self.subtitle.setToolTip("")
 
     def _discard(self, identifier: str) -> None:
         self._client.drafts.drop(identifier)
@@ -283,7 +284,7 @@ class DetailPane(QFrame):
         store, facts = heading.store, [heading.framework]
         name = self._client.store_names.of(store.location)
         facts += [heading.user] if heading.user else []
-        if not heading.title.endswith(name):
+        if not all(part in heading.title for part in name.replace("…/", "").split("/")):
             facts.append(name)
         if self.record and (inferred := self.record.inferred):
             facts.append(f"{wording.day_and_time(inferred.time)} ({inferred.source.explained})")
@@ -297,7 +298,7 @@ class DetailPane(QFrame):
         self.subtitle.setToolTip(wording.tooltip(store.location))
         notes = [
             store.problem and f"{name} {store.problem}. This is its last good content; nothing is written over it.",
-            store.read_only and f"This {store.read_only}, so it cannot be edited.",
+            store.read_only and f"{name} {store.read_only}, so it cannot be edited.",
             store.notice,
             notice,
             heading.annotation.comment and f"Your comment: {heading.annotation.comment}",

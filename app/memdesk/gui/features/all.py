@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memdesk.gui.client.actions import Action
+from memdesk.gui.client.actions import Action, Keys
 from memdesk.gui.client.feature_pane import FeaturePane
 from memdesk.gui.features import (
     activity,
@@ -17,6 +17,7 @@ from memdesk.gui.features import (
     labels,
     mapping,
     overwritten_edits,
+    plot,
     runs,
     search,
     set_aside,
@@ -62,6 +63,7 @@ ACTIONS: tuple[Action, ...] = (
     *sessions.ACTIONS,
     *embedder.ACTIONS,
     *checkpoints.ACTIONS,
+    *plot.ACTIONS,
     *settings.ACTIONS,
     *demo.ACTIONS,
 )
@@ -71,3 +73,6 @@ PANES: tuple[type[FeaturePane], ...] = (
     review.ReviewPane,
     recall_tests.RecallTestsPane,
 )
+
+# The keys of widgets that are no pane.
+KEYS: dict[str, Keys] = {**plot.KEYS}

@@ -39,7 +39,7 @@ class ExportDialog(JobDialog):
     ) -> None:
         super().__init__(client, "Export")
         self._scopes, self._columns = scopes, columns
-        self.curation = QCheckBox("With your corrections, tags and comments. A correction shows the old text too")
+        self.curation = QCheckBox("With your corrections (old text too), tags and comments")
         self.scope, self.form = choice_box("What", list(scopes)), choice_box("As", list(_FORMS))
         self.path, self.words = line_edit("File"), line_edit("Words to replace", "Separated by commas")
         self.path.setText("~/memory.zip")

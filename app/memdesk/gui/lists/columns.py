@@ -53,7 +53,7 @@ def columns_for(look: Look, listing: Listing) -> list[Column]:
         _about(ColumnKey(About.COLLECTION), 140),
     ]
     if look is Look.PROPERTIES:
-        formula = Column(TITLE, "Formula", lambda row: row.title, Tone.STRONG, 130)
+        formula = Column(TITLE, "Formula", lambda row: row.title, Tone.STRONG, 152)
         # The rare properties come last, off to the right, so that the date stays in view.
         return [formula, label, *fields[:2], given, *fields[2:3], saved, *fields[3:], *hidden]
     return [

@@ -11,7 +11,7 @@ from memdesk.gui.lists.model import RowsModel
 from memdesk.gui.lists.table import Position, Table
 from memdesk.views.pages import Listing
 
-_NARROWEST_TEXT = 240
+_NARROWEST_TEXT = 300
 _WHEEL_STEP = 120
 _COMMAND_KEYS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
 
@@ -148,8 +148,13 @@ class Grid(Table):
                 self.column_moved.emit(old, max(1, new))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """The open row stays in view when something above the list takes its room."""
         super().resizeEvent(event)
         self._fit_widths()
+        if (current := self.currentIndex()).isValid():
+            top = self.rowViewportPosition(current.row())
+            if 0 <= top < event.oldSize().height() and top + self.rowHeight(current.row()) > event.size().height():
+                self.scrollTo(current)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         turn = event.angleDelta()

@@ -126,6 +126,7 @@ class ListPane(QFrame):
         client.stale.connect(self.reload)
         client.embedded.connect(self._on_embedded)
         client.navigation.rows_leaving.connect(self._advance_past)
+        client.navigation.show_plot.connect(lambda: self.heading.plot_button.setChecked(True))
         client.navigation.next_row.connect(lambda: table.step(1))
 
     def _explain_keys(self) -> None:
@@ -344,7 +345,7 @@ class ListPane(QFrame):
         self._select_as_wanted(listing)
         self._describe(listing)
         self.editor.follow_cell()
-        self.plot.follow(self.scope, listing.columns)
+        self.plot.follow(self.scope, listing.columns, [*listing.left_out, *listing.sorted_last])
         self._follow_with_facets()
         if self._quiet:
             self._announced = self.table.current_id() or wanted

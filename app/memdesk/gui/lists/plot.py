@@ -17,6 +17,7 @@ from memdesk.gui.lists.remarks import Remarks
 from memdesk.gui.widgets.basics import ShortLabel, button, choice_box, column, label, row
 from memdesk.gui.widgets.files import ask_path
 from memdesk.model.errors import MemdeskError
+from memdesk.model.searches import Remark
 from memdesk.storage.memory import importing
 from memdesk.views.pages import Plot, Scope, TableColumn
 
@@ -40,6 +41,7 @@ class PlotPanel(QWidget):
         self._client = client
         self._scope, self._columns = Scope(), list[TableColumn]()
         self._current = ""
+        self._assumed: set[str] = set()  # what the list already says of units
         self._thread = ThreadPoolExecutor(1)  # for importing pyqtgraph and for saving a picture
         self.is_busy = False
         self.across, self.up, self.group = (choice_box(name, []) for name in ("Across", "Up", "Colour"))
@@ -63,7 +65,8 @@ class PlotPanel(QWidget):
         client.theme_changed.connect(self.reload)
         self.hide()
 
-    def follow(self, scope: Scope, columns: Sequence[TableColumn]) -> None:
+    def follow(self, scope: Scope, columns: Sequence[TableColumn], said_above: Sequence[Remark]) -> None:
+        self._assumed = {str(remark) for remark in said_above if not remark.count}
         self._scope, before, self._columns = scope, self._columns, list(columns)
         if [each[:2] for each in columns] != [each[:2] for each in before]:
             names = [each.name for each in columns if each.is_numeric]
@@ -84,7 +87,7 @@ class PlotPanel(QWidget):
             self._load()
             return
         up = _chosen(self.up)
-        self.group.setEnabled(bool(up))
+        self.group.setVisible(bool(up))
         self._client.reads.ask(
             lambda api: api.lists.plot(self._scope, self.across.currentText(), up, up and _chosen(self.group)),
             self._show,
@@ -115,7 +118,7 @@ class PlotPanel(QWidget):
         across, up = (titles.get(box.currentText(), box.currentText()) for box in (self.across, self.up))
         self.canvas.current = self._current
         self.canvas.show_plot(plot, across, up, _chosen(self.group) or "")
-        self.left_out.say({"Not drawn for {}:": plot.left_out})
+        self.left_out.say({"Not drawn for {}:": [each for each in plot.left_out if str(each) not in self._assumed]})
         is_sampled = 0 < len(plot.points) < plot.total
         self.remark.setText(f"{len(plot.points):,} of the {plot.total:,} points are drawn" if is_sampled else _HINT)
 

@@ -2,46 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from importlib.metadata import version
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from memdesk.gui.client.actions import Actions, Section
-from memdesk.gui.client.feature_pane import FeaturePane
-from memdesk.gui.widgets.basics import button, column, label, row
+from memdesk.gui.client.actions import Actions, Keys, Section
+from memdesk.gui.widgets.basics import button, column, label, row, scrolling
 from memdesk.gui.widgets.dialog import Dialog
 from memdesk.gui.widgets.messages import MessageDialog
 
+_COLUMNS = 3
 # Keys that belong to one widget, and so are in no menu.
 _ELSEWHERE = {
     "Lists": [("Open the row", "Return"), ("Delete the selected rows", "Del"), ("Back to the list", "Esc")],
-    "Plot": [
-        ("Previous point or bar", "Left"),
-        ("Next point or bar", "Right"),
-        ("Filter by the bar", "Return"),
-        ("Zoom in", "+"),
-        ("Zoom out", "-"),
-        ("See all", "0"),
-    ],
     "Markdown": [("Move the line up", "Alt+Up"), ("Move the line down", "Alt+Down")],
     "Dialogs": [("Tick a row", "Space"), ("Apply what is ticked", "Ctrl+Return")],
 }
 
 
 class ShortcutsDialog(Dialog):
-    def __init__(self, parent: QWidget, actions: Actions, panes: Iterable[FeaturePane]) -> None:
+    def __init__(self, parent: QWidget, actions: Actions, of_features: Mapping[str, Keys]) -> None:
         super().__init__(parent, "Keyboard shortcuts")
-        groups: dict[str, list[tuple[str, str]]] = {section.menu.replace("&", ""): [] for section in Section}
+        groups: dict[str, Keys] = {section.menu.replace("&", ""): [] for section in Section}
         for action in actions.in_menu_order():
             entry = actions.entries[action.id]
             if action.section and action.key and entry.isVisible():
                 name = entry.text().replace("&", "").partition(":")[0].removesuffix("…")
                 groups[action.section.menu.replace("&", "")].append((name, entry.shortcut().toString()))
-        groups |= {pane.place.title: pane.keys for pane in panes} | _ELSEWHERE
+        groups |= {**of_features, **_ELSEWHERE}
         self.keys = {name: key for listed in groups.values() for name, key in listed}
-        columns, filled = [column(spacing=3) for _ in range(3)], [0, 0, 0]
+        columns, filled = [column(spacing=3) for _ in range(_COLUMNS)], [0] * _COLUMNS
         for title, listed in filter(lambda group: group[1], groups.items()):
             place = filled.index(min(filled))
             filled[place] += len(listed) + 2
@@ -54,7 +47,11 @@ class ShortcutsDialog(Dialog):
         for each in columns:
             each.addStretch(1)
         self.confirm = button("Close", self.accept, "primary")
-        self.lay_out([row(*columns, spacing=28)], [None, self.confirm], 860)
+        content = row(*columns, spacing=28, margins=(0, 0, 10, 0))
+        self.listed = scrolling(content)
+        self.listed.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.resize(content.sizeHint().width() + 64, 640)
+        self.lay_out([self.listed], [None, self.confirm], 640)
 
 
 def show_about(parent: QWidget) -> None:

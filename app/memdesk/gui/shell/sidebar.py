@@ -55,19 +55,18 @@ class Sidebar(QTreeWidget):
         self.customContextMenuRequested.connect(lambda point: actions.pop_up(Spot.SIDEBAR_MENU, self.viewport(), point))
         self.itemSelectionChanged.connect(self._on_selection)
         self.itemClicked.connect(self._on_click)
+        self.itemExpanded.connect(self._show_stores_of)
         self._items: dict[str, QTreeWidgetItem] = {}
         self._shape: list[tuple[str, list[str]]] = []
         self._just_chosen = False
-        self._pane_counts: dict[str, int] = {}
+        self._pane_counts: dict[str, str] = {}
 
-    def show_count(self, place: Place, count: int) -> None:
+    def show_count(self, place: Place, count: str) -> None:
         self._pane_counts[place.key] = count
         _describe(self._items.get(place.key), self._pane_entry(place))
 
     def _pane_entry(self, place: Place) -> _Entry:
-        if place.key not in self._pane_counts:
-            return _Entry(place.title, place)
-        return _Entry(place.title, place, f"{self._pane_counts[place.key]:,}")
+        return _Entry(place.title, place, self._pane_counts.get(place.key, ""))
 
     def show_inventory(self, inventory: Inventory) -> None:
         entries = [
@@ -147,6 +146,12 @@ class Sidebar(QTreeWidget):
         """The first click on a source shows its stores, and a second hides them."""
         item.setExpanded(self._just_chosen or not item.isExpanded())
         self._just_chosen = False
+
+    def _show_stores_of(self, source: QTreeWidgetItem) -> None:
+        """As many as fit below it."""
+        if last := source.child(source.childCount() - 1):
+            self.scrollToItem(last)
+            self.scrollToItem(source)
 
 
 def _describe(item: QTreeWidgetItem | None, entry: _Entry) -> None:
@@ -251,6 +256,8 @@ class _Delegate(QStyledItemDelegate):
         painter.drawText(box.adjusted(0, 0, -10, 0), middle | Qt.AlignmentFlag.AlignRight, entry.count)
         text = box.adjusted(40 if is_store else 34, 0, -painter.fontMetrics().horizontalAdvance(entry.count) - 16, 0)
         painter.setFont(theme.font(scale=0.92 if is_store else 1, weight=weight))
+        if painter.fontMetrics().horizontalAdvance(entry.title) > text.width():  # bold type must not cut it short
+            painter.setFont(theme.font(scale=0.92 if is_store else 1))
         painter.setPen(QColor(colours.link if selected else colours.text))
         painter.drawText(
             text,

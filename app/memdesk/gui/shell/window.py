@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, QTimer
@@ -15,42 +13,35 @@ from PySide6.QtGui import (
     QDropEvent,
     QGuiApplication,
     QKeyEvent,
-    QKeySequence,
     QMouseEvent,
 )
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
-from memdesk.gui.client.actions import Action, Also, Section, Selection, Spot
+from memdesk.gui.client.actions import Section, Selection
 from memdesk.gui.client.client import Client
 from memdesk.gui.client.feature_pane import FeaturePane
 from memdesk.gui.client.places import ACTIVITY, RESULTS, SECTIONS, SET_ASIDE, Place, search_for
 from memdesk.gui.details.pane import DetailPane
-from memdesk.gui.features.all import ACTIONS, PANES
+from memdesk.gui.features.all import ACTIONS, KEYS, PANES
 from memdesk.gui.lists.pane import ListPane
-from memdesk.gui.shell.help import ShortcutsDialog, show_about
+from memdesk.gui.shell import own_actions
+from memdesk.gui.shell.help import ShortcutsDialog
 from memdesk.gui.shell.menus import Menus
 from memdesk.gui.shell.panes import Panes
 from memdesk.gui.shell.sidebar import Sidebar
 from memdesk.gui.shell.status_bar import StatusBar
-from memdesk.gui.shell.top_bar import SEARCH_KEY, TopBar
+from memdesk.gui.shell.top_bar import TopBar
 from memdesk.gui.shell.trail import Trail
 from memdesk.gui.shell.welcome import Welcome
 from memdesk.gui.widgets import theme, wording
 from memdesk.gui.widgets.basics import EmptyState, column, panel
-from memdesk.gui.widgets.files import reveal_in_folder
 from memdesk.model.events import WatchState
 from memdesk.views.pages import Inventory
-from memdesk.workspace.log import log_path
 
-_Key = QKeySequence.StandardKey
 _PAUSE_IN_TYPING_MS = 200
 _MOST_COMPARED = 5
 _FIRST_PLACE = next(pane.place for pane in PANES if pane.is_first)
 _PANE_PLACES = [pane.place for pane in PANES if not pane.is_first]
-
-
-def _has_list(selection: Selection) -> bool:
-    return selection.place is not None
 
 
 class MainWindow(QMainWindow):
@@ -64,7 +55,8 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(centre := panel(self._column))
         client = self.client = Client(home, centre)
         theme.apply(client.theme)
-        client.actions.add([*self._own_actions(), *ACTIONS, *self._closing_actions()])
+        places = (_FIRST_PLACE, *SECTIONS, *_PANE_PLACES, ACTIVITY, SET_ASIDE)
+        client.actions.add([*own_actions.first(self, places), *ACTIONS, *own_actions.last(self)])
         self.top_bar, self.status = TopBar(client), StatusBar(client)
         self.sidebar = Sidebar(client.actions, _FIRST_PLACE, _PANE_PLACES)
         self.list, self.details = ListPane(client), DetailPane(client)
@@ -72,11 +64,10 @@ class MainWindow(QMainWindow):
         self.welcome, self.trouble = Welcome(client), EmptyState()
         submenus = {Section.PANES: (self.list.heading.sort_menu, self.list.columns.menu)}
         self.menus = Menus(self.menuBar(), client.actions, submenus)
-        self._trail, self._is_retracing = Trail(), False
+        self.trail, self._is_retracing = Trail(), False
         self._feature_pane: FeaturePane | None = None  # the one that stands in place of the list
         self._browsing: str | None = None  # where to return when the search is cleared
         self._arriving: str | None = None  # a place to show once the sidebar has it
-        self._had_meaning = False
         self._without_sources: QWidget = self.welcome
         self._typing = QTimer(self, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
         self._has_row_to_open = False
@@ -116,12 +107,9 @@ class MainWindow(QMainWindow):
         navigation.reveal.connect(self._follow_link)
         navigation.go_to.connect(self.go_to)
         navigation.show_list.connect(self._show_unlisted_place)
-        navigation.search_by_meaning.connect(self._search_by_meaning)
-        navigation.search.connect(search.setText)
         navigation.waiting.connect(self._say_waiting)
         self.sidebar.chosen.connect(self._browse)
-        search.textChanged.connect(self._search)
-        search.match_case.toggled.connect(self._search)
+        search.changed.connect(self._search)
         search.left_downwards.connect(self.list.table.setFocus)
         search.textEdited.connect(lambda _: self._typing.start())
         search.left_downwards.connect(self._end_typing)
@@ -151,6 +139,7 @@ class MainWindow(QMainWindow):
             in_sidebar=self.sidebar.hasFocus(),
             column=None if self._feature_pane else self.list.column,
             spot=self.list.spot,
+            unseen_line=self.details.document.unseen_line,
         )
 
     def _open_row(self, identifier: str | None) -> None:
@@ -169,92 +158,8 @@ class MainWindow(QMainWindow):
         are_few = self.list.rows.is_grid and 1 < sum(end - start for start, end in runs) <= _MOST_COMPARED
         self.details.compare(self.list.rows.ids.runs(runs) if are_few else ())
 
-    def _own_actions(self) -> list[Action]:
-        """What moves about the window, and so belongs to no feature."""
-
-        def own(name: str, section: Section, text: str, run: Callable[[], object], key: str | _Key | None) -> Action:
-            return Action(name, section, text, lambda _: run(), key)
-
-        places = (_FIRST_PLACE, *SECTIONS, *_PANE_PLACES, ACTIVITY, SET_ASIDE)
-        match_case = Action(
-            "match-case",
-            Section.SEARCH,
-            "&Match case",
-            lambda _: self.top_bar.search.match_case.click(),
-            "Alt+C",
-            checked=lambda selection: selection.search.match_case,
-        )
-
-        def is_in_table(selection: Selection) -> bool:
-            return selection.place is not None and selection.place.scope.is_table
-
-        def retracing(name: str, sign: str, step: int, key: _Key) -> Action:
-            also = (Also(Spot.BEFORE_SEARCH, sign, tip=name),)
-            go, can_go = (lambda _: self._retrace(step)), (lambda _: self._trail.can_go(step))
-            return Action(name.lower(), Section.TRAIL, name, go, key, can_go, also=also)
-
-        return [
-            retracing("Back", "‹", -1, _Key.Back),
-            retracing("Forward", "›", 1, _Key.Forward),
-            Action(
-                "edit-cell",
-                Section.CELLS,
-                "&Edit the cell",
-                lambda _: self.list.editor.start(),
-                "F2",
-                is_in_table,
-                also=(Also(Spot.RECORD_MENU, shown=is_in_table),),
-            ),
-            Action(
-                "facets",
-                None,
-                "Facets",
-                lambda _: self.list.toggle_facets(),
-                enabled=is_in_table,
-                checked=lambda _: self.list.shows_facets,
-            ),
-            own("search", Section.FIND, "&Search all memory", self._focus_search, SEARCH_KEY),
-            match_case,
-            own("find", Section.FIND, "&Find in text", self._find_here, _Key.Find),
-            Action(
-                "filter",
-                Section.FIND,
-                "F&ilter this list",
-                lambda _: self.list.heading.filter_button.click(),
-                "Ctrl+L",
-                _has_list,
-            ),
-            *(
-                own(f"go-{place.key}", Section.PLACES, place.title, partial(self.go_to, place.key), key)
-                for place, key in zip_longest(places, [f"Ctrl+{number}" for number in range(min(10, len(places)))])
-            ),
-            own("plot", Section.PANES, "Plot &discoveries", self._plot_discoveries, None),
-            own("next-pane", Section.PANES, "Next &pane", self._focus_next_pane, "F6"),
-            own("shortcuts", Section.HELP, "&Keyboard shortcuts", self._show_shortcuts, "F1"),
-            own("log", Section.HELP, "Show the &log", self._show_log, None),
-            own("about", Section.ABOUT, "A&bout Memdesk", lambda: show_about(self), None),
-        ]
-
-    def _closing_actions(self) -> list[Action]:
-        """The window's own that stand last in their sections."""
-        return [
-            Action("save", Section.NEW, "&Save", lambda _: self.details.save(), _Key.Save),
-            Action("quit", Section.PROGRAM, "&Quit", lambda _: self.window().close(), "Ctrl+Q"),
-            Action(
-                "select-all",
-                Section.CELLS,
-                "Select &all rows",
-                lambda _: self.list.table.selectAll(),
-                enabled=_has_list,
-            ),
-        ]
-
     def _show_inventory(self, inventory: Inventory) -> None:
         self.sidebar.show_inventory(inventory)
-        self.top_bar.show_inventory(inventory)
-        if self._had_meaning and not inventory.meaning.model and self.top_bar.search.by_meaning:
-            self._search_by_meaning(False)
-        self._had_meaning = bool(inventory.meaning.model)
         self.welcome.show_suggestions(inventory.suggestions)
         page = self._panes if inventory.sources else self._without_sources
         if page is not self._body.currentWidget():
@@ -300,11 +205,11 @@ class MainWindow(QMainWindow):
 
     def _follow_link(self, record_id: str) -> None:
         place = self._feature_pane.place if self._feature_pane else self.list.place
-        self._trail.arrive(place, self.details.opened, by_link=True)
+        self.trail.arrive(place, self.details.opened, by_link=True)
         self.reveal(record_id)
 
-    def _retrace(self, step: int) -> None:
-        place, opened = self._trail.go(step, self.details.opened)
+    def retrace(self, step: int) -> None:
+        place, opened = self.trail.go(step, self.details.opened)
         self._is_retracing = True
         if place.key == RESULTS:
             self.top_bar.search.setText(place.scope.query)
@@ -337,10 +242,6 @@ class MainWindow(QMainWindow):
         else:
             self.client.actions.update()
 
-    def _search_by_meaning(self, wanted: bool) -> None:
-        self.top_bar.search.by_meaning = wanted
-        self._search()
-
     def _show_unlisted_place(self, place: Place) -> None:
         """Show a list that has no entry in the sidebar."""
         self.sidebar.clearSelection()
@@ -349,7 +250,7 @@ class MainWindow(QMainWindow):
 
     def _show_place(self, place: Place) -> None:
         if not self._is_retracing:
-            self._trail.arrive(place, self.details.opened)
+            self.trail.arrive(place, self.details.opened)
         self._feature_pane = self.feature_panes.get(place.key)
         if self._feature_pane:
             self.list.leave()
@@ -369,19 +270,15 @@ class MainWindow(QMainWindow):
             self._feature_pane.note_details(are_open=False)
             self.details.open(None, self.list.query)
 
-    def _plot_discoveries(self) -> None:
-        self.go_to("discoveries")
-        self.list.heading.plot_button.setChecked(True)
-
-    def _focus_search(self) -> None:
+    def focus_search(self) -> None:
         self.top_bar.search.setFocus()
         self.top_bar.search.selectAll()
 
-    def _find_here(self) -> None:
+    def find_here(self) -> None:
         if not self.details.find_in_text():
-            self._focus_search()
+            self.focus_search()
 
-    def _focus_next_pane(self) -> None:
+    def focus_next_pane(self) -> None:
         if self.sidebar.hasFocus():
             self._middle().setFocus()
         elif self._middle().hasFocus() and self.details.isVisible():
@@ -389,11 +286,9 @@ class MainWindow(QMainWindow):
         else:
             self.sidebar.setFocus()
 
-    def _show_shortcuts(self) -> None:
-        ShortcutsDialog(self, self.client.actions, self.feature_panes.values()).open()
-
-    def _show_log(self) -> None:
-        reveal_in_folder(self, str(log_path(self.client.home)))
+    def show_shortcuts(self) -> None:
+        of_panes = {pane.place.title: pane.keys for pane in self.feature_panes.values()}
+        ShortcutsDialog(self, self.client.actions, of_panes | KEYS).open()
 
     def _apply_theme(self) -> None:
         theme.apply(self.client.theme)

@@ -7,8 +7,16 @@ from functools import partial
 from itertools import pairwise
 from typing import cast
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QRegularExpressionValidator
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFontMetrics,
+    QHelpEvent,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QRegularExpressionValidator,
+)
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -25,6 +33,7 @@ from PySide6.QtWidgets import (
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
+    QToolTip,
     QVBoxLayout,
     QWidget,
 )
@@ -35,6 +44,7 @@ from memdesk.model.progress import Progress
 
 # None stands for a stretch.
 Items = Sequence[QWidget | QLayout | None]
+_LONGEST_TIP = 1000
 Link = tuple[str, Callable[[], object]]
 
 
@@ -231,6 +241,13 @@ class ShortLabel(_PlainLabel):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())
+
+    def event(self, event: QEvent) -> bool:
+        """Pointing at one that is cut short shows all of it."""
+        if isinstance(event, QHelpEvent) and not self.toolTip() and self.sizeHint().width() > self.width():
+            QToolTip.showText(event.globalPos(), wording.tooltip(self.text()[:_LONGEST_TIP]), self)
+            return True
+        return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width() + 1)

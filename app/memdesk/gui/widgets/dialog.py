@@ -51,6 +51,7 @@ class Dialog(QDialog):
         if default := buttons[-1]:
             default.setDefault(True)
             self._default = default
+        width = max(width, self.minimumSizeHint().width())  # a checkbox cannot wrap, and fonts differ
         self.setMinimumWidth(width)
         if not self.testAttribute(Qt.WidgetAttribute.WA_Resized):  # Qt would wrap the text for a narrower dialog
             self.resize(width, min(_TALLEST, max(self.heightForWidth(width), self.minimumSizeHint().height())))

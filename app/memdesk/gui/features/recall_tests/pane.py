@@ -122,7 +122,8 @@ class RecallTestsPane(FeaturePane):
     def _on_page(self, page: RecallPage) -> None:
         is_news = page.results != self._page.results
         self._page = page
-        self.counted.emit(page.score.failed)
+        scored = page.score.passed + page.score.failed
+        self.counted.emit(f"{page.score.passed:,} of {scored:,}" if scored else "")
         if self._by and is_news and page.results:
             self.run()
         self._runner.note(is_outdated=page.is_outdated)

@@ -58,7 +58,7 @@ class EffectBox(QWidget):
             self.text.setText(f"{self.text.text()}\nYou see the list first.")
 
     def _refuse(self, error: MemdeskError) -> None:
-        self._show(Effect([f"This cannot be done now. {wording.sentence(str(error))}"]))
+        self._show(Effect([f"This cannot be done now. {wording.sentence(wording.tilde(str(error)))}"]))
 
     def _show(self, effect: Effect) -> None:
         self._effect = effect

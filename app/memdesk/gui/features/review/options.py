@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QWidget
 from memdesk.gui.client.client import Client
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import ProgressLine, button, column, label, row
-from memdesk.model.counts import counted
 from memdesk.model.errors import MemdeskError
 from memdesk.model.progress import Progress
 from memdesk.model.review import Check, Finding, Strictness
@@ -65,7 +64,7 @@ class QueueOptions(QWidget):
         self._strictness_row.setVisible(is_similar)
         for strictness, each in self.strictness.items():
             each.setChecked(strictness is self._client.findings.strictness)
-        self.judge_button.setText(f"Have your model judge {counted(count, 'question')}")
+        self.judge_button.setText(f"Have your model judge {count:,}")
         self.judge_button.setVisible(count > 0 and not is_judging)
         self._progress.setVisible(is_judging)
         self.cancel_button.setVisible(is_judging)

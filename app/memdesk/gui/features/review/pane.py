@@ -153,7 +153,7 @@ class ReviewPane(FeaturePane):
         self._is_settling = False
 
     def _on_findings(self) -> None:
-        self.counted.emit(self._client.findings.count)
+        self.counted.emit(f"{self._client.findings.count:,}")
         if self.isVisible():
             self._show_queue(hold_current=not self._is_settling)
 

@@ -49,7 +49,8 @@ class ScheduleDialog(JobDialog):
 
     def _offer(self, places: list[SessionPlace]) -> None:
         self._places = places
-        names = StoreNames(place.schedule.place for place in places)
+        stores = [store.location for store in self._client.inventory.stores] if self._client.inventory else []
+        names = StoreNames({*stores, *(place.schedule.place for place in places)})
         self.place.addItems([_described(place, names) for place in places])
         self.confirm.setEnabled(bool(places))
         if not places:

@@ -1,0 +1,69 @@
+"""At 1100 by 700, nothing that matters is cut off."""
+
+import pytest
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QHelpEvent
+from PySide6.QtWidgets import QAbstractButton, QApplication, QToolTip
+
+from memdesk.gui.widgets.basics import ShortLabel
+from tests.support.helpers import change_json
+
+DIALOGS = (
+    "shortcuts",
+    "export",
+    "restore",
+    "snapshots",
+    "settings",
+    "replace",
+    "expiry",
+    "compare",
+    "import",
+    "forget",
+)
+
+
+@pytest.fixture
+def user(user):
+    user.window.resize(1100, 700)
+    return user
+
+
+def test_dialogs_fit_and_cut_no_button_short(user):
+    user.go("discoveries", "LiCoO2")
+    for action in DIALOGS:
+        dialog = user.choose(action)
+        buttons = [each for each in dialog.findChildren(QAbstractButton) if each.isVisible() and each.text()]
+        cut = [each.text() for each in buttons if each.width() < each.sizeHint().width()]
+        assert (cut, dialog.width() <= 1100, dialog.height() <= 680) == ([], True, True), action
+        dialog.reject()
+
+
+def test_the_open_row_stays_in_view_when_the_filter_takes_room(user, crystalyse):
+    change_json(
+        crystalyse / "discoveries.json",
+        lambda cache: cache.update({f"ZnO{n}": cache["LiCoO2"] | {"formula": f"ZnO{n}"} for n in range(40)}),
+    )
+    user.go("discoveries")
+    user.wait(lambda: len(user.window.list.rows.ids) > 40)
+    user.table.go_to(30)
+    user.press("Ctrl+L")
+    assert user.table.visualRect(user.table.currentIndex()).bottom() <= user.table.viewport().height()
+
+
+def test_a_source_at_the_foot_of_the_sidebar_scrolls_its_stores_into_view(user, crystalyse):
+    sidebar = user.window.sidebar
+    user.window.resize(1100, 560)
+    user.go(crystalyse)
+    source = sidebar.currentItem()
+    user.qtbot.mouseClick(sidebar.viewport(), Qt.MouseButton.LeftButton, pos=sidebar.visualItemRect(source).center())
+    user.wait(lambda: source.isExpanded())
+    assert sidebar.visualItemRect(source.child(source.childCount() - 1)).bottom() <= sidebar.viewport().height()
+
+
+def test_pointing_at_a_line_that_is_cut_short_shows_all_of_it(qtbot):
+    qtbot.addWidget(line := ShortLabel("The agent that Crystalyse ships does not read <b>this</b>"))
+    line.resize(60, 20)
+    line.show()
+    QApplication.sendEvent(line, QHelpEvent(QEvent.Type.ToolTip, QPoint(5, 5), line.mapToGlobal(QPoint(5, 5))))
+    assert "read &lt;b&gt;this" in QToolTip.text()
+    QToolTip.hideText()
