@@ -1,6 +1,7 @@
 import json
 
 from PySide6.QtCore import QPoint
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QApplication, QPushButton
 
 from tests.support.helpers import change_json
@@ -54,3 +55,13 @@ def header_menu(user, name):
         user.wait()
 
     return choose
+
+
+def replace_in_document(user, old, new):
+    """Type over a word of the open Markdown file, and save it."""
+    user.tab(view := user.details.document)
+    user.wait(lambda: old in view.area.text())
+    view.area.moveCursor(QTextCursor.MoveOperation.Start)
+    assert view.area.find(old)
+    user.type(view.area, new, replace=False)
+    user.press("Ctrl+S")

@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtGui import QTextCursor
 
+from tests.gui.helpers import replace_in_document
 from tests.support.helpers import ROOT, write_files
 
 
@@ -22,12 +22,7 @@ def test_a_file_is_added_searched_edited_undone_and_forgotten(start, home, tmp_p
     user.pick("600 K")
     assert len(user.rows()) == 1
 
-    user.tab(view := user.details.document)
-    user.wait(lambda: "600 K" in view.area.text())
-    view.area.moveCursor(QTextCursor.MoveOperation.Start)
-    assert view.area.find("600")
-    user.type(view.area, "650", replace=False)
-    user.press("Ctrl+S")
+    replace_in_document(user, "600", "650")
     assert path.read_bytes() == before.replace(b"600", b"650")
     user.trigger("undo")
     assert path.read_bytes() == before

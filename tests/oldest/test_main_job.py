@@ -4,10 +4,10 @@ import json
 import subprocess
 
 from PySide6.QtCore import QRect
-from PySide6.QtGui import QTextCursor
 
 from memdesk.demo.stores import write_demo
 from tests.gui.conftest import User
+from tests.gui.helpers import replace_in_document
 from tests.support.helpers import PROGRAM, write_files
 
 
@@ -43,12 +43,7 @@ def test_a_file_is_added_searched_edited_and_undone(open_window, qtbot, home):
     user.wait(lambda: user.window.client.inventory and user.window.client.inventory.sources)
     user.search("zektzerite")
     user.pick("600 K")
-    user.tab(view := user.details.document)
-    user.wait(lambda: "600 K" in view.area.text())
-    view.area.moveCursor(QTextCursor.MoveOperation.Start)
-    assert view.area.find("600")
-    user.type(view.area, "650", replace=False)
-    user.press("Ctrl+S")
+    replace_in_document(user, "600", "650")
     assert path.read_bytes() == before.replace(b"600", b"650")
     user.trigger("undo")
     assert path.read_bytes() == before
