@@ -38,6 +38,8 @@ class StoreNames:
         return re.sub(rf"(?<![\w/.-]){re.escape(short_name(location))}(?![\w/-])", lambda _: name, text, count=1)
 
     def _folders_of(self, location: str) -> str:
+        if not location:  # a line of a plan may stand for no store
+            return ""
         if location not in self._folders:
             known = self._by_name.get(short_name(location), [])
             # The history also names stores that have since gone.
