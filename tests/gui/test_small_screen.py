@@ -1,11 +1,13 @@
 """At 1100 by 700, nothing that matters is cut off."""
 
 import pytest
-from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtGui import QHelpEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QEnterEvent, QHelpEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QToolTip
 
 from memdesk.gui.widgets.basics import ShortLabel
+from tests.gui.helpers import blocks
+from tests.support.frameworks import agents_session
 from tests.support.helpers import change_json
 
 DIALOGS = (
@@ -67,3 +69,22 @@ def test_pointing_at_a_line_that_is_cut_short_shows_all_of_it(qtbot):
     QApplication.sendEvent(line, QHelpEvent(QEvent.Type.ToolTip, QPoint(5, 5), line.mapToGlobal(QPoint(5, 5))))
     assert "read &lt;b&gt;this" in QToolTip.text()
     QToolTip.hideText()
+
+
+def test_save_is_in_view_when_the_last_message_is_edited(user, crystalyse):
+    agents_session(
+        crystalyse / "sessions/long.db", "long", [{"role": "user", "content": f"turn {n}"} for n in range(20)]
+    )
+    user.go("sessions", "turn 0")
+    conversation, last = user.details.conversation, max(blocks(user), key=lambda block: block.message.number)
+    QApplication.sendEvent(conversation.area.viewport(), QEnterEvent(QPointF(), QPointF(), QPointF()))
+    user.click(last.edit_button)
+    save = last.editor.save_button
+    user.wait(lambda: save.visibleRegion().boundingRect() == save.rect())
+
+
+def test_a_filter_and_the_plot_leave_room_for_three_rows(user):
+    user.trigger("plot")
+    user.press("Ctrl+L")
+    user.type(user.window.list.filter, "formation_energy < -1")
+    assert (user.window.height(), user.table.viewport().height() >= 3 * user.table.rowHeight(0)) == (700, True)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QEnterEvent, QKeyEvent
-from PySide6.QtWidgets import QFrame, QVBoxLayout
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QEnterEvent, QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QFrame, QScrollArea, QVBoxLayout
 
 from memdesk.gui.client.client import Client
 from memdesk.gui.details.editor import TextEditor
@@ -44,6 +44,18 @@ class MessageEditor(TextEditor):
     def revert(self) -> None:
         super().revert()
         self._block.stop_editing()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        QTimer.singleShot(0, self, self._keep_save_in_view)  # once the conversation has grown too
+
+    def _keep_save_in_view(self) -> None:
+        """While the user types here, unless that would push the text's start out of view."""
+        scroller = self.parentWidget()
+        while scroller and not isinstance(scroller, QScrollArea):
+            scroller = scroller.parentWidget()
+        if scroller and self.window().focusWidget() is self.area and self.height() <= scroller.viewport().height():
+            scroller.ensureWidgetVisible(self.save_button, 0, 12)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.draft is None:

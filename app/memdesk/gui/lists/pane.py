@@ -26,6 +26,7 @@ from memdesk.gui.lists.heading import ListHeading
 from memdesk.gui.lists.model import RowsModel
 from memdesk.gui.lists.plot import PlotPanel
 from memdesk.gui.lists.remarks import Remarks
+from memdesk.gui.lists.row_painter import cell_height
 from memdesk.gui.lists.table import MOST_FOLLOWED, Position
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import Banner, EmptyState, column, line_edit, panel, row
@@ -83,6 +84,7 @@ class ListPane(QFrame):
 
     def _lay_out(self) -> None:
         self._body = QStackedLayout()
+        self.table.setMinimumHeight(4 * cell_height() + 4)  # the heading and three rows: the plot gives way first
         self._body.addWidget(self.table)
         self._body.addWidget(self.empty)
         above = (

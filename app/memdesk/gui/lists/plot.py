@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from memdesk.gui.lists.canvas import Canvas
 
 _COUNT, _NO_COLOUR = "Count", "One colour"
-_LEAST_HEIGHT, _HEIGHT, _PICTURE_SCALE = 150, 230, 3
+_LEAST_HEIGHT, _HEIGHT, _PICTURE_SCALE = 120, 230, 3
 _HINT = "Scroll to zoom, drag to select, double-click to see all"
 
 
