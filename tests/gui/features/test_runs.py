@@ -107,7 +107,7 @@ def test_the_banner_of_an_overwritten_edit_offers_the_command(user, form, crysta
 def test_the_demos_agent_takes_an_edit_when_it_runs_with_the_hook(start):
     user = start()
     bar = user.start_demo()
-    user.wait(lambda: user.window.list.place.key == "discoveries")
+    user.wait(bar.isVisible)
     user.go("discoveries", "LiCoO2")
     user.click(bar.hooked)
     user.wait(lambda: "given" in user.details.subtitle.text())

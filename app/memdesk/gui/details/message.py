@@ -54,7 +54,8 @@ class MessageEditor(TextEditor):
         scroller = self.parentWidget()
         while scroller and not isinstance(scroller, QScrollArea):
             scroller = scroller.parentWidget()
-        if scroller and self.window().focusWidget() is self.area and self.height() <= scroller.viewport().height():
+        is_typing = self.window().focusWidget() is self.area
+        if is_typing and isinstance(scroller, QScrollArea) and self.height() <= scroller.viewport().height():
             scroller.ensureWidgetVisible(self.save_button, 0, 12)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
