@@ -55,7 +55,8 @@ install_packages() {
     echo "Installing the packages for Windows"
     # pip cannot choose the dependencies of another platform, and uv can.
     "${PYTHON:-python3}" -m venv "$folder/uv"
-    "$folder/uv/bin/python" -m pip install --quiet --disable-pip-version-check uv
+    "$folder/uv/bin/python" -m pip install --quiet --disable-pip-version-check \
+        --constraint "$project/packaging/constraints.txt" uv
     grep -v -i -E '^(pyside6|shiboken6)' "$project/packaging/constraints.txt" >"$folder/constraints.txt"
     install="$folder/uv/bin/uv pip install --quiet --native-tls --no-cache --target $packages
         --python-platform x86_64-pc-windows-msvc"

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from operator import attrgetter
 
 import pytest
 
@@ -160,6 +161,23 @@ def test_a_file_that_was_just_saved_is_not_opened_until_it_has_rested(home, monk
     path.write_bytes(b"- one\n")
     assert settled.read_settled(path, 5) == (b"- one\n", False)
     assert min(ages) > 0.05
+
+
+def test_a_file_that_is_saved_without_a_pause_is_not_opened_at_all(home, monkeypatch):
+    (path := home / "kv.json").write_bytes(b"{}")
+    monkeypatch.setattr(settled, "_REST", 60)
+    monkeypatch.setattr(settled.time, "sleep", lambda _: None)
+    monkeypatch.setattr(sharing, "open_shared", lambda _: pytest.fail("it was opened"))
+    with pytest.raises(StoreError, match="without a pause"):
+        settled.read_settled(path, 0)
+
+
+def test_what_is_learned_without_opening_a_file_is_what_stat_says(home):
+    (path := home / "mémoire.md").write_bytes(b"- one\n")
+    told = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns")
+    assert told(sharing.status_of(path)) == told(path.stat())
+    assert sharing.resolved(home / ".." / home.name / path.name) == path.resolve()
+    assert [sharing.is_folder(each) for each in (home, path, home / "none")] == [True, False, False]
 
 
 def test_an_agent_can_save_while_the_text_that_was_read_is_parsed(library, crystalyse):

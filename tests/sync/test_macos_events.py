@@ -13,6 +13,7 @@ import pytest
 from memdesk.model.events import WatchState
 from memdesk.sync import file_events, watcher
 from tests.support.helpers import wait_until
+from tests.support.platforms import needs_links
 
 DECOMPOSED = unicodedata.normalize("NFD", "Göttingen")
 
@@ -95,6 +96,7 @@ def test_a_change_in_a_folder_with_a_decomposed_name_is_noticed(hints, home):
 
 
 @pytest.mark.parametrize(("ours", "on_disk"), [("lab", "Lab"), ("Göttingen", DECOMPOSED), ("tmp", "private/tmp")])
+@needs_links
 def test_a_path_is_given_in_our_spelling_of_its_folder(hints, home, ours, on_disk):
     (home / ours).mkdir()
     if not (home / on_disk).exists():  # where the two names are not one folder anyway

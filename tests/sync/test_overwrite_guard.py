@@ -24,6 +24,7 @@ from tests.support.frameworks import (
     run,
 )
 from tests.support.helpers import PROGRAM, change_json, files_in, one, texts, wait_until
+from tests.support.platforms import ON_WINDOWS
 
 
 @pytest.fixture
@@ -268,4 +269,4 @@ def test_watch_rescues_an_edit_that_was_overwritten_while_it_was_closed(library,
         wait_until(lambda: any(event["event"] == "problem" for event in watch.said))
     finally:
         watch.end()
-    assert watch.process.returncode == 0
+    assert watch.process.returncode == (1 if ON_WINDOWS else 0)  # Windows kills, where others send a signal

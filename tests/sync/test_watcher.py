@@ -68,6 +68,7 @@ def test_an_atomic_save_is_seen_every_time(watched, crystalyse):
         wait_until(lambda word=word: watched.hits(word) == 1)
 
 
+@not_on_windows("under Wine, a watched folder stays until its watch ends")
 def test_a_folder_that_is_deleted_and_made_again_is_still_watched(watched, crystalyse, sample, monkeypatch):
     shutil.rmtree(crystalyse)
     wait_until(lambda: all(store.missing for store in watched.workspace.catalog.stores()))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memdesk.storage.copies import Changer, change_database, change_file, copy_database, database_values
 from memdesk.storage.databases.database import why_database_read_only
+from memdesk.storage.files import sharing
 from memdesk.storage.files.settled import read_settled
 from memdesk.storage.files.swap import why_not_replaceable
 from memdesk.storage.files.versions import UNSURE, database_version, file_version, why_read_only
@@ -31,7 +32,7 @@ class Medium(ABC):
 
     def folder(self, location: str) -> Path | None:
         """The folder to lock for writing and to watch for changes."""
-        return Path(location).resolve().parent
+        return sharing.resolved(Path(location)).parent
 
     def change_copy(self, path: Path, change: Changer) -> None:
         """Pass every text of a copy through `change`. Call it on the medium of the format that reads the copy."""
@@ -47,6 +48,8 @@ class FileMedium(Medium):
         return file_version(location)
 
     def why_read_only(self, location: str) -> str | None:
+        if sharing.OPEN_FILES_ARE_PINNED:  # counting its links would open it, so that is left to an edit
+            return why_read_only(Path(location))
         return why_read_only(Path(location)) or why_not_replaceable(Path(location))
 
     def copy_to(self, location: str, target: Path) -> None:

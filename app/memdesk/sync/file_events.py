@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
+from memdesk.storage.files.sharing import is_folder
 from memdesk.sync.store_finder import is_transient
 
 # Each watch costs a thread and a share of the user's system-wide allowance. Folders past this many are polled.
@@ -31,6 +34,14 @@ _EVENTS: list[type[events.FileSystemEvent]] = [
     events.DirDeletedEvent,
     events.EventsLostEvent,
 ]
+
+if sys.platform == "win32":
+    from watchdog.observers import read_directory_changes
+
+    # WORKAROUND: watchdog calls os.path.isdir at each event. That opens the file, just when its agent is saving it, and
+    # makes the save fail. So that module gets an `os` of its own.
+    _own_path = SimpleNamespace(**vars(os.path) | {"isdir": is_folder})
+    vars(read_directory_changes)["os"] = SimpleNamespace(**vars(os) | {"path": _own_path})
 
 
 class FileEvents(events.FileSystemEventHandler):

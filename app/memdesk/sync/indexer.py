@@ -34,6 +34,7 @@ from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.stores import Source, is_url
 from memdesk.storage.files.births import is_another_folder
 from memdesk.storage.files.names import former_spellings, ignores_case
+from memdesk.storage.files.sharing import status_of
 from memdesk.storage.files.versions import UNSURE
 from memdesk.storage.memory import without_collecting
 from memdesk.sync.arrivals import date_arrivals
@@ -318,6 +319,6 @@ def stays_away(location: str) -> bool:
 
 def _status(location: str) -> os.stat_result | None:
     try:
-        return None if is_url(location) else Path(location).stat()
+        return None if is_url(location) else status_of(location)
     except OSError:
         return None

@@ -18,6 +18,7 @@ from memdesk.model.skipped import Remedy, Skipped
 from memdesk.model.stores import Source, original_of, short_name
 from memdesk.model.values import printable
 from memdesk.storage.files.births import folder_identity, is_another_folder
+from memdesk.storage.files.sharing import is_folder
 from memdesk.storage.files.swap import TEMPORARY_PREFIX
 from memdesk.storage.files.versions import MISSING, UNSURE, database_version, file_version
 from memdesk.sync.links import Links
@@ -122,7 +123,7 @@ class Scan:
     def _follow_imports(self) -> None:
         """A file is a store for as long as a store imports it."""
         root = self._source.location
-        folder = Path(root) if Path(root).is_dir() else Path(root).parent
+        folder = Path(root) if is_folder(root) else Path(root).parent
         outside: dict[Path, Path] = {}
         for name, store_format in registry.items():
             if not isinstance(store_format, Imports):

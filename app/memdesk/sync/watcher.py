@@ -19,6 +19,7 @@ from memdesk.model.errors import CancelledError, MemdeskError
 from memdesk.model.events import Event, IndexChanged, WatchState
 from memdesk.model.progress import Progress
 from memdesk.model.stores import Source, is_url
+from memdesk.storage.files import sharing
 from memdesk.storage.files.mounts import remote_among
 from memdesk.storage.files.versions import UNSURE
 from memdesk.storage.memory import give_back_memory
@@ -33,6 +34,8 @@ from memdesk.sync.staleness import KnownStores, by_last_change
 
 _DEBOUNCE = 0.01
 _LONGEST_BREAK = 0.3
+_LULL = 0.1
+_LONGEST_WAIT_FOR_LULL = 2.0
 _POLL = 1.0
 _SHORTEST_RESCAN = 5.0
 # Rescanning a large source may take this share of the time, and no more.
@@ -110,9 +113,18 @@ class Watcher:
                 rested = ended + min(_LONGEST_BREAK, ended - self._round_started)
                 if self._wake.wait(self._rest) and not self._stopping:
                     time.sleep(max(_DEBOUNCE, rested - time.monotonic()))
+                    if sharing.OPEN_FILES_ARE_PINNED:
+                        self._wait_for_lull()
         finally:
             file_events.close()
             self._slow_lane.close()
+
+    def _wait_for_lull(self) -> None:
+        """On Windows an agent's save fails while we read the file, and one save is often followed by the next."""
+        deadline = time.monotonic() + _LONGEST_WAIT_FOR_LULL
+        while self._wake.is_set() and not self._stopping and time.monotonic() < deadline:
+            self._wake.clear()
+            time.sleep(_LULL)
 
     def _guarded_round(self, file_events: FileEvents) -> None:
         self._round_started = time.monotonic()

@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 
 from memdesk.model.values import Fields
+from memdesk.storage.files.sharing import status_of
 
 _ACL = "system.posix_acl_access"
 _READ, _READ_AND_WRITE = 0o4, 0o6
@@ -27,7 +28,7 @@ class Permissions:
 
     @classmethod
     def of(cls, path: Path) -> Permissions:
-        status = path.stat()
+        status = status_of(path)
         return cls(stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid, _attributes_of(path))
 
     @classmethod

@@ -23,6 +23,7 @@ _PAUSE = 0.002
 # Where the system cannot tell whether a writer is at work, a file must have rested this long.
 _REST = 0.05
 _LONGEST_WAIT_FOR_REST = 0.1
+_NO_PAUSE = "is being rewritten without a pause by another program"
 _INSTEAD: ContextVar[Mapping[str, bytes | None] | None] = ContextVar("instead", default=None)
 
 
@@ -55,7 +56,10 @@ def read_settled(path: Path, patience: float, *, grows: bool = False) -> Reading
     try:
         while True:
             if sharing.OPEN_FILES_ARE_PINNED:
-                _wait_for_rest(path, min(deadline, time.monotonic() + _LONGEST_WAIT_FOR_REST))
+                soon = time.monotonic() + _LONGEST_WAIT_FOR_REST
+                until = min(deadline, soon) if grows else max(deadline, soon)
+                if not _comes_to_rest(path, until) and not grows:
+                    raise StoreBusyError(str(path), _NO_PAUSE)
             version, first = file_version(str(path), coarse=True), _read(path)
             writer, status = _look(path)
             # A file that has rested for seconds, through the whole reading, need not be read again.
@@ -81,16 +85,19 @@ def read_settled(path: Path, patience: float, *, grows: bool = False) -> Reading
             if time.monotonic() > deadline:
                 if second.startswith(first):
                     return Reading(second, True)
-                raise StoreBusyError(str(path), "is being rewritten without a pause by another program")
+                raise StoreBusyError(str(path), _NO_PAUSE)
             time.sleep(_PAUSE)
     except OSError as error:
         raise unreadable(path, error) from error
 
 
-def _wait_for_rest(path: Path, deadline: float) -> None:
-    """Keep from opening a file that is being saved again and again, since a save fails while we have it open."""
-    while abs(time.time() - sharing.last_written(path)) <= _REST and time.monotonic() < deadline:
+def _comes_to_rest(path: Path, deadline: float) -> bool:
+    """Wait without opening the file. On Windows, a save by rename fails while we have it open."""
+    while abs(time.time() - sharing.status_of(path).st_mtime) <= _REST:
+        if time.monotonic() > deadline:
+            return False
         time.sleep(_REST / 5)
+    return True
 
 
 def _has_gained_lines(earlier: bytes, now: bytes) -> bool:
@@ -106,7 +113,7 @@ def unreadable(path: Path, error: OSError) -> StoreError:
 
 def require_file(path: Path) -> os.stat_result:
     """Refuse anything but a regular file: opening a pipe would wait for ever."""
-    status = path.stat()
+    status = sharing.status_of(path)
     if not stat.S_ISREG(status.st_mode):
         raise StoreError(str(path), "is a folder, not a file" if path.is_dir() else "is not an ordinary file")
     return status
@@ -133,7 +140,7 @@ def reread(path: Path, first: bytes) -> bytes:
 def _look(path: Path) -> tuple[bool | None, os.stat_result]:
     """Whether any process has the file open for writing (None if unknowable), and its status at that moment."""
     if sys.platform != "linux":
-        return None, path.stat()
+        return None, sharing.status_of(path)
     import fcntl
 
     descriptor = os.open(path, os.O_RDONLY)

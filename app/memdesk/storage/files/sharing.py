@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 import sys
 import time
 from pathlib import Path
@@ -56,7 +57,7 @@ if sys.platform == "win32":
 
     _DELETE, _SHARE_NOTHING, _SHARE_ALL = 0x10000, 0, 0x7
     _SHARING_VIOLATION = 32
-    _SECONDS_FROM_1601_TO_1970 = 11_644_473_600
+    _NANOSECONDS_FROM_1601_TO_1970 = 11_644_473_600 * 10**9
 
     # Not _winapi.CreateFile, which garbles a name outside ASCII in Python 3.11.
     _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
@@ -90,13 +91,33 @@ if sys.platform == "win32":
             return error.winerror == _SHARING_VIOLATION
         return False
 
-    def last_written(path: Path) -> float:
-        """A file's modification time. Unlike `stat`, this does not open the file. Raises OSError."""
-        # A WIN32_FILE_ATTRIBUTE_DATA. The time of the last write is in words 5 and 6, in tenths of a microsecond.
-        words = (wintypes.DWORD * 9)()
-        if not _kernel.GetFileAttributesExW(str(path), 0, words):
-            raise ctypes.WinError(ctypes.get_last_error())
-        return float((words[6] << 32 | words[5]) / 1e7 - _SECONDS_FROM_1601_TO_1970)
+    def status_of(path: str | Path) -> os.stat_result:
+        """A file's mode, size and times, but not its inode or links. Unlike `stat`, this does not open the file."""
+        words = (wintypes.DWORD * 9)()  # a WIN32_FILE_ATTRIBUTE_DATA
+        is_known = "\0" not in str(path) and _kernel.GetFileAttributesExW(str(path), 0, words)
+        if not is_known or words[0] & (stat.FILE_ATTRIBUTE_DIRECTORY | stat.FILE_ATTRIBUTE_REPARSE_POINT):
+            return Path(path).stat()
+        mode = stat.S_IFREG | (0o444 if words[0] & stat.FILE_ATTRIBUTE_READONLY else 0o666)
+        made, read, written = (
+            (words[at + 1] << 32 | words[at]) * 100 - _NANOSECONDS_FROM_1601_TO_1970 for at in (1, 3, 5)
+        )
+        times = {"st_ctime": made, "st_atime": read, "st_mtime": written}
+        exact = {name: value / 1e9 for name, value in times.items()} | {f"{name}_ns": times[name] for name in times}
+        return os.stat_result((mode, 0, 0, 1, 0, 0, words[7] << 32 | words[8], 0, 0, 0), exact)
+
+    def is_folder(path: str | Path) -> bool:
+        """Like `isdir`, which in most Pythons opens the file."""
+        attributes = _kernel.GetFileAttributesW(str(path))
+        return bool(attributes != -1 and attributes & stat.FILE_ATTRIBUTE_DIRECTORY)
+
+    def resolved(path: Path) -> Path:
+        """Like `resolve`, but only a link is opened for it."""
+        attributes = _kernel.GetFileAttributesW(str(path))  # all bits are set for a missing file
+        return (
+            path.resolve()
+            if attributes & stat.FILE_ATTRIBUTE_REPARSE_POINT
+            else path.parent.resolve() / f"./{path.name}"
+        )
 
 else:
 
@@ -106,5 +127,11 @@ else:
     def is_pinned(path: Path) -> bool:
         return False
 
-    def last_written(path: Path) -> float:
-        return path.stat().st_mtime
+    def status_of(path: str | Path) -> os.stat_result:
+        return os.stat(path)  # noqa: PTH116 - runs for every file of a source, where Path costs twice as much
+
+    def is_folder(path: str | Path) -> bool:
+        return Path(path).is_dir()
+
+    def resolved(path: Path) -> Path:
+        return path.resolve()

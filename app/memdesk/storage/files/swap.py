@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import errno
 import os
+import stat
 import sys
 import uuid
 import zlib
@@ -44,7 +45,7 @@ def why_not_replaceable(path: Path) -> str | None:
     Writing in place would reach them, but a crash would leave half a file, and backups made of links would change.
     """
     with suppress(OSError):
-        if path.is_file() and path.stat().st_nlink > 1:
+        if (status := path.stat()).st_nlink > 1 and stat.S_ISREG(status.st_mode):
             ours = [name for name in leftovers_beside(path.resolve()) if name.samefile(path)]
             if path.stat().st_nlink > 1 + len(ours):
                 return "has a hard link that would not see an edit (a symbolic link would)"

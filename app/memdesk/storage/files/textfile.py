@@ -20,7 +20,7 @@ from memdesk.storage.files.names import why_no_new_file
 from memdesk.storage.files.permissions import Permissions
 from memdesk.storage.files.replacing import WRITE_PATIENCE, Merging, Replacement
 from memdesk.storage.files.settled import read_settled, require_file
-from memdesk.storage.files.sharing import open_shared
+from memdesk.storage.files.sharing import open_shared, status_of
 from memdesk.storage.files.swap import leftovers_beside, why_not_replaceable
 from memdesk.storage.files.versions import why_read_only
 
@@ -51,7 +51,7 @@ class TextFile(Backing):
             self._data, held_open = read_settled(
                 self.path, WRITE_PATIENCE if write else 0 if is_log else _READ_PATIENCE, grows=merging.grows
             )
-            self.permissions, age = Permissions.of(self.path), time.time() - self.path.stat().st_mtime
+            self.permissions, age = Permissions.of(self.path), time.time() - status_of(self.path).st_mtime
         if write and (cause := why_read_only(self.path) or why_not_replaceable(self.path)):
             raise StoreError(location, cause)
         if write and held_open:
@@ -205,7 +205,7 @@ class FileEnd(TextFile):
     def __init__(self, location: str) -> None:
         self.location, self.path, data = location, Path(location), b""
         with suppress(OSError, UnicodeDecodeError), open_shared(self.path) as file:
-            file.seek(max(0, self.path.stat().st_size - _END))
+            file.seek(max(0, status_of(self.path).st_size - _END))
             data = file.read(_END).partition(b"\n")[2].rpartition(b"\n")[0].decode().encode()
         self.load(data)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from memdesk.hook.run_folder import why_ended
+from memdesk.storage.files.sharing import resolved, status_of
 
 T = TypeVar("T")
 
@@ -23,7 +24,7 @@ _COARSE_TICK_NS = 2_100_000_000
 
 def file_version(path: str, *, coarse: bool = False) -> str:
     try:
-        status = os.stat(path)  # noqa: PTH116 - runs for every file of a source, where Path costs twice as much
+        status = status_of(path)
     except (FileNotFoundError, NotADirectoryError):
         return MISSING
     except OSError as error:
@@ -39,7 +40,7 @@ def changed_files(versions: Mapping[str, str]) -> list[str]:
     changed = []
     for path, version in versions.items():
         try:
-            if _spelled(os.stat(path)) != version:  # noqa: PTH116
+            if _spelled(status_of(path)) != version:
                 changed.append(path)
         except OSError:
             changed.append(path)
@@ -73,10 +74,10 @@ def why_read_only(path: Path) -> str | None:
 
     The mode bits count even for root: someone locked that file on purpose.
     """
-    path = path.resolve()
+    path = resolved(path)
     for target, cause in ((path, "is read-only"), (path.parent, "is in a read-only folder")):
         try:
-            if not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+            if not (status_of(target).st_mode & 0o222 and os.access(target, os.W_OK)):
                 return cause
         except OSError:
             continue
