@@ -3,11 +3,14 @@
 import subprocess
 import sys
 import threading
+from contextlib import closing
 
 import pytest
 
 from memdesk import Library
+from memdesk.index.cache_file import CacheFile
 from memdesk.index.database import IndexResetError
+from memdesk.storage.databases.sqlite import open_own_engine
 from tests.support.helpers import ROOT, files_in, forget, sql, texts, write_files
 from tests.support.platforms import pin_open_files
 
@@ -75,3 +78,11 @@ def test_damage_that_is_met_inside_a_reading_is_cleared_after_it(workspace):
 def test_the_marker_of_a_killed_process_is_cleared(library, tmp_path):
     (marker := tmp_path / "memdesk/index.close").touch()
     assert (len(texts(library)), marker.exists()) == (2, False)
+
+
+def test_forget_deletes_the_vectors_that_another_has_open(library, tmp_path):
+    path = tmp_path / "memdesk/vectors-model.db"
+    with closing(CacheFile(path)) as file:
+        with file.using(lambda: open_own_engine(path, synchronous="NORMAL")) as opened:
+            opened.engine.connect().close()  # it stays open in the pool
+        assert (forget(library, "Bluefin"), path.exists()) == ([], False)
