@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from memdesk.model.stores import is_url, short_name
 
@@ -20,6 +21,10 @@ class StoreNames:
         for location in locations:
             self._by_name[short_name(location)].append(location)
         self._folders: dict[str, str] = {}
+
+    def including(self, others: Iterable[str]) -> StoreNames:
+        """For a list that also has folders, or files that are yet to be made."""
+        return StoreNames({*others, *chain.from_iterable(self._by_name.values())})
 
     def of(self, location: str) -> str:
         """Such as `memory.json`, `lab/memory.json` or `lab/…/memory.json`."""

@@ -33,7 +33,7 @@ def test_a_topic_note_is_made_renamed_and_deleted_and_the_notebook_is_not(user, 
     assert (user.action("delete-file").isEnabled(), user.action("rename-file").isEnabled()) == (False, False)
     user.click(user.window.list.heading.buttons["new"])
     dialog = user.dialog()
-    choose(dialog.target, "Topic note in memory/ravi/main")
+    choose(dialog.target, "Topic note in ravi/main")
     user.type(dialog.key, "radar")
     user.type(dialog.text, "100 MHz")
     user.click(dialog.confirm)

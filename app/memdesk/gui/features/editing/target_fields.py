@@ -17,6 +17,7 @@ class TargetFields(QWidget):
     def __init__(self, targets: list[Target], collection: str | None, names: StoreNames) -> None:
         super().__init__()
         self._targets, self._collection = targets, collection
+        names = names.including(target.store for target in targets)
         self.target = choice_box("Add", [f"{t.template.label} in {names.of(t.store)} ({t.framework})" for t in targets])
         self.collection, self.role, self.keys = QComboBox(editable=True), QComboBox(), QComboBox()
         self.key, self.user = QLineEdit(), QLineEdit()

@@ -49,8 +49,7 @@ class ScheduleDialog(JobDialog):
 
     def _offer(self, places: list[SessionPlace]) -> None:
         self._places = places
-        stores = [store.location for store in self._client.inventory.stores] if self._client.inventory else []
-        names = StoreNames({*stores, *(place.schedule.place for place in places)})
+        names = self._client.store_names.including(place.schedule.place for place in places)
         self.place.addItems([_described(place, names) for place in places])
         self.confirm.setEnabled(bool(places))
         if not places:

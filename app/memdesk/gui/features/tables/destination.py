@@ -20,6 +20,7 @@ class DestinationFields(QWidget):
     def __init__(self, destinations: Sequence[Destination], names: StoreNames) -> None:
         super().__init__()
         self._destinations = destinations
+        names = names.including(destination.store for destination in destinations)
         self.store = choice_box("Store", [f"{names.of(d.store)} ({d.framework})" for d in destinations])
         self.collection, self.user = choice_box("Collection", []), line_edit("User", "As it is")
         self.collection.setEditable(True)
