@@ -1,5 +1,6 @@
 """With the real model, which is downloaded once into the virtual environment."""
 
+import importlib.util
 import json
 import shutil
 
@@ -84,6 +85,8 @@ def test_many_records_and_damaged_vectors(library, notes, tmp_path):
 
 
 def test_nothing_is_downloaded_unasked_and_a_wrong_folder_is_named(library, home, tmp_path):
+    if not importlib.util.find_spec("onnxruntime"):
+        pytest.skip("needs the extra [meaning]")
     with pytest.raises(MemdeskError, match="meaning --download"):
         library.search("x", meaning=True)
     with pytest.raises(MemdeskError, match="allow the download"):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Sequence
 
 import click
@@ -12,6 +11,7 @@ from memdesk.cli.common import json_option, opened_library
 from memdesk.model.counts import counted
 from memdesk.model.mappings import CHOICES, MappingPreview, mapping_named
 from memdesk.model.records import clip
+from memdesk.model.shell import shell_words
 from memdesk.model.skipped import Remedy, Skipped
 from memdesk.model.stores import Store
 from memdesk.workspace.locations import location_of
@@ -95,7 +95,7 @@ def _how_to_add(each: Skipped) -> str:
     command = ["memdesk", "add", each.location, *(["--format", each.format] if each.format else [])]
     if each.remedy is Remedy.MAP:
         command.append("--map")
-    return "" if each.remedy is Remedy.NONE else f"\n    {shlex.join(command)}"
+    return "" if each.remedy is Remedy.NONE else f"\n    {shell_words(*command)}"
 
 
 def _part_and_field(text: str) -> tuple[str, str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +13,7 @@ from memdesk.formats.mapped import survey
 from memdesk.formats.mapped.format import MappedFormat
 from memdesk.model.errors import MemdeskError, NotFoundError, StoreError, UnknownFormatError
 from memdesk.model.mappings import PARTS, TOP, FieldMap, MappingPreview, SavedMapping, mapping_named
+from memdesk.model.shell import shell_words
 from memdesk.model.stores import AddedSource, Source, is_url
 from memdesk.storage.files.settled import require_file, unreadable
 from memdesk.workspace.locations import PathOrUrl, location_of
@@ -72,7 +72,7 @@ def offer(workspace: Workspace, location: str) -> StoreError:
         found = MappingsFeature(workspace).preview(location, {})
     except StoreError as error:
         return error
-    options = " ".join(f"--map {shlex.quote(choice)}" for choice in _spelled(found, found.guessed))
+    options = " ".join(f"--map {shell_words(choice)}" for choice in _spelled(found, found.guessed))
     if not found.mapping.text:
         advice = f"Name its text with --map text=FIELD; its fields are: {', '.join(found.fields) or 'none'}"
     elif found.is_saved:

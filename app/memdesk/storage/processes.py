@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 import shutil
-import subprocess
 import sys
 from functools import cache
 from pathlib import Path
 from typing import Literal
+
+from memdesk.model.shell import shell_words
 
 
 def own_program(role: Literal["worker", "indexer"]) -> list[str]:
@@ -25,4 +25,4 @@ def own_command() -> str:
     beside_python = shutil.which("memdesk", path=Path(sys.executable).parent)
     if beside_python is None or shutil.which("memdesk"):
         return "memdesk"
-    return subprocess.list2cmdline([beside_python]) if sys.platform == "win32" else shlex.quote(beside_python)
+    return shell_words(beside_python)
