@@ -91,6 +91,7 @@ def test_a_store_made_later_in_new_folders_appears(watched, crystalyse, sample):
     wait_until(lambda: watched.hits("Einschlusskriterien OR garças") == 3)
 
 
+@not_on_windows("counts the watches of inotify")
 def test_a_large_tree_takes_few_watches_and_its_depths_are_polled(watched, home, sample, monkeypatch):
     for number in range(600):
         (home / "repository" / f"d{number}/inner").mkdir(parents=True)
