@@ -15,6 +15,7 @@ from pathlib import Path
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
+from memdesk import Library
 from memdesk.demo.crystalyse import discovery, save_discoveries
 from memdesk.demo.stores import write_demo
 from memdesk.gui.features.demo import DemoBar
@@ -25,6 +26,11 @@ from memdesk.model.review import Check
 from memdesk.workspace.home import own_home
 
 MANUAL = "".join(page.read_text(encoding="utf-8") for page in Path(__file__).parent.glob("*.md"))
+
+
+def example(language):
+    """The manual's one example of a file in this language."""
+    return MANUAL.split(f"```{language}\n")[1].split("```")[0]
 
 
 class Tour:
@@ -144,11 +150,13 @@ class Tour:
         window.close()
 
     def tables(self):
-        table = self.window.list.table
+        table, rows = self.window.list.table, self.window.list.rows
         self.open("entries")
         table.go_to(0)
         for key in "11213":
             self.trigger(f"label-{key}")
+        table.go_to(next(n for n in range(len(rows.ids)) if "Channel 7" in rows.row(n).text))
+        self.settle()
         self.shoot("facts")
         table.select_runs([(0, 3)], 0, 0)
         self.shoot("side-by-side")
@@ -193,8 +201,7 @@ class Tour:
         for name in ("trace", "replace", "tag", "snapshots", "export", "restore", "forget"):
             self.trigger(name)
             self.shoot(name)
-        self.open("recall-tests")
-        self.shoot("recall-tests")
+        self.recall_tests()
         self.open("review")
         self.shoot("review")
         review.sheet.buttons["E"].click()
@@ -245,8 +252,15 @@ class Tour:
         self.open("activity", "etriev")
         self.shoot("retrieval")
 
+    def recall_tests(self):
+        (path := self.home / "questions.jsonl").write_text(example("json"), encoding="utf-8")
+        with Library(self.home / "memdesk") as library:
+            library.recall(path, self.home / "cell-testing/agent_memory.db", save=True)
+        self.open("recall-tests")
+        self.shoot("recall-tests")
+
     def own_format(self):
-        (path := self.home / "notes.csv").write_text(MANUAL.split("```csv\n")[1].split("```")[0], encoding="utf-8")
+        (path := self.home / "notes.csv").write_text(example("csv"), encoding="utf-8")
         self.window.client.edits.add_sources([str(path)])
         self.shoot("mapping", lambda: any(each.isVisible() for each in self.window.findChildren(QDialog)))
 
