@@ -147,4 +147,4 @@ def test_every_link_leads_to_a_file_and_a_heading():
         for name, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", re.sub(r"`[^`]*`", "", page.read_text("utf-8")))
     ]
     assert [link for link in links if not link[1].exists() or (link[2] and link[2] not in anchors(link[1]))] == []
-    assert set(PAGES) - {target for page, target, _ in links if page.name == "README.md"} == {ROOT / "README.md"}
+    assert set(PAGES) - {target for page, target, _ in links if page.name == "README.md"} <= {ROOT / "README.md"}

@@ -16,6 +16,7 @@ from memdesk.demo.story import Turn, dated, days_ago, read_story, turns_of
 from memdesk.model.values import Fields
 
 CRYSTALYSE = ".crystalyse"
+DISCOVERIES = f"{CRYSTALYSE}/discoveries.json"
 EXAMPLE, UNUSED = "LiCoO2", "KFeSO4F"  # the discovery that the tour corrects, and the one that is set aside
 LOG_FIELDS = {"text": "note", "id": "run", "time": "date", "user": "user"}
 _BOOKINGS = {
@@ -58,7 +59,7 @@ def write_home_made(folder: Path) -> Path:
 
 def write_unused(folder: Path) -> None:
     """A discovery for the demo to set aside."""
-    cache = json.loads((folder / CRYSTALYSE / "discoveries.json").read_text(encoding="utf-8"))
+    cache = json.loads((folder / DISCOVERIES).read_text(encoding="utf-8"))
     unused = crystalyse.discovery(UNUSED, days_ago(89), formation_energy=-2.21, application="Potassium-ion cathode")
     crystalyse.save_discoveries(folder / CRYSTALYSE, {UNUSED: unused, **cache})
 

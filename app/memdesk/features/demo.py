@@ -26,7 +26,7 @@ class DemoFeature(Feature):
             SourcesFeature(workspace).add(source)
         MappingsFeature(workspace).add(log, stores.LOG_FIELDS)
         workspace.refresh()
-        cache = str(folder / stores.CRYSTALYSE / "discoveries.json")
+        cache = str(folder / stores.DISCOVERIES)
         discoveries = {record.title: record for record in records_of_store(workspace.index, cache)}
         # As the schedule for unused discoveries would, so that the user starts with nothing to undo.
         workspace.commit([Delete(discoveries[stores.UNUSED])], origin=Origin.SCHEDULE, summary="Set aside 1 record")
