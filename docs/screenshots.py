@@ -257,7 +257,7 @@ class Tour:
         with Library(self.home / "memdesk") as library:
             library.recall(path, self.home / "cell-testing/agent_memory.db", save=True)
         self.open("recall-tests")
-        self.shoot("recall-tests")
+        self.shoot("recall-tests", lambda: self.window.client.inventory.has_recall_tests)
 
     def own_format(self):
         (path := self.home / "notes.csv").write_text(example("csv"), encoding="utf-8")
