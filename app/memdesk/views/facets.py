@@ -57,7 +57,7 @@ class FacetsView(Feature):
         if not column.is_numeric:
             counts = counting.value_counts(index, query, column, self._stop)
             return _facet(key, column.name.removesuffix("_json"), counts, str, lambda value: _equal(name, value))
-        bins = bins_of(counting.numbers_in(index, query, column, self._stop), _BINS, with_tails=True)
+        bins = bins_of(counting.numbers_in(index, query, column, self._stop), _BINS)
         values = [
             FacetValue(f"{each.low:g} to {each.high:g}", each.size, filter_for_bin(column.name, each, each is bins[-1]))
             for each in bins

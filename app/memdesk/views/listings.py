@@ -31,7 +31,7 @@ from memdesk.model.values import printable
 from memdesk.views.activity import activity_ids, rows_now_holding
 from memdesk.views.facets import rows_in
 from memdesk.views.pages import REVISION, Chip, Listing, Mode, Plot, Point, Row, Scope, TableColumn
-from memdesk.views.plots import bins_of, filter_for_bin, scatter_of
+from memdesk.views.plots import histogram_of, scatter_of
 from memdesk.views.results import Results, results_of
 from memdesk.views.rows import annotation_cells, columns_of, query_of, rows_for, stores_at
 from memdesk.workspace.workspace import Workspace
@@ -113,8 +113,7 @@ class ListsView(Feature):
         points = self._points(scope, across, up, group)
         if up:
             return replace(scatter_of(points), left_out=remarks)
-        bins = bins_of([point.across for point in points], _BINS)
-        return Plot([], bins, len(points), remarks, [filter_for_bin(across, each, each is bins[-1]) for each in bins])
+        return replace(histogram_of(across, [point.across for point in points], _BINS), left_out=remarks)
 
     def rows_within(self, scope: Scope, across: str, up: str | None, low: Corner, high: Corner) -> IdList:
         """The rows in a rectangle of a plot, also those that it does not draw. A histogram has no height."""

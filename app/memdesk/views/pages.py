@@ -365,6 +365,8 @@ class Plot:
     total: int
     left_out: list[Remark] = field(default_factory=list)
     filters: list[str] = field(default_factory=list)  # for each bin, what lists its rows
+    outliers: int = 0  # how many numbers of a histogram lie far from the rest
+    usual_range: tuple[float, float] | None = None  # where the rest lie, if there are outliers
 
 
 class FacetValue(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from operator import attrgetter
@@ -12,7 +12,7 @@ from memdesk.index.parsing import quoted
 from memdesk.views.pages import Bin, Plot, Point
 
 _MOST_POINTS, _EXTREMES = 2000, 100
-_ONE_IN = 100  # so rare is a number that lies in a tail
+_FAR = 3  # an outlier lies this many times the width of the middle 80% beyond it
 
 
 def scatter_of(points: Sequence[Point]) -> Plot:
@@ -22,21 +22,46 @@ def scatter_of(points: Sequence[Point]) -> Plot:
     return Plot(list(dict.fromkeys([*points[:: len(points) // _MOST_POINTS + 1], *extremes])), [], len(points))
 
 
-def bins_of(numbers: Sequence[float], most: int, *, with_tails: bool = False) -> list[Bin]:
-    """Those that are not empty. `with_tails`, the first and the last take in outliers, and leave the rest the room."""
+def histogram_of(name: str, numbers: Sequence[float], most: int) -> Plot:
+    ranked = sorted(numbers)
+    usual, bins = _without_outliers(ranked), bins_of(ranked, most)
+    filters = [filter_for_bin(name, each, each is bins[-1]) for each in bins]
+    usual_range = (usual[0], usual[-1]) if len(usual) < len(ranked) else None
+    return Plot([], bins, len(ranked), filters=filters, usual_range=usual_range, outliers=len(ranked) - len(usual))
+
+
+def bins_of(numbers: Sequence[float], most: int) -> list[Bin]:
+    """The bins that are not empty. The usual numbers get `most`, and the outliers one more on each side."""
     if not numbers:
         return []
     ranked = sorted(numbers)
-    tail = len(ranked) // _ONE_IN if with_tails else 0
-    low, high = ranked[tail], ranked[-1 - tail]
-    # Rounded, so that the filter which a bar stands for is short and counts the same rows.
-    rough = high / most - low / most or 1
-    digits = 1 - math.floor(math.log10(rough))
-    edges = [round(low + n * rough - (0 if n else rough / 10), digits) for n in range(most + 1)]
-    if tail:
-        edges[0], edges[-1] = min(edges[0], ranked[0]), max(edges[-1], ranked[-1])
-    counts = Counter(min(most, max(1, bisect_right(edges, number))) for number in numbers)
+    usual = _without_outliers(ranked)
+    edges = _round_edges(usual[0], usual[-1], most)
+    if ranked[0] < edges[0]:
+        edges.insert(0, ranked[0])
+    if ranked[-1] > edges[-1]:
+        edges.append(ranked[-1])
+    counts = Counter(min(len(edges) - 1, max(1, bisect_right(edges, number))) for number in ranked)
     return [Bin(edges[n - 1], edges[n], count) for n, count in sorted(counts.items())]
+
+
+def _without_outliers(ranked: list[float]) -> list[float]:
+    tenth = len(ranked) // 10
+    if not tenth or ranked[tenth] == ranked[-1 - tenth]:
+        return ranked
+    low, high = ranked[tenth], ranked[-1 - tenth]
+    reach = _FAR * (high - low)
+    return ranked[bisect_left(ranked, low - reach) : bisect_right(ranked, high + reach)]
+
+
+def _round_edges(low: float, high: float, bins: int) -> list[float]:
+    """Round numbers, so that the filter which a bar stands for is short and counts the same rows."""
+    width = high / bins - low / bins or 1
+    edges = [low + number * width for number in range(bins + 1)]
+    edges[0] -= width / 10  # so that rounding leaves out neither end
+    edges[-1] += width / 10
+    digits = 1 - math.floor(math.log10(width))
+    return [round(edge, digits) for edge in edges]
 
 
 def filter_for_bin(name: str, chosen: Bin, is_last: bool) -> str:

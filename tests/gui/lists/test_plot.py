@@ -48,6 +48,21 @@ def test_a_bar_filters_the_list(user, plot):
     assert sorted(row.title for row in user.rows()) == ["GaN", "ZnO"]
 
 
+def test_an_outlier_gets_a_bar_at_the_edge_and_leaves_the_rest_their_room(user, plot, library, home):
+    energies = {f"Li{n}O": -n / 10 for n in range(1, 21)} | {"CuO": -9999}
+    write_discoveries(home, {formula: {"energy": energy} for formula, energy in energies.items()})
+    user.wait(lambda: plot.canvas.shown.total == 21)
+    plot.canvas.grab()
+    view = plot.canvas.box.viewRect()
+    assert [each.size for each in plot.canvas.shown.bins] == [1] * 21
+    assert (-2.5 < view.left() < -2, -0.1 < view.right() < 0.5) == (True, True)
+    assert plot.remark.text().startswith("1 outlier beyond the edge")
+    click(user, plot.canvas, -2.1, 0.5)
+    assert [row.title for row in user.rows()] == ["CuO"]
+    plot.canvas.grab()
+    assert plot.canvas.box.viewRect().left() < -9999
+
+
 def test_a_point_opens_its_row(user, scatter):
     click(user, scatter, -30, 2)
     assert user.details.title.text() == "MgO"

@@ -72,9 +72,11 @@ class Canvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.scene().sigMouseClicked.connect(self._on_click)
 
     def show_plot(self, plot: Plot, across: str, up: str, group: str) -> None:
-        """The user's zoom stays while the axes do."""
-        if (across, up) != self._titles[:2]:
+        """The user's zoom stays while the axes do. A histogram opens on its usual numbers, without its outliers."""
+        if (across, up) != self._titles[:2] or plot.usual_range != self.shown.usual_range:
             self.box.enableAutoRange()
+            if plot.usual_range:
+                self.box.setXRange(*plot.usual_range, padding=0.1)
         self.shown, self._titles = plot, (across, up, group)
         self._bar = min(self._bar, max(0, len(plot.bins) - 1))
         self.redraw()

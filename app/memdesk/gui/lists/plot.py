@@ -16,6 +16,7 @@ from memdesk.gui.client.client import Client
 from memdesk.gui.lists.remarks import Remarks
 from memdesk.gui.widgets.basics import ShortLabel, button, choice_box, column, label, row
 from memdesk.gui.widgets.files import ask_path
+from memdesk.model.counts import counted
 from memdesk.model.errors import MemdeskError
 from memdesk.model.searches import Remark
 from memdesk.storage.memory import importing
@@ -119,8 +120,7 @@ class PlotPanel(QWidget):
         self.canvas.current = self._current
         self.canvas.show_plot(plot, across, up, _chosen(self.group) or "")
         self.left_out.say({"Not drawn for {}:": [each for each in plot.left_out if str(each) not in self._assumed]})
-        is_sampled = 0 < len(plot.points) < plot.total
-        self.remark.setText(f"{len(plot.points):,} of the {plot.total:,} points are drawn" if is_sampled else _HINT)
+        self.remark.setText(_remark_on(plot))
 
     def _on_pick(self, number: int) -> None:
         assert self.canvas is not None
@@ -158,6 +158,14 @@ class PlotPanel(QWidget):
         else:
             advice = "Choose a folder that you may write to, and a name that ends in .png or .jpg"
             self._client.edits.report(MemdeskError(f"{path} could not be written. {advice}"))
+
+
+def _remark_on(plot: Plot) -> str:
+    if plot.outliers:
+        return f"{counted(plot.outliers, 'outlier')} beyond the edge. Double-click to see all"
+    if 0 < len(plot.points) < plot.total:
+        return f"{len(plot.points):,} of the {plot.total:,} points are drawn"
+    return _HINT
 
 
 def _import_canvas() -> None:
