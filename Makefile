@@ -14,7 +14,7 @@ PYTEST = $$(command -v eatmydata) $(BIN)/pytest --numprocesses auto --maxprocess
 # Without its bytecode cached, every start of Memdesk and of its workers takes a second longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo meaning test test-frameworks test-windows lint wheel bundle test-packages stress bench screenshots clean
+.PHONY: run demo meaning test test-slow test-frameworks test-windows lint wheel bundle test-packages stress bench screenshots clean
 
 run: $(VENV)/.app
 	@$(BIN)/memdesk $(ARGS)
@@ -27,7 +27,11 @@ meaning: $(VENV)/.app
 
 test: $(VENV)/.test
 	@sh packaging/system-packages.sh
-	$(PYTEST) $(ARGS)
+	$(PYTEST) $(or $(ARGS),-m "not slow")
+
+test-slow: $(VENV)/.test
+	@sh packaging/system-packages.sh
+	$(PYTEST) -m slow $(ARGS)
 
 test-frameworks: $(VENV)/.test $(HEAVY)/.made
 	@sh packaging/heavy-programs.sh $(abspath $(HEAVY))/programs

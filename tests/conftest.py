@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -14,7 +15,7 @@ from hypothesis import HealthCheck, settings
 from tests.support.embedding_server import EmbeddingServer
 from tests.support.frameworks import fill_lab_database, fill_notebooks
 from tests.support.graphs import fill_threads
-from tests.support.helpers import SAMPLES
+from tests.support.helpers import ROOT, SAMPLES
 from tests.support.model_server import ModelServer
 from tests.support.postgres_server import PostgresServer, postgres_programs
 from tests.support.redis_server import RedisServer
@@ -47,6 +48,17 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=200, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# Nearly every test in these starts a window or an agent, so they all count as marked `slow`.
+_SLOW_FOLDERS = ("benchmarks", "hook", "gui/client", "gui/details", "gui/features", "gui/lists", "gui/start")
+
+# With all the frameworks imported, a full collection takes a quarter of a second. This makes them rare.
+gc.set_threshold(20_000)
+
+
+def pytest_itemcollected(item):
+    if any(item.path.is_relative_to(ROOT / "tests" / folder) for folder in _SLOW_FOLDERS):
+        item.add_marker("slow")
 
 
 def pytest_unconfigure():

@@ -87,6 +87,7 @@ def test_own_format(follow, library, home):
     assert texts(library, "user:ben") == ["Order more argon"]
 
 
+@pytest.mark.slow
 def test_inspect_a_running_agent(home, library):
     page = "docs/inspect-a-running-agent.md"
     # deepcrew's own __init__ needs a package that the tests do without.
@@ -111,6 +112,7 @@ def test_the_commands_of_a_reference_page_work_on_the_demo(follow, library, page
     assert any(printed for _, printed in results)
 
 
+@pytest.mark.slow
 def test_the_commands_of_the_readme_correct_a_value_and_take_that_back(sample):
     before = files_in(home := sample("crystalyse"))
     add, search, edit, undo = examples("README.md", "sh")[1].splitlines()
@@ -127,6 +129,7 @@ def test_the_program_of_the_reference_corrects_a_value(sample):
     assert energy(home) == -2.14
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", examples("docs/tools.md", "sh")[0].splitlines(), ids=["research", "notebook"])
 def test_the_commands_for_tools_serve(home, line):
     for name in (".crystalyse", "project"):

@@ -115,6 +115,7 @@ def test_every_framework_has_an_example():
     assert len(EXAMPLES) == 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", [code for _, code in EXAMPLES], ids=[title for title, _ in EXAMPLES])
 def test_each_example_in_the_docs_gives_a_store_that_memdesk_sees(library, home, code):
     in_second_process(

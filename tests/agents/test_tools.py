@@ -37,6 +37,7 @@ def by_mcp(folder):
     return [text for _, text in answers]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("use", [by_agent, by_mcp])
 def test_crystalyse_reads_what_the_research_tools_wrote(library, home, use):
     *_, notes, discoveries, context, insights, refusal = use(folder := home / "lab")
@@ -59,6 +60,7 @@ def test_crystalyse_reads_what_the_research_tools_wrote(library, home, use):
         library.undo()
 
 
+@pytest.mark.slow
 def test_pydantic_deep_reads_what_the_notebook_tools_wrote(home):
     calls = [
         ("write_memory", {"content": "- ice is 140 m thick"}),
@@ -206,6 +208,7 @@ def test_properties_and_preferences_take_an_object(home, client):
     assert (memory.get_cached_discovery("X"), "units: meV" in memory.get_context_for_agent()) == (None, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("toolset", "reading", "destructive"),
     [

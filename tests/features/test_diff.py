@@ -154,6 +154,7 @@ def test_a_side_that_names_nothing_says_so(library, crystalyse, side, cause):
         library.diff(side, "now")
 
 
+@pytest.mark.slow
 def test_the_command_lists_the_differences_and_restores_one(library, home):
     path = crew(library, home / "a.json", oven="900", gas="argon")
     library.snapshot("Before")

@@ -50,6 +50,7 @@ def test_a_tools_reading_is_on_the_record_and_follows_its_edit(library, crystaly
     assert ([each.call for each in library.retrievals(edited)], library.times_given(edited)) == (["search_memory"], 1)
 
 
+@pytest.mark.slow
 def test_a_note_that_is_edited_before_its_retrieval_is_taken_in_keeps_it(agent, library):
     program = agent("obeying", "from crystalyse.memory import CrystaLyseMemory", "memory = CrystaLyseMemory()")
     program.ask("memory.save_to_memory('Anneal slowly')")
@@ -59,6 +60,7 @@ def test_a_note_that_is_edited_before_its_retrieval_is_taken_in_keeps_it(agent, 
     assert library.times_given(one(library, "Quench")) == 1
 
 
+@pytest.mark.slow
 def test_a_hooked_read_counts_as_use(agent, library, crystalyse):
     long_ago = (datetime.now() - timedelta(days=400)).isoformat()
     change_json(crystalyse / "discoveries.json", lambda cache: cache["LiCoO2"].update(timestamp=long_ago))

@@ -5,9 +5,12 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.helpers import ROOT
 
 
+@pytest.mark.slow
 def test_the_documented_plug_in_installs_and_works_beside_a_broken_one(home, tmp_path):
     page = (ROOT / "docs/adding-a-format.md").read_text()
     (project := tmp_path / "project").mkdir()

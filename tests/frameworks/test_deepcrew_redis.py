@@ -102,6 +102,7 @@ def guarded(redis_server, tmp_path):
     return memdesk
 
 
+@pytest.mark.slow
 def test_a_password_in_the_url_goes_to_the_keyring(redis_server, guarded, tmp_path):
     keyring = {"PYTHON_KEYRING_BACKEND": "tests.support.file_keyring.Keyring", "PYTHONPATH": str(ROOT)}
     keyring["TEST_KEYRING"] = str(tmp_path / "keyring")
@@ -115,6 +116,7 @@ def test_a_password_in_the_url_goes_to_the_keyring(redis_server, guarded, tmp_pa
     assert "s3cr" not in (tmp_path / "keyring").read_text()
 
 
+@pytest.mark.slow
 def test_a_password_in_a_mistyped_url_is_neither_kept_nor_printed(redis_server, guarded):
     place = f"127.0.0.1:{redis_server.port}"
     for arguments in (
@@ -136,6 +138,7 @@ def test_a_lifetime_survives_an_undo_that_goes_key_by_key(library, redis_server)
     assert redis_server.client.ttl("deepcrew:a") > 4000
 
 
+@pytest.mark.slow
 def test_without_a_keyring_the_password_comes_from_the_environment(redis_server, guarded):
     assert "MEMDESK_REDIS_PASSWORD" in guarded("add", f"{redis_server.url}?password={IN_URL}").stderr
     assert "needs a password" in guarded("stores").stderr

@@ -53,6 +53,7 @@ def test_browsing_changes_no_byte_and_leaves_no_file(store, tmp_path):
     assert (files_in(store.folder), store.state()) == before
 
 
+@pytest.mark.slow
 @of_every_store
 def test_ids_survive_a_rebuild_of_the_index(library, store, tmp_path):
     before = {record.id: record for record in records_in(library, store)}
@@ -77,6 +78,7 @@ def test_an_edit_changes_only_its_record_and_undo_restores_the_store(library, st
     assert store.state() == after
 
 
+@pytest.mark.slow
 def test_an_edit_that_changes_nothing_writes_nothing(library, store):
     state = store.state()
     for record in records_in(library, store)[:12]:
@@ -85,6 +87,7 @@ def test_an_edit_that_changes_nothing_writes_nothing(library, store):
     assert library.history() == []
 
 
+@pytest.mark.slow
 def test_what_memdesk_does_not_know_survives(library, store):
     store.plant_unknown()
     planted = repr(store.state()).count("planted")
@@ -109,6 +112,7 @@ def test_a_delete_removes_only_its_record_and_undo_restores_the_store(library, s
     assert store.state() == state
 
 
+@pytest.mark.slow
 def test_a_new_record_is_added_beside_the_others_and_undo_restores_the_store(library, store):
     state, before = store.state(), contents(library, store)
     (created,) = library.new(store.location, **store.case.new).records
@@ -118,6 +122,7 @@ def test_a_new_record_is_added_beside_the_others_and_undo_restores_the_store(lib
     assert store.state() == state
 
 
+@pytest.mark.slow
 def test_each_collection_can_be_cleared_alone_and_brought_back(library, store):
     state, records, tie = store.state(), records_in(library, store), store.case.tie
     names = list(dict.fromkeys(record.collection for record in records))
@@ -132,6 +137,7 @@ def test_each_collection_can_be_cleared_alone_and_brought_back(library, store):
     assert store.state() == state
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("action", ["edit", "delete"])
 def test_undo_keeps_what_someone_else_wrote_since(library, store, tmp_path, action):
     before, record = contents(library, store), target(library, store)
@@ -157,6 +163,7 @@ def test_undo_keeps_what_someone_else_wrote_since(library, store, tmp_path, acti
         assert [r.content for r in now if r.content != theirs.content] == order
 
 
+@pytest.mark.slow
 def test_an_edit_of_a_record_that_someone_else_deleted_is_a_conflict(library, store, tmp_path):
     record = target(library, store)
     with Library(tmp_path / "someone else") as other:

@@ -319,6 +319,7 @@ def _containers(inner):
     return st.lists(inner) | st.dictionaries(_KEYS, inner) | nested | st.builds(ormsgpack.Ext, st.just(42), st.binary())
 
 
+@pytest.mark.slow
 @given(st.recursive(_LEAVES, _containers, max_leaves=8))
 def test_any_value_is_written_back_byte_for_byte(value):
     assert values.dump(values.load("msgpack", _pack(value))) == _pack(value)

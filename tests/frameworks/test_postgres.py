@@ -141,6 +141,7 @@ def test_a_snapshot_holds_only_the_memory_and_restores_it(library, lab, tmp_path
     assert b"furnace" not in Path(copy).read_bytes()
 
 
+@pytest.mark.slow
 def test_a_password_is_tried_and_never_kept_in_a_file_and_a_reader_cannot_write(lab, tmp_path):
     query(lab, f"CREATE ROLE guest LOGIN PASSWORD '{PASSWORD}'; GRANT SELECT ON store TO guest")
     url = lab.replace("lab@", "guest@")

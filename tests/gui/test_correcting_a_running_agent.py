@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.frameworks import crystalyse_memory
 from tests.support.helpers import in_second_process
 
@@ -13,6 +15,7 @@ agents_session(sys.argv[1] + "/sessions/a_adaptive.db", "a", [{"role": "user", "
 AGENT_MEANWHILE = 'crystalyse_memory(sys.argv[1]).save_discovery("NaCoO2", {"formation_energy": -1.9})'
 
 
+@pytest.mark.slow
 def test_find_a_value_correct_it_and_see_the_agent_go_on(start, home):
     folder = home / ".crystalyse"
     in_second_process(AGENT_BEFORE, folder)

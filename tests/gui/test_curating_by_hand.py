@@ -3,6 +3,7 @@
 import csv
 import json
 
+import pytest
 from PySide6.QtGui import QGuiApplication
 
 from tests.gui.helpers import go_to_cell, header_menu
@@ -11,6 +12,7 @@ from tests.support.facts import facts_in
 from tests.support.frameworks import fill_langgraph, langgraph_store, lauren_store
 
 
+@pytest.mark.slow
 def test_a_table_is_imported_units_are_converted_a_column_is_pasted_and_all_is_undone(start, library, sample):
     folder = sample("messy-cache")
     library.add(cache := folder / ".crystalyse/discoveries.json")

@@ -61,6 +61,7 @@ sys.exit(application.run_window([], demo=True))
 """
 
 
+@pytest.mark.slow
 def test_the_demo_leaves_no_folder_where_open_files_cannot_be_deleted(tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     subprocess.run([sys.executable, "-c", DEMO], cwd=ROOT, env=os.environ | {"TMPDIR": str(scratch)}, check=True)

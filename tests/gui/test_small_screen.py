@@ -30,6 +30,7 @@ def user(user):
     return user
 
 
+@pytest.mark.slow
 def test_dialogs_fit_and_cut_no_button_short(user):
     user.go("discoveries", "LiCoO2")
     for action in DIALOGS:

@@ -46,12 +46,14 @@ def hits_elsewhere():
         yield count
 
 
+@pytest.mark.slow
 def test_forget_clears_the_index_that_another_process_has_open(library, hits_elsewhere, tmp_path):
     assert forget(library, "Bluefin") == []
     assert not any(b"bluefin" in data.lower() for data, _ in files_in(tmp_path / "memdesk").values())
     assert (hits_elsewhere("Bluefin"), hits_elsewhere("anneal")) == (0, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["DROP TABLE records", "PRAGMA user_version = 1"])
 def test_an_index_that_another_process_has_open_is_renewed(hits_elsewhere, tmp_path, damage):
     sql(tmp_path / "memdesk/index.db", damage)

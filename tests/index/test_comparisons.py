@@ -212,6 +212,7 @@ def spelled(groups):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=12, derandomize=True, database=None, deadline=None)
 @given(st.lists(st.dictionaries(NAMES, VALUES), min_size=4, max_size=12), st.lists(QUERIES, min_size=6, max_size=6))
 def test_field_filters_agree_with_a_naive_scan(rows, queries):

@@ -70,6 +70,7 @@ def fresh_view(folder, own):
         return view(other, own)
 
 
+@pytest.mark.slow
 @every_medium
 def test_any_changes_leave_the_index_as_a_fresh_one(library, home, tmp_path, write):
     choose, entries = random.Random(0), {number: entry(number) for number in range(1500)}
@@ -85,6 +86,7 @@ def test_any_changes_leave_the_index_as_a_fresh_one(library, home, tmp_path, wri
         entries[9000 + turn] = entry(9000 + turn)
 
 
+@pytest.mark.slow
 @every_medium
 def test_only_the_changed_pieces_are_parsed(library, home, write, monkeypatch):
     entries = {number: entry(number) for number in range(SIZE * 2)}
@@ -108,6 +110,7 @@ def test_a_line_that_repeats_an_id_far_away_is_a_record_of_its_own(library, home
     assert len(library.search("", 0)) == SIZE
 
 
+@pytest.mark.slow
 @every_medium
 def test_indexing_that_was_cancelled_keeps_what_it_had_and_goes_on(library, workspace, home, tmp_path, write):
     def cancel(progress):
@@ -124,6 +127,7 @@ def test_indexing_that_was_cancelled_keeps_what_it_had_and_goes_on(library, work
     assert view(library) == fresh_view(home, tmp_path / "fresh")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("write", [write_lines, write_rows])
 def test_what_is_added_while_a_large_store_is_checked_shows_at_once_and_stays(
     library, workspace, home, tmp_path, write, monkeypatch

@@ -99,6 +99,7 @@ PIECES = st.lists(
 ).map("".join)
 
 
+@pytest.mark.slow
 def test_the_index_finds_exactly_what_a_scan_finds(library, home):
     path = home / "kv.json"
     path.write_text("{}", encoding="utf-8")
@@ -174,6 +175,7 @@ def test_an_empty_result_names_what_stands_in_the_way(library, crystalyse):
     assert library.why_no_hits("HEUSLER", match_case=True) == ["there are hits without matching case"]
 
 
+@pytest.mark.slow
 def test_no_query_is_an_error(library, notes):
     @given(st.text(max_size=12))
     def check(text):

@@ -43,6 +43,7 @@ def long_value(path):
     sql(path, "UPDATE agent_messages SET message_data = zeroblob(?)", LONGEST_LINE + 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "make", "cause"),
     [
@@ -86,6 +87,7 @@ def test_a_large_transcript_that_packs_very_well_is_read(library, home):
     assert (one(library, "Arrhenius").text, library.problems()) == ("Arrhenius", [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("huge", "cause"), [("manifest.json", "manifest unpacks to 600 MB"), ("a.md", "a.md, which unpacks to over 512 MB")]
 )

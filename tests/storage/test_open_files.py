@@ -125,6 +125,7 @@ def appending_to(path):
         written += agent.stdout.read().splitlines()
 
 
+@pytest.mark.slow
 def test_an_edit_lands_and_shows_while_an_agent_appends_every_20_ms(library, home):
     write_files(home, {"notes.md": "- anneal at 600 K\n" + "".join(f"- fact {number}\n" for number in range(100))})
     library.add(path := home / "notes.md")

@@ -113,6 +113,7 @@ def test_a_redis_user_with_only_some_keys_gets_those(library, redis_server):
     assert (store.problem, store.records) == (None, 5)
 
 
+@pytest.mark.slow
 def test_a_cluster_is_named_also_to_a_user_who_may_only_read(library, redis_server):
     redis_server.stop()
     redis_server.start(options=["--cluster-enabled", "yes", "--cluster-port", str(free_port())])
@@ -125,6 +126,7 @@ def test_a_cluster_is_named_also_to_a_user_who_may_only_read(library, redis_serv
         assert "Redis Cluster" in problem(library, each)
 
 
+@pytest.mark.slow
 def test_a_disabled_keyring_is_named_when_the_password_is_given_and_when_it_is_missed(redis_server):
     restart(redis_server, password=PASSWORD)
     disabled = os.environ | {"PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring"}
@@ -192,6 +194,7 @@ def test_postgres_takes_a_search_path_in_its_options(library, lab):
     assert query(lab, "SELECT count(*) FROM ana.store WHERE value->>'text' = 'Sold'") == [(1,)]
 
 
+@pytest.mark.slow
 def test_postgres_gives_up_after_the_urls_connect_timeout(library, monkeypatch):
     monkeypatch.setitem(postgres_connection._DEFAULTS, "connect_timeout", 3600)
     with socket.create_server(("127.0.0.1", 0)) as silent:

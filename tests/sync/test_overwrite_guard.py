@@ -253,6 +253,7 @@ def test_an_edit_between_an_agents_read_and_its_write_is_applied_again_at_once(l
     assert texts(library, "heusler OR skutterudites OR theirs") == ["Skutterudites", "theirs"]
 
 
+@pytest.mark.slow
 def test_watch_rescues_an_edit_that_was_overwritten_while_it_was_closed(library, agent, home):
     correct(library, -2.14)
     agent.save_discovery("New", {"energy": 0})

@@ -51,6 +51,7 @@ def watched(crystalyse, workspace, monkeypatch):
     assert running.state.failure is None
 
 
+@pytest.mark.slow
 def test_what_the_real_agent_saves_appears(watched, crystalyse):
     code = """
 memory = crystalyse_memory(sys.argv[1], "newcomer")
@@ -160,6 +161,7 @@ def test_without_events_it_polls_and_says_so(crystalyse, workspace, monkeypatch,
         assert running.state.polled == 7
 
 
+@pytest.mark.slow
 @not_on_windows("stops a process with a signal")
 def test_what_changed_while_it_slept_is_seen_on_waking(crystalyse):
     watch = Child([PROGRAM, "watch", "--json"]).started()

@@ -262,6 +262,7 @@ def _kind_of_store(case):
 ONE_CASE_A_FORMAT = list({_kind_of_store(case): case for case in reversed(CASES)}.values())
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(0 if SESSIONS else 120)
 @pytest.mark.parametrize("case", CASES if SESSIONS else ONE_CASE_A_FORMAT, ids=str)
 def test_the_store_holds_what_the_model_says(case, request, tmp_path):

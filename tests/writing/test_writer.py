@@ -127,6 +127,7 @@ def test_after_a_crash_the_next_writer_drops_or_finishes_the_change(library, cry
     assert texts(library) == everything
 
 
+@pytest.mark.slow
 def test_processes_with_different_homes_lose_none_of_each_others_edits(library, home, tmp_path):
     path = home / "kv.json"
     path.write_text("{}", encoding="utf-8")
@@ -156,6 +157,7 @@ def test_memdesks_own_data_is_for_its_owner_alone(library, crystalyse, tmp_path)
     assert {path.stat().st_mode & 0o077 for path in (own, *files_in(own))} == {0}
 
 
+@pytest.mark.slow
 def test_undo_after_a_redo_that_wrote_nothing_brings_nothing_back(library, crystalyse):
     library.delete(one(library, "kind:discovery CoO2"))
     library.undo()

@@ -66,6 +66,7 @@ def test_a_planted_pattern_is_the_only_one_reported(patterns, trait, wording):
     assert re.search(wording, text)
 
 
+@pytest.mark.slow
 def test_with_the_labels_shuffled_there_is_no_pattern_in_19_runs_of_20(patterns):
     properties = planted(discoveries(200), is_pnma)
     assert "space_group “Pnma”" in texts(patterns(properties))[0]

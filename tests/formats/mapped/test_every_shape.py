@@ -54,6 +54,7 @@ def test_edits_and_deletions_touch_only_their_record_and_are_undone(library, sto
     shared.test_each_collection_can_be_cleared_alone_and_brought_back(library, store)
 
 
+@pytest.mark.slow
 def test_an_undo_keeps_what_someone_else_wrote_since(library, store, tmp_path):
     order = [record.text for record in sorted(library.search("", 0), key=lambda record: record.position)]
     library.delete(one(library, "Furnace"))
@@ -66,6 +67,7 @@ def test_an_undo_keeps_what_someone_else_wrote_since(library, store, tmp_path):
     assert now == [text.replace(home_made.FACTS[2], "Changed by another") for text in order]
 
 
+@pytest.mark.slow
 def test_an_edit_of_a_record_that_someone_else_deleted_is_a_conflict(library, store, tmp_path):
     record = one(library, "Furnace")
     with Library(tmp_path / "someone else") as other:

@@ -30,6 +30,7 @@ def keyed(rows):
     return json.dumps({row["id"]: {"text": row["text"]} for row in rows})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "spelled"), [("notes.jsonl", json_lines), ("notes.json", keyed)])
 def test_the_index_is_as_a_new_one_after_rows_are_moved_copied_and_removed(library, home, tmp_path, name, spelled):
     rows, chance, path = list(ROWS), random.Random(1), home / name

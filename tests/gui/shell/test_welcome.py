@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from memdesk.gui.start.frame import Frame
 from tests.support.postgres_server import query
 
@@ -13,6 +15,7 @@ def test_the_first_start_fits_the_screen_and_takes_one_key(sample, start, qtbot,
     user.wait(lambda: user.window.client.inventory.stores)
 
 
+@pytest.mark.slow
 def test_the_first_start_offers_each_agent_and_one_search_covers_them_all(sample, home, lab, start, library):
     for name in ("claude-code", "codex", "mcp-memory", "langgraph"):
         sample(name)

@@ -1,3 +1,7 @@
+import pytest
+
+
+@pytest.mark.slow
 def test_the_place_and_the_theme_are_restored_at_the_next_start(user):
     user.go("discoveries", "BaZrS3")
     user.press("Ctrl+,")

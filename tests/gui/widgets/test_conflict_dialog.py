@@ -3,6 +3,7 @@ import pytest
 from tests.gui.helpers import agent_sets, named_button, stored
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("choice", "energy"), [("Keep yours", -2.14), ("Keep theirs", -3.0), ("Save the merge", -2.5)])
 def test_a_clash_is_shown_side_by_side_and_settled(user, form, crystalyse, choice, energy):
     user.type(form.inputs["formation_energy"], "-2.14")

@@ -58,6 +58,7 @@ def type_at_start(user, area, text):
     user.type(area, text, replace=False)
 
 
+@pytest.mark.slow
 def test_they_survive_the_form_the_raw_text_a_conflict_and_a_message(user, crystalyse):
     agent_sets_escaped(crystalyse, note=ODD, steps=[ODD])
     agents_session(talk := crystalyse / "sessions/odd.db", "odd", [{"role": "user", "content": f"kilnlog {ODD}"}])
