@@ -4,6 +4,7 @@ import base64
 import datetime
 import hashlib
 import json
+import os
 import pickle
 import sqlite3
 import struct
@@ -15,6 +16,7 @@ import pytest
 
 from memdesk import MemdeskError
 from memdesk.frameworks.mem0 import pickles
+from memdesk.hook.locks import hold
 from memdesk.model.errors import InvalidEditError, StoreError
 from tests.support.embedding_server import vector_of
 from tests.support.helpers import PROGRAM, files_in, forget, one, sql, store_at, texts
@@ -194,6 +196,16 @@ def test_forget_names_the_vector_that_it_had_to_keep(library, store, tmp_path):
     (snapshot,) = (tmp_path / "memdesk/snapshots").iterdir()
     with zipfile.ZipFile(snapshot) as bundle:
         assert not [name for name in bundle.namelist() if b"drifts by 12" in bundle.read(name)]
+
+
+@only("qdrant")
+def test_forget_names_a_program_that_has_the_store_open(library, store):
+    lock = hold(str(store.parents[2] / ".lock"))
+    try:
+        places = forget(library, "drifts by 12")
+    finally:
+        os.close(lock)
+    assert sum(place.startswith(f"{store} is open in a running program") for place in places) == 1
 
 
 def test_forget_names_a_history_that_was_not_added(library, store, home):

@@ -63,18 +63,12 @@ class ConversationsDocument(Document[B]):
     def neighbours(self, added: Sequence[Record]) -> dict[str, list[str]]:
         return self.oldest_beside(added, self._records_beside(added))
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self.replace_all([(current, fields)])
-
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         groups = updates_by_collection(updates)
         return [step for name, own in groups.items() for step in self.changing(name).replace_all(own)]
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         return [step for name, own in by_collection(records).items() for step in self.changing(name).remove(own)]
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         return [step for name, own in by_collection(records).items() for step in self.changing(name).restore_all(own)]

@@ -8,7 +8,7 @@ from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from memdesk.formats.pieces import Piece
-from memdesk.model.changes import Create, Edit, Step
+from memdesk.model.changes import Create, Edit, Leftover, Step
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Collection, Kind, Record, digest
 from memdesk.model.times import parse_time
@@ -39,6 +39,8 @@ class Document(ABC, Generic[B]):
         self.warned = 0
         # What the user should know about the changes that are staged.
         self.advice: list[str] = []
+        # Where those changes leave an old text behind, each with the sentence of `advice` that says so.
+        self.leftovers: dict[str, Leftover] = {}
         # The steps that the edits take back, by the id that each left, for a format that keeps more than the fields.
         self.taken_back: dict[str, Step] = {}
         # The digests of the pieces that the index has from earlier readings.
@@ -86,7 +88,7 @@ class Document(ABC, Generic[B]):
         return found.id == gone.id and not is_said_again(gone, found)
 
     def is_move(self, step: Step) -> bool:
-        """Whether the step only took its record to a place where it means something else. `replace` moves it back."""
+        """Whether the step only took its record to a place where it means something else. An edit moves it back."""
         return False
 
     def twins_of(self, lost: Sequence[Record]) -> list[list[Record]]:
@@ -111,29 +113,16 @@ class Document(ABC, Generic[B]):
         return found
 
     @abstractmethod
-    def replace(self, current: Record, fields: Fields) -> list[Step]: ...
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        """Give records new fields. They come last first, so that one which grows does not move the rest."""
 
     @abstractmethod
     def remove(self, records: Sequence[Record]) -> list[Step]:
         """Delete the records, and any that cannot stand without them, such as a tool call's result."""
 
     @abstractmethod
-    def restore(self, record: Record) -> list[Step]:
-        """Put a record back, as near to its old place as the store now allows."""
-
-    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
-        """Edit many records.
-
-        They are given last first, so that one which grows does not move the rest. Override it to take one pass.
-        """
-        return [step for current, fields in updates for step in self.replace(current, fields)]
-
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
-        """Put many records back, given in their old order.
-
-        Override it if one `restore` takes longer in a larger store.
-        """
-        return [step for record in records for step in self.restore(record)]
+        """Put records back, as near to their old places as the store now allows. They come in their old order."""
 
     @abstractmethod
     def create(self, request: Create) -> list[Step]: ...
@@ -151,6 +140,13 @@ class Document(ABC, Generic[B]):
 
     def flush(self) -> None:
         """Hand changes that are held in memory to the backing."""
+
+    def advise(self, sentence: str, leftover: Leftover | None = None) -> None:
+        """Tell the user something about the staged changes, once. `leftover` says where they leave an old text."""
+        if sentence not in self.advice:
+            self.advice.append(sentence)
+        if leftover:
+            self.leftovers[sentence] = leftover
 
     def warn(self, warning: str) -> None:
         """Name a part of the store that was skipped."""

@@ -260,9 +260,6 @@ class HostDocument(Document[T], Recall):
     def neighbours(self, added: Sequence[Record]) -> dict[str, list[str]]:
         return {name: ids for part, own in self._by_part(added) for name, ids in part.neighbours(own).items()}
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self.replace_all([(current, fields)])
-
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         groups = defaultdict[Tenant, list[tuple[Record, Fields]]](list)
         for current, fields in updates:
@@ -273,9 +270,6 @@ class HostDocument(Document[T], Recall):
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         return [step for part, own in self._by_part(records) for step in part.remove(own)]
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         return [step for part, own in self._by_part(records) for step in part.restore_all(own)]
@@ -310,3 +304,5 @@ class HostDocument(Document[T], Recall):
         for part in self._opened.values():
             part.flush()
         self.advice = [sentence for part in self._opened.values() for sentence in part.advice]
+        for part in self._opened.values():
+            self.leftovers |= part.leftovers

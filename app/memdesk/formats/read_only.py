@@ -11,13 +11,13 @@ from memdesk.model.values import Fields
 
 
 class ReadOnlyDocument(Document[B]):
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         raise self.format.refusal(self.location)
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         raise self.format.refusal(self.location)
 
-    def restore(self, record: Record) -> list[Step]:
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
         raise self.format.refusal(self.location)
 
     def create(self, request: Create) -> list[Step]:

@@ -7,9 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-# A change's warning has these words if a running program keeps the old text, and may write it back.
-HELD_IN_RAM = "holds every memory in RAM"
-
 
 @runtime_checkable
 class Remains(Protocol):

@@ -63,17 +63,11 @@ class WindowDocument(Document[TextFile], Recall):
     def preview(self, question: Question) -> Preview:
         return replayed(self.records(), "These open the answer of the tool get_session_context.")
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self.replace_all([(current, fields)])
-
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         return self._interactions.replace_all(updates)
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         return self._interactions.remove(records)
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         return self._interactions.restore_all(records)

@@ -22,6 +22,13 @@ class Origin(enum.StrEnum):
     SET_ASIDE = "set aside"  # by the user too
 
 
+class Leftover(enum.Enum):
+    """Where a record's old text, or much of it, outlasts a change of that record."""
+
+    VECTOR = enum.auto()  # in a vector that was made from it
+    RUNNING_PROGRAM = enum.auto()  # in the RAM of a program that has the store open, and may write it back
+
+
 @dataclass(frozen=True, slots=True)
 class Update:
     """Give a record new fields. `expected` is the record as the user saw it."""
@@ -139,6 +146,8 @@ class Change:
     undoes: int | None = None
     steps: tuple[Step, ...] = field(default=(), repr=False)
     warnings: tuple[str, ...] = ()
+    # The warnings that tell of an old text left behind. Only a change just made has them: the history does not.
+    leftovers: dict[str, Leftover] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def records(self) -> list[Record]:

@@ -15,8 +15,6 @@ from memdesk.model.summaries import Endpoint
 from memdesk.model.values import is_number, object_in, shown, value_at
 
 KEY_VARIABLE = "MEMDESK_EMBEDDER_KEY"
-# How every warning about a vector that stays as it was starts.
-KEPT_VECTOR = "An edited record keeps the vector of its old text"
 _BATCH = 64
 # In seconds. An agent that writes to SQLite gives up after five.
 _WAIT_UNDER_LOCK = 2.0

@@ -16,7 +16,7 @@ from memdesk.formats.document import Document
 from memdesk.frameworks.all import registry
 from memdesk.history.journal import ChangePart, Journal
 from memdesk.history.revisions import Revisions
-from memdesk.model.changes import Change, Edit, Origin, Restore, Step
+from memdesk.model.changes import Change, Edit, Leftover, Origin, Restore, Step
 from memdesk.model.errors import ConflictError, MemdeskError, StoreBusyError, StoreMissingError
 from memdesk.model.records import Kind, Part, Record, digest
 from memdesk.model.review import AnnotationStep, Repair
@@ -78,6 +78,7 @@ class Transaction:
         self._intended: dict[str, ChangePart] = {}
         self._warnings: list[str] = []
         self._advice: dict[str, list[str]] = {}
+        self._leftovers: dict[str, dict[str, Leftover]] = {}
         self.reapplies: list[str] = []
         self.annotations: list[AnnotationStep] = []
         self.clash_was_settled = False  # then the user may have chosen to write nothing
@@ -108,6 +109,7 @@ class Transaction:
         warnings = [*self._warnings, *dict.fromkeys(chain(*self._advice.values()))]
         if jobs and not written and not self.clash_was_settled:
             warnings.append("Nothing was written, because the store was already as this would leave it")
+        leftovers = {warning: where for found in self._leftovers.values() for warning, where in found.items()}
         try:
             self._journal.finish(change, warnings)
         except MemdeskError as error:
@@ -115,8 +117,8 @@ class Transaction:
                 raise
             # The stores have it, so it has not failed. The next writer finds it open, and finishes it.
             warning = f"The change was made, but {error}. It is listed, and can be undone, once that is put right"
-            return replace(self._journal.open_change(change), warnings=(*warnings, warning))
-        return self._journal.change(change)
+            return replace(self._journal.open_change(change), warnings=(*warnings, warning), leftovers=leftovers)
+        return replace(self._journal.change(change), leftovers=leftovers)
 
     def _embed_ahead(self, job: Job) -> None:
         """An agent must not wait for its store while we wait for a model."""
@@ -171,6 +173,7 @@ class Transaction:
             if self.previewed is not None and not job.undoes:
                 require_previewed(steps, self.previewed)
             self._advice[job.store] = list(document.advice)
+            self._leftovers[job.store] = document.leftovers
             if folder and not folder.is_dir() and self._brings_back_a_loss(edits):
                 self._advice[job.store].append(
                     f"The folder {folder} was gone, and has been made again with only what was brought back. "

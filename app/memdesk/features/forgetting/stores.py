@@ -16,12 +16,12 @@ from memdesk.features.archive.bundling import scratch
 from memdesk.formats.markdown.blocks import front_matter_end
 from memdesk.formats.media import DatabaseMedium, FileMedium
 from memdesk.formats.older_versions import OlderVersions
-from memdesk.formats.remains import HELD_IN_RAM, Remains
+from memdesk.formats.remains import Remains
 from memdesk.frameworks.all import registry
 from memdesk.index.catalog import Role
 from memdesk.index.lookup import collections_of
 from memdesk.index.sweeping import whose_json
-from memdesk.model.changes import Change, Step
+from memdesk.model.changes import Change, Leftover, Step
 from memdesk.model.errors import InvalidEditError, MemdeskError, StoreError
 from memdesk.model.progress import Progress, Report
 from memdesk.model.records import Kind, Record, Shape, digest
@@ -29,7 +29,6 @@ from memdesk.model.review import Repair
 from memdesk.model.stores import Store, is_url, short_name
 from memdesk.model.values import same
 from memdesk.storage.copies import changed_bytes, compact, tables_holding
-from memdesk.storage.embedder import KEPT_VECTOR
 from memdesk.storage.files.swap import TEMPORARY_PREFIX
 from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.finding import FORGOTTEN, TextFinder
@@ -109,17 +108,17 @@ class StoreForgetter:
             if causes and store.location in self._failures:
                 causes.append(f"was not changed: {self._failures[store.location]}")
             found += [f"{store.location} {cause}" for cause in causes]
-        return found + self._warned_of() + [f"{path} {cause}" for path, cause in self._files_beside()]
+        return found + self._leftovers() + [f"{path} {cause}" for path, cause in self._files_beside()]
 
-    def _warned_of(self) -> list[str]:
-        """What the changes themselves said that they could not reach."""
+    def _leftovers(self) -> list[str]:
+        """Where the changes themselves said that the old text stays."""
         places = []
         for change in self.changes:
             store = change.steps[0].record.store
-            for warning in change.warnings:
-                if warning.startswith(KEPT_VECTOR):
+            for warning, leftover in change.leftovers.items():
+                if leftover is Leftover.VECTOR:
                     places.append(f"{store} keeps a vector of the text, which gives much of it away. {warning}")
-                elif HELD_IN_RAM in warning:
+                elif leftover is Leftover.RUNNING_PROGRAM:
                     places.append(
                         f"{store} is open in a running program, which still holds the text and may write it back. "
                         "Restart that program, then forget again"

@@ -100,9 +100,6 @@ class MembersDocument(Document[TextFile]):
         values = [(record.key, self._json.member(record.key)) for record in wanted]
         return [self.member(key, value) if isinstance(value, dict) else None for key, value in values]
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self.replace_all([(current, fields)])
-
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         steps, renamed = [], {}
         for current, fields in updates:
@@ -124,9 +121,6 @@ class MembersDocument(Document[TextFile]):
         for record in records:
             del self._json.value[record.key]
         return with_places([Step(record, None) for record in records], places)
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         added = [self.add(record.key, record.fields)[0].record for record in records]

@@ -112,9 +112,6 @@ class JsonLinesDocument(Document[TextFile]):
             raise InvalidEditError(f"{self.format.framework} would no longer take that line for a record")
         return [present[number] for number in numbers]
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self.replace_all([(current, fields)])
-
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         for current, fields in updates:
             self._lines.replace(current.position, fields)
@@ -124,9 +121,6 @@ class JsonLinesDocument(Document[TextFile]):
     def remove(self, records: Sequence[Record]) -> list[Step]:
         extras = self._lines.take_out([record.position for record in records], self._marks(self._items()))
         return [Step(replace(record, extra=extras[record.position]), None) for record in records]
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         lines = []

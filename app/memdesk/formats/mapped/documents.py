@@ -112,12 +112,6 @@ class MappedDocument(Document[Any]):
             found.append(now)
         return found
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self.replace_all([(current, fields)])
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
-
     @staticmethod
     def _returned(gone: Sequence[Record], back: Sequence[Record]) -> list[Step]:
         return [Step(None, replace(new, extra=old.extra | new.extra)) for old, new in zip(gone, back, strict=True)]
@@ -155,13 +149,11 @@ class MappedDocument(Document[Any]):
                 f"“{current.label}” has {stale[0]}, which this edit would leave stale. To make it all the same, "
                 f"allow edits in the mapping of {self.location}"
             )
-        self._advise(stale)
+        self._advise_of_stale(stale)
 
-    def _advise(self, stale: Iterable[str] = ()) -> None:
+    def _advise_of_stale(self, stale: Iterable[str] = ()) -> None:
         for each in (*stale, *self._mapping.stale):
-            advice = f"{self.location} has {each}, which Memdesk left as it was"
-            if advice not in self.advice:
-                self.advice.append(advice)
+            self.advise(f"{self.location} has {each}, which Memdesk left as it was")
 
 
 class FlatDocument(MappedDocument):
@@ -205,7 +197,7 @@ class FlatDocument(MappedDocument):
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         extras = self._rows.remove([record.position for record in records])
-        self._advise()
+        self._advise_of_stale()
         return [Step(replace(record, extra=record.extra | extras[record.position]), None) for record in records]
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:

@@ -150,7 +150,7 @@ class NestedDocument(MappedDocument):
             self._write(holder, _like(holder.value, [pair for pair in pairs if pair[0] not in going]))
         for identifier, signs in self._signs_of_homes(records).items():
             extras[identifier]["home"] = signs
-        self._advise()
+        self._advise_of_stale()
         return [Step(replace(record, extra=extras[record.id]), None) for record in records]
 
     def _signs_of_homes(self, removed: Sequence[Record]) -> dict[str, Fields]:

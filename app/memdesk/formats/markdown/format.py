@@ -169,9 +169,6 @@ class MarkdownDocument(Document[B]):
     def is_move(self, step: Step) -> bool:
         return is_move(step)
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self.replace_all([(current, fields)])
-
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         groups = updates_by_collection(updates)
         return [step for name, group in groups.items() for step in self._editors[name].replace(group)]
@@ -185,9 +182,6 @@ class MarkdownDocument(Document[B]):
             else:
                 steps += self._editors[name].remove(members)
         return steps
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         steps = []

@@ -144,9 +144,6 @@ class SessionDocument(Document[T], Recall):
             groups[self._tables.get(record.key, self._first)].append(record)
         return groups
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self.replace_all([(current, fields)])
-
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         steps = []
         for name, table in self._tables.items():
@@ -155,9 +152,6 @@ class SessionDocument(Document[T], Recall):
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         return [step for table, own in self._by_table(records).items() for step in table.remove(own)]
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         return [step for table, own in self._by_table(records).items() for step in table.restore_all(own)]

@@ -172,9 +172,6 @@ class PairsDocument(Document[B], Recall):
         records = {record.key: record for record in self._read()}
         return {key: records[key] for key in present if key in records}
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self.replace_all([(current, fields)])
-
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         for current, fields in updates:
             if current.kind is Kind.ENTRY:
@@ -197,9 +194,6 @@ class PairsDocument(Document[B], Recall):
             extra = {} if record.kind is Kind.ENTRY else {"stored": value, "meta": metas.get(record.collection)}
             steps.append(Step(replace(record, extra=record.extra | extra), None))
         return steps
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         """The first steps are those of these records, in this order. Any that they displace follow."""

@@ -75,8 +75,8 @@ class DatabaseDocument(EntriesDocument[Database]):
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         return list(map(self._table.find, wanted))
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self._table.replace(current, fields)
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        return self._table.replace_all(updates)
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         chosen, steps = {record.id for record in records}, []
@@ -85,8 +85,8 @@ class DatabaseDocument(EntriesDocument[Database]):
             steps += self._table.remove(with_companions(entries, chosen))
         return steps
 
-    def restore(self, record: Record) -> list[Step]:
-        return self._table.restore(record)
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        return self._table.restore_all(records)
 
     def create(self, request: Create) -> list[Step]:
         fields = self.new_entry(request, self.before_adding.owners)

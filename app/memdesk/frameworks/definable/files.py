@@ -136,7 +136,10 @@ class LinesDocument(EntriesDocument[TextFile]):
         self._line_of |= {identifier: number for identifier, (number, _) in found.items()}
         return [found[record.id][1] if record.id in found else None for record in wanted]
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        return [step for current, fields in updates for step in self._replace(current, fields)]
+
+    def _replace(self, current: Record, fields: Fields) -> list[Step]:
         if any(fields.get(key) != current.fields.get(key) for key in _KEYS[:3]):
             raise InvalidEditError("memory_id, session_id and user_id say where the entry lives, and are fixed")
         self._lines.replace(self._line_of[current.id], fields)  # edits are applied before any line comes or goes
@@ -149,9 +152,6 @@ class LinesDocument(EntriesDocument[TextFile]):
         records_to_delete = with_companions(session, {record.id for record in records})
         extras = self._lines.take_out([numbers[record.id] for record in records_to_delete], self._marks(numbered))
         return [Step(replace(record, extra=extras[numbers[record.id]]), None) for record in records_to_delete]
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         """Put records back. One whose neighbours are gone goes before the first line with a later time."""

@@ -195,9 +195,6 @@ class EntriesDocument(Document[TextFile], Recall):
         by_position = {record.position: record for record in self.records()}
         return [by_position[number] for number in numbers]
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self.replace_all([(current, fields)])
-
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         for current, fields in updates:
             part = self._parts[current.position]
@@ -213,9 +210,6 @@ class EntriesDocument(Document[TextFile], Recall):
 
     def is_back(self, gone: Record, found: Record) -> bool:
         return gone.id == found.id
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         numbers: list[int] = []

@@ -245,13 +245,16 @@ class ItemsDocument(Document[Tables], Recall):
             extra={"prefix": place["prefix"], "key": place["key"], "vectors": vectors},
         )
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        return [step for current, fields in updates for step in self._replace(current, fields)]
+
+    def _replace(self, current: Record, fields: Fields) -> list[Step]:
         row = self._row(current.extra)
         assert row is not None
         text = json_splice.rewrite(_as_text(row["value"]), current.fields, fields, escape=False)
         dropped = self.drop_vectors(row, lambda name: _is_untouched(name, current.fields, fields))
         if dropped or self._vectors_of(row) == []:
-            self._advise(_NO_VECTOR)
+            self.advise(_NO_VECTOR)
         value = text.encode() if isinstance(row["value"], bytes) else text
         return [Step(current, self._record(self.backing.update(_TABLE, row[ROWID], {"value": value})))]
 
@@ -275,7 +278,10 @@ class ItemsDocument(Document[Tables], Recall):
                 self.backing.delete(_TABLE, row[ROWID])
         return [Step(record, None) for record in records]
 
-    def restore(self, record: Record) -> list[Step]:
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        return [step for record in records for step in self._restore(record)]
+
+    def _restore(self, record: Record) -> list[Step]:
         if record.part is Part.OTHER:
             if self._row(record.extra):
                 raise InvalidEditError(f"“{record.key}” is an item again, and the old vectors do not describe it")
@@ -285,12 +291,8 @@ class ItemsDocument(Document[Tables], Recall):
         columns = {name: value for name, value in record.extra.items() if name in self.backing.tables[_TABLE]}
         renewed = _with_time_to_live(columns)
         if renewed != columns:
-            self._advise(_RENEWED)
+            self.advise(_RENEWED)
         return self._insert(unpack_row(renewed), record.fields)
-
-    def _advise(self, sentence: str) -> None:
-        if sentence not in self.advice:
-            self.advice.append(sentence)
 
     def create(self, request: Create) -> list[Step]:
         of_user = f"memories.{request.user.replace('.', '_')}" if request.user else ""
@@ -331,7 +333,7 @@ class ItemsDocument(Document[Tables], Recall):
             raise InvalidEditError(f"{self.location} already has “{columns['key']}” there; edit that record instead")
         self.drop_vectors(columns)  # in SQLite, LangGraph's own delete leaves them behind
         if _VECTORS in self.backing.tables:
-            self._advise(_NO_VECTOR)
+            self.advise(_NO_VECTOR)
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         stored = text.encode() if isinstance(self.backing, Database) else text
         return [Step(None, self._record(self.backing.insert(_TABLE, {**columns, "value": stored})))]

@@ -264,9 +264,6 @@ class LaurenDocument(Document[Database], Recall):
         }
         return [self._tables[r.key].find(r) if r.key in self._tables else messages.get(r.id) for r in wanted]
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self.replace_all([(current, fields)])
-
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         groups: dict[Conversation | RecordTable, list[tuple[Record, Fields]]] = defaultdict(list)
         for current, fields in updates:
@@ -275,9 +272,6 @@ class LaurenDocument(Document[Database], Recall):
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         return [step for holder, members in self._by_holder(records).items() for step in holder.remove(members)]
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         return [step for holder, members in self._by_holder(records).items() for step in holder.restore_all(members)]

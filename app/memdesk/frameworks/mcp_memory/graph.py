@@ -245,9 +245,6 @@ class GraphDocument(Document[TextFile], Recall):
         if self._places[self._name_of(line)]:
             raise InvalidEditError(f"{self.location} already has “{self._records_of(line)[0].label}”")
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self.replace_all([(current, fields)])
-
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         """Edits are applied before lines come or go, so `_line_of` still holds. Renaming comes last."""
         observations: dict[int, list[tuple[Record, Fields]]] = defaultdict(list)
@@ -330,9 +327,6 @@ class GraphDocument(Document[TextFile], Recall):
             self._lines.remove(number)
         self._lines_moved()
         return [Step(record, None) for _, record in removed]
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         """An observation whose entity has gone brings that back too."""

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from memdesk.formats.pieces import Piece, digest_of
 from memdesk.frameworks.mem0.chroma_index import IndexFiles
-from memdesk.frameworks.mem0.points import BOOKKEEPING, Point, Points, Read, blank, is_memory
+from memdesk.frameworks.mem0.points import BOOKKEEPING, Advice, Point, Points, Read, blank, is_memory
 from memdesk.model.errors import StoreBusyError, StoreError
 from memdesk.model.records import Record
 from memdesk.model.values import Fields
@@ -164,8 +164,8 @@ class ChromaPoints(Points):
                 return f"the field {name} is Chroma's own, so Memdesk does not write an entry that has it"
         return None
 
-    def advice(self, *, vectors_changed: bool) -> list[str]:
-        return [_RUNNING] if vectors_changed else []
+    def advice(self, *, vectors_changed: bool) -> Advice | None:
+        return Advice(_RUNNING) if vectors_changed else None
 
     def applied(self, shelf: Shelf) -> int:
         """The last row of the log that has reached the payloads."""

@@ -115,14 +115,14 @@ class HistoryDocument(Document[Database], Recall):
     def find(self, wanted: Sequence[Record]) -> list[Record | None]:
         return [self._tables[record.key].find(record) if record.key in self._tables else None for record in wanted]
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self._table(current.key).replace(current, fields)
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        return [step for current, fields in updates for step in self._table(current.key).replace(current, fields)]
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         return [step for record in records for step in self._table(record.key).remove([record])]
 
-    def restore(self, record: Record) -> list[Step]:
-        return self._table(record.key).restore(record)
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        return [step for record in records for step in self._table(record.key).restore(record)]
 
     def create(self, request: Create) -> list[Step]:
         scope = f"user_id={request.user}" if request.user else request.collection or ""

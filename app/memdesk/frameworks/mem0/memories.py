@@ -21,13 +21,13 @@ from memdesk.formats.format import Format, form_of
 from memdesk.formats.pieces import Piece
 from memdesk.formats.recall import Recall
 from memdesk.frameworks.mem0.points import Point, Points, is_memory
-from memdesk.model.changes import Create, Delete, Edit, Restore, Step, Template, Update
+from memdesk.model.changes import Create, Delete, Edit, Leftover, Restore, Step, Template, Update
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.previews import Fate, Preview, Question, mark
 from memdesk.model.records import VECTOR, Collection, FormField, Kind, Record
 from memdesk.model.values import FieldPath, Fields, as_lines, same, shown
 from memdesk.storage.databases.tables import Tables
-from memdesk.storage.embedder import KEPT_VECTOR, EmbedderError, Vector, likeness
+from memdesk.storage.embedder import EmbedderError, Vector, likeness
 
 T = TypeVar("T", bound=Tables)
 
@@ -39,6 +39,7 @@ _OWN = ("data", "created_at", "updated_at", *_SCOPE)
 # How many memories are embedded to test a model. Some may have been edited without one.
 _TESTED = 8
 _SAME_MODEL = 0.98
+_KEPT_VECTOR = "An edited record keeps the vector of its old text"
 _HOW_TO_SET = "Set the agent's model under Tools, or with: memdesk settings --embedder STORE URL NAME"
 
 
@@ -218,23 +219,27 @@ class MemoriesDocument(Document[T], Recall):
         try:
             (vector,) = self._vectors(point.table, [text])
         except EmbedderError as error:
-            self._advise(f"{KEPT_VECTOR}, so mem0 finds it by its old words: {error}. {_HOW_TO_SET}")
+            self.advise(f"{_KEPT_VECTOR}, so mem0 finds it by its old words: {error}. {_HOW_TO_SET}", Leftover.VECTOR)
             return None
         if place := self._points.where_old_vector_stays(point):
-            self._advise(f"{KEPT_VECTOR} {place}. Search by meaning goes by the new one")
+            self.advise(f"{_KEPT_VECTOR} {place}. Search by meaning goes by the new one", Leftover.VECTOR)
         return self._points.keep(vector, point)
 
     # Writing
 
-    def _advise(self, *sentences: str) -> None:
-        self.advice += [sentence for sentence in sentences if sentence not in self.advice]
+    def _advise_after_write(self, *, vectors_changed: bool) -> None:
+        if advice := self._points.advice(vectors_changed=vectors_changed):
+            self.advise(advice.sentence, advice.leftover)
 
     def _checked(self, payload: Fields) -> Fields:
         if fault := self._points.fault_in(payload):
             raise InvalidEditError(fault)
         return payload
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
+    def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
+        return [step for current, fields in updates for step in self._replace(current, fields)]
+
+    def _replace(self, current: Record, fields: Fields) -> list[Step]:
         point = self._point(current)
         assert point is not None
         if moved := [name for name in _SCOPE if not same(fields.get(name), current.fields.get(name))]:
@@ -246,7 +251,7 @@ class MemoriesDocument(Document[T], Recall):
             kept = self._vector_after_edit(current, point, fields["data"])
         before = self._with_vector(point) if kept else current
         self._points.update(point, self._checked(payload), kept)
-        self._advise(*self._points.advice(vectors_changed=kept is not None))
+        self._advise_after_write(vectors_changed=kept is not None)
         written = point._replace(payload=payload)
         return [Step(before, self._with_vector(written, kept) if kept else self._record(written))]
 
@@ -254,13 +259,16 @@ class MemoriesDocument(Document[T], Recall):
         points = list(filter(None, map(self._point, records)))
         steps = [Step(self._with_vector(point), None) for point in points]
         if any(VECTOR not in step.record.extra for step in steps):
-            self._advise("A deleted memory had no vector that could be read, so its undo may need an embedding model")
+            self.advise("A deleted memory had no vector that could be read, so its undo may need an embedding model")
         for point in points:
             self._points.delete(point)
-        self._advise(*self._points.advice(vectors_changed=True))
+        self._advise_after_write(vectors_changed=True)
         return steps
 
-    def restore(self, record: Record) -> list[Step]:
+    def restore_all(self, records: Sequence[Record]) -> list[Step]:
+        return [step for record in records for step in self._restore(record)]
+
+    def _restore(self, record: Record) -> list[Step]:
         table = record.extra["table"]
         if table not in self._points.tables():
             raise InvalidEditError(f"{self.location} no longer has the collection {table}; only mem0 makes one")
@@ -302,7 +310,7 @@ class MemoriesDocument(Document[T], Recall):
                 f"mem0 cannot find a memory without its vector, and {error}. {_HOW_TO_SET}"
             ) from error
         self._points.insert(point, kept)
-        self._advise(*self._points.advice(vectors_changed=True))
+        self._advise_after_write(vectors_changed=True)
         return [Step(None, self._with_vector(point, kept))]
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from memdesk.formats.pieces import Piece
+from memdesk.model.changes import Leftover
 from memdesk.model.records import Record
 from memdesk.model.values import Fields
 from memdesk.storage.embedder import Vector
@@ -22,6 +23,11 @@ class Point(NamedTuple):
     id: str
     payload: Fields
     row: Any = None  # whatever its store needs to change it
+
+
+class Advice(NamedTuple):
+    sentence: str
+    leftover: Leftover | None = None
 
 
 Read = Callable[[Point], Iterable[Record]]
@@ -76,16 +82,16 @@ class Points(ABC):
         return list(struct.unpack(f"<{len(data) // 4}f", data))
 
     def where_old_vector_stays(self, point: Point) -> str | None:
-        """Where a vector of its old text would stay beside a new one. It continues the sentence KEPT_VECTOR."""
+        """Where its old vector would stay beside a new one, in words that can follow "it keeps the old vector"."""
         return None
 
     def fault_in(self, payload: Fields) -> str | None:
         """What in a payload this store could not hold."""
         return None
 
-    def advice(self, *, vectors_changed: bool) -> list[str]:
+    def advice(self, *, vectors_changed: bool) -> Advice | None:
         """What the user should know after a write."""
-        return []
+        return None
 
     @abstractmethod
     def update(self, point: Point, payload: Fields, kept: str | None) -> None:

@@ -20,12 +20,13 @@ from memdesk.formats.loading import settings_in
 from memdesk.formats.media import DatabaseMedium
 from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.probe import Probe
-from memdesk.formats.remains import HELD_IN_RAM, Remains
+from memdesk.formats.remains import Remains
 from memdesk.frameworks.mem0 import pickles
 from memdesk.frameworks.mem0.memories import FRAMEWORK, MemoriesDocument, MemoryRules, history_files
-from memdesk.frameworks.mem0.points import BOOKKEEPING, Point, Points, Read, blank, is_memory
+from memdesk.frameworks.mem0.points import BOOKKEEPING, Advice, Point, Points, Read, blank, is_memory
 from memdesk.frameworks.mem0.redacting import changed_payload
 from memdesk.hook.locks import is_held
+from memdesk.model.changes import Leftover
 from memdesk.model.errors import StoreError
 from memdesk.model.records import Record
 from memdesk.model.values import Fields, is_number, value_at
@@ -39,7 +40,7 @@ _POINT_CLASS = ("qdrant_client.http.models.models", "PointStruct")
 _KEY_PROTOCOL = 4
 _PROBED = 20
 _RUNNING = (
-    f"A program has this Qdrant folder open, and {HELD_IN_RAM}. It sees this change only after a restart, "
+    "A program has this Qdrant folder open, and holds every memory in RAM. It sees this change only after a restart, "
     "and writes its own copy back if it updates that memory first"
 )
 
@@ -151,8 +152,9 @@ class QdrantPoints(Points):
         has_another = isinstance(vectors, dict) and vectors.keys() - {""}
         return "for keywords (BM25), until mem0 updates it" if has_another else None
 
-    def advice(self, *, vectors_changed: bool) -> list[str]:
-        return [_RUNNING] if is_held(str(_root(self._database.location) / ".lock")) else []
+    def advice(self, *, vectors_changed: bool) -> Advice | None:
+        is_open = is_held(str(_root(self._database.location) / ".lock"))
+        return Advice(_RUNNING, Leftover.RUNNING_PROGRAM) if is_open else None
 
     def _pickled(self, point: Point, payload: Fields, kept: str) -> bytes:
         stored = pickles.loads(base64.b64decode(kept))

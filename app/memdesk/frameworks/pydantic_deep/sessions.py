@@ -237,17 +237,11 @@ class MessagesDocument(Document[TextFile], Recall):
         title = f"{'Checkpoint' if self._is_checkpoint else 'Session'} {name}"
         return Collection(name, Kind.MESSAGE, title, Shape.CONVERSATION)
 
-    def replace(self, current: Record, fields: Fields) -> list[Step]:
-        return self.replace_all([(current, fields)])
-
     def replace_all(self, updates: Sequence[tuple[Record, Fields]]) -> list[Step]:
         return self._messages.replace_all(updates)
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         return self._messages.remove(records)
-
-    def restore(self, record: Record) -> list[Step]:
-        return self.restore_all([record])
 
     def restore_all(self, records: Sequence[Record]) -> list[Step]:
         return self._messages.restore_all(records)
