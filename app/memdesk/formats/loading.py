@@ -35,6 +35,9 @@ class Start(NamedTuple):
     budget: int | None = None
     counted: int | None = None
 
+    def unseen_in(self, path: Path) -> list[Unseen]:
+        return [span for each in self.files if each.path == path for span in each.unseen]
+
     def preview(self) -> Preview:
         marks = [
             Mark(collection_id(str(each.path), each.path.name), str(each.path), each.fate, each.reason)
@@ -72,6 +75,11 @@ def from_repository_top(folder: Path | None) -> list[Path]:
 
 def left_out(path: Path, text: str, reason: str) -> Loaded:
     return Loaded(path, "", Fate.LEFT_OUT, reason, [Unseen(0, text.count("\n") + 1, reason)])
+
+
+def javascript_length(text: str) -> int:
+    """The length by which an agent written in JavaScript measures a text. An emoji counts as two."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def outside_code(text: str) -> str:

@@ -197,7 +197,7 @@ class ContextDocument(FileDocument, Recall):
         path = self.backing.path
         if (start := self._start(question, lambda other: text if other == path else text_of(other))) is None:
             return [] if self._is_guess(question) else instructions.Context(path, question).unseen_lines(text)
-        return [span for each in start.files if each.path == path for span in each.unseen]
+        return start.unseen_in(path)
 
     def _is_guess(self, question: Question) -> bool:
         is_chosen = bool(question.chosen.keys() & {AGENT, *instructions.OPTIONS})

@@ -16,8 +16,8 @@ from memdesk.formats.tenants import Tenant, TenantsMedium, present
 from memdesk.frameworks.agents_sdk.sessions import SessionTables
 from memdesk.frameworks.langgraph.store import ItemTables
 from memdesk.frameworks.langgraph.threads import ThreadTables
-from memdesk.frameworks.mem0.memories import history_files
 from memdesk.frameworks.mem0.pgvector import MemoryTables
+from memdesk.frameworks.mem0.rules import history_files
 from memdesk.frameworks.pydantic_deep.postgres import NotebookTables
 from memdesk.storage.copies import copy_tables
 from memdesk.storage.databases import postgres_connection

@@ -5,15 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from memdesk.formats.format import Match
-from memdesk.formats.markdown.format import Markdown
+from memdesk.formats.markdown.format import Markdown, new_notes_beside
 from memdesk.formats.probe import Probe
 from memdesk.frameworks.context_files import AGENTS_OWN, NAMES, ContextDocument, NamedDocument, importer_of, is_context
 from memdesk.model.changes import Template
 from memdesk.model.previews import Preview, Question, Unseen
-from memdesk.model.records import Kind
 from memdesk.storage.files.textfile import TextFile
 
 _BANK = re.compile(r"\.?memory[-_]?bank", re.I)
@@ -50,8 +49,7 @@ class MemoryBank(Markdown):
         return None if is_note else "it would be no note in a memory bank"
 
     def new_files(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
-        template = Template(Kind.NOTE, "Note file", key="File name", is_file=True)
-        return [(folder, template) for folder in dict.fromkeys(str(Path(store).parent) for store in stores)]
+        return new_notes_beside(stores, "Note file")
 
 
 class BankDocument(ContextDocument):

@@ -109,6 +109,15 @@ def escape_surrogates(json_text: str) -> str:
     return _SURROGATE.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
+def is_strict_json(value: Any) -> bool:
+    """Whether any JSON parser can take the value: it has no NaN, no infinity and no half of a character."""
+    try:
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+    except ValueError:
+        return False
+    return True
+
+
 def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 

@@ -107,6 +107,12 @@ class MarkdownFormat(Format[B], NoteFiles):
         return replace(whole, id=collection_id(store, collection), store=store, collection=collection)
 
 
+def new_notes_beside(stores: Sequence[str], title: str) -> list[tuple[str, Template]]:
+    """For `new_files`: offer a new note file in each folder that has one of these stores."""
+    template = Template(Kind.NOTE, title, key="File name", is_file=True)
+    return [(folder, template) for folder in dict.fromkeys(str(Path(store).parent) for store in stores)]
+
+
 class MarkdownDocument(Document[B]):
     format: MarkdownFormat[B]
 

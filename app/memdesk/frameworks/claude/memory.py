@@ -14,8 +14,8 @@ from urllib.parse import unquote
 from memdesk.formats import repairs
 from memdesk.formats.format import Match
 from memdesk.formats.links import dead_wiki_links, link_key, wiki_links_in
-from memdesk.formats.loading import outside_code, settings_in, text_of, texts_in
-from memdesk.formats.markdown.format import FileDocument, Markdown
+from memdesk.formats.loading import javascript_length, outside_code, settings_in, text_of, texts_in
+from memdesk.formats.markdown.format import FileDocument, Markdown, new_notes_beside
 from memdesk.formats.markdown.nesting import context_in
 from memdesk.formats.probe import Probe
 from memdesk.formats.recall import Recall
@@ -23,17 +23,16 @@ from memdesk.formats.repairs import Flaw, Flaws, Repairs
 from memdesk.frameworks.claude.instructions import encoded, root
 from memdesk.frameworks.claude.projects import gone_project
 from memdesk.frameworks.claude.text import (
+    MOST_CHARACTERS,
     MOST_LINES,
-    MOST_UNITS,
     body_of,
     index_as_loaded,
     kept_lines,
-    units,
 )
 from memdesk.frameworks.claude.topics import described, topic_keys
 from memdesk.model.changes import Create, Delete, Template
 from memdesk.model.previews import Fate, Mark, Preview, Question, Unseen, marks_by_line
-from memdesk.model.records import Kind, clip, collection_id
+from memdesk.model.records import clip, collection_id
 from memdesk.model.review import Check
 from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.files.versions import cached_by_version
@@ -129,8 +128,7 @@ class AutoMemory(Markdown, Repairs, Flaws):
         )
 
     def new_files(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
-        template = Template(Kind.NOTE, "Topic note", key="File name", is_file=True)
-        return [(folder, template) for folder in dict.fromkeys(str(Path(store).parent) for store in stores)]
+        return new_notes_beside(stores, "Topic note")
 
 
 class MemoryDocument(FileDocument, Recall):
@@ -169,7 +167,7 @@ class MemoryDocument(FileDocument, Recall):
         notes = [f"The head of {_INDEX}, as every session is given it: {MOST_LINES} lines at most."]
         if loaded.unseen:
             notes.append("The agent is told that the rest was cut.")
-        return Preview(loaded.text, marks, notes, MOST_UNITS, units(loaded.text))
+        return Preview(loaded.text, marks, notes, MOST_CHARACTERS, javascript_length(loaded.text))
 
     def _is_named_in(self, index: str) -> bool:
         """Whether the index points to this note. An index may be free text, so any mention of the file counts."""

@@ -6,10 +6,10 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-from memdesk.formats.loading import Loaded, outside_code
+from memdesk.formats.loading import Loaded, javascript_length, outside_code
 from memdesk.model.previews import Fate, Unseen
 
-MOST_LINES, MOST_UNITS = 200, 25_000
+MOST_LINES, MOST_CHARACTERS = 200, 25_000
 _FRONT_MATTER = re.compile(r"---[ \t\r]*\n(?:.*?\n)??---\s*?(?:\n|\Z)", re.DOTALL)
 # One that is indented belongs to a list item, and stays.
 _BLOCK_COMMENT = re.compile(r"^<!--.*?-->(?:[ \t\r]*(?:\n|\Z)(?:\r?\n)*)?", re.MULTILINE | re.DOTALL)
@@ -41,20 +41,15 @@ def body_of(text: str) -> str:
     return "\n".join(row for _, row in kept_lines(text)).strip()
 
 
-def units(text: str) -> int:
-    """Its length as JavaScript counts it."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
 def index_as_loaded(path: Path, text: str) -> Loaded:
     """The head of MEMORY.md."""
     lines, body = kept_lines(text), body_of(text)
     given = "\n".join(body.split("\n")[:MOST_LINES])
     reason = f"Claude Code loads only the first {MOST_LINES} lines"
-    if units(given) > MOST_UNITS:
-        head = given.encode("utf-16-le", "surrogatepass")[: MOST_UNITS * 2 + 2].decode("utf-16-le", "ignore")
+    if javascript_length(given) > MOST_CHARACTERS:
+        head = given.encode("utf-16-le", "surrogatepass")[: MOST_CHARACTERS * 2 + 2].decode("utf-16-le", "ignore")
         given = head.rpartition("\n")[0] or head[:-1]
-        reason = f"Claude Code loads only the first {MOST_UNITS:,} characters"
+        reason = f"Claude Code loads only the first {MOST_CHARACTERS:,} characters"
     if given == body:
         return Loaded(path, given)
     whole = given.count("\n") + (body[len(given)] == "\n")

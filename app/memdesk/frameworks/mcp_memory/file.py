@@ -15,7 +15,13 @@ from memdesk.formats.probe import Probe
 from memdesk.formats.recall import RecallRules
 from memdesk.formats.repairs import Flaw, Flaws, Repairs
 from memdesk.frameworks.mcp_memory import mending
-from memdesk.frameworks.mcp_memory.graph import ENDS, GraphDocument, is_entity, is_relation, relation_in
+from memdesk.frameworks.mcp_memory.graph import GraphDocument
+from memdesk.frameworks.mcp_memory.lines import (
+    RELATION_FIELDS,
+    is_entity,
+    is_relation,
+    relation_in,
+)
 from memdesk.model.changes import Template
 from memdesk.model.records import FormField, Kind, Part, Record
 from memdesk.model.values import Fields, object_in, parse_object, shown
@@ -39,7 +45,8 @@ class McpMemory(Format[TextFile], Repairs, Flaws, RecallRules):
     )
 
     def usual_places(self) -> list[tuple[str, Path]]:
-        named = [Path(chosen)] if os.path.isabs(chosen := os.environ.get("MEMORY_FILE_PATH", "")) else []  # noqa: PTH117
+        chosen = os.environ.get("MEMORY_FILE_PATH", "")
+        named = [Path(chosen)] if os.path.isabs(chosen) else []  # noqa: PTH117
         found = [*named, *sorted(Path.home().glob(_IN_NPX))]
         return [("MCP memory server", path) for path in found if path.suffix != ".tmp"]
 
@@ -81,9 +88,9 @@ class McpMemory(Format[TextFile], Repairs, Flaws, RecallRules):
 
     def faults(self, kind: Kind, fields: Fields) -> list[str]:
         if kind is Kind.FACT:
-            return [] if list(fields) == ["observation"] and _filled(fields["observation"]) else ["it is one text"]
-        names = {"entity": ("name", "entityType"), "relation": ENDS}.get(shown(fields.get("type")), ())
-        return [f"{name} must be text, and not empty" for name in names if not _filled(fields.get(name))]
+            return [] if list(fields) == ["observation"] and _is_filled(fields["observation"]) else ["it is one text"]
+        names = {"entity": ("name", "entityType"), "relation": RELATION_FIELDS}.get(shown(fields.get("type")), ())
+        return [f"{name} must be text, and not empty" for name in names if not _is_filled(fields.get(name))]
 
     def form(self, record: Record) -> list[FormField]:
         fields = [each for each in super().form(record) if each.path != ("type",) or record.part is Part.OTHER]
@@ -91,12 +98,12 @@ class McpMemory(Format[TextFile], Repairs, Flaws, RecallRules):
 
 
 def _long_line(probe: Probe) -> list[Fields]:
-    """Many a .json file is one huge line, so there the head must show a key of the graph."""
+    """A first line that is longer than the head. A .json file is often one huge line, so its head must have a key."""
     if probe.suffix == ".json" and not any(key in probe.head for key in _KEYS):
         return []
     line = object_in(probe.long_first_line) if any(key in probe.long_first_line for key in _KEYS) else None
     return [line] if line else []
 
 
-def _filled(value: Any) -> bool:
+def _is_filled(value: Any) -> bool:
     return isinstance(value, str) and bool(value.strip())

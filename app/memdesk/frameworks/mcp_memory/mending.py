@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from memdesk.formats import repairs
-from memdesk.frameworks.mcp_memory.graph import UNKNOWN_TYPE, is_entity
+from memdesk.frameworks.mcp_memory.lines import UNKNOWN_TYPE, is_entity
 from memdesk.model.records import clip
 from memdesk.model.values import Fields, escape_surrogates, object_in, shown
 

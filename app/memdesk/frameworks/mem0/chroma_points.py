@@ -32,16 +32,28 @@ _LISTS = "embedding_metadata_array"
 _DOCUMENT = "chroma:document"
 _COLUMNS = {str: "string_value", bool: "bool_value", int: "int_value", float: "float_value"}
 _SPAN = 256
-_RUNNING = "A running Chroma reads new text at once, but changes to its vectors only after its next write or a restart"
+# The last migration of each part, as in Chroma 1.5.9. Writing depends on its internal tables.
+_KNOWN_SCHEMA = {"sysdb": 10, "metadb": 6, "embeddings_queue": 2}
+_ADVICE_ON_VECTORS = (
+    "A running Chroma reads new text at once, but changes to its vectors only after its next write or a restart"
+)
 
 
-class Shelf(NamedTuple):
-    """One of Chroma's collections."""
+def why_unknown_schema(database: Database) -> str | None:
+    has_versions = "migrations" in database.tables_with("dir", "version")
+    parts = database.distinct("migrations", "dir") if has_versions else []
+    found = {part: database.largest("migrations", "version", dir=part) for part in parts}
+    if found == _KNOWN_SCHEMA:
+        return None
+    spelled = ", ".join(f"{part} {version}" for part, version in found.items()) or "no version"
+    return f"has a Chroma schema that Memdesk does not know ({spelled})"
 
+
+class ChromaCollection(NamedTuple):
     name: str
     row: Row
-    payloads: str  # the ids of its two segments
-    vectors: str
+    payload_segment: str  # the id under which Chroma keeps its payloads
+    vector_segment: str
 
 
 def _value_in(row: Row) -> Any:
@@ -74,19 +86,21 @@ class ChromaPoints(Points):
     # Reading
 
     @cached_property
-    def shelves(self) -> dict[str, Shelf]:
+    def collections(self) -> dict[str, ChromaCollection]:
         segments = {(row["collection"], row["scope"]): row["id"] for row in self._database.rows("segments")}
-        found: dict[str, Shelf] = {}
+        found: dict[str, ChromaCollection] = {}
         for row in self._database.rows("collections"):
             name = row["name"] if row["name"] not in found else f"{row['name']}@{row['id']}"  # of another tenant
-            found[name] = Shelf(name, row, *(segments.get((row["id"], scope), "") for scope in ("METADATA", "VECTOR")))
+            found[name] = ChromaCollection(
+                name, row, *(segments.get((row["id"], scope), "") for scope in ("METADATA", "VECTOR"))
+            )
         return found
 
     def tables(self) -> list[str]:
-        return [name for name in self.shelves if name != BOOKKEEPING]
+        return [name for name in self.collections if name != BOOKKEEPING]
 
     def _in_span(self, span: range) -> Iterator[Point]:
-        names = {shelf.payloads: shelf.name for shelf in self.shelves.values()}
+        names = {collection.payload_segment: collection.name for collection in self.collections.values()}
         payloads: dict[int, Fields] = defaultdict(dict)
         with self._database.at_one_moment():
             entries = self._database.rows_by(ENTRIES, "id", span)
@@ -107,7 +121,9 @@ class ChromaPoints(Points):
 
         def spelled(span: range) -> str:
             parts = [self._database.spelling(table, span, "id") for table in (ENTRIES, *self._value_tables)]
-            return digest_of(repr([(name, s.payloads) for name, s in self.shelves.items()]).encode() + b"".join(parts))
+            return digest_of(
+                repr([(name, s.payload_segment) for name, s in self.collections.items()]).encode() + b"".join(parts)
+            )
 
         return [Piece(partial(spelled, span), partial(records, span)) for span in self._database.spans(ENTRIES, _SPAN)]
 
@@ -116,16 +132,18 @@ class ChromaPoints(Points):
         return (point for span in spans for point in self._in_span(span) if point.table == table)
 
     def get(self, table: str, identifier: str) -> Point | None:
-        found = self._database.rows(ENTRIES, segment_id=self.shelves[table].payloads, embedding_id=identifier)
+        found = self._database.rows(
+            ENTRIES, segment_id=self.collections[table].payload_segment, embedding_id=identifier
+        )
         return next((point for row in found for point in self._in_span(range(row["id"], row["id"] + 1))), None)
 
     def holds_memories(self, table: str) -> bool:
-        first = next(self._database.rows(ENTRIES, segment_id=self.shelves[table].payloads), None)
+        first = next(self._database.rows(ENTRIES, segment_id=self.collections[table].payload_segment), None)
         point = self.get(table, first["embedding_id"]) if first else None
         return is_memory(point.payload) if point else "mem0" in table
 
     def size(self, table: str) -> int | None:
-        size: int | None = self.shelves[table].row["dimension"]
+        size: int | None = self.collections[table].row["dimension"]
         return size
 
     @cached_property
@@ -137,16 +155,16 @@ class ChromaPoints(Points):
         return found
 
     def _logged(self, point: Point) -> list[Row]:
-        return self._log[self.shelves[point.table].row["id"], point.id]
+        return self._log[self.collections[point.table].row["id"], point.id]
 
     def _in_index(self, point: Point) -> bytes | None:
-        segment = self.shelves[point.table].vectors
+        segment = self.collections[point.table].vector_segment
         return self._indexes.setdefault(segment, IndexFiles(self._folder / Path(segment).name)).vector_of(point.id)
 
     def where_old_vector_stays(self, point: Point) -> str | None:
         return "in the files of Chroma's index, until Chroma next rewrites them" if self._in_index(point) else None
 
-    def kept(self, point: Point) -> str | None:
+    def saved_vector(self, point: Point) -> str | None:
         logged = (row["vector"] for row in reversed(self._logged(point)) if row["vector"])
         vector = next(logged, None) or self._in_index(point)
         is_whole = isinstance(vector, bytes) and len(vector) == 4 * (self.size(point.table) or 0)
@@ -165,15 +183,15 @@ class ChromaPoints(Points):
         return None
 
     def advice(self, *, vectors_changed: bool) -> Advice | None:
-        return Advice(_RUNNING) if vectors_changed else None
+        return Advice(_ADVICE_ON_VECTORS) if vectors_changed else None
 
-    def applied(self, shelf: Shelf) -> int:
+    def applied(self, collection: ChromaCollection) -> int:
         """The last row of the log that has reached the payloads."""
-        return self._database.largest(APPLIED, "seq_id", segment_id=shelf.payloads)
+        return self._database.largest(APPLIED, "seq_id", segment_id=collection.payload_segment)
 
-    def topic_of(self, shelf: Shelf) -> str:
-        topics = (topic for topic in self._topics if topic.endswith(shelf.row["id"]))
-        return next(topics, f"persistent://default/default/{shelf.row['id']}")
+    def topic_of(self, collection: ChromaCollection) -> str:
+        topics = (topic for topic in self._topics if topic.endswith(collection.row["id"]))
+        return next(topics, f"persistent://default/default/{collection.row['id']}")
 
     @cached_property
     def _topics(self) -> list[str]:
@@ -181,28 +199,30 @@ class ChromaPoints(Points):
 
     def _require_up_to_date(self, point: Point) -> None:
         """Our row would mark Chroma's own as applied, and that write would be lost."""
-        shelf = self.shelves[point.table]
-        if shelf.name not in self._checked:
-            if self._database.largest(LOG, "seq_id", topic=self.topic_of(shelf)) > self.applied(shelf):
+        collection = self.collections[point.table]
+        if collection.name not in self._checked:
+            if self._database.largest(LOG, "seq_id", topic=self.topic_of(collection)) > self.applied(collection):
                 cause = "has a write in its log that Chroma has not finished; try again, or start its agent once"
                 raise StoreBusyError(self._database.location, cause)
-            self._checked.add(shelf.name)
+            self._checked.add(collection.name)
         if _DOCUMENT in point.payload:
             raise StoreError(self._database.location, f"keeps {point.id} as a document too, which mem0 never does")
 
-    def _append(self, point: Point, operation: int, payload: Fields, kept: str | None) -> int:
-        shelf, vector = self.shelves[point.table], kept and base64.b64decode(kept)
+    def _append(self, point: Point, operation: int, payload: Fields, saved: str | None) -> int:
+        collection, vector = self.collections[point.table], saved and base64.b64decode(saved)
         number = max(self._database.largest(LOG, "seq_id"), self._database.largest(APPLIED, "seq_id")) + 1
-        row = {"seq_id": number, "operation": operation, "topic": self.topic_of(shelf), "id": point.id}
-        row |= {"vector": vector, "encoding": kept and "FLOAT32", "metadata": _as_log(payload)}
+        row = {"seq_id": number, "operation": operation, "topic": self.topic_of(collection), "id": point.id}
+        row |= {"vector": vector, "encoding": saved and "FLOAT32", "metadata": _as_log(payload)}
         self._logged(point).append(self._database.insert(LOG, row))
         blank_superseded(self._database, self._logged(point))
-        if mark := next(self._database.rows(APPLIED, segment_id=shelf.payloads), None):
+        if mark := next(self._database.rows(APPLIED, segment_id=collection.payload_segment), None):
             self._database.update(APPLIED, mark[ROWID], {"seq_id": number})
         else:
-            self._database.insert(APPLIED, {"segment_id": shelf.payloads, "seq_id": number})
-        if vector and shelf.row["dimension"] is None:
-            shelf.row.update(self._database.update("collections", shelf.row[ROWID], {"dimension": len(vector) // 4}))
+            self._database.insert(APPLIED, {"segment_id": collection.payload_segment, "seq_id": number})
+        if vector and collection.row["dimension"] is None:
+            collection.row.update(
+                self._database.update("collections", collection.row[ROWID], {"dimension": len(vector) // 4})
+            )
         return number
 
     def _rewrite_log(self, point: Point, payload: Fields) -> None:
@@ -227,12 +247,12 @@ class ChromaPoints(Points):
             for item in items:
                 self._database.insert(table, {"id": entry, "key": name, _COLUMNS[type(item)]: item})
 
-    def update(self, point: Point, payload: Fields, kept: str | None) -> None:
+    def update(self, point: Point, payload: Fields, saved: str | None) -> None:
         self._require_up_to_date(point)
         self.set_values(point.row["id"], point.payload, payload)
         self._rewrite_log(point, payload)
-        if kept:
-            self._database.update(ENTRIES, point.row[ROWID], {"seq_id": self._append(point, _UPDATE, payload, kept)})
+        if saved:
+            self._database.update(ENTRIES, point.row[ROWID], {"seq_id": self._append(point, _UPDATE, payload, saved)})
 
     def delete(self, point: Point) -> None:
         self._require_up_to_date(point)
@@ -241,8 +261,12 @@ class ChromaPoints(Points):
         self._rewrite_log(point, {})
         self._append(point, _DELETE, {}, None)
 
-    def insert(self, point: Point, kept: str) -> None:
+    def insert(self, point: Point, saved: str) -> None:
         self._require_up_to_date(point)
-        number = self._append(point, ADD, point.payload, kept)
-        entry = {"segment_id": self.shelves[point.table].payloads, "embedding_id": point.id, "seq_id": number}
+        number = self._append(point, ADD, point.payload, saved)
+        entry = {
+            "segment_id": self.collections[point.table].payload_segment,
+            "embedding_id": point.id,
+            "seq_id": number,
+        }
         self.set_values(self._database.insert(ENTRIES, entry)["id"], {}, point.payload)

@@ -15,7 +15,7 @@ from memdesk.formats.pieces import Piece
 from memdesk.formats.probe import Probe
 from memdesk.formats.recall import Recall
 from memdesk.formats.rows import RecordTable
-from memdesk.frameworks.mem0.memories import FRAMEWORK, own_folder
+from memdesk.frameworks.mem0.rules import FRAMEWORK, own_folder
 from memdesk.model.changes import Create, Step, Template
 from memdesk.model.errors import InvalidEditError, StoreError
 from memdesk.model.previews import Fate, Preview, Question, mark

@@ -8,9 +8,10 @@ from contextlib import suppress
 
 from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.tenants import Layout, Tenant
-from memdesk.frameworks.mem0.memories import MemoriesDocument, MemoryRules
+from memdesk.frameworks.mem0.memories import MemoriesDocument
 from memdesk.frameworks.mem0.points import BOOKKEEPING, Point, Points, Read, blank
 from memdesk.frameworks.mem0.redacting import changed_payload
+from memdesk.frameworks.mem0.rules import MemoryRules
 from memdesk.model.values import Fields, object_in
 from memdesk.storage.copies import Changer
 from memdesk.storage.databases.tables import ROWID, Row, Tables
@@ -49,29 +50,29 @@ class TablePoints(Points):
     def size(self, table: str) -> None:
         return None  # the server refuses a vector of another size
 
-    def kept(self, point: Point) -> str | None:
+    def saved_vector(self, point: Point) -> str | None:
         with suppress(TypeError, ValueError):
-            return self.keep(list(map(float, json.loads(point.row["vector"]))), point)
+            return self.saved_form(list(map(float, json.loads(point.row["vector"]))), point)
         return None
 
     def fault_in(self, payload: Fields) -> str | None:
         has_nul = "\\u0000" in json.dumps(payload).replace("\\\\", "")
         return "PostgreSQL cannot hold a NUL character" if has_nul else None
 
-    def _columns(self, payload: str, kept: str | None) -> Row:
-        vector = {"vector": json.dumps(self.vector_in(kept), separators=(",", ":"))} if kept else {}
+    def _columns(self, payload: str, saved: str | None) -> Row:
+        vector = {"vector": json.dumps(self.vector_in(saved), separators=(",", ":"))} if saved else {}
         return {"payload": payload, **vector}
 
-    def update(self, point: Point, payload: Fields, kept: str | None) -> None:
+    def update(self, point: Point, payload: Fields, saved: str | None) -> None:
         text = json_splice.rewrite(point.row["payload"], point.payload, payload, escape=False)
-        self._backing.update(point.table, point.row[ROWID], self._columns(text, kept))
+        self._backing.update(point.table, point.row[ROWID], self._columns(text, saved))
 
     def delete(self, point: Point) -> None:
         self._backing.delete(point.table, point.row[ROWID])
 
-    def insert(self, point: Point, kept: str) -> None:
+    def insert(self, point: Point, saved: str) -> None:
         text = json.dumps(point.payload, ensure_ascii=False)
-        self._backing.insert(point.table, {"id": point.id, **self._columns(text, kept)})
+        self._backing.insert(point.table, {"id": point.id, **self._columns(text, saved)})
 
 
 class MemoryTables(MemoryRules, Tenant):
@@ -86,5 +87,5 @@ class MemoryTables(MemoryRules, Tenant):
         for point in [point for table in points.tables() for point in points.all(table)]:
             payload, has_new_text = changed_payload(point.payload, change)
             if has_new_text:
-                kept = points.kept(point)
-                points.update(point, payload, kept and points.keep(blank(len(points.vector_in(kept))), point))
+                saved = points.saved_vector(point)
+                points.update(point, payload, saved and points.saved_form(blank(len(points.vector_in(saved))), point))

@@ -47,7 +47,8 @@ def blank(size: int) -> Vector:
 class Points(ABC):
     """The points of one open store.
 
-    A *kept* vector is a text from which this kind of store can put a point's vectors back exactly.
+    The *saved* form of a vector is a text that can go into the history. From it, the same kind of store can put the
+    point's vectors back exactly.
     """
 
     def __init__(self, warn: Callable[[str], None]) -> None:
@@ -70,15 +71,15 @@ class Points(ABC):
         """How many numbers a vector has, if the store says so."""
 
     @abstractmethod
-    def kept(self, point: Point) -> str | None:
-        """None if it has no vector, or the vector cannot be read."""
+    def saved_vector(self, point: Point) -> str | None:
+        """The point's vector in the saved form. None if it has none, or that cannot be read."""
 
-    def keep(self, vector: Vector, point: Point | None) -> str:
-        """A new vector, for this point or for a new one, in the kept form."""
+    def saved_form(self, vector: Vector, point: Point | None) -> str:
+        """A new vector, for this point or for a new one, in the saved form."""
         return base64.b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode()
 
-    def vector_in(self, kept: str) -> Vector:
-        data = base64.b64decode(kept)
+    def vector_in(self, saved: str) -> Vector:
+        data = base64.b64decode(saved)
         return list(struct.unpack(f"<{len(data) // 4}f", data))
 
     def where_old_vector_stays(self, point: Point) -> str | None:
@@ -94,11 +95,11 @@ class Points(ABC):
         return None
 
     @abstractmethod
-    def update(self, point: Point, payload: Fields, kept: str | None) -> None:
-        """Without `kept`, its vectors stay."""
+    def update(self, point: Point, payload: Fields, saved: str | None) -> None:
+        """Without `saved`, its vectors stay."""
 
     @abstractmethod
     def delete(self, point: Point) -> None: ...
 
     @abstractmethod
-    def insert(self, point: Point, kept: str) -> None: ...
+    def insert(self, point: Point, saved: str) -> None: ...

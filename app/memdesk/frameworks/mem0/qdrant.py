@@ -22,9 +22,10 @@ from memdesk.formats.pieces import Piece, row_pieces
 from memdesk.formats.probe import Probe
 from memdesk.formats.remains import Remains
 from memdesk.frameworks.mem0 import pickles
-from memdesk.frameworks.mem0.memories import FRAMEWORK, MemoriesDocument, MemoryRules, history_files
+from memdesk.frameworks.mem0.memories import MemoriesDocument
 from memdesk.frameworks.mem0.points import BOOKKEEPING, Advice, Point, Points, Read, blank, is_memory
 from memdesk.frameworks.mem0.redacting import changed_payload
+from memdesk.frameworks.mem0.rules import FRAMEWORK, MemoryRules, history_files
 from memdesk.hook.locks import is_held
 from memdesk.model.changes import Leftover
 from memdesk.model.errors import StoreError
@@ -78,7 +79,7 @@ def _key_of(identifier: str | int) -> str:
 
 
 class QdrantPoints(Points):
-    """A kept vector is the pickled point without the JSON of its payload."""
+    """The saved form of a vector is the pickled point without the JSON of its payload."""
 
     def __init__(self, database: Database, warn: Callable[[str], None]) -> None:
         super().__init__(warn)
@@ -128,22 +129,22 @@ class QdrantPoints(Points):
         size = value_at(settings, ("collections", table, "vectors", "size"))
         return size if isinstance(size, int) else None
 
-    def kept(self, point: Point) -> str:
-        return self._kept(pickles.loads(point.row["point"]))
+    def saved_vector(self, point: Point) -> str:
+        return self._without_json(pickles.loads(point.row["point"]))
 
-    def _kept(self, stored: Any) -> str:
+    def _without_json(self, stored: Any) -> str:
         parts = _parts(stored)
         parts["payload"] = _split(parts["payload"])[1]
         return base64.b64encode(pickles.dumps(stored)).decode()
 
-    def keep(self, vector: Vector, point: Point | None) -> str:
+    def saved_form(self, vector: Vector, point: Point | None) -> str:
         stored = pickles.loads(point.row["point"]) if point else _new_point()
         parts = _parts(stored)
         parts["vector"] = {**parts["vector"], "": vector} if isinstance(parts["vector"], dict) else vector
-        return self._kept(stored)
+        return self._without_json(stored)
 
-    def vector_in(self, kept: str) -> Vector:
-        vectors = _parts(pickles.loads(base64.b64decode(kept)))["vector"]
+    def vector_in(self, saved: str) -> Vector:
+        vectors = _parts(pickles.loads(base64.b64decode(saved)))["vector"]
         vector = vectors.get("") if isinstance(vectors, dict) else vectors
         return vector if isinstance(vector, list) and all(map(is_number, vector)) else []
 
@@ -156,26 +157,26 @@ class QdrantPoints(Points):
         is_open = is_held(str(_root(self._database.location) / ".lock"))
         return Advice(_RUNNING, Leftover.RUNNING_PROGRAM) if is_open else None
 
-    def _pickled(self, point: Point, payload: Fields, kept: str) -> bytes:
-        stored = pickles.loads(base64.b64decode(kept))
+    def _pickled(self, point: Point, payload: Fields, saved: str) -> bytes:
+        stored = pickles.loads(base64.b64decode(saved))
         parts = _parts(stored)
         parts["payload"] |= payload
         parts["id"] = point.id if parts["id"] is None else parts["id"]
         return pickles.dumps(stored)
 
-    def update(self, point: Point, payload: Fields, kept: str | None) -> None:
+    def update(self, point: Point, payload: Fields, saved: str | None) -> None:
         for row in self._rows_of(point.id)[:-1]:  # as Qdrant does at its next start
             self._database.delete(_TABLE, row[ROWID])
         self._database.update(
-            _TABLE, point.row[ROWID], {"point": self._pickled(point, payload, kept or self.kept(point))}
+            _TABLE, point.row[ROWID], {"point": self._pickled(point, payload, saved or self.saved_vector(point))}
         )
 
     def delete(self, point: Point) -> None:
         for row in self._rows_of(point.id):
             self._database.delete(_TABLE, row[ROWID])
 
-    def insert(self, point: Point, kept: str) -> None:
-        pickled = self._pickled(point, point.payload, kept)
+    def insert(self, point: Point, saved: str) -> None:
+        pickled = self._pickled(point, point.payload, saved)
         self._database.insert(_TABLE, {"id": _key_of(_parts(pickles.loads(pickled))["id"]), "point": pickled})
 
 
@@ -199,7 +200,7 @@ class _QdrantMedium(DatabaseMedium):
                 payload, has_new_text = changed_payload(point.payload, change)
                 if has_new_text:
                     stored = pickles.loads(point.row["point"])
-                    _parts(stored)["vector"] = {"": blank(len(points.vector_in(points.kept(point))))}
+                    _parts(stored)["vector"] = {"": blank(len(points.vector_in(points.saved_vector(point))))}
                     point = point._replace(row={**point.row, "point": pickles.dumps(stored)})
                 if payload != point.payload:
                     points.update(point, payload, None)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 
-from memdesk.frameworks.mem0.memories import with_copies
 from memdesk.frameworks.mem0.points import is_memory
+from memdesk.frameworks.mem0.rules import with_copies
 from memdesk.model.values import Fields
 from memdesk.storage.copies import Changer
 

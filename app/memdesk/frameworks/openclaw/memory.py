@@ -109,19 +109,16 @@ class WorkspaceDocument(FileDocument, Recall):
         is_loaded = path.parent == workspace and path.name in prompt.IN_ORDER
         return prompt.start_in(workspace, _root_of(workspace), question, read) if is_loaded else None
 
-    def _unseen(self, start: Start) -> list[Unseen]:
-        return [span for each in start.files if each.path == self.backing.path for span in each.unseen]
-
     def preview(self, question: Question) -> Preview:
         if (start := self._start(question, text_of)) is None:
             return Preview(notes=[f"This is not in the system prompt: {_SEARCHED}."], unknown=_SEARCHED)
         others = start._replace(files=[each for each in start.files if each.path != self.backing.path]).preview()
-        marks = [*marks_by_line(self.records(), self._unseen(start)), *others.marks]
+        marks = [*marks_by_line(self.records(), start.unseen_in(self.backing.path)), *others.marks]
         return Preview(start.text, marks, start.notes, start.budget, start.counted)
 
     def unseen_lines(self, question: Question, text: str) -> list[Unseen]:
         start = self._start(question, lambda path: text if path == self.backing.path else text_of(path))
-        return self._unseen(start) if start else []
+        return start.unseen_in(self.backing.path) if start else []
 
 
 def _day_of(name: str) -> datetime | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from memdesk.formats.loading import Loaded, Read, Start, left_out, text_of
+from memdesk.formats.loading import Loaded, Read, Start, javascript_length, left_out, text_of
 from memdesk.model.previews import Fate, Question, Unseen
 
 IN_ORDER = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md", "MEMORY.md")
@@ -20,10 +20,6 @@ _DIGEST = (
     "AGENTS.md is over its limit. OpenClaw keeps its start and its end, and fills the rest with lines that look like "
     "rules. Those lines are not shown here, and are counted as filling the limit."
 )
-
-
-def _length(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def _ends(text: str, head: int, tail: int) -> tuple[str, str]:
@@ -45,7 +41,7 @@ def _marker(name: str, size: int, limit: int, head: int, tail: int) -> str:
 
 def _cut(path: Path, text: str, limit: int) -> Loaded:
     """Three quarters of the room go to the start, and one to the end."""
-    name, size, head, tail = path.name, _length(text), 0, 0
+    name, size, head, tail = path.name, javascript_length(text), 0, 0
     if name == IN_ORDER[0]:
         head, tail, marker = int(limit * 0.45), int(limit * 0.15), "\n[…]\n"
     else:
@@ -102,14 +98,14 @@ def start_in(workspace: Path, root: Path, question: Question, read: Read) -> Sta
     has_memory = any((workspace / name).exists() for name in ("MEMORY.md", "memory"))
     for path in (workspace / name for name in IN_ORDER if not (has_memory and name == "BOOTSTRAP.md")):
         if (text := read(path)) is None:
-            room -= _length(f"[MISSING] Expected at: {path}") if path.name in _EXPECTED else 0
+            room -= javascript_length(f"[MISSING] Expected at: {path}") if path.name in _EXPECTED else 0
         elif room < _LEAST_ROOM:
             files.append(left_out(path, text, f"the files before it have used up the {total:,} characters"))
         else:
             limit, text = min(each, room, _USER_LIMIT if path.name == "USER.md" else each), text.rstrip()
-            files.append(Loaded(path, text) if _length(text) <= limit else _cut(path, text, limit))
+            files.append(Loaded(path, text) if javascript_length(text) <= limit else _cut(path, text, limit))
             has_digest = path.name == IN_ORDER[0] and files[-1].fate is Fate.SHORTENED
-            room -= limit if has_digest else _length(files[-1].text)
+            room -= limit if has_digest else javascript_length(files[-1].text)
             if has_digest:
                 notes.append(_DIGEST)
     prompt = "\n\n".join(f"## {file.path}\n\n{file.text}" for file in files if file.text)

@@ -10,7 +10,7 @@ from typing import TypeVar
 from memdesk.formats import repairs
 from memdesk.formats.databases import DatabaseFormat
 from memdesk.formats.format import Match
-from memdesk.formats.markdown.format import FileDocument, Markdown, MarkdownDocument, MarkdownFormat
+from memdesk.formats.markdown.format import FileDocument, Markdown, MarkdownDocument, MarkdownFormat, new_notes_beside
 from memdesk.formats.probe import Probe
 from memdesk.formats.recall import Recall
 from memdesk.formats.repairs import Repairs
@@ -85,8 +85,7 @@ class Notebooks(_Rules, Markdown, Repairs):
         return "/".join(_inside_root(Path(path))[:-2]) or None
 
     def new_files(self, sources: Sequence[str], stores: Sequence[str]) -> list[tuple[str, Template]]:
-        template = Template(Kind.NOTE, "Topic note", key="File name", is_file=True)
-        return [(folder, template) for folder in dict.fromkeys(str(Path(store).parent) for store in stores)]
+        return new_notes_beside(stores, "Topic note")
 
     def mended(self, data: bytes) -> tuple[list[str], bytes]:
         return repairs.as_utf8(data, bom_harms=False)
