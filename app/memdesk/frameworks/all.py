@@ -26,7 +26,8 @@ from memdesk.frameworks.openclaw.memory import OpenClawMemory
 from memdesk.frameworks.openclaw.sessions import OpenClawSessions
 from memdesk.frameworks.postgres import PostgresServer, SharedFile
 from memdesk.frameworks.project_memory import MemoryBank, WorkspaceMemory
-from memdesk.frameworks.pydantic_deep.notebooks import NotebookDatabase, Notebooks
+from memdesk.frameworks.pydantic_deep.note_rows import NotebookDatabase
+from memdesk.frameworks.pydantic_deep.notebooks import Notebooks
 from memdesk.frameworks.pydantic_deep.sessions import Checkpoint, CliSession
 from memdesk.frameworks.sessions_file import SessionsFile
 

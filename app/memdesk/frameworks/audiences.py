@@ -7,12 +7,12 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from memdesk.frameworks.claude.instructions import encoded
+from memdesk.frameworks.context_readers import CLAUDE, CODEX, DEEP, GEMINI
 from memdesk.model.records import Kind, Record
 
-_CLAUDE, _DEEP = "Claude Code", "pydantic-deep"
 # By how a context file's name starts. Projects copy one text into each agent's file on purpose.
-_AGENT_BY_NAME = {"CLAUDE": _CLAUDE, "AGENTS": "Codex CLI", "GEMINI": "Gemini CLI", "SOUL": _DEEP, "DEEP": _DEEP}
-_AGENTS_FOLDERS = {".claude": _CLAUDE, ".codex": "Codex CLI", ".gemini": "Gemini CLI"}
+_AGENT_BY_NAME = {"CLAUDE": CLAUDE, "AGENTS": CODEX, "GEMINI": GEMINI, "SOUL": DEEP, "DEEP": DEEP}
+_AGENTS_FOLDERS = {".claude": CLAUDE, ".codex": CODEX, ".gemini": GEMINI}
 # In a file's name, these say who reads it and not what it is about.
 AGENT_WORDS = ["claude", "gemini"]
 # For memory below a folder of the first name, the conversations are below the second.
@@ -47,6 +47,7 @@ class Audience(NamedTuple):
         return self.folder.is_relative_to(other.folder) or other.folder.is_relative_to(self.folder)
 
     def _lies_in(self, folder: PurePath) -> bool:
+        """Whether the project of this memory is that folder, or lies below it."""
         if self.folder.is_relative_to(folder) or f"{self.project}-".startswith(f"{encoded(folder)}-"):
             return True
         # A home that was copied from another machine keeps the names that its projects had there.
@@ -62,7 +63,7 @@ def audience_of(store: str, format_name: str) -> Audience | None:
     if format_name == "claude-memory":
         return _of_claude_memory(path)
     if format_name == "pydantic-deep-notebook":
-        return Audience(f"{_DEEP} notebook", path.parent, path.parent.name)
+        return Audience(f"{DEEP} notebook", path.parent, path.parent.name)
     if format_name != "context":
         return None
     own_folder = next((folder for folder in path.parents if folder.name in _AGENTS_FOLDERS), None)
@@ -74,10 +75,10 @@ def audience_of(store: str, format_name: str) -> Audience | None:
 def _of_claude_memory(path: PurePath) -> Audience:
     for folder in path.parents:
         if folder.name == "memory" and folder.parent.name == ".claude":
-            return Audience(_CLAUDE, folder.parent.parent)
+            return Audience(CLAUDE, folder.parent.parent)
         if folder.name == "memory" and folder.parent.parent.name == "projects":
-            return Audience(_CLAUDE, folder.parent.parent.parent.parent, folder.parent.name)
-    return Audience(f"{_CLAUDE} in {path.parent}", path.parent)  # a subagent's memory, or a copy
+            return Audience(CLAUDE, folder.parent.parent.parent.parent, folder.parent.name)
+    return Audience(f"{CLAUDE} in {path.parent}", path.parent)  # a subagent's memory, or a copy
 
 
 def conversations_folder(store: str, format_name: str) -> tuple[PurePath, int]:

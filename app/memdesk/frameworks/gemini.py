@@ -34,16 +34,12 @@ def project_of(memory: PurePath) -> Path | None:
 
 
 def start_in(folder: Path | None, question: Question, read: Read) -> Start:
-    settings = [settings_in(place / "settings.json") for place in (root(), *([folder / ".gemini"] if folder else []))]
-    chosen = [texts_in(value_at(each, ("context", "fileName"))) for each in reversed(settings)]
-    names = list(dict.fromkeys([*next(filter(None, chosen), []), NAME]))
-    folders, files = from_repository_top(folder), list[Loaded]()
-    private = [root() / "tmp" / name / "memory" for name in [_projects().get(str(folder))] if name]
-    paths = [
-        *((root() / name, root()) for name in names),
-        *[(place / name, place) for place in private for name in ("MEMORY.md", NAME) if read(place / name)][:1],
-        *((each / name, folders[0]) for each in folders for name in names),
-    ]
+    names, folders, files = _file_names(folder), from_repository_top(folder), list[Loaded]()
+    # Each file, with the folder that its imports may not leave.
+    paths = [(root() / name, root()) for name in names]
+    if private := _private_memory(folder, read):
+        paths.append((private, private.parent))
+    paths += [(each / name, folders[0]) for each in folders for name in names]
     blocks = []
     for path, top in dict(paths).items():
         if (text := read(path)) is not None:
@@ -55,6 +51,20 @@ def start_in(folder: Path | None, question: Question, read: Read) -> Start:
         "Files in deeper folders are added once a tool works there.",
     ]
     return Start(list({each.path: each for each in files}.values()), "\n\n".join(blocks), notes)
+
+
+def _file_names(folder: Path | None) -> list[str]:
+    """The names of context files: the project's setting, or else the user's, and always the usual one."""
+    places = [folder / ".gemini", root()] if folder else [root()]
+    chosen = (texts_in(value_at(settings_in(place / "settings.json"), ("context", "fileName"))) for place in places)
+    return list(dict.fromkeys([*next(filter(None, chosen), []), NAME]))
+
+
+def _private_memory(folder: Path | None, read: Read) -> Path | None:
+    project = _projects().get(str(folder))
+    if not project:
+        return None
+    return next(filter(read, (root() / "tmp" / project / "memory" / name for name in ("MEMORY.md", NAME))), None)
 
 
 def _expanded(path: Path, text: str, top: Path, read: Read, files: list[Loaded], chain: tuple[Path, ...]) -> str:

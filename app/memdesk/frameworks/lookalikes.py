@@ -26,7 +26,7 @@ _RULES_FILES = (".clinerules", ".windsurfrules", ".roorules", ".goosehints")
 _RULES_FOLDERS = (".cursor/rules/", ".windsurf/rules/", ".roo/rules/", ".kiro/steering/", ".clinerules/")
 _RULES = "holds rules for a coding agent whose files Memdesk does not look for"
 _ENDINGS = (*_NOTES, *_JSON, *_TABLES, *_DATABASES, *_UNREAD, *_RULES_FILES)
-# What stands here under the name of memory is about it.
+# In these folders, a note that is named like memory is only about memory.
 _MANUALS = ("docs", "doc", "documentation", "skills", "commands")
 _AGENTS_FOLDERS = (".claude", ".codex", ".gemini", ".crystalyse", ".pydantic-deep", ".deep", ".deepcrew", ".definable")
 
@@ -45,7 +45,7 @@ _TELLING_COLUMNS = {"role", "speaker", "memory", "fact", "session_id", "conversa
 
 
 def is_worth_a_look(path: str) -> bool:
-    """For a file whose ending no format examines."""
+    """Whether to ask `explained` about a file whose ending no format examines."""
     name = path.lower()
     if not name.endswith(_ENDINGS):
         return False
@@ -73,12 +73,14 @@ def explained(probe: Probe, only_format: str | None) -> Skipped | None:
     if probe.suffix in _UNREAD:
         return Skipped(path, f"{sign}, but is {_UNREAD[probe.suffix]}, which Memdesk does not read", Remedy.NONE)
     if probe.suffix in _NOTES or probe.name in _RULES_FILES:
-        return as_notes(path, sign if sign is _RULES else f"{sign}, but nothing beside it shows which agent reads it")
+        return as_notes(
+            path, sign if _is_rules_file(path) else f"{sign}, but nothing beside it shows which agent reads it"
+        )
     if likely := registry.detect(probe, at_least=Match.POSSIBLE):
         return Skipped(path, f"{sign}, and may be of the format {likely.name}, but nothing proves that", Remedy.ADD)
-    if probe.suffix == ".json" and not probe.lines[1:] and probe.json is ABSENT and probe.problem:
-        return Skipped(path, f"{sign}, but {probe.problem.cause}", Remedy.NONE)
-    if probe.suffix in _DATABASES and probe.is_damaged and probe.problem:
+    is_broken_json = probe.suffix == ".json" and not probe.lines[1:] and probe.json is ABSENT
+    is_broken_database = probe.suffix in _DATABASES and probe.is_damaged
+    if (is_broken_json or is_broken_database) and probe.problem:
         return Skipped(path, f"{sign}, but {probe.problem.cause}", Remedy.NONE)
     return Skipped(path, f"{sign}, but is laid out in a way that Memdesk does not know", Remedy.MAP)
 
@@ -100,11 +102,19 @@ def _parts(path: str) -> list[str]:
     return path.lower().rsplit(os.sep, 4)[1:]
 
 
+def _is_rules_file(path: str) -> bool:
+    *folders, name = _parts(path)
+    if name in _RULES_FILES:
+        return True
+    return name.endswith(_NOTES) and any(each in "/".join([*folders, ""]) for each in _RULES_FOLDERS)
+
+
 def _sign_in_name(path: str) -> str:
+    """A sign says why a file looks like memory, in words that follow its path. It is empty if there is none."""
     *folders, name = _parts(path)
     stem, _, ending = name.rpartition(".")
     is_note = f".{ending}" in _NOTES
-    if name in _RULES_FILES or (is_note and any(each in "/".join([*folders, ""]) for each in _RULES_FOLDERS)):
+    if _is_rules_file(path):
         return _RULES
     if is_note and not path.endswith("MEMORY.md") and (stem == "readme" or any(f in _MANUALS for f in folders)):
         return ""
@@ -116,7 +126,7 @@ def _sign_in_name(path: str) -> str:
 
 
 def _hints_at_memory(path: str) -> bool:
-    """The word anywhere in the name of a file of data, or a folder further up. That alone is too common to count."""
+    """Whether a data file has the word in its name or a folder just above. That alone is too common to be a sign."""
     *folders, name = _parts(path)
     return name.endswith((*_JSON, *_TABLES)) and bool(
         _MEMORY_WORD.search(name) or any(map(_MEMORY_FOLDER.fullmatch, folders[-2:]))
@@ -124,7 +134,7 @@ def _hints_at_memory(path: str) -> bool:
 
 
 def _sign_in_texts(probe: Probe) -> str:
-    """Measurements of a computer's memory have no sentences."""
+    """Sentences tell an agent's memory from measurements of a computer's memory."""
     if not _hints_at_memory(str(probe.path)):
         return ""
     values = probe.head.partition("\n")[2] if probe.suffix in _TABLES else probe.head
@@ -145,10 +155,7 @@ def _sign_in_content(probe: Probe) -> str:
         return "has columns like those of memory" if headings & _TELLING_COLUMNS else ""
     for table, columns in probe.tables.items():
         name = table.lower()
-        if (
-            _MEMORY.fullmatch(name)
-            or name == "embeddings"
-            or (_TALK.search(name) and _TELLING_COLUMNS.intersection(columns))
-        ):
+        holds_talk = _TALK.search(name) and _TELLING_COLUMNS.intersection(columns)
+        if _MEMORY.fullmatch(name) or name == "embeddings" or holds_talk:
             return f"has a table “{table}”"
     return ""

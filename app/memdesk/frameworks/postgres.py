@@ -99,4 +99,6 @@ class SharedFile(Host[Database], DatabaseFormat):
     def detect(self, probe: Probe) -> Match:
         """One framework's tables alone are left to its own format, if it has one for SQLite."""
         frameworks = {tenant.framework for tenant in present(self.tenants, probe.tables)}
-        return Match.CERTAIN if len(frameworks) > 1 else Match.LIKELY if frameworks else Match.NO
+        if not frameworks:
+            return Match.NO
+        return Match.CERTAIN if len(frameworks) > 1 else Match.LIKELY

@@ -10,13 +10,14 @@ from pathlib import PurePath
 from memdesk.formats.format import Match
 from memdesk.formats.markdown.format import Markdown, new_notes_beside
 from memdesk.formats.probe import Probe
-from memdesk.frameworks.context_files import AGENTS_OWN, NAMES, ContextDocument, NamedDocument, importer_of, is_context
+from memdesk.frameworks.context_files import ContextDocument, NamedDocument
+from memdesk.frameworks.context_readers import FRAMEWORKS_FOLDERS, NAMES, importer_of, is_context
 from memdesk.model.changes import Template
 from memdesk.model.previews import Preview, Question, Unseen
 from memdesk.storage.files.textfile import TextFile
 
 _BANK = re.compile(r"\.?memory[-_]?bank", re.I)
-# A folder with one of these is a program that is called so, and no bank.
+# A folder with one of these files is a program that happens to be called so, and no memory bank.
 _PROJECT_MARKS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "__init__.py")
 _MEMORY = "MEMORY.md"
 _WORKSPACE = "workspace"
@@ -74,7 +75,7 @@ class WorkspaceMemory(Markdown):
 
     def detect(self, probe: Probe) -> Match:
         path = probe.path
-        if probe.name != _MEMORY.lower() or self.name_fault(path) or AGENTS_OWN.intersection(path.parts):
+        if probe.name != _MEMORY.lower() or self.name_fault(path) or FRAMEWORKS_FOLDERS.intersection(path.parts):
             return Match.NO
         is_workspace = path.parent.name == _WORKSPACE or any(os.path.lexists(path.parent / name) for name in NAMES)
         return Match.LIKELY if is_workspace else Match.BY_FORMAT

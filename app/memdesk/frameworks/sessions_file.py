@@ -1,4 +1,7 @@
-"""A SQLite file of Agents SDK sessions. A store keeps its format, so this one must show what joins them there."""
+"""A SQLite file of Agents SDK sessions.
+
+A store never changes its format. So if another framework adds its tables to the file, this format must show them too.
+"""
 
 from __future__ import annotations
 

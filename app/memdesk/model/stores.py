@@ -46,6 +46,7 @@ class Store:
 
     @property
     def missing(self) -> bool:
+        """Whether it is gone. The index keeps a problem only as its cause, so that is what is compared."""
         return self.problem == StoreMissingError(self.location).cause
 
     @property

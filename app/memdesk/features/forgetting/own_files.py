@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from memdesk.features.archive.bundling import reader_of, scratch
-from memdesk.features.forgetting.stores import mention, why_unsearched
+from memdesk.features.forgetting.searching import why_unsearched
+from memdesk.features.forgetting.stores import mention
 from memdesk.features.sessions import answers
 from memdesk.features.snapshots import snapshot_paths
 from memdesk.formats.media import DatabaseMedium

@@ -1,24 +1,20 @@
-"""Taking a text out of the stores, and finding where in them it stays."""
+"""Taking a text out of the stores."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
-from memdesk.features.archive.bundling import scratch
+from memdesk.features.forgetting.searching import FileSearch, why_unsearched
 from memdesk.formats.markdown.blocks import front_matter_end
-from memdesk.formats.media import DatabaseMedium, FileMedium
+from memdesk.formats.media import FileMedium
 from memdesk.formats.older_versions import OlderVersions
-from memdesk.formats.remains import Remains
 from memdesk.frameworks.all import registry
-from memdesk.index.catalog import Role
 from memdesk.index.lookup import collections_of
 from memdesk.index.sweeping import whose_json
 from memdesk.model.changes import Change, Leftover, Step
@@ -28,8 +24,7 @@ from memdesk.model.records import Kind, Record, Shape, digest
 from memdesk.model.review import Repair
 from memdesk.model.stores import Store, is_url, short_name
 from memdesk.model.values import same
-from memdesk.storage.copies import changed_bytes, compact, tables_holding
-from memdesk.storage.files.swap import TEMPORARY_PREFIX
+from memdesk.storage.copies import changed_bytes
 from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.finding import FORGOTTEN, TextFinder
 from memdesk.workspace.planning import commit_plan, is_never_written, line_for
@@ -39,9 +34,6 @@ from memdesk.writing.transaction import bytes_step
 
 # YAML would take a bare value that starts with a bracket for a list.
 _BARE_VALUE = re.compile(rf"([\w-]+: +)({re.escape(FORGOTTEN)}.*)")
-_END_LETTERS = 16
-# Most of a database's values are short, and come again in many rows: ids, types and names.
-_SHORT_VALUE, _VALUES_REMEMBERED = 256, 10_000
 
 
 def mention(title: str, remark: str) -> PlanLine:
@@ -55,10 +47,8 @@ class StoreForgetter:
         self._workspace, self._finder, self._report = workspace, finder, report
         self.changes: list[Change] = []
         self._failures: dict[str, str] = {}
-        self._had_it: set[str] = set()
-        # A database's page can end inside the text, which leaves at least one of these whole.
-        length = min(_END_LETTERS, (len(finder.text) + 1) // 2)
-        self._ends = [TextFinder(finder.text[:length]), TextFinder(finder.text[-length:])]
+        self._changed: set[str] = set()
+        self._search = FileSearch(workspace, finder, self._changed)
 
     def places(self) -> list[PlanLine]:
         records, found = self._records(), []
@@ -67,9 +57,9 @@ class StoreForgetter:
             if not lines:
                 lines = self._other_lines(store)
             older = [mention(short_name(store.location), f"It {place}") for place in self._older_places(store)]
-            causes = [] if lines or older else self._causes(store, clear=False)
+            causes = [] if lines or older else self._search.causes(store, clear=False)
             found += [*lines, *older, *(mention(short_name(store.location), why) for why in causes)]
-        return found + [mention(short_name(path), why) for path, why in self._files_beside()]
+        return found + [mention(short_name(path), why) for path, why in self._search.files_beside()]
 
     def change(self) -> None:
         """Change the records one by one before changing whole files, so that tags follow their records."""
@@ -93,7 +83,7 @@ class StoreForgetter:
             return
         try:
             if store_format.forget_in_older(store.location, self._finder):
-                self._had_it.add(store.location)
+                self._changed.add(store.location)
                 self._workspace.refresh(self._report)  # before the history is cleared, which this may add to
         except MemdeskError as error:
             self._failures[store.location] = self._finder.replace(str(error))
@@ -102,13 +92,13 @@ class StoreForgetter:
         """Clears the databases' free pages, and says where the text still is."""
         found, records = [], self._records()
         for store in self._stores("Clearing free pages"):
-            causes = self._causes(store, clear=True) + self._older_places(store)
+            causes = self._search.causes(store, clear=True) + self._older_places(store)
             if is_url(store.location) and records[store.location]:
                 causes.append("still holds it in a key, or in a record that cannot be changed")
             if causes and store.location in self._failures:
                 causes.append(f"was not changed: {self._failures[store.location]}")
             found += [f"{store.location} {cause}" for cause in causes]
-        return found + self._leftovers() + [f"{path} {cause}" for path, cause in self._files_beside()]
+        return found + self._leftovers() + [f"{path} {cause}" for path, cause in self._search.files_beside()]
 
     def _leftovers(self) -> list[str]:
         """Where the changes themselves said that the old text stays."""
@@ -147,7 +137,7 @@ class StoreForgetter:
         texts = [group for group in collections_of(self._workspace.index, store.location) if group.shape is Shape.TEXT]
         found = []
         if texts and self._may_change(store):
-            # A store that cannot be read is named by `_causes`.
+            # A store that cannot be read is named by the search of its files.
             with suppress(StoreError), registry.named(store.format).open(store.location) as document:
                 wholes = [whole for group in texts if (whole := document.whole(group.name))]
                 for whole in (whole for whole in wholes if self._finder.is_in(whole.text)):
@@ -185,7 +175,7 @@ class StoreForgetter:
 
     def _apply(self, store: Store, lines: Sequence[PlanLine]) -> None:
         if lines:
-            self._had_it.add(store.location)
+            self._changed.add(store.location)
         edits = [line for line in lines if line.edit]
         try:
             if edits and (change := commit_plan(self._workspace, Plan("Forget", tuple(edits), "Forget"))):
@@ -195,73 +185,3 @@ class StoreForgetter:
             if isinstance(error, InvalidEditError) and len(edits) > 1:  # one record must not hold up the others
                 self._apply(store, edits[: len(edits) // 2])
                 self._apply(store, edits[len(edits) // 2 :])
-
-    def _causes(self, store: Store, *, clear: bool) -> list[str]:
-        """Why the store holds the text or may hold it. Each reason completes a sentence after the store's name."""
-        causes = ["has it in its path; rename it"] if self._finder.is_in(store.location) else []
-        path = Path(store.location)
-        if is_url(store.location):
-            if store.problem:
-                causes.append(f"could not be searched: it {store.problem}")
-            if store.location in self._had_it:
-                causes.append("may keep it in the server's own dump or log")
-            return causes
-        if not path.exists():
-            return causes if path.parent.is_dir() else [*causes, "could not be searched: its folder is not there"]
-        try:
-            if store.format in registry and isinstance(medium := registry.named(store.format).medium, DatabaseMedium):
-                causes += self._causes_in_database(store, medium, clear)
-            elif self._finder.is_in_file(path):
-                why = store.read_only or store.problem or "is in a key or a name, or in another encoding"
-                causes.append(f"still holds it: it {why}")
-        except (StoreError, OSError) as error:
-            causes.append(f"could not be searched: {why_unsearched(error)}")
-        return causes
-
-    def _causes_in_database(self, store: Store, medium: DatabaseMedium, clear: bool) -> list[str]:
-        files = [Path(store.location + suffix) for suffix in ("", "-wal", "-journal")]
-
-        def files_hold(*finders: TextFinder) -> bool:
-            return any(finder.is_in_file(file) for file in files if file.exists() for finder in finders)
-
-        if not (medium.packs_values or store.location in self._had_it or files_hold(*self._ends)):
-            return []
-        failure = store.read_only
-        if clear and not failure:
-            try:
-                compact(store.location)
-            except StoreError as error:
-                failure = error.cause
-        with scratch(self._workspace) as folder:
-            is_in = lru_cache(_VALUES_REMEMBERED)(self._finder.is_in_bytes)
-            values = medium.values(store.location, Path(folder))
-            if any(is_in(each) if len(each) < _SHORT_VALUE else self._finder.is_in_bytes(each) for each in values):
-                tables = ", ".join(tables_holding(store.location, self._finder.is_in_bytes))
-                why = failure or "is in a key, or in a row that Memdesk cannot change"
-                return [f"still holds it: it {why}" + (f" (look in: {tables})" if tables else "")]
-        if files_hold(self._finder) or (failure and store.location in self._had_it):
-            return ["still holds it in its free pages or its log" + (f": it {failure}" if failure else "")]
-        return []
-
-    def _files_beside(self) -> Iterator[tuple[str, str]]:
-        """Files that Memdesk knows of and never writes, such as a tool's saved output or a conflict copy."""
-        catalog = self._workspace.catalog
-        stores = {store.location: store.format for store in catalog.states() if store.format in registry}
-        paths = {str(path) for store, name in stores.items() for path in registry.named(name).companions(store)}
-        for store, name in stores.items():
-            if isinstance(store_format := registry.named(name), Remains):
-                paths |= {os.path.realpath(path) for path in store_format.files_with_copies(store)}
-        for source in catalog.seen_sources():
-            paths |= {path for path, seen in catalog.seen(source).items() if seen.role in (Role.COPY, Role.LOCKED)}
-        for folder in {Path(os.path.realpath(store)).parent for store in stores if not is_url(store)}:
-            paths |= set(map(str, folder.glob(f"{TEMPORARY_PREFIX}*")))  # a copy that could not be cleared away
-        for path in sorted(path for path in paths if path.removesuffix("-wal") not in stores):
-            try:
-                if Path(path).is_file() and self._finder.is_in_file(Path(path)):
-                    yield path, "still holds it: it is no store, so Memdesk does not change it"
-            except (StoreError, OSError) as error:
-                yield path, f"could not be searched: {why_unsearched(error)}"
-
-
-def why_unsearched(error: StoreError | OSError) -> str:
-    return f"it {error.cause}" if isinstance(error, StoreError) else str(error.strerror)

@@ -18,6 +18,7 @@ from memdesk.features.tables.named_fields import NamedFields, parts_of
 from memdesk.features.tables.row_edits import Cells, RowEditor
 from memdesk.features.tables.row_matching import Found, RowMatcher
 from memdesk.features.tables.sheet_numbers import SheetNumbers
+from memdesk.features.tables.special_columns import own_columns, usual_key
 from memdesk.frameworks.all import registry
 from memdesk.index.cells import values_of
 from memdesk.index.lookup import records_of_store
@@ -35,8 +36,8 @@ from memdesk.workspace.workspace import Workspace
 
 _ID, _USER, _ROLE = ColumnKey(About.ID), ColumnKey(About.USER), ColumnKey(About.ROLE)
 _KIND, _COLLECTION = ColumnKey(About.KIND), ColumnKey(About.COLLECTION)
-# They say where a record is or was, so they change nothing in one that is found.
-_PLACING = (_ID, _KIND, _COLLECTION, _USER, _ROLE, TIME, ColumnKey(About.STORE))
+# These columns only say where a record is or was, so they change nothing in one that is found.
+_LOCATING = (_ID, _KIND, _COLLECTION, _USER, _ROLE, TIME, ColumnKey(About.STORE))
 _ONLY_IN_EXPORTS = ("format", "fields", "time_source", "notice", "score")
 
 
@@ -48,21 +49,43 @@ class _Entry(NamedTuple):
     found: Found | None
 
 
+def _fixed_cells(cells: Cells) -> Cells:
+    """Cells that an import cannot change. They are compared all the same, so that the plan says if they differ."""
+    fixed = {column: cells[column] for column in (_USER, _ROLE, _COLLECTION) if column in cells}
+    if parse_time(cells.get(TIME)):
+        fixed[TIME] = cells[TIME]
+    return fixed
+
+
+def _tally(plan: Plan, added: Sequence[PlanLine], changes: Sequence[PlanLine], unchanged: int) -> str:
+    counts = {
+        "to add": sum(line.can_tick for line in added),
+        "to change": sum(line.can_tick for line in changes),
+        "already as in the file": unchanged,
+        "with a cell or a row that cannot be taken": sum(line.is_impossible for line in plan.lines),
+    }
+    return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "the file has no rows"
+
+
 class Import:
-    """An empty cell changes nothing, and neither does a row that the file lacks."""
+    """Matches each row to a record and plans its edit, or plans a new record.
+
+    An empty cell changes nothing, and neither does a row that the file lacks.
+    """
 
     def __init__(
         self, workspace: Workspace, read: Callable[[IsKnown], Sheet], target: Target, decimal: str | None
     ) -> None:
         self._workspace, self._target = workspace, target
         self._format = registry.named(target.format)
-        self._records = workspace.tagged.records(
-            [record.dated() for record in records_of_store(workspace.index, target.store)]
-        )
+        stored = [record.dated() for record in records_of_store(workspace.index, target.store)]
+        self._records = workspace.tagged.records(stored)
         self._by_id = {record.id: record for record in self._records}
         self._kind = self._usual_kind()
         self._template = template_for(self._format, self._kind) if self._format.templates else None
+        # What this store calls a record's name, such as “formula”.
         self._title = loosely(self._template.key) if self._template and self._template.names_records else About.TITLE
+
         fields = {name for record in self._records for name in NamedFields(record).columns}
         self._sheet = sheet = read(recogniser(fields, self._title))
         self._is_export = is_export(sheet)
@@ -72,31 +95,15 @@ class Import:
             sheet.rows = [Row(row.line, values_of(row.cells, into_json=False)) for row in sheet.rows]
             sheet.headings = list(dict.fromkeys(name for row in sheet.rows for name in row.cells))
         headings = [name for name in sheet.headings if not (self._is_export and name in _ONLY_IN_EXPORTS)]
-        self._meanings = meanings_of(headings, () if self._is_export else fields, self._title, self._own_columns())
+        own = own_columns(sheet, self._template)
+        self._meanings = meanings_of(headings, () if self._is_export else fields, self._title, own)
         self._numbers = SheetNumbers(sheet, self._meanings, decimal, lambda name: self._editor.habit(name))
         self._editor = RowEditor(workspace, self._numbers.respelled)
 
     def _usual_kind(self) -> Kind:
-        """That of most records which are no messages; of equally common ones, the first. A row can name another."""
+        """The kind of a new record whose row names none: the store's commonest, apart from messages."""
         kinds = Counter(record.kind for record in self._records if record.kind is not Kind.MESSAGE)
         return kinds.most_common(1)[0][0] if kinds else Kind.FACT
-
-    def _own_columns(self) -> list[str]:
-        """A file's `time` or `kind` may be a property like any other, unless the file is Memdesk's own."""
-
-        def cells_under(name: str) -> list[str]:
-            heading = next((each for each in self._sheet.headings if loosely(each) == name), "")
-            return [text for row in self._sheet.rows if (text := spelled(row.cells.get(heading, "")).strip())]
-
-        ids, times = cells_under(About.ID), cells_under(About.TIME) or cells_under("saved")
-        if 2 * sum(bool(re.fullmatch("[0-9a-f]{16}", each.lower())) for each in ids) > len(ids):
-            return list(About)
-        own: list[str] = [About.LABEL, About.TAGS, About.COMMENT]
-        if times and all(re.search(r"\d\D+\d+\D+\d", text) and parse_time(text) for text in times):
-            own.append(About.TIME)
-        if self._template is None or self._template.kind is not Kind.DISCOVERY:
-            own += [About.TEXT, About.TITLE, About.USER, About.ROLE, About.COLLECTION]
-        return own
 
     def plan(self, name: str, key: str | None, report: Report) -> Plan:
         key_column = self._key_column(key)
@@ -121,20 +128,14 @@ class Import:
                 left_out.append(self._left_out(row, cells, str(error)))
         added = list(map(doubted, lines_for_new(self._workspace, self._target, new, report), new_doubts))
         plan = new_plan(f"Import {name}", [*left_out, *changes, *added], f"Import {name}")
-        counts = {
-            "to add": sum(line.can_tick for line in added),
-            "to change": sum(line.can_tick for line in changes),
-            "already as in the file": unchanged,
-            "with a cell or a row that cannot be taken": sum(line.is_impossible for line in plan.lines),
-        }
-        tally = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "the file has no rows"
+        tally = _tally(plan, added, changes, unchanged)
         return replace(plan, notes=(tally, *self._notes, *self._column_notes(key_column), *self._numbers.notes))
 
     def _matched_rows(self, key_column: ColumnKey) -> tuple[list[_Entry], list[PlanLine]]:
         """One entry for each record, and a line for each row that is ambiguous."""
         rows = [(row, self._cells_of(row)) for row in self._sheet.rows]
         matcher = RowMatcher(self._records, key_column, [cells.get(key_column, "") for _, cells in rows])
-        subjects, left_out = defaultdict[object, list[_Entry]](list), []
+        rows_by_record, left_out = defaultdict[object, list[_Entry]](list), []
         for row, cells in rows:
             try:
                 found = self._record_for(cells, key_column, matcher)
@@ -142,32 +143,33 @@ class Import:
                 left_out.append(self._left_out(row, cells, str(error)))
                 continue
             new_key = (cells.get(key_column, "").strip(), cells.get(_USER), cells.get(_COLLECTION), cells.get(_ID))
-            subjects[found.record.id if found else new_key].append(_Entry(row, cells, found))
+            rows_by_record[found.record.id if found else new_key].append(_Entry(row, cells, found))
         entries = []
-        for first, *again in subjects.values():
-            if any(other.cells != first.cells for other in again):
-                lines = ", ".join(str(each.row.line) for each in (first, *again[:5]))
+        for first, *repeats in rows_by_record.values():
+            if any(other.cells != first.cells for other in repeats):
+                lines = ", ".join(str(each.row.line) for each in (first, *repeats[:5]))
                 left_out.append(self._left_out(first.row, first.cells, f"lines {lines} differ about the same record"))
                 continue
             entries.append(first)
-            self._notes += [f"line {other.row.line} repeats line {first.row.line}" for other in again]
+            self._notes += [f"line {other.row.line} repeats line {first.row.line}" for other in repeats]
         return entries, left_out
 
     def _key_column(self, key: str | None) -> ColumnKey:
-        """A column that the store has no field for holds the records' names."""
-        by_column = {meaning.column: heading for heading, meaning in self._meanings.items()}
-        takes_names = self._template is not None and self._template.names_records
+        """The column by which rows are matched to records. `key` is its heading, if the user has named one."""
+        columns = {meaning.column for meaning in self._meanings.values()}
+        names_records = self._template is not None and self._template.names_records
         if key is None:
-            usual = [column for column in ((TITLE, TEXT) if takes_names else (TEXT, TITLE)) if column in by_column]
-            if usual or (_ID in by_column and not takes_names):
-                return (*usual, _ID)[0]
-            if not takes_names:
+            if usual := usual_key(columns, names_records=names_records):
+                return usual
+            if not names_records:
                 raise InvalidEditError(f"no column is called “text”; the file has: {', '.join(self._meanings)}")
+        # Without a key, the first column is tried.
         heading = next((each for each in self._meanings if key is None or loosely(each) == loosely(key)), None)
         if heading is None:
             raise InvalidEditError(f"there is no column “{key}”; the file has: {', '.join(self._meanings)}")
+        # A key column that the store has no field for holds the records' names.
         may_hold_names = key is not None or not self._numbers.is_numeric(heading)
-        if self._meanings[heading].is_new and TITLE not in by_column and may_hold_names:
+        if self._meanings[heading].is_new and TITLE not in columns and may_hold_names:
             self._meanings[heading] = self._meanings[heading]._replace(column=TITLE, is_new=False)
         elif key is None:
             raise InvalidEditError(f"no column is called “{self._title}”; name the one to match on as the key")
@@ -190,17 +192,14 @@ class Import:
         return matcher.find(cells[key_column], user and user.strip(), self._target.collection or collection)
 
     def _line_for(self, record: Record, row: Row, cells: Cells, key_column: ColumnKey, remark: str) -> PlanLine | None:
+        """The plan's line for a row whose record was found. None if the row changes nothing."""
         fields = NamedFields(record)
         is_by_id = cells.get(_ID, "").strip().lower() == record.id
-        wanted = {c: text for c, text in cells.items() if c not in _PLACING and (is_by_id or c != key_column)}
+        wanted = {c: text for c, text in cells.items() if c not in _LOCATING and (is_by_id or c != key_column)}
         wanted = {c: text for c, text in wanted.items() if not (c.is_field and is_respelled(text, fields.get(c.name)))}
         if is_by_id and not self._is_export:
-            # They cannot be changed here, and the line says so if they differ.
-            wanted |= {c: cells[c] for c in (_USER, _ROLE, _COLLECTION) if c in cells}
-            if parse_time(cells.get(TIME)):
-                wanted[TIME] = cells[TIME]
-            columns = (m.column for m in self._meanings.values() if m.column.is_field and m.column not in cells)
-            self._emptied += sum(bool(spelled(fields.get(column.name)).strip()) for column in columns)
+            wanted |= _fixed_cells(cells)
+            self._emptied += self._count_emptied(fields, cells)
         elif not fields.format.key_field(record):
             wanted.pop(TITLE, None)  # it only repeats a field, such as the topics
         if self._is_export:
@@ -212,8 +211,13 @@ class Import:
             fields.check()
         return self._editor.line(fields, wanted, [f"Line {row.line}", *filter(None, [remark])])
 
+    def _count_emptied(self, fields: NamedFields, cells: Cells) -> int:
+        """How many of a row's cells are empty where its record has a value."""
+        empty = (m.column for m in self._meanings.values() if m.column.is_field and m.column not in cells)
+        return sum(bool(spelled(fields.get(column.name)).strip()) for column in empty)
+
     def _values_of(self, row: Row) -> Fields:
-        """The fields of a row of JSON, which need no reading."""
+        """The fields of a row of JSON. They are values already, and no texts to parse."""
         columns = ((self._meanings[name].column, value) for name, value in row.cells.items())
         return {column.name: value for column, value in columns if column.is_field}
 
@@ -225,8 +229,9 @@ class Import:
             raise InvalidEditError("no record has that key, and the store takes no new ones")
         named_kind = cells.get(_KIND, "").strip().lower()
         template = template_for(self._format, Kind(named_kind)) if named_kind in list(Kind) else self._template
-        values = self._values_of(row)
-        if not self._sheet.is_json:
+        if self._sheet.is_json:
+            values = self._values_of(row)
+        else:
             values = {c.name: self._editor.value(c.name, text) for c, text in cells.items() if c.is_field}
         if not (values or TEXT in cells):
             raise InvalidEditError(f"no record has that {self._name_of(key_column)}, and the row has no values")

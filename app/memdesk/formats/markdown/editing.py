@@ -11,7 +11,8 @@ from memdesk.formats.markdown.blocks import block_rows, run_together
 from memdesk.formats.markdown.finding import Finder
 from memdesk.formats.markdown.layout import Difference, compare, shifted
 from memdesk.formats.markdown.nesting import context_in
-from memdesk.formats.markdown.restoring import empty_items_for, insertions, rows_of
+from memdesk.formats.markdown.restoring import empty_items_for, insertions
+from memdesk.formats.markdown.spots import rows_of
 from memdesk.formats.markdown.text import MarkdownText, is_move, structure_steps
 from memdesk.model.changes import Create, Step
 from memdesk.model.errors import InvalidEditError

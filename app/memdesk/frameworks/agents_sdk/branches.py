@@ -33,6 +33,10 @@ def has_branches(database: Tables, table: str) -> bool:
     return is_advanced and table in database.references(LINKS)
 
 
+def is_on_no_branch(record: Record) -> bool:
+    return "link" in record.extra and record.extra["link"] is None
+
+
 def _ending(branch: str) -> str:
     return "" if branch == _MAIN else f" (branch {branch})"
 
@@ -42,9 +46,9 @@ def _stored(row: Row) -> Fields:
 
 
 class BranchedTable(MessageTable):
-    """A record's extra has its `link`, or None for a message that its session's branches leave out.
+    """A record's `extra` has the row that puts it on its branch as `link`. That is None if it is on no branch.
 
-    A record without that key is of a plain SQLiteSession in the same file, or was stored by release 0.1.
+    A record without the key `link` is of a plain SQLiteSession in the same file, or was stored by release 0.1.
     """
 
     _database: Database
@@ -112,7 +116,7 @@ class BranchedTable(MessageTable):
         ]
 
     def _place_of(self, collection: str) -> tuple[str, str | None]:
-        """Its session and its branch. The branch is None for the messages that are on none."""
+        """A collection's session and branch. The branch is None for the messages that are on none."""
         name = collection.removesuffix(self._suffix)
         if name in self._branched_sessions:
             return name, _MAIN
@@ -164,10 +168,10 @@ class BranchedTable(MessageTable):
                     to_renumber.add((link["session_id"], link["branch_id"]))
         for session, branch in to_renumber:
             Branch(self._database, session, branch).renumber()
-        self._advise("The edit also shows in", [record for record in before if record.id not in asked])
+        self._tell_of_other_branches("The edit also shows in", [record for record in before if record.id not in asked])
         return [Step(record, self.find(record)) for record in sorted(before, key=lambda each: each.id not in asked)]
 
-    def _advise(self, opening: str, others: Sequence[Record]) -> None:
+    def _tell_of_other_branches(self, opening: str, others: Sequence[Record]) -> None:
         if names := sorted({f"“{record.collection}”" for record in others}):
             self._document.advice.append(f"Branches share their earlier messages. {opening} {', '.join(names)}")
 
@@ -193,11 +197,11 @@ class BranchedTable(MessageTable):
         for session in dict.fromkeys(session for session, _ in chosen):
             if not any(any(self._database.rows(table, session_id=session)) for table in tables):
                 self._drop_session_if_empty(session)
-        self._advise("What was deleted here is still in", staying)
+        self._tell_of_other_branches("What was deleted here is still in", staying)
         return [Step(record, None) for record in removed]
 
     def _unlink(self, branch: Branch, records: Sequence[Record]) -> list[Record]:
-        """Returns the records, each with the usage that went with its turn."""
+        """Take records off a branch. Returns them, each with the usage row that was deleted with its turn."""
         dropped = branch.unlink([record.extra["link"] for record in records])
         usages = [dropped.get(turn_of(record.extra["link"])) for record in records]
         return [
@@ -219,7 +223,7 @@ class BranchedTable(MessageTable):
             by_branch[row["session_id"], record.extra["link"]["branch_id"]].append((record, row))
         restored = []
         for (session, branch), members in by_branch.items():
-            links = Branch(self._database, session, branch).put_back([_returning(*member) for member in members])
+            links = Branch(self._database, session, branch).put_back([_link_and_usage(*member) for member in members])
             restored += [self._linked(row, link) for (_, row), link in zip(members, links, strict=True)]
         unlinked = [record for record in records if not record.extra.get("link")]
         return [Step(None, record) for record in (*restored, *self._restore_unlinked(unlinked))]
@@ -259,7 +263,7 @@ class BranchedTable(MessageTable):
         return [Step(None, self._linked(row, link))]
 
     def is_sound(self, patch: Patch, steps: Sequence[Step]) -> bool:
-        """Once a patch is staged: whether it made just these steps, and left its branches as the SDK keeps them."""
+        """Whether a staged patch made just these steps, and left its branches as the SDK keeps them."""
         if not any("link" in step.record.extra for step in steps):
             return True
         expected = {step.after.id: step.after.fields for step in steps if step.after and step.after.key == self.name}
@@ -279,7 +283,7 @@ def _holds(row: Row, record: Record) -> bool:
     return is_same_row and same(object_in(row["message_data"]), record.fields)
 
 
-def _returning(record: Record, row: Row) -> tuple[Row, Row | None]:
+def _link_and_usage(record: Record, row: Row) -> tuple[Row, Row | None]:
     """A restored message's link and usage. A summary has the link of the first message that it replaced."""
     link: dict[str, Any] = {**unpack_row(record.extra["link"]), "message_id": row["id"], **labels_of(record.fields)}
     return link, unpack_row(record.extra["usage"]) if "usage" in record.extra else None

@@ -118,9 +118,9 @@ class Branch:
         return links
 
     def put_back(self, returning: Sequence[tuple[Row, Row | None]]) -> list[Row]:
-        """Each link comes with its turn's usage, if that went with it. Returns the links as stored, in the same order.
+        """Store deleted links again, each with any usage that was deleted with it. Returns them in the same order.
 
-        In a database that was started anew, where another link has the id of one, they all go to the end.
+        If one's id has been taken, as in a database that was started anew, they all go to the end.
         """
         self._mark_filled()
         links = [link for link, _ in returning]
@@ -157,7 +157,7 @@ class Branch:
         return stored
 
     def unlink(self, links: Sequence[Row]) -> dict[int, Row]:
-        """Returns, by turn, the usage that went too: that past the last turn, whose numbers the agent reuses."""
+        """Delete links, and the usage past the last turn left, whose numbers the agent reuses. Returns that usage."""
         for link in links:
             self._database.delete(LINKS, link["id"])
         left = self.links()
@@ -190,7 +190,7 @@ class Branch:
         return {"active_since": f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}", "clear_generation": generation, "is_empty": 0}
 
     def _mark_filled(self) -> None:
-        """The SDK's trigger would do this at the first link, but where no undo could see it."""
+        """List the branch as having messages. The SDK's trigger would do that too, but outside our patch and undo."""
         if changes := self._listing_changes():
             if rows := self._rows(BRANCHES):
                 self._database.update(BRANCHES, rows[0][ROWID], changes)

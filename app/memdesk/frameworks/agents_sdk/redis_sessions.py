@@ -61,7 +61,7 @@ class _Items(Transcript):
 class _Sessions(ConversationsDocument[B], Recall):
     @abstractmethod
     def items(self, name: str) -> list[Any]:
-        """Each is an object, unless it is damaged."""
+        """A session's items. Each is an object, unless it is damaged."""
 
     def read(self, name: str) -> Transcript:
         session = _Items(self, name, self.items(name))
@@ -132,15 +132,18 @@ class _OnServer(_Sessions[Lists]):
 
 
 def _parsed(text: str) -> Any:
-    """An item, or its text if the SDK skips it too."""
+    """The item in a stored text. If that is no JSON object, which the SDK skips too, the text itself."""
     item = object_in(text) if printable(text) == text else None
     return text if item is None else item
 
 
 def _spelled(item: Any, earlier: str, spellings: dict[str, str]) -> str:
+    """The text to store for an item. What has not changed keeps its spelling. `earlier` was stored in its place."""
+    if isinstance(item, str):  # a damaged item
+        return item
     old, plain = _parsed(earlier), json.dumps(item)
-    if isinstance(item, str) or plain == json.dumps(old):
-        return item if isinstance(item, str) else earlier
+    if plain == json.dumps(old):
+        return earlier
     if plain in spellings:
         return spellings[plain]
     return json_splice.rewrite(earlier, old, item) if isinstance(old, dict) else json.dumps(item, separators=(",", ":"))

@@ -19,7 +19,7 @@ from memdesk.formats.probe import Probe
 from memdesk.formats.recall import Recall
 from memdesk.formats.tenants import Layout, Replay, Tenant
 from memdesk.frameworks.agents_sdk import encryption
-from memdesk.frameworks.agents_sdk.branches import NOT_GIVEN, BranchedTable, has_branches
+from memdesk.frameworks.agents_sdk.branches import NOT_GIVEN, BranchedTable, has_branches, is_on_no_branch
 from memdesk.frameworks.agents_sdk.table import SESSION_COLUMNS, MessageTable
 from memdesk.model.changes import Create, Edit, Restore, Step, Template
 from memdesk.model.errors import InvalidEditError, StoreError
@@ -124,7 +124,7 @@ class SessionDocument(Document[T], Recall):
 
     def preview(self, question: Question) -> Preview:
         session = self.session(question.collection)
-        if session and session[0].notice == NOT_GIVEN:
+        if session and is_on_no_branch(session[0]):
             return Preview("", [mark(record, Fate.LEFT_OUT, "it is on no branch") for record in session], [NOT_GIVEN])
         return preview_of_session(session)
 

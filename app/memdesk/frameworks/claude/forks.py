@@ -51,6 +51,7 @@ def _session_of(line: Fields) -> str:
 
 @lru_cache(64)
 def _by_first_line(folder: Path, _version: object) -> dict[str, list[Path]]:
+    """A folder's sessions, by the uuid that they start with. `_version` only renews the cache."""
     found = defaultdict(list)
     for path in folder.glob("*.jsonl"):
         if _SESSION_ID.fullmatch(path.stem) and (uuid := _first_uuid(path)):

@@ -11,7 +11,7 @@ from memdesk.model.previews import Fate, Unseen
 
 MOST_LINES, MOST_CHARACTERS = 200, 25_000
 _FRONT_MATTER = re.compile(r"---[ \t\r]*\n(?:.*?\n)??---\s*?(?:\n|\Z)", re.DOTALL)
-# One that is indented belongs to a list item, and stays.
+# A comment that is indented belongs to a list item, and stays.
 _BLOCK_COMMENT = re.compile(r"^<!--.*?-->(?:[ \t\r]*(?:\n|\Z)(?:\r?\n)*)?", re.MULTILINE | re.DOTALL)
 
 
@@ -21,7 +21,7 @@ def front_matter_of(text: str) -> str:
 
 
 def kept_lines(text: str) -> list[tuple[int, str]]:
-    """Each line with its number, but for front matter, block comments and blank lines at either end."""
+    """Each line with its number. Front matter, block comments and blank lines at either end are left out."""
     text = text.removeprefix("\ufeff")
     front = front_matter_of(text)
     dropped = [(0, len(front)), *(c.span() for c in _BLOCK_COMMENT.finditer(outside_code(text), len(front)))]
@@ -42,7 +42,7 @@ def body_of(text: str) -> str:
 
 
 def index_as_loaded(path: Path, text: str) -> Loaded:
-    """The head of MEMORY.md."""
+    """The start of MEMORY.md, which is all that a session is given."""
     lines, body = kept_lines(text), body_of(text)
     given = "\n".join(body.split("\n")[:MOST_LINES])
     reason = f"Claude Code loads only the first {MOST_LINES} lines"
@@ -52,5 +52,6 @@ def index_as_loaded(path: Path, text: str) -> Loaded:
         reason = f"Claude Code loads only the first {MOST_CHARACTERS:,} characters"
     if given == body:
         return Loaded(path, given)
-    whole = given.count("\n") + (body[len(given)] == "\n")
-    return Loaded(path, given, Fate.SHORTENED, reason, [Unseen(lines[whole][0], lines[-1][0] + 1, reason)])
+    whole_lines = given.count("\n") + (body[len(given)] == "\n")
+    first_cut, last = lines[whole_lines][0], lines[-1][0]
+    return Loaded(path, given, Fate.SHORTENED, reason, [Unseen(first_cut, last + 1, reason)])

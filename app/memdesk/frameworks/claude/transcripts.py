@@ -31,7 +31,7 @@ _BOOKKEEPING = frozenset(
         *("api-request", "api-request-route", "api-request-shape", "api-request-blob", "tools-used", "cost-state"),
     )
 )
-# The same for every session. Any other attachment, such as the memory that was loaded, is shown.
+# Attachments that are the same for every session. Any other, such as the memory that was loaded, is shown.
 _BOILERPLATE = frozenset(
     (
         *("environment", "model", "date", "session_context", "prompt_snapshot", "remote_session_change"),
@@ -50,6 +50,8 @@ _NOT_TYPED = (
 # A command that the user ran with "!", and what it printed.
 _SHELL_INPUT, _SHELL_OUTPUT = "<bash-input>", ("<bash-stdout>", "<bash-stderr>")
 _SHELL_TAGS = re.compile(r"(?:</?bash-(?:input|stdout|stderr)>)+")
+# A line that is longer than a probe's head cannot be parsed, so it is known by its start.
+_OWN_LINE_START = re.compile(r'(?m)^{"parentUuid":|^{"type":"(?:queue-operation|file-history-snapshot)"')
 _FIRST_BYTES = 1 << 20
 
 
@@ -61,17 +63,9 @@ class ClaudeTranscript(LogFormat):
     def detect(self, probe: Probe) -> Match:
         if probe.suffix != ".jsonl":
             return Match.NO
-        is_own = any(
-            "sessionId" in line and ("parentUuid" in line or shown(line.get("type")) in _BOOKKEEPING)
-            for line in probe.lines
-        )
-        # A line that is longer than the head cannot be parsed.
-        is_own = (
-            is_own
-            or re.search(r'(?m)^{"parentUuid":|^{"type":"(?:queue-operation|file-history-snapshot)"', probe.head)
-            is not None
-        )
-        return Match.CERTAIN if is_own or '"leafUuid"' in probe.head.partition("\n")[0] else Match.NO
+        has_own_line = any(map(_is_own_line, probe.lines))
+        is_own = has_own_line or _OWN_LINE_START.search(probe.head) or '"leafUuid"' in probe.head.partition("\n")[0]
+        return Match.CERTAIN if is_own else Match.NO
 
     def companions(self, location: str) -> Iterable[Path]:
         return filter(Path.is_file, Path(location).with_suffix("").rglob("*"))
@@ -85,8 +79,8 @@ class ClaudeTranscript(LogFormat):
     def remarks(self, location: str, lines: LineRuns) -> dict[int, Remark]:
         glances = for_each_run(location, "glance", lines, lambda run: turns.glance_at(lines.joined(run)))
         has_branches, has_queue = turns.has_branches(glances), any(glance.has_queue for glance in glances)
-        facts = outline(location, lines, _facts_of) if has_branches or has_queue else []
-        return (turns.taken_back(facts) if has_branches else {}) | (turns.only_queued(facts) if has_queue else {})
+        outlined = outline(location, lines, _outline_of) if has_branches or has_queue else []
+        return (turns.taken_back(outlined) if has_branches else {}) | (turns.only_queued(outlined) if has_queue else {})
 
     def completer(self, path: Path) -> Completer:
         fork = Fork(path)
@@ -108,7 +102,7 @@ class ClaudeTranscript(LogFormat):
     def messages_in(self, line: Fields) -> list[tuple[Seen, Fields]]:
         kind, content = shown(line.get("type")), value_at(line, ("message", "content"))
         if kind not in ("user", "assistant") or not isinstance(content, str | list):
-            return [(seen, line)] if (seen := _aside(kind, line)) else []
+            return [(seen, line)] if (seen := _seen_beside_turns(kind, line)) else []
         if isinstance(content, str) or len(content) == 1:
             return [(_block(kind, content if isinstance(content, str) else content[0], line), line)]
         return [(_block(kind, block, line), with_value(line, ("message", "content"), [block])) for block in content]
@@ -128,7 +122,12 @@ class ClaudeTranscript(LogFormat):
         return asked and f"(for “{clip(asked, 40)}”)"
 
 
+def _is_own_line(line: Fields) -> bool:
+    return "sessionId" in line and ("parentUuid" in line or shown(line.get("type")) in _BOOKKEEPING)
+
+
 def _given_title(data: bytes) -> str:
+    """The last title that the user gave the session, or else the last that the model gave it."""
     for kind, name in _TITLES.items():
         if (place := data.rfind(b'"type":"%b"' % kind.encode())) >= 0:
             line = data[data.rfind(b"\n", 0, place) + 1 : place + 4096].partition(b"\n")[0]
@@ -137,7 +136,7 @@ def _given_title(data: bytes) -> str:
     return ""
 
 
-def _facts_of(line: Fields) -> turns.Line | None:
+def _outline_of(line: Fields) -> turns.Line | None:
     kind = line.get("type")
     if kind == "queue-operation":
         queued = _typed_in(line.get("content")) if line.get("operation") == "enqueue" else ""
@@ -145,7 +144,7 @@ def _facts_of(line: Fields) -> turns.Line | None:
     attached = line.get("attachment")
     is_queued = isinstance(attached, dict) and attached.get("type") == "queued_command"
     content = value_at(line, ("message", "content")) if kind == "user" else None
-    blocks = _blocks_in(value_at(line, ("attachment", "prompt")) if is_queued else content)
+    blocks = _texts_of(value_at(line, ("attachment", "prompt")) if is_queued else content)
     is_own = kind == "user" and "parentUuid" in line and not line.get("isSidechain")
     return turns.Line(
         shown(line.get("uuid") or ""),
@@ -156,7 +155,7 @@ def _facts_of(line: Fields) -> turns.Line | None:
     )
 
 
-def _blocks_in(content: Any) -> list[str]:
+def _texts_of(content: Any) -> list[str]:
     """The texts of a message, without its images and results."""
     parts = content if isinstance(content, list) else [content]
     texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
@@ -168,11 +167,11 @@ def _has_result(content: Any) -> bool:
 
 
 def _typed_in(content: Any) -> str:
-    texts = (text.strip() for text in _blocks_in(content))
+    texts = (text.strip() for text in _texts_of(content))
     return "\n".join(text for text in texts if not text.startswith(_NOT_TYPED))
 
 
-def _aside(kind: str, line: Fields) -> Seen | None:
+def _seen_beside_turns(kind: str, line: Fields) -> Seen | None:
     """How a line reads that is no turn of the conversation."""
     if kind == "summary":
         return Seen("system", Part.SUMMARY, text=shown(line.get("summary", "")))
@@ -215,13 +214,12 @@ def _block(role: str, block: Any, line: Fields) -> Seen:
 def _text_in(content: Any) -> str:
     if not isinstance(content, list):
         return shown(content or "")
-    return "\n\n".join(
-        shown(part)
-        if not isinstance(part, dict)
-        else shown(part["text"])
-        if "text" in part
-        else f"[{shown(part.get('type'))}]"
-        if "source" in part
-        else details_of(part)
-        for part in content
-    )
+    return "\n\n".join(map(_text_of_part, content))
+
+
+def _text_of_part(part: Any) -> str:
+    if not isinstance(part, dict):
+        return shown(part)
+    if "text" in part:
+        return shown(part["text"])
+    return f"[{shown(part.get('type'))}]" if "source" in part else details_of(part)  # an image has a source

@@ -21,7 +21,7 @@ class Line(NamedTuple):
     time: str = ""
     is_prompt: bool = False  # the user typed it, and it starts a turn
     said: str = ""  # any text in the user's name
-    queued: str = ""
+    queued: str = ""  # a prompt that was typed while the agent was at work
 
 
 Lines = Sequence[tuple[int, Line]]
@@ -51,19 +51,21 @@ def taken_back(lines: Lines) -> dict[int, Remark]:
     """
     turn_of: dict[str, str] = {}  # for each line, the prompt that leads to it, or else the start of its chain
     prompts: dict[str, tuple[str, str]] = {}  # the turn before each prompt, and its time
-    latest: dict[str, int] = {}
+    latest: dict[str, int] = {}  # the last line of each turn, and later of all the turns that follow from it
     for number, line in lines:
         if not line.uuid or line.uuid in turn_of:
             continue
         turn = turn_of.get(line.parent, line.parent or line.uuid)
         if line.is_prompt:
-            prompts[line.uuid], turn = (turn if line.parent else "", line.time), line.uuid
+            prompts[line.uuid] = (turn if line.parent else "", line.time)
+            turn = line.uuid
         turn_of[line.uuid], latest[turn] = turn, number
-    rivals, parents = defaultdict(list), {line.parent for _, line in lines}
+    rivals = defaultdict(list)  # for each turn, the prompts that follow it
     for uuid, (before, _) in reversed(prompts.items()):
         latest[before] = max(latest.get(before, 0), latest[uuid])
         rivals[before].append(uuid)
     live = {before: max(uuids, key=latest.__getitem__) for before, uuids in rivals.items()}
+    parents = {line.parent for _, line in lines}
     dropped: set[str] = set()
     for uuid, (before, time) in prompts.items():
         is_replayed = bool(time) and time == prompts[live[before]][1]  # as a compaction may do

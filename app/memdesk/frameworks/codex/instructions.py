@@ -34,12 +34,16 @@ def start_in(folder: Path | None, question: Question, read: Read) -> Start:
     )
     names = (*NAMES, *texts_in(configuration.get("project_doc_fallback_filenames")))
     files = _first_of([(path, text.strip()) for path, text in _present(root(), NAMES, read) if text.strip()])
-    own, room = len(files), budget
+    global_count, room = len(files), budget
     for each in from_repository_top(folder):
         for found in _first_of(_present(each, names, read)):
-            files.append(_within(found, room, budget) if found.text.strip() else found._replace(text=""))
-            room = max(0, room - len(found.text.encode(errors="replace"))) if found.text.strip() else room
-    parts = ("\n\n".join(each.text for each in some if each.text) for some in (files[:own], files[own:]))
+            if found.text.strip():
+                files.append(_within(found, room, budget))
+                room = max(0, room - len(found.text.encode(errors="replace")))
+            else:
+                files.append(found._replace(text=""))
+    global_and_project = (files[:global_count], files[global_count:])
+    parts = ("\n\n".join(each.text for each in some if each.text) for some in global_and_project)
     notes = [
         f"As Codex loads them when it starts in {folder or 'any folder'}.",
         "The size is in bytes, and leaves out your global file, which has no limit. The agent is not told of a cut.",
@@ -52,11 +56,13 @@ def _present(folder: Path, names: Sequence[str], read: Read) -> list[tuple[Path,
 
 
 def _first_of(found: list[tuple[Path, str]]) -> list[Loaded]:
+    """Of a folder's files, Codex loads the first. The others are listed as left out."""
     hidden = [left_out(path, text, f"Codex reads {found[0][0].name} in its place") for path, text in found[1:]]
     return [Loaded(*found[0]), *hidden] if found else []
 
 
 def _within(found: Loaded, room: int, budget: int) -> Loaded:
+    """The file, cut to the room that is left."""
     data, reason = found.text.encode(errors="replace"), f"Codex stops after {budget:,} bytes of project files"
     if len(data) <= room:
         return found

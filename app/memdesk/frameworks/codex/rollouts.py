@@ -43,8 +43,9 @@ _NOT_TYPED = (
     "<skill>",
 )
 _ROLLED_BACK = "thread_rolled_back"
-_PROMPT = 0  # in an outline, where any other number is that of the turns to take back
-_SEALED = "The model's provider made this summary and encrypted it, so it cannot be shown."
+# An outline has a number for a line: this one for a prompt, and for a rollback how many turns it takes back.
+_PROMPT = 0
+_ENCRYPTED = "The model's provider made this summary and encrypted it, so it cannot be shown."
 
 
 class _RolloutMedium(FileMedium):
@@ -67,21 +68,17 @@ class CodexRollout(LogFormat):
         if not probe.name.endswith(self.suffixes):
             return Match.NO
         is_named = re.match(r"rollout-\d{4}-\d\d-\d\dt\d\d-\d\d-\d\d-", probe.name)
-        return (
-            Match.CERTAIN
-            if is_named or re.match(r'{[^{]*"type": ?"session_meta", ?"payload"', probe.head)
-            else Match.NO
-        )
+        has_header = re.match(r'{[^{]*"type": ?"session_meta", ?"payload"', probe.head)
+        return Match.CERTAIN if is_named or has_header else Match.NO
 
     def moved_to(self, location: str) -> Path | None:
         path = Path(location)
         name = path.name.removesuffix(zstandard.SUFFIX)
         homes = [folder.parent for folder in path.parents[:4] if folder.name in ("sessions", "archived_sessions")]
         day = name.removeprefix("rollout-")[:10].split("-")
-        folders = [
-            path.parent,
-            *(f for top in homes for f in (top / "archived_sessions", top.joinpath("sessions", *day))),
-        ]
+        folders = [path.parent]
+        for home in homes:
+            folders += [home / "archived_sessions", home.joinpath("sessions", *day)]
         places = (folder / f"{name}{ending}" for folder in folders for ending in ("", zstandard.SUFFIX))
         return next((place for place in places if place != path and place.is_file()), None)
 
@@ -109,7 +106,7 @@ class CodexRollout(LogFormat):
         return remarks
 
     def completer(self, path: Path) -> Completer:
-        return lambda seen, line: (seen, _SEALED if seen.part is Part.SUMMARY and _is_sealed(seen, line) else "")
+        return lambda seen, line: (seen, _ENCRYPTED if seen.part is Part.SUMMARY and _is_encrypted(seen, line) else "")
 
     def title_of(self, file: TextFile) -> str:
         return " · ".join(filter(None, self.opening(file)))
@@ -124,7 +121,9 @@ def _seen_in(line: Fields) -> Seen | None:
     kind, payload = shown(line.get("type", "")), line.get("payload")
     if not isinstance(payload, dict):  # the first releases wrote bare items
         is_header = not kind and ("record_type" in line or "id" in line)
-        return None if is_header or not line else _item(line) if kind else unknown(None, line)
+        if is_header or not line:
+            return None
+        return _item(line) if kind else unknown(None, line)
     if kind == "response_item":
         return _item(payload)
     if kind == "compacted":
@@ -155,14 +154,13 @@ def _summary_in(compacted: Fields) -> str:
     return said[-1] if said else ""
 
 
-def _is_sealed(summary: Seen, line: Fields) -> bool:
+def _is_encrypted(summary: Seen, line: Fields) -> bool:
     return not summary.text and any("encrypted_content" in item for item in _kept_items(line.get("payload")))
 
 
 def _item(item: Fields) -> Seen | None:
     seen = response_items.describe(item)
-    if seen.part is Part.PLAIN and (
-        seen.role in ("developer", "system") or (seen.role == "user" and seen.text.lstrip().startswith(_NOT_TYPED))
-    ):
+    is_in_users_name = seen.role == "user" and seen.text.lstrip().startswith(_NOT_TYPED)
+    if seen.part is Part.PLAIN and (seen.role in ("developer", "system") or is_in_users_name):
         return injected(seen.text)
     return None if seen.part is Part.OTHER and seen.title in _BOOKKEEPING else seen

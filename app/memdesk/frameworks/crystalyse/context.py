@@ -32,8 +32,8 @@ TEMPLATE = {
     "Important Notes": ("- Add any important notes or reminders here",),
 }
 PLACEHOLDERS = frozenset(line[2:] for lines in TEMPLATE.values() for line in lines)
-INTERACTIONS = 10
-IN_CONTEXT = list(TEMPLATE)[:3]
+INTERACTIONS = 10  # how many SessionMemory holds
+IN_CONTEXT = list(TEMPLATE)[:3]  # the sections of which the agent is given a part
 _NO_SESSION = "(none)"
 _DEFAULT_USER = "default"
 NOT_CONNECTED = (
@@ -102,7 +102,7 @@ def _users_with(prefix: str, folder: Path) -> list[str]:
 
 
 def preview(family: Family, folder: Path, user: str | None, question: Question) -> Preview:
-    """Without a user, it is for one who has notes in the folder, or else insights."""
+    """The context of one user. If none is given, take one who has notes in the folder, or else insights."""
     known = [*_users_with("memory", folder), *_users_with("insights", folder), _DEFAULT_USER]
     block = _Block(family, folder, question.text("user", "User", user or known[0], [user or known[0], *known]))
     sessions = sorted(path.stem for path in folder.glob("sessions/*.db"))

@@ -23,6 +23,7 @@ from memdesk.storage.files.textfile import TextFile
 _BOOKKEEPING = ("formula", "timestamp", "cached_at")
 _NESTED = re.compile(r'"properties"\s*:.*"cached_at"\s*:|"cached_at"\s*:.*"properties"\s*:', re.DOTALL)
 _COLLECTION = "discoveries"
+_FLAT = "Crystalyse's tools show no properties for a flat entry like this."
 
 
 class Discoveries(JsonFormat, RecallRules):
@@ -116,9 +117,7 @@ class DiscoveriesDocument(MembersDocument, Recall):
             fields=fields,
             key=key,
             keywords=formula if formula != key else "",
-            notice=""
-            if "properties" in fields
-            else "Crystalyse's tools show no properties for a flat entry like this.",
+            notice="" if "properties" in fields else _FLAT,
         )
 
     def collection(self, name: str) -> Collection:
@@ -129,7 +128,12 @@ class DiscoveriesDocument(MembersDocument, Recall):
 
     def create(self, request: Create) -> list[Step]:
         formula, text = (request.key or "").strip(), request.text.strip()
-        properties = parse_object(text, "The properties") if text.startswith("{") else {"note": text} if text else {}
+        if text.startswith("{"):
+            properties = parse_object(text, "The properties")
+        elif text:
+            properties = {"note": text}
+        else:
+            properties = {}
         return self.add(formula, new_entry(formula, {**properties, **request.details}, request.time))
 
 

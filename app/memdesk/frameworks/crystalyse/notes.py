@@ -93,10 +93,11 @@ class Notes(_UserFile, UserNotes):
 
     def with_preferences(self, text: str, *, user: str, preferences: Sequence[str]) -> str:
         items = [f"- {' '.join(preference.split())}" for preference in preferences]
-        return _with_items(text, user=user, section=_PREFERENCES, items=items, replaces=set(map(_name, items)))
+        return _with_items(text, user=user, section=_PREFERENCES, items=items, replaces=set(map(_preference_in, items)))
 
 
-def _name(item: str) -> str:
+def _preference_in(item: str) -> str:
+    """What a list item such as “- Units: eV” sets."""
     return item.partition(": ")[0].lower()
 
 
@@ -113,10 +114,9 @@ def _with_items(text: str, *, user: str, section: str, items: list[str], replace
         known = next((name for name in context.TEMPLATE if name.lower() == section.lower()), section)
         return "\n".join([*rows, "", f"## {known}", *items, ""])
     start, end = found.line + 1, next((h.line for h in headings if h.line > found.line), len(rows))
-    own = [row for row in rows[start:end] if _name(row) not in replaces]
-    place = (
-        0 if found.text in context.IN_CONTEXT else max((n + 1 for n, row in enumerate(own) if row.strip()), default=0)
-    )
+    own = [row for row in rows[start:end] if _preference_in(row) not in replaces]
+    after_last_item = max((n + 1 for n, row in enumerate(own) if row.strip()), default=0)
+    place = 0 if found.text in context.IN_CONTEXT else after_last_item
     rows[start:end] = [*own[:place], *items, *own[place:]]
     return "\n".join([*rows, ""])
 

@@ -50,7 +50,7 @@ class Runs(LogFormat):
         return None if path in _NO_PROPERTIES else path
 
     def messages_in(self, line: Fields) -> list[tuple[Seen, Fields]]:
-        """For an event that holds all that it says."""
+        """How an event reads by itself. `RunDocument` reads those that need the files beside it."""
         kind, data = line.get("type"), _data_of(line)
         if kind == "user_query":
             return [(Seen("user", text=shown(data.get("query", ""))), line)]
@@ -140,12 +140,13 @@ class RunDocument(LogDocument):
             if event.get("type") == "enhanced_material":
                 output = _data_of(event).get("full_output")
             elif event.get("type") == "tool_end" and output is not None:
-                found[shown(_data_of(event).get("call_id", ""))], output = output, None
+                found[shown(_data_of(event).get("call_id", ""))] = output
+                output = None
         return found
 
     @cached_property
     def _last_writers(self) -> dict[str, str]:
-        """An output's file is named after the start of its call's id, which the calls of one run often share."""
+        """The last call to write each file of output. A file is named by the start of an id, which calls may share."""
         return {run_files.raw_output_name(call): call for call in self._ends}
 
     def _output_of(self, call: str) -> tuple[str, str]:
@@ -203,7 +204,7 @@ def _data_of(event: Fields) -> Fields:
 
 
 def _results_by_material(messages: list[Record], observed: list[Fields]) -> dict[str, list[Record]]:
-    """Each result says how many materials it gave, and they were logged in that order."""
+    """The tool results that gave each material. Each says how many it gave, and they were logged in that order."""
     results = [message for message in messages if message.part is Part.RESULT]
     counts = [value_at(result.fields, ("data", "materials_count")) for result in results]
     counts = [count if isinstance(count, int) and count > 0 else 0 for count in counts]

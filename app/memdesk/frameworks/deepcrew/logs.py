@@ -1,4 +1,4 @@
-"""The two key conventions on top of deepcrew's map, and how each keeps its meta key."""
+"""deepcrew's episodes and playbooks. Each is a log: numbered keys, its slots, and a meta key that counts them."""
 
 from __future__ import annotations
 
@@ -33,8 +33,8 @@ class Slot(NamedTuple):
 
 class Meta(NamedTuple):
     size: int
-    next: int
-    full: bool
+    next: int  # the slot to write next
+    full: bool  # the episodes have filled their ring, so a new one replaces the oldest
 
 
 def slot_of(key: str) -> Slot | None:
@@ -53,7 +53,7 @@ def read_meta(pairs: Mapping[str, Any], log: str, kind: Kind) -> Meta:
         following = int(meta["next"]) if kind is Kind.EPISODE else size
     except (KeyError, TypeError, ValueError, OverflowError):
         return Meta(0, 0, False)
-    grown_by_us = next(iter(meta)) == "next"
+    grown_by_us = next(iter(meta)) == "next"  # see `meta_after_adding`
     return Meta(size, following, 0 <= following < size and not grown_by_us)
 
 

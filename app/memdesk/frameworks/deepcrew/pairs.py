@@ -102,11 +102,11 @@ class PairsDocument(Document[B], Recall):
         entries = []
         slots: dict[tuple[str, Kind], dict[int, Fields]] = {}
         for key in self._pairs if keys is None else keys:
-            slot, value, fields = logs.slot_of(key), self._pairs[key], None
-            if slot and (fields := object_in(value)) is not None and slot.number is not None:
-                slots.setdefault((slot.log, slot.kind), {})[slot.number] = fields
-            elif fields is None:
+            slot, value = logs.slot_of(key), self._pairs[key]
+            if slot is None or (fields := object_in(value)) is None:
                 entries.append(self._entry(key, value))
+            elif slot.number is not None:  # a meta key is no record
+                slots.setdefault((slot.log, slot.kind), {})[slot.number] = fields
         return [*entries, *(record for (log, kind), found in slots.items() for record in self._log(log, kind, found))]
 
     def _entry(self, key: str, value: Any) -> Record:
@@ -123,7 +123,7 @@ class PairsDocument(Document[B], Recall):
     def _log(self, log: str, kind: Kind, slots: dict[int, Fields]) -> list[Record]:
         meta = logs.read_meta(self._pairs, log, kind)
         numbers = sorted(slots)
-        # A strategy stays itself when the agent counts another use. A stale copy is never the live one's twin.
+        # A strategy keeps its id when the agent counts another use. A leftover never shares one with a live slot.
         contents = [
             canonical(slots[n].get("content") if kind is Kind.STRATEGY else slots[n])
             + ("" if n < meta.size else "stale")

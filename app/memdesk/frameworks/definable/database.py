@@ -89,7 +89,7 @@ class DatabaseDocument(EntriesDocument[Database]):
         return self._table.restore_all(records)
 
     def create(self, request: Create) -> list[Step]:
-        fields = self.new_entry(request, self.before_adding.owners)
+        fields = self.new_entry(request, self.present_entries.owners)
         if is_fact(request):
             if "semantic_data" not in self.backing.tables[_TABLE]:
                 raise InvalidEditError(f"{self.location} is from before Definable 0.6, and has no room for facts")

@@ -22,7 +22,7 @@ from memdesk.model.previews import Preview, Question
 from memdesk.model.records import Collection, FormField, Kind, Part, Record, Shape, digest
 from memdesk.model.values import FieldPath, Fields, is_number, parse_object, shown, value_at, with_value
 
-# Definable prefers the later of these where it has them, so an edit that missed one would not be seen.
+# An entry may have its text in all these places. Definable prefers the later ones, so an edit must change them all.
 _COPIES: tuple[FieldPath, ...] = (
     ("content",),
     ("message_data", "content"),
@@ -70,15 +70,13 @@ class EntriesFormat(Format[B], RecallRules, Summaries):
 
     def faults(self, kind: Kind, fields: Fields) -> list[str]:
         texts = ("memory_id", "session_id", "user_id", "role", "content")
+        times, objects = ("created_at", "updated_at"), ("message_data", "semantic_data")
         faults = [f"{name} must be text" for name in texts if not isinstance(fields.get(name), str)]
-        faults += [
-            f"{name} must be a number" for name in ("created_at", "updated_at") if not is_number(fields.get(name))
-        ]
-        faults += [] if is_number(_about(fields).get("importance", 0)) else ["importance must be a number"]
-        objects = ("message_data", "semantic_data")
-        return faults + [
-            f"{name} must be an object" for name in objects if not isinstance(fields.get(name), dict | None)
-        ]
+        faults += [f"{name} must be a number" for name in times if not is_number(fields.get(name))]
+        if not is_number(_about(fields).get("importance", 0)):
+            faults.append("importance must be a number")
+        faults += [f"{name} must be an object" for name in objects if not isinstance(fields.get(name), dict | None)]
+        return faults
 
     def details_of(self, record: Record) -> Fields:
         about = _about(record.fields) if record.kind is Kind.FACT else {}
@@ -108,12 +106,12 @@ def _about(fields: Fields) -> Fields:
 
 
 @dataclass
-class BeforeAdding:
+class PresentEntries:
     """What a new entry must know of those that are there."""
 
     owners: dict[tuple[str, str], None]  # each a session and a user
     ids: set[str]
-    latest: float
+    latest: float  # the time of the newest
 
     def note(self, owner: tuple[str, str], identity: str, created: float) -> None:
         self.owners[owner] = None
@@ -170,41 +168,29 @@ class EntriesDocument(Document[B], Recall):
         return history_of(sorted(self.entries_of(session, user), key=lambda record: record.position), question)
 
     @cached_property
-    def before_adding(self) -> BeforeAdding:
+    def present_entries(self) -> PresentEntries:
         """Read once, and then kept up to date, so that adding many entries takes one pass."""
-        present = list(self.records())
-        owners = [(str(r.fields.get("session_id")), str(r.fields.get("user_id"))) for r in present]
-        latest = max((record.time.timestamp() for record in present if record.time), default=0.0)
-        return BeforeAdding(dict.fromkeys(owners), {str(r.fields.get("memory_id")) for r in present}, latest)
+        records = list(self.records())
+        owners = [(str(r.fields.get("session_id")), str(r.fields.get("user_id"))) for r in records]
+        latest = max((record.time.timestamp() for record in records if record.time), default=0.0)
+        return PresentEntries(dict.fromkeys(owners), {str(r.fields.get("memory_id")) for r in records}, latest)
 
     def new_entry(self, request: Create, known: Iterable[tuple[str, str]]) -> Fields:
         """The fields of a new entry.
 
         `known` are the store's pairs of session and user. A fact's own keys are left to the caller.
         """
-        named = (request.collection or "").removesuffix(_FACTS)
-        fitting = [
-            (session, user)
-            for session, user in dict.fromkeys(known)
-            if named in ("", session, f"{session}/{user}") and request.user in (None, user)
-        ]
-        if len(fitting) > 1:
-            choices = ", ".join(f"{session}/{user}" for session, user in fitting[:10])
-            raise InvalidEditError(f"name the session and user as the collection, one of: {choices}")
-        session, slash, user = named.rpartition("/")
-        session, user = fitting[0] if fitting else (session, user) if slash else (named, request.user or "")
-        if request.user not in (None, user):
-            raise InvalidEditError(f"the collection is {user}'s, not {request.user}'s")
+        session, user = _owner_for(request, known)
         role = "atom" if is_fact(request) else request.role or "user"
         if role not in (*_ROLES, "system", "atom"):
             raise InvalidEditError(f"the role must be one of {', '.join(_ROLES)}")
-        now = max(time.time(), self.before_adding.latest)  # the agent reads in order of time, and this must come last
+        now = max(time.time(), self.present_entries.latest)  # the agent reads in order of time, and this must come last
         if request.time and is_fact(request):
             now = request.time.timestamp()
         identity = (is_fact(request) and request.key) or str(uuid.uuid4())
-        if identity in self.before_adding.ids:
+        if identity in self.present_entries.ids:
             raise InvalidEditError(f"{self.location} already has “{identity}”")
-        self.before_adding.note((session or "default", user or "default"), identity, now)
+        self.present_entries.note((session or "default", user or "default"), identity, now)
         return {
             "memory_id": identity,
             "session_id": session or "default",
@@ -215,6 +201,28 @@ class EntriesDocument(Document[B], Recall):
             "created_at": now,
             "updated_at": now,
         }
+
+
+def _owner_for(request: Create, known: Iterable[tuple[str, str]]) -> tuple[str, str]:
+    """The session and the user of a new entry. Either is empty if nothing names it."""
+    named = (request.collection or "").removesuffix(_FACTS)
+    fitting = [
+        (session, user)
+        for session, user in dict.fromkeys(known)
+        if named in ("", session, f"{session}/{user}") and request.user in (None, user)
+    ]
+    if len(fitting) > 1:
+        choices = ", ".join(f"{session}/{user}" for session, user in fitting[:10])
+        raise InvalidEditError(f"name the session and user as the collection, one of: {choices}")
+    if fitting:
+        session, user = fitting[0]
+    elif "/" in named:
+        session, _, user = named.rpartition("/")
+    else:
+        session, user = named, request.user or ""
+    if request.user not in (None, user):
+        raise InvalidEditError(f"the collection is {user}'s, not {request.user}'s")
+    return session, user
 
 
 def is_fact(request: Create) -> bool:

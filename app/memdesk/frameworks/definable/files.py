@@ -108,7 +108,7 @@ class LinesDocument(EntriesDocument[TextFile]):
         return None
 
     def _linked(self, rows: Iterable[tuple[int, str]], follows: str) -> Iterator[tuple[int, Record]]:
-        """A record notes the line that it follows, and not its own number, since a deletion would change all later."""
+        """A record notes which line it follows. Its own number would change with each deletion above it."""
         for number, row in rows:
             if record := self._read(number, row):
                 record.extra["follows"] = follows
@@ -169,7 +169,7 @@ class LinesDocument(EntriesDocument[TextFile]):
 
     def create(self, request: Create) -> list[Step]:
         path = self.backing.path
-        owner = list(self.before_adding.owners)[:1] or [(path.parent.name, path.stem)]
+        owner = list(self.present_entries.owners)[:1] or [(path.parent.name, path.stem)]
         fields = self.new_entry(request, owner)
         if (fields["session_id"], fields["user_id"]) not in owner:
             raise InvalidEditError(f"{self.location} holds only {'/'.join(owner[0])}")
@@ -184,6 +184,7 @@ class LinesDocument(EntriesDocument[TextFile]):
 
 
 def _mark(entry: Fields) -> str:
+    """How the record on the next line refers to this one."""
     return digest(shown(entry["memory_id"]))
 
 

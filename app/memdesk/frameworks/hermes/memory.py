@@ -88,7 +88,9 @@ class HermesMemory(Format[TextFile], repairs.Repairs, Remains):
         found = [] if text.strip() else ["its text is empty"]
         if "§" in with_plain_breaks(text).strip().split("\n"):
             found.append("a line of only § would split it")
-        return found + (["it holds half a character"] if printable(text) != text else [])
+        if printable(text) != text:
+            found.append("it holds half a character")
+        return found
 
     def agent_saves_by_rename(self) -> bool:
         return True
@@ -129,6 +131,7 @@ class EntriesDocument(Document[TextFile], Recall):
             self.warn(f"one entry has over {self._limit:,} characters, so Hermes refuses to replace or remove entries")
 
     def _size(self) -> int:
+        """As Hermes counts it, without repeated entries."""
         return len(_BETWEEN.join(dict.fromkeys(_entries_in(_BETWEEN.join(self._parts)))))
 
     def records(self) -> list[Record]:
@@ -174,8 +177,9 @@ class EntriesDocument(Document[TextFile], Recall):
         notes = [
             f"{_FROZEN}.",
             "Hermes gives a placeholder for an entry that looks like an injected instruction. That is not shown here.",
-            *(["Over its limit the file is still given whole, but Hermes adds nothing."] if len(text) > limit else []),
         ]
+        if len(text) > limit:
+            notes.append("Over its limit the file is still given whole, but Hermes adds nothing.")
         return Preview(
             text and f"{RULE}\n{self._rules.heading} {share}\n{RULE}\n{text}", marks, notes, limit, len(text)
         )
@@ -189,8 +193,8 @@ class EntriesDocument(Document[TextFile], Recall):
             )
         return entry
 
-    def _at(self, numbers: Sequence[int]) -> list[Record]:
-        """Call it after each change."""
+    def _records_after_change(self, numbers: Sequence[int]) -> list[Record]:
+        """Note that the file has changed, and return the records that are now at these positions."""
         self._is_changed = True
         by_position = {record.position: record for record in self.records()}
         return [by_position[number] for number in numbers]
@@ -200,7 +204,7 @@ class EntriesDocument(Document[TextFile], Recall):
             part = self._parts[current.position]
             self._parts[current.position] = part.replace(part.strip(), self._entry(fields["text"]), 1)
         olds = [current for current, _ in updates]
-        return list(map(Step, olds, self._at([old.position for old in olds])))
+        return list(map(Step, olds, self._records_after_change([old.position for old in olds])))
 
     def remove(self, records: Sequence[Record]) -> list[Step]:
         gone = {record.position for record in records}
@@ -218,12 +222,13 @@ class EntriesDocument(Document[TextFile], Recall):
             places = [number for number, each in enumerate(marks) if each == record.extra.get("previous")]
             place = min(places or range(len(marks)), key=lambda number: abs(number - record.position))
             self._parts.insert(place, record.fields["text"])
-            numbers = [*(number + (number >= place) for number in numbers), place]
-        return [Step(None, record) for record in self._at(numbers)]
+            numbers = [number + 1 if number >= place else number for number in numbers]
+            numbers.append(place)
+        return [Step(None, record) for record in self._records_after_change(numbers)]
 
     def create(self, request: Create) -> list[Step]:
         self._parts.append(self._entry(request.text))
-        return [Step(None, self._at([len(self._parts) - 1])[0])]
+        return [Step(None, self._records_after_change([len(self._parts) - 1])[0])]
 
     def flush(self) -> None:
         if not self._is_changed:

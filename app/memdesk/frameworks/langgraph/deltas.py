@@ -50,10 +50,11 @@ def items_of(newest: Checkpoint, channel: str) -> list[Item]:
         content = Item(holder, path).value
         paths = [(*path, number) for number in range(len(content))] if isinstance(content, list) else [path]
         for item in (Item(holder, each) for each in paths):
-            fields = found[1][2] if (found := values.object_parts(item.value)) else item.value
+            found = values.object_of(item.value)
+            fields = found.content if found else item.value
             identifier = fields.get("id") if isinstance(fields, dict) else None
-            key = identifier if identifier and isinstance(identifier, str) else object()
-            if not (found and found[1][1] == "RemoveMessage"):
+            key = identifier if identifier and isinstance(identifier, str) else object()  # equal to no other
+            if not (found and found.name == "RemoveMessage"):
                 items[key] = item
             elif key == _REMOVE_ALL:
                 items.clear()
@@ -66,15 +67,20 @@ def _content(value: Any) -> tuple[FieldPath, bool]:
     """Where a holder has its items, and whether they replace all before them."""
     if extension_in(value)[0] == values.SNAPSHOT:
         return (EXTENSION, 1), True
-    if (found := values.object_parts(value)) and found[1][1] == "Overwrite":
+    if (found := values.object_of(value)) and found.name == "Overwrite":
         return (EXTENSION, 1, 2, "value"), True
     if isinstance(value, dict) and list(value) == [_OVERWRITE]:
         return (_OVERWRITE,), True
-    return (("value",), True) if isinstance(value, dict) and value.get("type") == _OVERWRITE else ((), False)
+    if isinstance(value, dict) and value.get("type") == _OVERWRITE:
+        return ("value",), True
+    return (), False
 
 
 def _holders(newest: Checkpoint, channel: str) -> Iterator[_Holder]:
-    """Newest first, back to the last snapshot. A checkpoint's writes count only for its descendants."""
+    """The writes that made a channel, newest first, back to its last snapshot.
+
+    A checkpoint's writes count only for its descendants.
+    """
     database, saver = newest.database, newest.saver
     writes = defaultdict[str, list[Row]](list)
     if table := saver.writes:

@@ -28,12 +28,16 @@ _ROLE_OF_TYPE = {"human": "user", "ai": "assistant", "AIMessageChunk": "assistan
 _CLASSES = {"human": "HumanMessage", "ai": "AIMessage", "system": "SystemMessage"}
 _ARGUMENTS: FieldPath = ("tool_calls", 0, "args")
 
-# An entry is what a Transcript calls a message. It has the record's fields as its one part, and says how to store them.
-# Its `form` is "object", with the `names` of its class; "map"; "value", in a list; or "state", a channel's whole value.
+# An entry is what a Transcript calls a message. It has the record's fields as its one part. Its `form` says how to
+# store them, and goes into the history:
+#   "object"  a message of one of LangChain's classes, which `names` gives
+#   "map"     a message that is a plain dict
+#   "value"   any other item of a list of messages
+#   "state"   the whole value of a channel that holds no messages
 
 
 def entries_of(channel: str, value: Any) -> list[Fields]:
-    """An empty list has none."""
+    """An entry for each item of a list of messages, or one for any other value."""
     if not (isinstance(value, list) and (channel == MESSAGES or all(map(is_message, value)))):
         return [{"channel": channel, "form": "state", "parts": [{"value": value}]}]
     return [entry_of(channel, item) for item in value]
@@ -42,8 +46,8 @@ def entries_of(channel: str, value: Any) -> list[Fields]:
 def entry_of(channel: str, item: Any) -> Fields:
     if not is_message(item):
         return {"channel": channel, "form": "value", "parts": [{"value": item}]}
-    if found := values.object_parts(item):
-        code, (module, name, fields, *rest) = found
+    if found := values.object_of(item):
+        code, module, name, fields, rest = found
         return {"channel": channel, "form": "object", "names": [code, module, name, *rest], "parts": [fields]}
     return {"channel": channel, "form": "map", "parts": [item]}
 

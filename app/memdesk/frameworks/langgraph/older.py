@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import json
 import pickletools
 from collections import Counter
@@ -30,6 +31,14 @@ class Place(NamedTuple):
     rowid: RowId
 
 
+class Storage(enum.Enum):
+    """How a row holds a text, or may hold it."""
+
+    PLAIN = enum.auto()
+    PICKLE = enum.auto()
+    ENCRYPTED = enum.auto()
+
+
 def rows_of(database: Tables, saver: Saver) -> Iterator[tuple[str, Row]]:
     for table in dict.fromkeys([CHECKPOINTS, *saver.packed]):
         for span in database.spans(table, _ROWS_A_PART):
@@ -37,7 +46,7 @@ def rows_of(database: Tables, saver: Saver) -> Iterator[tuple[str, Row]]:
 
 
 def remembering(change: Changer) -> Changer:
-    """The same texts come again in every checkpoint of a thread."""
+    """`change` with a cache, since the same texts come again in every checkpoint of a thread."""
     return lru_cache(_TEXTS_REMEMBERED)(change)
 
 
@@ -98,22 +107,22 @@ def is_stuck(saver: Saver, table: str, row: Row, change: Changer) -> bool:
     return any(change(text) != text for text in texts)
 
 
-def holders(database: Tables, saver: Saver, finder: TextFinder) -> Iterator[tuple[Place, str]]:
-    """The rows that hold the text or may hold it, each with its state: "plain", "pickle" or "encrypted"."""
+def holders(database: Tables, saver: Saver, finder: TextFinder) -> Iterator[tuple[Place, Storage]]:
+    """The rows that hold the text or may hold it."""
     for table, row in rows_of(database, saver):
         contents = [row[column] for column in ("checkpoint", "metadata", "blob", "value") if row.get(column)]
         texts = (each.decode(errors="replace") if isinstance(each, bytes) else str(each) for each in contents)
         if any(map(finder.is_in, texts)):
-            yield Place(table, row[ROWID]), "pickle" if row["type"] == "pickle" else "plain"
+            yield Place(table, row[ROWID]), Storage.PICKLE if row["type"] == "pickle" else Storage.PLAIN
         elif values.is_encrypted(row["type"]):
-            yield Place(table, row[ROWID]), "encrypted"
+            yield Place(table, row[ROWID]), Storage.ENCRYPTED
 
 
 def places(database: Tables, saver: Saver, finder: TextFinder) -> list[str]:
     sentences = {
-        "plain": "holds it in {} of LangGraph's checkpoints and their writes",
-        "pickle": "holds it in a pickle, which Memdesk cannot change, in {} of LangGraph's checkpoints",
-        "encrypted": "could not be searched in {} of LangGraph's checkpoints, because of their encryption",
+        Storage.PLAIN: "holds it in {} of LangGraph's checkpoints and their writes",
+        Storage.PICKLE: "holds it in a pickle, which Memdesk cannot change, in {} of LangGraph's checkpoints",
+        Storage.ENCRYPTED: "could not be searched in {} of LangGraph's checkpoints, because of their encryption",
     }
-    counts = Counter(state for _, state in holders(database, saver, finder))
-    return [sentences[state].format(counted(count, "row")) for state, count in counts.items()]
+    counts = Counter(storage for _, storage in holders(database, saver, finder))
+    return [sentences[storage].format(counted(count, "row")) for storage, count in counts.items()]

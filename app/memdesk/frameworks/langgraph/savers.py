@@ -29,7 +29,7 @@ class Saver(NamedTuple):
     has_blobs: bool
     # Each table, with its column that holds what the serialiser wrote.
     packed: dict[str, str]
-    writes: str | None
+    writes: str | None  # the table of the nodes' writes, if there is one
 
 
 def saver_in(layout: Layout) -> Saver | None:
@@ -50,6 +50,10 @@ def newest_ids(database: Tables, **where: Any) -> dict[str, str]:
 
 def row_of(database: Tables, thread: str, identifier: str | None) -> Row | None:
     return next(database.rows(CHECKPOINTS, thread_id=thread, checkpoint_ns="", checkpoint_id=identifier), None)
+
+
+def newest_row(database: Tables, thread: str) -> Row | None:
+    return row_of(database, thread, newest_ids(database, thread_id=thread).get(thread))
 
 
 @dataclass
@@ -87,7 +91,7 @@ class Checkpoint:
 
     @property
     def channels(self) -> list[str]:
-        """Those that have or have had a value."""
+        """The channels that have or have had a value."""
         return list({**self._inline, **self.body["channel_versions"]})
 
     @property

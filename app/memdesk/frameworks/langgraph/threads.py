@@ -19,7 +19,7 @@ from memdesk.formats.pieces import Piece, digest_of
 from memdesk.formats.recall import Recall
 from memdesk.formats.tenants import Layout, Tenant
 from memdesk.frameworks.langgraph import deltas, messages, older, values
-from memdesk.frameworks.langgraph.savers import CHECKPOINTS, Checkpoint, Saver, newest_ids, row_of, saver_in
+from memdesk.frameworks.langgraph.savers import CHECKPOINTS, Checkpoint, Saver, newest_ids, newest_row, saver_in
 from memdesk.frameworks.langgraph.values import UnreadableError
 from memdesk.model.changes import Create, Edit, Restore, Step, Template
 from memdesk.model.errors import InvalidEditError, StoreError
@@ -33,7 +33,7 @@ from memdesk.storage.databases.tables import Tables
 from memdesk.storage.finding import TextFinder
 from memdesk.storage.message_packs import extension_in
 
-# How the channels start by which LangGraph runs a graph. They are not the application's state.
+# LangGraph runs a graph through channels whose names start like this. They are not the application's state.
 _INTERNAL = ("__", "branch:", "join:", "start:")
 _SECONDS_A_TRANSACTION = 0.1  # so that an agent never waits long
 _REBUILT = (
@@ -73,19 +73,20 @@ class ThreadTables(Tenant, Summaries):
         return Restore(replace(middle[0], fields=entry["parts"][0], role="system", extra=extra))
 
     def is_sound(self, backing: Tables, patch: Patch, steps: Sequence[Step]) -> bool:
-        """The rows may be as the patch left them, and yet be history: the agent may have saved a newer checkpoint."""
+        """Whether the threads now show the steps. They do not if the agent has since saved a newer checkpoint."""
         threads = {step.record.collection.removeprefix(self.lead) for step in steps}
         removed = [cell.before for cell in patch if cell.place[0] == CHECKPOINTS and cell.after is None]
         if any(newest_ids(backing, thread_id=row["thread_id"]) for row in removed if row["thread_id"] in threads):
             return False
         now = {record.id: record for name in threads for record in self.parse(backing).read(self.lead + name).records}
         kept = {step.after.id for step in steps if step.after}
-        return all(
-            step.after.id in now and same(now[step.after.id].fields, step.after.fields)
-            if step.after
-            else step.record.id in kept or step.record.id not in now
-            for step in steps
-        )
+
+        def holds(step: Step) -> bool:
+            if step.after:
+                return step.after.id in now and same(now[step.after.id].fields, step.after.fields)
+            return step.record.id in kept or step.record.id not in now
+
+        return all(map(holds, steps))
 
     def change_copy(self, copy: Tables, change: Changer) -> None:
         saver, change = _saver(copy), older.remembering(change)
@@ -101,7 +102,9 @@ class ThreadTables(Tenant, Summaries):
         self, backing: Tables, finder: TextFinder, writing: Callable[[], AbstractContextManager[Tables]]
     ) -> bool:
         saver, change, has_written = _saver(backing), older.remembering(finder.replace_in_json), False
-        places = deque(place for place, state in older.holders(backing, saver, finder) if state == "plain")
+        places = deque(
+            place for place, storage in older.holders(backing, saver, finder) if storage is older.Storage.PLAIN
+        )
         while places:
             with writing() as database:
                 deadline = time.monotonic() + _SECONDS_A_TRANSACTION
@@ -123,7 +126,7 @@ class _Thread(messages.State):
     """The state in a thread's newest checkpoint."""
 
     def __init__(self, document: ThreadsDocument, name: str, checkpoint: Checkpoint | None) -> None:
-        """There is no checkpoint if it cannot be read."""
+        """`checkpoint` is None if it cannot be read."""
         self.checkpoint = checkpoint
         self.unread: set[str] = set()
         self.rebuilt: dict[str, list[deltas.Item]] = {}
@@ -200,7 +203,7 @@ class ThreadsDocument(ConversationsDocument[Tables], Recall):
 
     def read(self, name: str) -> _Thread:
         thread = name.removeprefix(self._lead)
-        row = row_of(self.backing, thread, newest_ids(self.backing, thread_id=thread).get(thread))
+        row = newest_row(self.backing, thread)
         if row is None:
             return _Thread(self, name, Checkpoint.first(self.backing, self._saver, thread))
         try:
@@ -220,19 +223,22 @@ class ThreadsDocument(ConversationsDocument[Tables], Recall):
             return self.read(f"{self._lead}{thread}").records
 
         server = self.backing if isinstance(self.backing, Postgres) else None
+        # A server digests each thread's rows itself, so they need not be fetched.
         marks = [server.marks_by(table, "thread_id") for table in {CHECKPOINTS, *self._saver.packed} if server]
 
         def digest(thread: str) -> str:
             state = sorted(each.get(thread, "") for each in marks) if server else self._rows_that_matter(thread)
             return digest_of(repr((self._lead, thread, state)).encode())
 
-        # A new record may be an old one that has been edited, if it has no id.
         threads = dict.fromkeys(thread for each in marks for thread in each) if server else newest_ids(self.backing)
-        return [Piece(partial(digest, thread), partial(records, thread), False) for thread in sorted(threads)]
+        # No piece stands alone: a new record may be an old one that has been edited, if it has no id.
+        return [
+            Piece(partial(digest, thread), partial(records, thread), stands_alone=False) for thread in sorted(threads)
+        ]
 
     def _rows_that_matter(self, thread: str) -> list[Any]:
-        """In SQLite that is the newest checkpoint alone, unless values are kept elsewhere."""
-        row = row_of(self.backing, thread, newest_ids(self.backing, thread_id=thread).get(thread))
+        """What a thread's records depend on: its newest checkpoint, or all its rows if values are kept elsewhere."""
+        row = newest_row(self.backing, thread)
         if row is None:
             return []
         with suppress(TypeError):

@@ -6,7 +6,7 @@ import base64
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 from memdesk.model.errors import InvalidEditError
 from memdesk.storage.copies import Changer
@@ -57,41 +57,55 @@ def dump(value: Any) -> bytes:
         raise InvalidEditError(f"LangGraph's MessagePack cannot hold this value: {error}") from None
 
 
-def object_parts(value: Any) -> tuple[int, list[Any]] | None:
-    """The code and the parts of an object. Its content is the third part."""
+class StoredObject(NamedTuple):
+    """An object of some Python class, as the serialiser notes it."""
+
+    code: int  # of its MessagePack extension
+    module: Any
+    name: Any
+    content: Any
+    rest: list[Any]  # the method that makes it, if one is named
+
+
+def object_of(value: Any) -> StoredObject | None:
     code, parts = extension_in(value)
-    is_object = isinstance(code, int) and code <= _LAST_OBJECT and isinstance(parts, list) and len(parts) > 2
-    return (code, parts) if is_object and code is not None else None
+    if isinstance(code, int) and code <= _LAST_OBJECT and isinstance(parts, list) and len(parts) > 2:
+        return StoredObject(code, parts[0], parts[1], parts[2], parts[3:])
+    return None
 
 
 def _children(value: Any) -> list[Any]:
-    return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+    if isinstance(value, dict):
+        return list(value.values())
+    return value if isinstance(value, list) else []
 
 
 def classes_in(value: Any) -> Iterator[str]:
     """What LangGraph would import and call to load the value."""
-    if found := object_parts(value):
-        yield repr([found[0], *found[1][:2], *found[1][3:]])
+    if found := object_of(value):
+        yield repr([found.code, found.module, found.name, *found.rest])
     for child in _children(value):
         yield from classes_in(child)
 
 
 def bare(value: Any) -> Any:
     """The value for a reader: each object as its content alone."""
-    if found := object_parts(value):
-        return bare(found[1][2])
+    if found := object_of(value):
+        return bare(found.content)
     if isinstance(value, dict):
         return "(bytes)" if value.keys() == {BYTES} else {key: bare(item) for key, item in value.items()}
     return list(map(bare, value)) if isinstance(value, list) else value
 
 
 def is_message(value: Any) -> bool:
-    found = object_parts(value)
-    fields = found[1][2] if found else value
+    found = object_of(value)
+    fields = found.content if found else value
     return isinstance(fields, dict) and "content" in fields and ("type" if found else "role") in fields
 
 
 class _Within(Enum):
+    """What a value is part of. That decides which of its texts are structure, and must not be changed."""
+
     STATE = auto()
     MESSAGE = auto()  # its own fields
     PART = auto()  # a content block or a call
@@ -110,12 +124,12 @@ class _Within(Enum):
 
 
 def changed(value: Any, change: Changer, within: _Within = _Within.STATE) -> Any:
-    """The value with each text passed through `change`, but for those without which LangGraph could not load it."""
-    found = object_parts(value)
+    """The value with each text passed through `change`, except those without which LangGraph could not load it."""
+    found = object_of(value)
     if (found or within is _Within.STATE) and is_message(value):
         within = _Within.MESSAGE
     if found:
-        code, (module, name, content, *rest) = found
+        code, module, name, content, rest = found
         return {EXTENSION: [code, [module, name, changed(content, change, within), *rest]]}
     if isinstance(value, list):
         return [changed(item, change, within) for item in value]

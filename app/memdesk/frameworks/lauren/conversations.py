@@ -25,10 +25,11 @@ from memdesk.storage.json import splice as json_splice
 
 COLUMNS = ("conversation_id", "snapshot_json", "updated_at")
 ROLES = ("user", "assistant", "system")
+_TEXT_FIELDS = ("text", "thinking", "summary", "content")
 
 
 def _text_of(part: Fields) -> str:
-    return "\n\n".join(value_at(part, path) for path in text_paths_in(part, ("text", "thinking", "summary", "content")))
+    return "\n\n".join(value_at(part, path) for path in text_paths_in(part, _TEXT_FIELDS))
 
 
 def with_text(record: Record, text: str) -> Fields:
@@ -40,7 +41,7 @@ def with_text(record: Record, text: str) -> Fields:
     if path := chat_messages.arguments_path(fields.get("content"), fields):
         parse_object(text, "A tool call's text")
         return with_value(fields, path, text)
-    return spread_text(fields, text_paths_in(fields, ("text", "thinking", "summary", "content")), text)
+    return spread_text(fields, text_paths_in(fields, _TEXT_FIELDS), text)
 
 
 def faults(part: Fields) -> list[str]:
@@ -80,9 +81,9 @@ class _Messages(Transcript):
             return Seen("tool", Part.RESULT, title, unescaped(text), shown(part.get("tool_use_id")))
         if kind in ("thinking", "redacted_thinking"):
             return Seen(role, Part.REASONING, text=text)
-        return (
-            Seen(role, text=text) if kind == "text" else Seen(role, Part.OTHER, shown(kind), text or details_of(part))
-        )
+        if kind == "text":
+            return Seen(role, text=text)
+        return Seen(role, Part.OTHER, shown(kind), text or details_of(part))
 
 
 class Conversation:
@@ -93,9 +94,9 @@ class Conversation:
         self._table = table
         self.name = name
         self._row = row
-        self._stored = self._snapshot = json_splice.parse(
-            row["snapshot_json"] if isinstance(row["snapshot_json"], str) else ""
-        )
+        text = row["snapshot_json"] if isinstance(row["snapshot_json"], str) else ""
+        self._stored = json_splice.parse(text)  # as the row has it
+        self._snapshot = self._stored  # with any new summary
         messages = self._stored.get("messages") if isinstance(self._stored, dict) else self._stored
         if not isinstance(messages, list):
             raise ValueError("has no list of messages")

@@ -57,7 +57,7 @@ def _blocks(message: Fields) -> list[Any]:
     return content if isinstance(content := message.get("content"), list) else []
 
 
-def _is(block: Any, kind: str) -> bool:
+def _has_type(block: Any, kind: str) -> bool:
     return isinstance(block, dict) and block.get("type") == kind
 
 
@@ -76,29 +76,31 @@ def _size(message: Fields) -> int:
     return _content_size(message.get("content", "")) + (len(reasoning) if isinstance(reasoning, str) else 0)
 
 
-def _calls(message: Fields) -> bool:
-    uses = message.get("tool_calls") or any(_is(block, "tool_use") for block in _blocks(message))
+def _calls_a_tool(message: Fields) -> bool:
+    uses = message.get("tool_calls") or any(_has_type(block, "tool_use") for block in _blocks(message))
     return message.get("role") == "assistant" and bool(uses)
 
 
-def _answers(message: Fields) -> bool:
+def _is_tool_result(message: Fields) -> bool:
     role = message.get("role")
-    return role == "tool" or (role == "user" and any(_is(block, "tool_result") for block in _blocks(message)))
+    return role == "tool" or (role == "user" and any(_has_type(block, "tool_result") for block in _blocks(message)))
 
 
-def _speaks(message: Fields) -> bool:
-    only_results = isinstance(message.get("content"), list) and all(_is(b, "tool_result") for b in _blocks(message))
+def _is_said_by_user(message: Fields) -> bool:
+    has_blocks = isinstance(message.get("content"), list)
+    only_results = has_blocks and all(_has_type(block, "tool_result") for block in _blocks(message))
     return message.get("role") == "user" and not only_results
 
 
 def _without_oldest(messages: dict[int, Fields], budget: int) -> dict[int, Fields]:
+    """Drop the oldest messages, each call with its results, until the rest fit or the user's last one is reached."""
     kept, excess = dict(messages), sum(map(_size, messages.values())) - budget
-    last_spoken = max((number for number, message in messages.items() if _speaks(message)), default=-1)
+    last_spoken = max((number for number, message in messages.items() if _is_said_by_user(message)), default=-1)
     for number, message in messages.items():
         if number not in kept or message.get("role") == "system":
             continue
         end = number + 1
-        while _calls(message) and _answers(messages.get(end, {})):
+        while _calls_a_tool(message) and _is_tool_result(messages.get(end, {})):
             end += 1
         size = sum(_size(messages[each]) for each in range(number, end))
         if excess <= 0 or not size or last_spoken < end:
@@ -110,6 +112,7 @@ def _without_oldest(messages: dict[int, Fields], budget: int) -> dict[int, Field
 
 
 def _shortened(messages: dict[int, Fields], budget: int) -> dict[int, Fields]:
+    """Cut the middle out of the longest messages until all fit."""
     result, excess = dict(messages), sum(map(_size, messages.values())) - budget
     for number, message in sorted(messages.items(), key=lambda pair: -_size(pair[1])):
         size = _size(message)

@@ -91,9 +91,8 @@ class ChromaPoints(Points):
         found: dict[str, ChromaCollection] = {}
         for row in self._database.rows("collections"):
             name = row["name"] if row["name"] not in found else f"{row['name']}@{row['id']}"  # of another tenant
-            found[name] = ChromaCollection(
-                name, row, *(segments.get((row["id"], scope), "") for scope in ("METADATA", "VECTOR"))
-            )
+            payloads, vectors = (segments.get((row["id"], scope), "") for scope in ("METADATA", "VECTOR"))
+            found[name] = ChromaCollection(name, row, payloads, vectors)
         return found
 
     def tables(self) -> list[str]:
@@ -121,9 +120,8 @@ class ChromaPoints(Points):
 
         def spelled(span: range) -> str:
             parts = [self._database.spelling(table, span, "id") for table in (ENTRIES, *self._value_tables)]
-            return digest_of(
-                repr([(name, s.payload_segment) for name, s in self.collections.items()]).encode() + b"".join(parts)
-            )
+            segments = [(name, each.payload_segment) for name, each in self.collections.items()]
+            return digest_of(repr(segments).encode() + b"".join(parts))
 
         return [Piece(partial(spelled, span), partial(records, span)) for span in self._database.spans(ENTRIES, _SPAN)]
 
@@ -132,9 +130,8 @@ class ChromaPoints(Points):
         return (point for span in spans for point in self._in_span(span) if point.table == table)
 
     def get(self, table: str, identifier: str) -> Point | None:
-        found = self._database.rows(
-            ENTRIES, segment_id=self.collections[table].payload_segment, embedding_id=identifier
-        )
+        segment = self.collections[table].payload_segment
+        found = self._database.rows(ENTRIES, segment_id=segment, embedding_id=identifier)
         return next((point for row in found for point in self._in_span(range(row["id"], row["id"] + 1))), None)
 
     def holds_memories(self, table: str) -> bool:

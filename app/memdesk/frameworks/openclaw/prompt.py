@@ -23,7 +23,7 @@ _DIGEST = (
 
 
 def _ends(text: str, head: int, tail: int) -> tuple[str, str]:
-    """A character that a cut would halve is left out."""
+    """The first `head` and the last `tail` characters. One that a cut would halve is left out."""
     units = text.encode("utf-16-le", "surrogatepass")
     start, end = (part.decode("utf-16-le", "ignore") for part in (units[: 2 * head], units[len(units) - 2 * tail :]))
     return start, end
@@ -40,7 +40,7 @@ def _marker(name: str, size: int, limit: int, head: int, tail: int) -> str:
 
 
 def _cut(path: Path, text: str, limit: int) -> Loaded:
-    """Three quarters of the room go to the start, and one to the end."""
+    """Cut out the middle of a text. Three quarters of the room go to its start, except in AGENTS.md."""
     name, size, head, tail = path.name, javascript_length(text), 0, 0
     if name == IN_ORDER[0]:
         head, tail, marker = int(limit * 0.45), int(limit * 0.15), "\n[…]\n"
@@ -88,7 +88,7 @@ def start_in(workspace: Path, root: Path, question: Question, read: Read) -> Sta
         notes.extend(doubts)
         return question.number(name, label, number, least=_LEAST_ROOM)
 
-    each = setting("bootstrapMaxChars", "Characters a file", 20_000)
+    per_file = setting("bootstrapMaxChars", "Characters a file", 20_000)
     total = setting("bootstrapTotalMaxChars", "Characters in all", 60_000)
     files, room = [], total
     modes = {mode.strip("\"'") for mode in _values(config, "contextInjection")}
@@ -98,11 +98,13 @@ def start_in(workspace: Path, root: Path, question: Question, read: Read) -> Sta
     has_memory = any((workspace / name).exists() for name in ("MEMORY.md", "memory"))
     for path in (workspace / name for name in IN_ORDER if not (has_memory and name == "BOOTSTRAP.md")):
         if (text := read(path)) is None:
-            room -= javascript_length(f"[MISSING] Expected at: {path}") if path.name in _EXPECTED else 0
+            if path.name in _EXPECTED:
+                room -= javascript_length(f"[MISSING] Expected at: {path}")
         elif room < _LEAST_ROOM:
             files.append(left_out(path, text, f"the files before it have used up the {total:,} characters"))
         else:
-            limit, text = min(each, room, _USER_LIMIT if path.name == "USER.md" else each), text.rstrip()
+            limit = min(per_file, room, _USER_LIMIT if path.name == "USER.md" else per_file)
+            text = text.rstrip()
             files.append(Loaded(path, text) if javascript_length(text) <= limit else _cut(path, text, limit))
             has_digest = path.name == IN_ORDER[0] and files[-1].fate is Fate.SHORTENED
             room -= limit if has_digest else javascript_length(files[-1].text)

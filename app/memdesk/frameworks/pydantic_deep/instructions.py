@@ -32,6 +32,7 @@ def _longest(question: Question) -> int:
 
 
 def _gap(text: str, longest: int) -> tuple[int, int]:
+    """Where the cut in the middle of a long text starts and ends. The two are equal if nothing is cut."""
     head = int(longest * _HEAD_SHARE)
     return head, head + max(0, len(text) - longest)
 
@@ -111,7 +112,7 @@ class Context:
 
 
 def _workspace_of(opened: Path, question: Question) -> Path:
-    usual = opened.parents[opened.parent.name == ".github"]
+    usual = opened.parent.parent if opened.parent.name == ".github" else opened.parent
     folder = Path(os.path.realpath(os.path.expanduser(question.text("workspace", "Workspace", str(usual)))))  # noqa: PTH111
     if not folder.is_dir():
         raise InvalidEditError(f"the workspace {folder} does not exist")

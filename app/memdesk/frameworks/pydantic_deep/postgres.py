@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PurePath, PurePosixPath
 
 from memdesk.formats.tenants import Layout, Tenant
-from memdesk.frameworks.pydantic_deep.notebooks import FILE_COLUMNS, RowsDocument, RowsFormat
+from memdesk.frameworks.pydantic_deep.note_rows import FILE_COLUMNS, RowsDocument, RowsFormat
 from memdesk.model.changes import Create
 from memdesk.model.errors import InvalidEditError
 from memdesk.model.records import Record, collection_id
@@ -70,7 +70,7 @@ class TablesDocument(RowsDocument[Tables]):
         table, path = self.format.place_named(name)
         if table not in self._tables:
             raise InvalidEditError(f"{self.location} has no table {table} of notes; its agent makes that")
-        # The notes were read without a lock, which only this look takes.
+        # The notes were read without a lock. This second reading takes it, so check that the note is unchanged.
         row = next(self.backing.rows(table, path=path), None)
         if (row["content"] if row else None) != self._stored.get(name):
             self.backing.is_outdated = True

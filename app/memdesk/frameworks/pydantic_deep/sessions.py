@@ -6,22 +6,21 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC
 from pathlib import Path
 from typing import Any, ClassVar
 
 from memdesk.formats.chat.checkpoints import Checkpoints, Staged
-from memdesk.formats.chat.messages import SUMMARY_OPENING, Seen
-from memdesk.formats.chat.response_items import details_of
+from memdesk.formats.chat.messages import SUMMARY_OPENING
 from memdesk.formats.chat.summaries import Summaries
 from memdesk.formats.chat.text_blocks import spread_text
-from memdesk.formats.chat.transcripts import Transcript
 from memdesk.formats.document import Document
 from memdesk.formats.format import Match
 from memdesk.formats.json.files import JsonFormat
 from memdesk.formats.probe import Probe
 from memdesk.formats.recall import Recall
 from memdesk.frameworks.pydantic_deep import checkpoints
+from memdesk.frameworks.pydantic_deep.messages import PART_KINDS, Messages, text_paths, timestamp_of
 from memdesk.model import checkpoints as model
 from memdesk.model.changes import Create, Edit, Restore, Step, Template
 from memdesk.model.errors import InvalidEditError, NotFoundError, StoreError
@@ -30,64 +29,17 @@ from memdesk.model.records import Collection, Kind, Part, Record, Shape, digest
 from memdesk.model.times import parse_time
 from memdesk.model.values import (
     ABSENT,
-    FieldPath,
     Fields,
     parse_json,
     parse_object,
     printable,
     same,
     shown,
-    unescaped,
-    value_at,
 )
 from memdesk.storage.files.textfile import TextFile
 from memdesk.storage.json.file import JsonFile
 
-_ROLES = {"user-prompt": "user", "text": "assistant", "system-prompt": "system"}
-_BOOKKEEPING = ("instruction-baseline", "model-settings-delta")
-_PART_KINDS = {role: kind for kind, role in _ROLES.items()}
 _CHECKPOINT = re.compile(r'\s*\{\s*"id"\s*:.*?"label"\s*:.*?"turn"\s*:.*?"messages"\s*:\s*\[', re.DOTALL)
-
-
-def _stamp(moment: datetime | None) -> str:
-    return (moment or datetime.now(UTC)).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-
-
-def _text_paths(part: Fields) -> list[FieldPath]:
-    content = part.get("content")
-    if isinstance(content, list) and part.get("part_kind") == "user-prompt":
-        return [("content", index) for index, item in enumerate(content) if isinstance(item, str)]
-    return [("content",)] if isinstance(content, str) else []
-
-
-class _Messages(Transcript):
-    parts_name = "parts"
-
-    def describe(self, message: Fields, part: Fields) -> Seen | None:
-        kind, paths = shown(part.get("part_kind", "")), _text_paths(part)
-        if kind in _BOOKKEEPING or part is message:
-            return None
-        text = "\n\n".join(value_at(part, path) for path in paths) if paths else shown(part.get("content", ""))
-        tool, call = shown(part.get("tool_name") or ""), shown(part.get("tool_call_id") or "")
-        if kind.endswith("tool-call"):
-            return Seen("assistant", Part.CALL, tool, unescaped(shown(part.get("args") or "")), call)
-        if kind.endswith("tool-return") or (kind == "retry-prompt" and tool):
-            return Seen("tool", Part.RESULT, tool, unescaped(text), call)
-        if kind == "thinking":
-            return Seen("assistant", Part.REASONING, text=text)
-        if kind == "system-prompt" and text.startswith(SUMMARY_OPENING):
-            return Seen("system", Part.SUMMARY, text=text)
-        if kind in _ROLES:
-            return Seen(_ROLES[kind], text=text if paths else "")
-        title = "memory given to the agent" if part.get("kind") == "memory.snapshot" else kind
-        return Seen(None, Part.OTHER, title, text if paths else details_of(part))
-
-    def time_of(self, message: Fields, part: Fields) -> datetime | None:
-        return self._document.time(part.get("timestamp") or message.get("timestamp"), "a message", zone=UTC)
-
-    def shell_of(self, message: Fields) -> Fields:
-        # Every request repeats the whole prompt, which the agent builds anew at each run.
-        return {name: value for name, value in super().shell_of(message).items() if name != "instructions"}
 
 
 class CliSession(JsonFormat, Summaries, Checkpoints):
@@ -96,8 +48,8 @@ class CliSession(JsonFormat, Summaries, Checkpoints):
     framework = "pydantic-deep"
     escapes = False
     comes_and_goes = True
-    templates = (Template(Kind.MESSAGE, "Message", roles=tuple(_PART_KINDS)),)
-    top: ClassVar[type] = list
+    templates = (Template(Kind.MESSAGE, "Message", roles=tuple(PART_KINDS)),)
+    top: ClassVar[type] = list  # the type of the file's JSON
     blank = "[]"
 
     def detect(self, probe: Probe) -> Match:
@@ -108,7 +60,7 @@ class CliSession(JsonFormat, Summaries, Checkpoints):
 
     def summary_edit(self, earlier: Sequence[Record], middle: Sequence[Record], text: str) -> Edit:
         first, last = middle[0], middle[-1]
-        part = {"content": SUMMARY_OPENING + text, "timestamp": _stamp(first.time), "part_kind": "system-prompt"}
+        part = {"content": SUMMARY_OPENING + text, "timestamp": timestamp_of(first.time), "part_kind": "system-prompt"}
         place = {"previous": first.extra["previous"], "next": last.extra["next"], "joins_previous": False}
         place |= {"joins_next": False, "shell": {"parts": [], "kind": "request"}}
         return Restore(replace(first, id=digest(text), part=Part.SUMMARY, call="", fields=part, extra=place))
@@ -165,12 +117,12 @@ class CliSession(JsonFormat, Summaries, Checkpoints):
         if record.part is Part.CALL:
             arguments = parse_object(text, "A tool call's text")
             return {**part, "args": text if isinstance(part.get("args"), str) else arguments}
-        if record.part is Part.RESULT and not _text_paths(part):
+        if record.part is Part.RESULT and not text_paths(part):
             return {**part, "content": parse_json(text, "This result")}
-        return spread_text(part, _text_paths(part), text)
+        return spread_text(part, text_paths(part), text)
 
     def consistent(self, before: Fields, after: Fields) -> Fields:
-        """One value that its schema refuses would cost the whole file, so the rest of a part stays as it is."""
+        """pydantic-ai refuses the whole file for one invalid value, so only a part's content or args may change."""
         changed = {name for name in {*before, *after} if not same(before.get(name, ABSENT), after.get(name, ABSENT))}
         if fixed := changed - (before.keys() & after.keys() & {"content", "args"}):
             raise InvalidEditError(f"only a part's content or args can be changed, not {', '.join(sorted(fixed))}")
@@ -180,13 +132,10 @@ class CliSession(JsonFormat, Summaries, Checkpoints):
         content, part_kind = fields.get("content"), shown(fields.get("part_kind", ""))
         if part_kind.endswith("tool-call"):
             return [] if isinstance(fields.get("args"), str | dict | None) else ["args must be an object"]
-        is_list = part_kind in ("user-prompt", "retry-prompt") and isinstance(content, list)
-        is_valid = is_list and all(isinstance(item, str | dict) for item in content or ())
-        return (
-            []
-            if is_valid or isinstance(content, str) or part_kind.endswith("tool-return")
-            else ["content must be text"]
-        )
+        if isinstance(content, str) or part_kind.endswith("tool-return"):
+            return []
+        is_list_of_items = isinstance(content, list) and all(isinstance(item, str | dict) for item in content)
+        return [] if is_list_of_items and part_kind in ("user-prompt", "retry-prompt") else ["content must be text"]
 
 
 def _is_message_list(probe: Probe) -> bool:
@@ -213,7 +162,7 @@ class MessagesDocument(Document[TextFile], Recall):
             raise StoreError(self.location, "has no list of messages")
         label = shown(value.get("label") or "") if self._is_checkpoint else ""
         self._name = printable(label or (file.path.stem if self._is_checkpoint else file.path.parent.name))
-        self._messages = _Messages(self, self._name, messages, label)
+        self._messages = Messages(self, self._name, messages, label)
 
     def records(self) -> list[Record]:
         return self._messages.records
@@ -247,11 +196,11 @@ class MessagesDocument(Document[TextFile], Recall):
         return self._messages.restore_all(records)
 
     def create(self, request: Create) -> list[Step]:
-        role, now = request.role or "user", _stamp(None)
-        if role not in _PART_KINDS:
-            raise InvalidEditError(f"the role must be one of {', '.join(_PART_KINDS)}")
+        role, now = request.role or "user", timestamp_of(None)
+        if role not in PART_KINDS:
+            raise InvalidEditError(f"the role must be one of {', '.join(PART_KINDS)}")
         is_reply = role == "assistant"
-        part = {"content": request.text, **({} if is_reply else {"timestamp": now}), "part_kind": _PART_KINDS[role]}
+        part = {"content": request.text, **({} if is_reply else {"timestamp": now}), "part_kind": PART_KINDS[role]}
         return self._messages.append({"parts": [part], "timestamp": now, "kind": "response" if is_reply else "request"})
 
     def flush(self) -> None:

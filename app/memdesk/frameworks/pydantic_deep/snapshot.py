@@ -25,18 +25,21 @@ class Snapshot:
         self._longest = question.number("max_memory_size", "Longest file", 65_536, least=1)
         if folder is not None:
             named = _ABOUT_THE_FOLDER + len(question.text("directory", "Folder in the workspace", folder))
-            room -= named if room > named else 0
+            if room > named:
+                room -= named
         self.budget = max(0, min(room, max(4, room // 4 * 4)))
         self._main, self._topics = main, sorted(topics)
         self._lines = main[: self._longest].rstrip().splitlines()
-        self._dropped, self.named = max(0, len(self._lines) - self._most_lines), len(topics)
+        self._dropped = max(0, len(self._lines) - self._most_lines)  # how many lines are left out at the top
+        self.named = len(topics)  # how many topics are listed
 
-        while self.named and len(self._spelled()) > self.budget:
+        # To fit the budget, it first lists fewer topics, then drops more lines, and then the notice of that.
+        while self.named and len(self._as_given()) > self.budget:
             self.named -= 1
         self._dropped += bisect_left(range(self._dropped, len(self._lines)), True, key=self._fits_without)
-        self.text = self._spelled()
+        self.text = self._as_given()
         if len(self.text) > self.budget:
-            self.text = self._spelled(notice=False)
+            self.text = self._as_given(notice=False)
         if len(self.text) > self.budget:
             fallback = "[Memory files omitted; use search_memory]" if topics else self.text
             self.text = fallback[: self.budget]
@@ -45,9 +48,9 @@ class Snapshot:
 
     def _fits_without(self, dropped: int) -> bool:
         """Dropping the first line adds the notice, so only from there on does dropping more always help."""
-        return len(self._spelled()) <= self.budget or len(self._spelled(dropped)) <= self.budget
+        return len(self._as_given()) <= self.budget or len(self._as_given(dropped)) <= self.budget
 
-    def _spelled(self, dropped: int | None = None, *, notice: bool = True) -> str:
+    def _as_given(self, dropped: int | None = None, *, notice: bool = True) -> str:
         dropped = self._dropped if dropped is None else dropped
         lines, omitted = self._lines[dropped:], len(self._topics) - self.named
         if dropped and notice:

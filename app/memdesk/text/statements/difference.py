@@ -34,10 +34,10 @@ class Difference(NamedTuple):
 
 
 def difference_of(first: Statement, second: Statement) -> Difference:
-    return Difference(first, second, first.terms & second.terms, _lacking_in(second, first), _lacking_in(first, second))
+    return Difference(first, second, first.terms & second.terms, _only_in(first, second), _only_in(second, first))
 
 
-def are_about_others(first: Statement, second: Statement) -> bool:
+def have_other_subjects(first: Statement, second: Statement) -> bool:
     """Whether they name different people or things as their subject."""
     lacking_in_second, lacking_in_first = first.labels - second.mentioned, second.labels - first.mentioned
     if lacking_in_second and lacking_in_first:
@@ -55,7 +55,7 @@ def are_about_others(first: Statement, second: Statement) -> bool:
 
 
 def _is_of_something_owned(one: Statement, owner: Statement) -> bool:
-    """As "Ana's coach lives in …" is, beside "Ana lives in …"."""
+    """Whether `one` is about something of the owner's, as "Ana's coach lives in …" is beside "Ana lives in …"."""
     return one.verb == owner.verb and not one.is_definition and one.content[0].term in owner.labels
 
 
@@ -64,7 +64,7 @@ def _is_named_relative(one: Statement, other: Statement) -> bool:
     return any(a.term in vocabulary.RELATIVES and b.sort is Sort.NAME and b.term in other.terms for a, b in neighbours)
 
 
-def _lacking_in(other: Statement, statement: Statement) -> list[Token]:
+def _only_in(statement: Statement, other: Statement) -> list[Token]:
     """The statement's tokens that the other does not affirm."""
     affirmed = other.mentioned - (other.denied - statement.denied)
     lacking = [token for token in statement.content if token.term not in affirmed]
@@ -75,6 +75,7 @@ def _lacking_in(other: Statement, statement: Statement) -> list[Token]:
 
 
 def _is_on_path(first: str, second: str) -> bool:
+    """Whether the two paths are the same, or one lies in the other."""
     return f"{first}/".startswith(f"{second}/") or second.startswith(f"{first}/")
 
 

@@ -48,6 +48,7 @@ def dispute_in(pair: Difference) -> Dispute | None:
     only_first, only_second = _values(first, pair.only_first), _values(second, pair.only_second)
     if not only_first or not only_second or first.denied & second.denied:
         return None
+    # Each looks for one kind of dispute among the tokens that only one statement has.
     for find in (_other_date, _other_number, _other_place, _other_name, _other_word):
         if (found := find(pair, only_first, only_second)) and found.first and found.second:
             return found
@@ -55,12 +56,13 @@ def dispute_in(pair: Difference) -> Dispute | None:
 
 
 def _values(statement: Statement, own: list[Token]) -> list[Token]:
-    """Not what it denies, and not the "second" of "the second monitor is …"."""
+    """Those of its own tokens that can be disputed: not what it denies, nor the "second" of "the second job is"."""
     affirmed = (token for token in own if token.term not in statement.denied)
     return [token for token in affirmed if token.measure != "rank" or token.term not in statement.labels]
 
 
 def _denial(pair: Difference) -> Dispute | None:
+    """The dispute if one statement denies what the other affirms."""
     for one, other in pair.each_way:
         affirmed = (one.denied & pair.shared) - other.denied
         if not affirmed:
@@ -69,18 +71,21 @@ def _denial(pair: Difference) -> Dispute | None:
         denied = [token for token in one.content if token.term in one.denied]
         is_of_the_same = one.tells_a_change or denied[-1].term in affirmed or len(affirmed) > 0.7 * len(one.denied)
         has_other_names = any(token.sort is Sort.NAME and token.term not in affirmed for token in denied)
-        is_enough = is_of_the_same and not has_other_names and 3 * len(affirmed) >= len(one.denied)
+        is_sure_enough = is_of_the_same and not has_other_names and 3 * len(affirmed) >= len(one.denied)
         is_of_all_times = "never" in one.text and not one.is_in_past_tense
         if pair.first.is_a_wish != pair.second.is_a_wish and not one.tells_a_change:
             continue
-        if is_enough and not one.denied & other.denied and (is_of_all_times or _are_of_one_time(pair)):
+        if is_sure_enough and not one.denied & other.denied and (is_of_all_times or _are_of_one_time(pair)):
             first, second = ([token for token in each.content if token.term in affirmed] for each in pair.both)
             return Dispute(Respect.DENIAL, first, second)
     return None
 
 
 def _are_of_one_time(pair: Difference) -> bool:
-    """What was so once does not contradict what is so now, and most things can happen many times."""
+    """Whether they speak of the same time.
+
+    What was so once does not contradict what is so now, and most things can happen many times.
+    """
     if any(_happens_once(each) for each in pair.both):
         return True
     if any(each.is_over and not each.tells_a_change for each in pair.both):
@@ -91,7 +96,7 @@ def _are_of_one_time(pair: Difference) -> bool:
 
 def _happens_once(statement: Statement) -> bool:
     opening = {token.term for token in statement.content[: len(statement.subject) + 1]}
-    return bool(opening & vocabulary.ONCE) or "first " in statement.text
+    return bool(opening & vocabulary.HAPPEN_ONCE) or "first " in statement.text
 
 
 def _of_sort(sort: Sort, tokens: Sequence[Token]) -> list[Token]:
@@ -137,25 +142,25 @@ def _other_place(pair: Difference, first: list[Token], second: list[Token]) -> D
         return None
     first = [token for token in first if token.term in pair.first.place]
     second = [token for token in second if token.term in pair.second.place]
-    if not (_of_sort(Sort.NAME, first) and _of_sort(Sort.NAME, second)) and not _place_one_thing(pair):
+    if not (_of_sort(Sort.NAME, first) and _of_sort(Sort.NAME, second)) and not _place_the_same_thing(pair):
         return None
     is_all_that_differs = len(first) == len(pair.only_first) and len(second) == len(pair.only_second)
-    is_placed = any(each.words & vocabulary.PLACED or each.is_definition for each in pair.both)
+    is_placed = any(each.words & vocabulary.ONE_PLACE or each.is_definition for each in pair.both)
     is_one_place = pair.tells_a_change or ((is_placed or is_all_that_differs) and not _may_be_several(pair))
     return Dispute(Respect.PLACE, first, second) if is_one_place else None
 
 
-def _place_one_thing(pair: Difference) -> bool:
+def _place_the_same_thing(pair: Difference) -> bool:
     """Without names, "in" and "on" start all sorts of phrases. So what is placed must be the same in both."""
-    things = [each.terms - each.place - each.labels - vocabulary.PLACED for each in pair.both]
+    things = [each.terms - each.place - each.labels - vocabulary.ONE_PLACE for each in pair.both]
     is_same_subject = bool((pair.first.subject | pair.second.subject) & things[0] & things[1])
     return is_same_subject or 2 * len(things[0] & things[1]) >= max(map(len, things))
 
 
 def _other_name(pair: Difference, first: list[Token], second: list[Token]) -> Dispute | None:
-    has_one = any(each.is_definition or each.claims_all or each.words & vocabulary.SINGLE for each in pair.both)
-    has_one = has_one or all(_narrows(each, own) for each, own in zip(pair.both, (first, second), strict=True))
-    if not pair.tells_a_change and (not has_one or _may_be_several(pair)):
+    says_only = any(each.is_definition or each.claims_all or each.words & vocabulary.ONE_ANSWER for each in pair.both)
+    has_one_answer = says_only or (_narrows_a_name(pair.first, first) and _narrows_a_name(pair.second, second))
+    if not pair.tells_a_change and (not has_one_answer or _may_be_several(pair)):
         return None
     # A name before the verb can be the answer too, if the rest is all about the other's subject.
     first, second = (
@@ -164,13 +169,13 @@ def _other_name(pair: Difference, first: list[Token], second: list[Token]) -> Di
     )
     # With little else in common, the names must have the same part in both sentences.
     is_same_part = (pair.first.content[0] in first) == (pair.second.content[0] in second)
-    is_enough = len(pair.shared) > 1 or is_same_part or any(each.is_definition for each in pair.both)
-    if max(len(first), len(second)) <= _LONGEST_NAME and (is_enough or pair.tells_a_change):
+    is_sure_enough = len(pair.shared) > 1 or is_same_part or any(each.is_definition for each in pair.both)
+    if max(len(first), len(second)) <= _LONGEST_NAME and (is_sure_enough or pair.tells_a_change):
         return Dispute(Respect.NAME, first, second)
     return None
 
 
-def _narrows(statement: Statement, own: list[Token]) -> bool:
+def _narrows_a_name(statement: Statement, own: list[Token]) -> bool:
     """Whether a name of its own follows a shared one, as in "macOS Ventura"."""
     return statement.is_plain and any(
         a.sort is b.sort is Sort.NAME and a not in own and b in own for a, b in pairwise(statement.content[1:])
@@ -178,10 +183,13 @@ def _narrows(statement: Statement, own: list[Token]) -> bool:
 
 
 def _may_be_several(pair: Difference) -> bool:
-    """Two friends, or two liked things. The relative in "my brother Owen lives in …" is the subject, and so is one."""
+    """Whether both can hold, since one can have several: two friends, or two liked things.
+
+    A relative who is the subject, as in "my brother Owen lives in …", is one person.
+    """
     if vocabulary.PREFER in pair.shared or any(each.claims_all for each in pair.both):
         return False
-    if {pair.first.verb, pair.second.verb} <= vocabulary.PLACED:
+    if {pair.first.verb, pair.second.verb} <= vocabulary.ONE_PLACE:
         return False
     is_the_question = pair.first.is_definition and not pair.first.labels and not pair.first.place
     named = frozenset() if is_the_question else pair.first.subject | pair.second.subject
@@ -189,6 +197,7 @@ def _may_be_several(pair: Difference) -> bool:
 
 
 def _other_word(pair: Difference, first: list[Token], second: list[Token]) -> Dispute | None:
+    """Two words that exclude each other, such as two colours, or two values of an attribute, such as a theme."""
     subject = pair.first.subject
     first = [token for token in first if token.sort <= Sort.NAME and token.term not in subject]
     second = [token for token in second if token.sort <= Sort.NAME and token.term not in pair.second.subject]

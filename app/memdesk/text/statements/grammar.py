@@ -15,13 +15,13 @@ _LONGEST_SUBJECT, _LONGEST_PLACE = 9, 7
 _ENDS_A_CLAUSE = frozenset((",", ";", "(", ")", "—", " - ", ":", "but", "and", "because", "so", "since", "anymore"))
 _DEFINITE = frozenset(("the", "my", "our", "his", "her", "their"))
 _ARTICLES = _DEFINITE | {"a", "an", "all", "any", "each"}
-_BEFORE_NO_ENDING = _DEFINITE | vocabulary.DENIALS | {"'s", "a", "to"}
+_NEVER_BEFORE_AN_ENDING = _DEFINITE | vocabulary.DENIALS | {"'s", "a", "to"}
 _STARTS_AN_ORDER = (vocabulary.DENIALS | vocabulary.CHANGES | vocabulary.ENDINGS | vocabulary.ORDERS) - {"now"}
 _MAY_DENY = vocabulary.DENIALS | {ENDED.word, "off", "from", "over"}
 
 
 def with_first_word_settled(tokens: list[Token]) -> list[Token]:
-    """Any first word has a capital. It is a name if it is no known word and acts as a subject."""
+    """Any first word has a capital, so take it for a name only if it is no known word and acts as a subject."""
     first, *rest = tokens
     if first.word == "a":
         return rest
@@ -29,18 +29,18 @@ def with_first_word_settled(tokens: list[Token]) -> list[Token]:
         return tokens
     following = next((token for token in rest if token.sort is not Sort.NAME), _NOTHING)
     is_plural = first.word.endswith("s") and following.word in ("are", "were", "have")
-    acts = following.word in ("'s", "and") or following.word in vocabulary.ADVERBS or _is_verb(following)
+    acts_as_subject = following.word in ("'s", "and") or following.word in vocabulary.ADVERBS or _is_verb(following)
     is_verb = first.word in _STARTS_AN_ORDER or is_past_form(first)
-    is_name = acts and not (is_plural or is_verb or first.term in vocabulary.KNOWN or following.word == ":")
+    is_name = acts_as_subject and not (is_plural or is_verb or first.term in vocabulary.KNOWN or following.word == ":")
     return tokens if is_name else [first._replace(sort=Sort.WORD), *rest]
 
 
 def with_endings_marked(tokens: list[Token]) -> list[Token]:
-    """In "left the choir" the word ends something. In "her left knee" and "not to give up" it does not."""
+    """Put ENDED for each word that ends something, as in "left the choir" but not in "her left knee"."""
 
     def ends(before: Token, token: Token) -> bool:
         is_kept = token.word == "left" and before.word in vocabulary.COPULAS
-        return token.word in vocabulary.ENDINGS and before.word not in _BEFORE_NO_ENDING and not is_kept
+        return token.word in vocabulary.ENDINGS and before.word not in _NEVER_BEFORE_AN_ENDING and not is_kept
 
     return [ENDED if ends(before, token) else token for before, token in pairwise([_NOTHING, *tokens])]
 
@@ -68,30 +68,30 @@ def _is_verb_after(before: Token, token: Token) -> bool:
 
 
 def verb_in(tokens: list[Token]) -> int:
-    """Where the subject ends: 0 for an order or a note without one."""
+    """The index of the verb, at which the subject ends. It is 0 for an instruction, or a note without a subject."""
     start = tokens[: _LONGEST_SUBJECT + 1]
     if tokens[0].word in ("i", "we"):
         return 1
     has_an_object = tokens[0].sort is Sort.WORD and any(token.word in _ARTICLES for token in tokens[1:2])
     if (has_an_object or tokens[0].word in _STARTS_AN_ORDER) and not any(token.word in LINKS for token in tokens[:4]):
         return 0
-    sure = next((at for at, token in enumerate(start) if token.sort is Sort.SMALL and _is_verb(token)), None)
+    auxiliary_at = next((at for at, token in enumerate(start) if token.sort is Sort.SMALL and _is_verb(token)), None)
     before = tokens[0]
-    for at, token in enumerate(start[1:sure], 1):
+    for at, token in enumerate(start[1:auxiliary_at], 1):
         if token.word in vocabulary.ADVERBS:
             continue
         follows_a_person = (before.sort is Sort.NAME and before is tokens[0]) or before.word == "user"
         follows_a_label = at == 2 and before.sort is Sort.NUMBER and not _is_verb(tokens[0])  # "Sample 4 weighs"
         is_verb = _is_verb(token) if follows_a_label else _is_verb_after(before, token)
-        if is_verb and (sure is None or (follows_a_person and at + 1 < sure)):
+        if is_verb and (auxiliary_at is None or (follows_a_person and at + 1 < auxiliary_at)):
             return at
         before = token
     is_only_a_label = len(tokens) == 2 and tokens[1].sort is Sort.NUMBER  # "Sample 4"
-    return sure or (len(tokens) if is_only_a_label else 0)
+    return auxiliary_at or (len(tokens) if is_only_a_label else 0)
 
 
 def answers_first(tokens: list[Token], verb: int, tells_a_change: bool) -> bool:
-    """In "Ana is the tech lead" and "Friday is bin day", what comes first is the answer and not the subject."""
+    """Whether what comes first is the answer and not the subject: "Ana is the tech lead", "Friday is bin day"."""
     sorts = {token.sort for token in tokens[:verb] if token.is_content or token.sort is Sort.SMALL}
     if not sorts or Sort.WORD in sorts or Sort.SMALL in sorts:
         return False
@@ -129,7 +129,7 @@ def denied_in(tokens: list[Token], tells_a_change: bool) -> set[str]:
 
 def place_in(tokens: list[Token], verb: int) -> tuple[set[str], bool]:
     """The terms after "in", "at" or the like, and whether the sentence is there to say where something is."""
-    likely, is_placing = set[str](), False
+    possible_place, follows_a_placing_word = set[str](), False
     for at, token in enumerate(tokens[:-1]):
         before, following = tokens[at - 1].word if at else "", tokens[at + 1]
         if token.word in vocabulary.PLACE_PREPOSITIONS and following.sort < Sort.NUMBER:
@@ -139,16 +139,18 @@ def place_in(tokens: list[Token], verb: int) -> tuple[set[str], bool]:
             is_named = token.word in ("in", "at") and following.sort is Sort.NAME
             if token.word == "to" and not _leads_to_a_place(tokens[at - 1], following):
                 continue
-            if is_placing or "/" in following.word or (at > verb and (is_named or is_there)):
+            if follows_a_placing_word or "/" in following.word or (at > verb and (is_named or is_there)):
                 return terms, True
-            likely = likely or (terms if at > verb else set())
+            if at > verb and not possible_place:
+                possible_place = terms
         goes_on = following.word == "up" or following.word.endswith("ing")  # "keep up", "keep going"
-        is_placing = (is_placing and token.word not in _ENDS_A_CLAUSE) or (
-            token.term in vocabulary.PLACED and not goes_on
-        )
-    return likely, False
+        if token.term in vocabulary.ONE_PLACE and not goes_on:
+            follows_a_placing_word = True
+        elif token.word in _ENDS_A_CLAUSE:
+            follows_a_placing_word = False
+    return possible_place, False
 
 
 def _leads_to_a_place(before: Token, after: Token) -> bool:
-    """Most often "to" starts a purpose."""
-    return after.sort is not Sort.WORD or before.term in vocabulary.PLACED
+    """Whether the "to" between these leads to a place. Most often it starts a purpose."""
+    return after.sort is not Sort.WORD or before.term in vocabulary.ONE_PLACE

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from memdesk.text.statements.difference import are_about_others
+from memdesk.text.statements.difference import have_other_subjects
 from memdesk.text.statements.statement import Statement
 from memdesk.text.statements.tokens import Sort
 
@@ -13,7 +13,9 @@ _LONGEST_FOR_A_SWAP = 10
 
 def say_different_things(first: Sequence[Statement], second: Sequence[Statement]) -> bool:
     """Whether two texts have other subjects, names, numbers or dates, or one denies what the other says."""
-    if len(first) == len(second) == 1 and (are_about_others(first[0], second[0]) or _swap_a_word(first[0], second[0])):
+    if len(first) == len(second) == 1 and (
+        have_other_subjects(first[0], second[0]) or _swap_a_word(first[0], second[0])
+    ):
         return True
     (terms_a, denied_a), (terms_b, denied_b) = _terms(first), _terms(second)
     if (denied_a ^ denied_b) & terms_a & terms_b:
@@ -30,7 +32,7 @@ def _swap_a_word(first: Statement, second: Statement) -> bool:
 
 
 def _terms(statements: Sequence[Statement]) -> tuple[set[str], set[str]]:
-    """All that are used, and those that are denied."""
+    """All the terms of the statements, and those that they deny."""
     used = {term for each in statements for term in each.mentioned}
     return used, {term for each in statements for term in each.denied}
 

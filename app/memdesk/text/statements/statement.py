@@ -23,8 +23,8 @@ class Statement:
     text: str
     content: list[Token]  # without function words, in order
     words: frozenset[str]  # the terms of its ordinary words
-    terms: frozenset[str]  # those, and its names
-    mentioned: frozenset[str]  # those, and its numbers and dates
+    terms: frozenset[str]  # `words`, and its names
+    mentioned: frozenset[str]  # `terms`, and its numbers and dates
     subject: frozenset[str]  # the terms before its verb
     # The names, numbers and dates that say which thing it is about: "Ana", "sample 4", "On 3 May, …".
     labels: frozenset[str]
@@ -32,9 +32,9 @@ class Statement:
     denied: frozenset[str]
     place: frozenset[str]  # the terms that may name a place
     says_where: bool
-    # A short sentence of prose, which the rules can follow. Others, such as a dense line of notes, they cannot.
+    # It is a short sentence of prose. The rules cannot follow others, such as a dense line of notes.
     is_plain: bool
-    is_of_user: bool
+    is_of_user: bool  # its subject is the user, or something of the user's
     mentions_user: bool
     is_definition: bool  # "The X is Y", "X: Y" or "Y is the X"
     is_in_past_tense: bool
@@ -51,27 +51,29 @@ class Statement:
 
 
 def statement_in(sentence: str) -> Statement | None:
-    """None for a question or a condition."""
+    """Read one sentence. None if it states nothing: a question, a condition or a heading."""
     tokens = tokens_in(sentence)
     said = {token.word for token in tokens}
     if len(tokens) < 2 or "?" in said or sentence.endswith(":") or not said.isdisjoint(vocabulary.DOUBTS):
         return None
     tokens = grammar.with_first_word_settled(tokens)
-    at = grammar.verb_in(tokens)
-    verb = tokens[min(at, len(tokens) - 1)]
+    verb_at = grammar.verb_in(tokens)
+    verb = tokens[min(verb_at, len(tokens) - 1)]
     if not said.isdisjoint(vocabulary.ENDINGS):
         tokens = grammar.with_endings_marked(tokens)
     changes = not said.isdisjoint(vocabulary.CHANGES) or grammar.ENDED in tokens or bool(_CHANGE.search(sentence))
-    answers_first = grammar.answers_first(tokens, at, changes)
-    subject = [] if answers_first else [token for token in tokens[:at] if token.is_content]
+    answers_first = grammar.answers_first(tokens, verb_at, changes)
+    subject = [] if answers_first else [token for token in tokens[:verb_at] if token.is_content]
     content = [token for token in tokens if token.is_content]
-    if verb.word in vocabulary.COPULAS and _gives_an_age(subject, tokens[at + 1 :]):
+    if verb.word in vocabulary.COPULAS and _gives_an_age(subject, tokens[verb_at + 1 :]):
         content.append(word_token("old"))
     words = _frozen([token.term for token in content if token.sort is Sort.WORD])
     terms = _joined(words, [token.term for token in content if token.sort is Sort.NAME])
-    place, says_where = grammar.place_in(tokens, at)
+    place, says_where = grammar.place_in(tokens, verb_at)
     is_past = verb.sort is not Sort.NAME and grammar.is_past_form(verb)
     is_dated = any(token.sort is Sort.DATE for token in content)
+    labels = [token.term for token in subject if token.sort >= Sort.NAME and not _is_a_count(token, subject)]
+    after_verb = tokens[min(verb_at + 1, len(tokens) - 1)]
     return Statement(
         sentence,
         content,
@@ -79,18 +81,18 @@ def statement_in(sentence: str) -> Statement | None:
         terms,
         mentioned=_joined(terms, [token.term for token in content if token.sort >= Sort.NUMBER]),
         subject=_frozen([token.term for token in subject]),
-        labels=_frozen([token.term for token in subject if token.sort >= Sort.NAME and not _counts(token, subject)]),
+        labels=_frozen(labels),
         verb=verb.term if verb.sort < Sort.NAME else "",
         denied=_frozen(grammar.denied_in(tokens, changes)),
         place=_frozen(place),
         says_where=says_where,
         is_plain=_is_plain(sentence, content),
-        is_of_user=any(token.word in vocabulary.USER for token in tokens[:at]),
+        is_of_user=any(token.word in vocabulary.USER for token in tokens[:verb_at]),
         mentions_user=not said.isdisjoint(vocabulary.USER),
         is_definition=answers_first or (bool(subject) and verb.word in grammar.LINKS),
         is_in_past_tense=is_past,
         is_over=bool(_WAS_SO.search(sentence)) or (is_past and (is_dated or verb.term in vocabulary.STATES)),
-        is_a_wish=verb.word in vocabulary.WISHES and tokens[min(at + 1, len(tokens) - 1)].word in ("to", "a", "an"),
+        is_a_wish=verb.word in vocabulary.WISHES and after_verb.word in ("to", "a", "an"),
         tells_a_change=changes,
         claims_all=not said.isdisjoint(vocabulary.TOTALS) or " as the " in sentence,
         adds=not said.isdisjoint(vocabulary.ADDITIONS),
@@ -114,12 +116,12 @@ def _is_plain(sentence: str, content: list[Token]) -> bool:
 
 
 def _gives_an_age(subject: list[Token], said: list[Token]) -> bool:
-    """As "Ana is 28" does."""
+    """Whether a bare number follows a name and its verb, as in "Ana is 28"."""
     is_a_number = len(said) == 1 and said[0].sort is Sort.NUMBER and not said[0].measure
     return is_a_number and all(token.sort is Sort.NAME for token in subject)
 
 
-def _counts(token: Token, subject: list[Token]) -> bool:
-    """The number in "two approvals are needed" counts, and those in "sample 2" and "the first job" name."""
+def _is_a_count(token: Token, subject: list[Token]) -> bool:
+    """The number in "two approvals are needed" is a count. Those in "sample 2" and "the first job" are labels."""
     is_an_amount = token.sort is Sort.NUMBER and token.amount is not None and token.measure != "rank"
     return is_an_amount and (token is subject[0] or token.measure not in ("", "version"))

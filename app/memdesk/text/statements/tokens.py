@@ -18,6 +18,8 @@ from memdesk.text.statements.vocabulary import term_of
 
 
 class Sort(enum.IntEnum):
+    """The order matters: `sort >= Sort.NAME` means a name, a number or a date."""
+
     SMALL = enum.auto()  # a function word or a punctuation mark
     WORD = enum.auto()
     NAME = enum.auto()
@@ -28,7 +30,7 @@ class Sort(enum.IntEnum):
 class Token(NamedTuple):
     sort: Sort
     term: str  # equal for tokens that mean the same
-    word: str  # in small letters
+    word: str  # in lower case
     written: str
     measure: str = ""  # what a number counts, such as "£" or "version", or which part of a date it is
     amount: Quantity | None = None
@@ -39,9 +41,11 @@ class Token(NamedTuple):
 # `\w` leaves out combining marks, and with them the vowels of the Indic scripts and Thai.
 _LETTER = r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff]"
 _PIECE = re.compile(
-    r"`[^`]+`|\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|\d{1,2}(?:[:.]\d\d)? ?[ap]m\b|\d{1,2}:\d\d\b"
-    rf"|(?:(?<!\w)[-£$€#~/.]{{1,2}})?{_LETTER}+(?:(?:[-./\\@&:+°]|,(?=\d{{3}}\b))\w+)*[%+#]*"
-    r"|°[CF]|'s|[:;,()=—?]| - |[✅❌✓✗✔✘]"
+    r"`[^`]+`"  # code
+    r"|\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?"  # a date
+    r"|\d{1,2}(?:[:.]\d\d)? ?[ap]m\b|\d{1,2}:\d\d\b"  # a time of day
+    rf"|(?:(?<!\w)[-£$€#~/.]{{1,2}})?{_LETTER}+(?:(?:[-./\\@&:+°]|,(?=\d{{3}}\b))\w+)*[%+#]*"  # a word, number or path
+    r"|°[CF]|'s|[:;,()=—?]| - |[✅❌✓✗✔✘]"  # the marks that matter
 )
 _SHORT_FORMS = {"can't": "cannot", "won't": "will not", "n't": " not"}
 _SHORT_FORMS |= {"'m": " am", "'re": " are", "'ve": " have", "'ll": " will"}
@@ -53,9 +57,10 @@ _NUMBER = re.compile(r"([£$€#v]?)(-?\d{1,15}(?:,\d{3})*(?:\.\d{1,15})*)(?:\.x
 _CLOCK = re.compile(r"(\d{1,2})(?:[:.](\d\d))? ?([ap]m)|(\d{1,2}):(\d\d)")
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _NOT_IN_A_WORD = re.compile(r"[\d`_./\\@&:+#°✅❌✓✗✔✘]|^-")
+# As in "non-toxic", "disallow" and "unwilling".
 _DENIED_BY_PREFIX = re.compile(
     r"^(?:non-|dis(?=connect|allow|approv)|un(?!der|i|less|til)(?=\w{2,}(?:ing|ed|ble|ful)$))"
-)  # "unwilling"
+)
 _LONGEST_ACRONYM = 5
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _MONTHS = {name: number for number, month in enumerate(MONTHS, 1) for name in (month, month[:3])} | {"Sept": 9}
@@ -84,7 +89,7 @@ def _as_clock(spoken: re.Match[str]) -> str:
 
 @lru_cache(65536)
 def _read(piece: str) -> tuple[Token, ...]:
-    """What a piece is by itself."""
+    """The tokens of one piece of a sentence, regardless of its neighbours."""
     word = piece.lower()
     if date := _ISO_DATE.match(piece):
         parts = zip(("year", "month", "day"), date.groups(), strict=True)
@@ -113,13 +118,13 @@ def _read(piece: str) -> tuple[Token, ...]:
     is_punctuation = not any(letter.isalnum() or letter in "✅❌✓✗✔✘" for letter in word)
     if word in STOP_WORDS or word in vocabulary.USER or word == "'s" or is_punctuation:
         return (Token(Sort.SMALL, word, word, piece),)
-    if len(word) > 2 and word[0].isalpha() and not is_spaced_letter(word[0]):  # any two letters may be a word
+    if len(word) > 2 and word[0].isalpha() and not is_spaced_letter(word[0]):  # as in Chinese: any two may be a word
         return tuple(Token(Sort.WORD, a + b, a + b, a + b, is_content=True) for a, b in pairwise(word))
     return (word_token(piece),)
 
 
 def _is_made_of_words(hyphenated: str) -> bool:
-    """As "four-bedroom" and "force-push" are. "Check-in", "full-time" and "eu-west-1" are one word each."""
+    """Whether to split it, as "four-bedroom" and "force-push". "Check-in" and "eu-west-1" are one word each."""
     first, *rest = hyphenated.split("-")
     if first == "mid" or (first.isalnum() and _read(first)[0].sort is Sort.NUMBER):
         return True
@@ -133,7 +138,7 @@ def word_token(written: str) -> Token:
     term = term_of(affirmed.strip("`"))
     is_stressed = written.isupper() and (len(written) > _LONGEST_ACRONYM or term in vocabulary.KNOWN)
     is_word = (written == word or is_stressed) and not _NOT_IN_A_WORD.search(word)
-    is_only_a_change = word in vocabulary.CHANGES and term not in vocabulary.SINGLE
+    is_only_a_change = word in vocabulary.CHANGES and term not in vocabulary.ONE_ANSWER
     return Token(
         Sort.WORD if is_word else Sort.NAME,
         vocabulary.OPPOSITE_OF.get(term, term),
@@ -162,11 +167,13 @@ def _written_number(before: str, digits: str, after: str, written: str) -> Token
     if after in UNITS:
         return _number(digits, written, before or UNITS[after], after)
     number = _number(digits, written, "version" if before == "v" else before)
-    return number._replace(term=digits + after.lower(), amount=None) if after.isalpha() and len(after) == 1 else number
+    if after.isalpha() and len(after) == 1:  # a label, such as "4b"
+        return number._replace(term=digits + after.lower(), amount=None)
+    return number
 
 
 def _side_by_side(first: Token, second: Token) -> list[Token]:
-    """The two tokens, as each one's neighbour explains it. A unit joins its number."""
+    """Read two neighbours together: the 3 in "3 May" is a day, and "3 eV" becomes one token."""
     if first.sort is Sort.NUMBER and first.amount:
         if second.word == "percent":
             return [_number(first.term, f"{first.written} percent", "%", "%")]
@@ -178,6 +185,7 @@ def _side_by_side(first: Token, second: Token) -> list[Token]:
         if not first.measure and (seconds := vocabulary.SECONDS_IN.get(second.word.removesuffix("s"))):
             return [_number(f"{first.amount.number * seconds:f}", both, "s", "s")]
         if not first.measure and second.sort is Sort.NUMBER and first.word.endswith("ty") and second.amount:
+            # As in "twenty five".
             return [_number(str(first.amount.number + second.amount.number), both)]
     if second.sort is Sort.NUMBER and second.measure in ("", "rank"):
         if first.measure == "month" and _is_day(second):

@@ -1,4 +1,4 @@
-"""What Review knows of English words. Each list holds the plain forms, and is looked up by `term_of`."""
+"""What Review knows of English words. A list made by `_terms` is looked up by term, one by `_words` as written."""
 
 from __future__ import annotations
 
@@ -86,27 +86,27 @@ _CONTRASTS = """
     buy sell, production staging development test, left right, front back, upper lower, indoor outdoor, weekday
     weekend, morning afternoon evening night, breakfast lunch dinner, height width depth, born childhood die"""
 
-_SHORTEST_STEM = 7  # longer stems are cut to this, so that "insulated" meets "insulation"
+_LONGEST_STEM = 7  # longer stems are cut to this, so that "insulated" meets "insulation"
 
 
 def _groups(text: str) -> list[list[str]]:
     return [group.split() for group in text.split(",")]
 
 
-def _cut(word: str) -> str:
+def _short_stem(word: str) -> str:
     if not (word.isalpha() and word.isascii()):
         return word
     cut = stem(word)
-    return (cut.removesuffix("er") if len(cut) > len("paper") else cut)[:_SHORTEST_STEM]  # a roofer roofs
+    return (cut.removesuffix("er") if len(cut) > len("paper") else cut)[:_LONGEST_STEM]  # a roofer roofs
 
 
-_SAME_AS = {_cut(word): _cut(group[0]) for group in _groups(_SYNONYMS) for word in group}
+_SAME_AS = {_short_stem(word): _short_stem(group[0]) for group in _groups(_SYNONYMS) for word in group}
 
 
 @lru_cache(65536)
 def term_of(word: str) -> str:
-    """What stands for a small-lettered word, its other forms and its synonyms."""
-    cut = _cut(word)
+    """The term that a word in lower case shares with its other forms and its synonyms."""
+    cut = _short_stem(word)
     return _SAME_AS.get(cut, cut)
 
 
@@ -139,6 +139,7 @@ ENDINGS = _words(
     """quit quits stopped cancelled canceled dropped abandoned ditched sold left removed deleted discontinued resigned
     scrapped revoked paused suspended withdrawn withdrew ended lapsed shelved"""
 )
+# They say that something has changed.
 CHANGES = _words(
     """now nowadays anymore longer instead switched switching changed moved moving relocated transferred upgraded
     downgraded migrated renamed replaced replaces rebooked rescheduled postponed pushed extended raised increased
@@ -147,6 +148,7 @@ CHANGES = _words(
     shortened expanded rolled"""
 )
 ADVERBS = _words("now only also still always never usually often currently just already no longer mostly")
+# A sentence that starts with one of these is an instruction, and has no subject.
 ORDERS = _words(
     """always use do buy write look go send keep put ask call book save store run add make set give take tell show check
     address reply answer remind treat pin wrap format deploy push pay order schedule target install build cite"""
@@ -173,21 +175,21 @@ RELATIVES = _terms(
     grandfather grandparent grandson granddaughter aunt uncle cousin niece nephew godson goddaughter friend
     neighbour colleague roommate flatmate"""
 )
-# One can have several.
+# One can have several of these, so two different ones do not disagree.
 SEVERAL = (RELATIVES - _terms("mother father spouse partner boyfriend girlfriend fiance")) | _terms(
     "like visit speak know allergic interest hobby play read watch listen learn child member support accept include"
 )
-# One place at a time.
-PLACED = _terms(
+# These have one place at a time, so two places disagree.
+ONE_PLACE = _terms(
     "live keep locate host park venue hold meet born childhood deploy belong put major sit desk address headquarter"
 )
-# One answer at a time.
-SINGLE = (PLACED - _terms("hold")) | _terms(
+# These have one answer at a time, so two answers disagree.
+ONE_ANSWER = (ONE_PLACE - _terms("hold")) | _terms(
     "weigh tall earn owe work name marry drive study report bank own lead manage supervisor default"
 )
 HOLDS_A_ROLE = _words("leads manages chairs heads captains directs coaches supervises")
 # They happen once, so two dates for one of them disagree.
-ONCE = _terms(
+HAPPEN_ONCE = _terms(
     "born marry graduate die founded build buy join start retire adopt hire childhood open publish launch diagnose"
 )
 # A subject with one of these has one value, also where that is an ordinary word.
@@ -216,5 +218,6 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 SEASONS = ("spring", "summer", "autumn", "winter")
 SECONDS_IN = {"second": 1, "sec": 1, "minute": 60, "min": 60, "hour": 3600, "hr": 3600}
 SECONDS_IN |= {"day": 86_400, "week": 604_800, "month": 2_628_000, "year": 31_536_000}
-KNOWN = frozenset(_SAME_AS.values()) | SINGLE | ATTRIBUTES | RELATIVES | LIGHT | ALTERNATIVES.keys()
+# Terms of ordinary words, which a capital letter does not make a name.
+KNOWN = frozenset(_SAME_AS.values()) | ONE_ANSWER | ATTRIBUTES | RELATIVES | LIGHT | ALTERNATIVES.keys()
 PREFER = term_of("prefer")
