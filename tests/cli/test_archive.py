@@ -24,3 +24,10 @@ def test_restore_overwrites_nothing(memdesk, home):
     memdesk("restore", home / "all.zip", home / "back")
     again = memdesk("restore", home / "all.zip", home / "back")
     assert (again.status, "in the way" in again.err) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["paper.zip", "paper.csv"])
+def test_redacting_names_a_word_that_it_replaced_nowhere(memdesk, notes, home, name):
+    notes("Amara runs the furnace")
+    result = memdesk("export", home / name, "--redact", "--word", "amara", "--word", "Kenij")
+    assert result.out.endswith(". Replaced nowhere, so check their spelling: Kenij\n")

@@ -36,6 +36,11 @@ class Redactor:
         self.found: dict[str, str] = {home: "~"} if len(home) > 1 else {}
         self._words = _Words(words)
 
+    @property
+    def unmet_words(self) -> list[str]:
+        """Those of the user's words that it has replaced nowhere."""
+        return self._words.unmet()
+
     def learn(self, value: Any) -> None:
         for secret in secrets_of(value):
             self.found.setdefault(secret.text, f"redacted-secret-{len(self.found)}")
@@ -89,6 +94,10 @@ class _Words:
         for number, word in enumerate(listed, 1):
             self._numbers.setdefault(_lower(word), number)
         self._literals = Literals(self._numbers)
+        self._listed, self._met = listed, set[int]()
+
+    def unmet(self) -> list[str]:
+        return sorted(word for word in self._listed if self._numbers[_lower(word)] not in self._met)
 
     def find(self, text: str) -> list[tuple[int, int, int]]:
         """The start, the end and the number of each match, leftmost and then longest first."""
@@ -106,7 +115,9 @@ class _Words:
         return sorted(found, key=lambda match: (match[0], -match[1]))
 
     def replace(self, text: str) -> str:
-        return spliced(text, ((start, end, f"redacted-word-{number}") for start, end, number in self.find(text)))
+        found = self.find(text)
+        self._met.update(number for _, _, number in found)
+        return spliced(text, ((start, end, f"redacted-word-{number}") for start, end, number in found))
 
 
 def _lower(text: str) -> str:

@@ -57,7 +57,7 @@ class ArchiveFeature(Feature):
         else:
             _write_records(workspace, records, columns, path, form, redactor)
             done = f"Exported records: {len(records):,}"
-        return done + (f". Secrets, addresses and paths replaced: {len(redactor.found):,}" if redactor else "")
+        return f"{done}. {_what_was_redacted(redactor)}" if redactor else done
 
     def restore(self, bundle: PathOrUrl, folder: PathOrUrl) -> list[str]:
         """Unpack a bundle into a folder, overwriting nothing, and return the files' paths.
@@ -131,3 +131,11 @@ def _write_records(
             else:
                 write_jsonl(rows, file)
         require_clean(redactor, temporary, path.name)
+
+
+def _what_was_redacted(redactor: Redactor) -> str:
+    """A misspelled name would otherwise stay in the copy unnoticed."""
+    said = f"Secrets, addresses and paths replaced: {len(redactor.found):,}"
+    if unmet := redactor.unmet_words:
+        said += f". Replaced nowhere, so check their spelling: {', '.join(unmet)}"
+    return said
