@@ -119,3 +119,11 @@ def test_without_conversations_it_says_so(library, deepcrew):
 def test_an_unknown_id_is_refused(library):
     with pytest.raises(NotFoundError):
         library.origin("0123456789abcdef")
+
+
+def test_a_line_of_a_context_file_is_not_listed_under_a_message_for_one_word(library, home):
+    write(home / "lab/AGENTS.md", "Sample points:\n\n- Sample the electrolyte on Mondays\n")
+    said = ["Good points", "Sample the electrolyte on Mondays"]
+    agents_session(home / "lab/chat.db", "chat", [{"role": "user", "content": text} for text in said])
+    library.add(home / "lab")
+    assert [matches(library, f"kind:message {word}") for word in ("good", "Mondays")] == [[], said[1:]]

@@ -26,7 +26,7 @@ def remembered_from(workspace: Workspace, message: Record) -> list[Record]:
     found, misses = [], 0
     for record in {record.id: record for record in [*made, *_candidates(workspace, message, said)]}.values():
         origin = next(iter(origins_of(workspace, record, 1).found), None)
-        if origin and origin.id == message.id and origin.link and _is_worth_listing(origin):
+        if origin and origin.id == message.id and origin.link and _is_worth_listing(origin, record, said):
             link = Link(origin.link.basis, shared_words(record.text, said))
             found.append(replace(record, score=origin.score, link=link))
         elif (misses := misses + 1) == _MOST_MISSES + len(made):
@@ -34,9 +34,12 @@ def remembered_from(workspace: Workspace, message: Record) -> list[Record]:
     return sorted(found, key=lambda record: (not record.certain, -(record.score or 0)))
 
 
-def _is_worth_listing(origin: Record) -> bool:
-    """Of a session that is certain, the first message stands in if none matches. Its score is 0."""
-    return bool(origin.score) if origin.certain else (origin.score or 0) >= GOOD_SCORE
+def _is_worth_listing(origin: Record, record: Record, said: dict[str, str]) -> bool:
+    if origin.certain:  # of a session, the first message stands in if none matches; its score is 0
+        return bool(origin.score)
+    # One word is a large share of a line such as "Key points:", and is shared by chance.
+    is_chance = record.kind is Kind.CONTEXT and len(words_of_claim(record).keys() & said.keys()) < 2
+    return (origin.score or 0) >= GOOD_SCORE and not is_chance
 
 
 def _candidates(workspace: Workspace, message: Record, said: dict[str, str]) -> list[Record]:
