@@ -29,6 +29,7 @@ from memdesk.model.searches import Remark
 from memdesk.model.session_schedules import SessionSchedule
 from memdesk.model.skipped import Skipped
 from memdesk.model.snapshots import Snapshot
+from memdesk.model.store_names import StoreNames
 from memdesk.model.stores import Source, Store
 from memdesk.model.summaries import PIN_COUNT, RECENT_COUNT, Proposal, QueuedProposal, Summary
 from memdesk.model.watches import Watch
@@ -119,6 +120,10 @@ class Library:
     def _history_notices(self) -> list[str]:
         """The part of `problems` that every command prints."""
         return self._workspace.notices()
+
+    def _store_names(self) -> StoreNames:
+        """What the commands call the stores."""
+        return self._as_indexed(lambda _: self._workspace.catalog.names())
 
     # Running agents
 

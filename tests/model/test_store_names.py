@@ -33,6 +33,7 @@ def test_only_a_bare_name_in_a_text_is_replaced():
     names = StoreNames(["/a/m.json", "/b/m.json"])
     assert names.within("In item.json and m.json", "/a/m.json") == "In item.json and a/m.json"
     assert names.within("In /a/m.json", "/a/m.json") == "In /a/m.json"
+    assert names.within("“See m.json” is in m.json", "/a/m.json") == "“See m.json” is in a/m.json"
 
 
 def test_a_line_that_stands_for_no_store_keeps_its_text():

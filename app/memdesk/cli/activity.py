@@ -9,7 +9,7 @@ import click
 from memdesk.cli import output
 from memdesk.cli.common import json_option, opened_library, period_options, print_change
 from memdesk.model.activity import ActivityGroup, Actor, Deed
-from memdesk.model.stores import short_name
+from memdesk.model.store_names import StoreNames
 
 
 @click.command()
@@ -51,15 +51,17 @@ def activity(limit: int, group: bool, as_json: bool, **filters: Any) -> None:
     """List what was stored, changed and removed, by you or by another process, newest first."""
     with opened_library(warn=True) as library:
         if group:
-            for each in library.activity_groups(limit, **filters):
-                output.show(each.as_json(), _group_line(each), as_json)
+            groups, names = library.activity_groups(limit, **filters), library._store_names()
+            for each in groups:
+                output.show(each.as_json(), _group_line(each, names), as_json)
         else:
-            for revision in library.activity(limit, **filters):
-                output.show(revision.as_json(), output.event_line(revision.as_json()), as_json)
+            revisions, names = library.activity(limit, **filters), library._store_names()
+            for revision in revisions:
+                output.show(revision.as_json(), output.event_line(revision.as_json(), names), as_json)
 
 
-def _group_line(group: ActivityGroup) -> str:
-    stores = ", ".join(map(short_name, group.stores[:3])) + (", …" if group.stores[3:] else "")
+def _group_line(group: ActivityGroup, names: StoreNames) -> str:
+    stores = ", ".join(map(names.of, group.stores[:3])) + (", …" if group.stores[3:] else "")
     return f"{group.time:%Y-%m-%d %H:%M:%S}  {group.summary}  ({group.who}, in {stores})"
 
 

@@ -71,12 +71,13 @@ def print_text(described: dict[str, Any], text: str, change: Change | None, as_j
             output.complain(warning)
 
 
-def print_records(records: Iterable[Record], as_json: bool) -> None:
+def print_records(library: Library, records: Iterable[Record], as_json: bool) -> None:
+    names = library._store_names()
     for record in records:
         if as_json:
             output.say_json(record.as_json())
         else:
-            output.say(output.record_line(record))
+            output.say(output.record_line(record, names))
 
 
 def field_setting(setting: str, usage: str, option: str) -> tuple[str, Any]:

@@ -24,8 +24,9 @@ def trace(subject: str, value: str, to: str | None, choice: PlanChoice) -> None:
     with opened_library(warn=True) as library:
         choice.print_or_apply(library, library.trace(subject, value, to=to))
         if choice.apply:
+            names = library._store_names()
             for record in library.still_given(subject, value):
-                output.complain(f"the agent is still given the old value: {output.record_line(record)}")
+                output.complain(f"the agent is still given the old value: {output.record_line(record, names)}")
 
 
 @click.command(cls=DashedArguments)

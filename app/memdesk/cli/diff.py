@@ -11,6 +11,7 @@ from memdesk.cli.common import opened_library
 from memdesk.cli.plans import PlanChoice, plan_options
 from memdesk.model.changes import Step
 from memdesk.model.diff import Difference, Way
+from memdesk.model.store_names import StoreNames
 from memdesk.text.diffs import diff_of
 
 
@@ -35,16 +36,16 @@ def diff(first: str, second: str, copy: bool, restore: bool, choice: PlanChoice)
             plan = library.make_alike(first, second, delete=restore)
             choice.print_or_apply(library, plan, if_empty="there is nothing to change")
             return
-        rows = library.diff(first, second)
+        rows, names = library.diff(first, second), library._store_names()
         for row in rows:
-            output.show(row.as_json(), _described(row), choice.as_json)
+            output.show(row.as_json(), _described(row, names), choice.as_json)
         counts = Counter(row.difference for row in rows)
         output.complain(", ".join(f"{counts[way]:,} {way}" for way in Way))
 
 
-def _described(row: Difference) -> str:
+def _described(row: Difference, names: StoreNames) -> str:
     sides = [(sign, record) for sign, record in (("-", row.before), ("+", row.after)) if record]
-    lines = [f"{sign} {output.record_line(r)}{f'  ({r.user})' if r.user else ''}" for sign, r in sides]
+    lines = [f"{sign} {output.record_line(r, names)}{f'  ({r.user})' if r.user else ''}" for sign, r in sides]
     if row.before and row.after and row.before.text == row.after.text:
         lines += [f"  {line.sign} {line.text}" for line in diff_of(Step(row.before, row.after)) if line.sign in "-+"]
     way = f"{row.difference}?" if row.is_guess else row.difference

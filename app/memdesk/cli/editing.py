@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import click
 
 from memdesk.cli import output
 from memdesk.cli.common import collection_option, field_setting, json_option, opened_library, print_change
 from memdesk.model.changes import Change
 from memdesk.model.records import Kind
+
+if TYPE_CHECKING:
+    from memdesk.library import Library
 
 
 @click.command()
@@ -22,7 +27,7 @@ def edit(identifier: str, text: str | None, settings: tuple[str, ...], as_json: 
     values = dict(field_setting(setting, "--set takes PATH=JSON", "--set ") for setting in settings)
     with opened_library() as library:
         if change := library.edit(identifier, text=text, set=values):
-            _print_written(change, as_json)
+            _print_written(library, change, as_json)
         elif as_json:
             output.say_json({**library.show(identifier).as_json(), "change": None})
         else:
@@ -41,16 +46,16 @@ def edit(identifier: str, text: str | None, settings: tuple[str, ...], as_json: 
 def new(store: str, text: str, as_json: bool, **details: str | None) -> None:
     """Add a record to a store, or make a topic note or a context file."""
     with opened_library() as library:
-        _print_written(library.new(store, text, **details), as_json)
+        _print_written(library, library.new(store, text, **details), as_json)
 
 
-def _print_written(change: Change, as_json: bool) -> None:
+def _print_written(library: Library, change: Change, as_json: bool) -> None:
     """The record comes first, since its id may be new."""
     record = change.records[0]
     if as_json:
         output.say_json({**record.as_json(), "change": change.id})
     else:
-        output.say(f"{output.record_line(record)}\nChange {change.id}: {change.summary}")
+        output.say(f"{output.record_line(record, library._store_names())}\nChange {change.id}: {change.summary}")
     for warning in change.warnings:
         output.complain(warning)
 

@@ -25,7 +25,7 @@ def expired(days: int | None, set_aside: bool, remove: bool, choice: PlanChoice)
         elif remove:
             print_change(library.remove_expired(days), choice.as_json)
         else:
-            print_records(library.expired(days), choice.as_json)
+            print_records(library, library.expired(days), choice.as_json)
 
 
 COMMANDS = (expired,)

@@ -22,7 +22,7 @@ def forget(text: str, apply: bool, as_json: bool) -> None:
     with opened_library(warn=not apply) as library:
         plan = library.forget(text)
         if not apply:
-            print_plan(plan, as_json)
+            print_plan(library, plan, as_json)
             return
         try:
             library.apply(plan)

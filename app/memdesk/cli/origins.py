@@ -17,7 +17,8 @@ def origin(identifier: str, limit: int, as_json: bool) -> None:
     """List the messages that a record came from, best first. For a message, list what was remembered from it."""
     with opened_library(warn=True) as library:
         for record in library.origin(identifier, limit):
-            output.show(record.as_json(), f"{output.record_line(record)}\n    {_how_known(record)}", as_json)
+            line = output.record_line(record, library._store_names())
+            output.show(record.as_json(), f"{line}\n    {_how_known(record)}", as_json)
 
 
 def _how_known(record: Record) -> str:

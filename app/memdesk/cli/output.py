@@ -16,6 +16,7 @@ from memdesk.model.hidden import visible
 from memdesk.model.mappings import short_format
 from memdesk.model.progress import Progress, Report, unreported
 from memdesk.model.records import Kind, Record, TimeSource, clip
+from memdesk.model.store_names import StoreNames
 from memdesk.model.stores import Store, short_name, without_passwords
 from memdesk.model.values import pretty, printable
 
@@ -43,10 +44,11 @@ def show(described: dict[str, Any], text: str, as_json: bool) -> None:
         say(text)
 
 
-def record_line(record: Record) -> str:
+def record_line(record: Record, names: StoreNames) -> str:
     body = f"{record.title}: {record.text}" if record.title else record.text
     notice = f"  ({record.notice})" if record.notice and record.kind is Kind.MESSAGE else ""
-    return f"{record.id}  {record.kind:<9}  {clip(short_name(record.store), 24):<24}  {clip(body, 100)}{notice}"
+    store = names.of(record.store) if names.has_namesake(record.store) else clip(short_name(record.store), 24)
+    return f"{record.id}  {record.kind:<9}  {store:<24}  {clip(body, 100)}{notice}"
 
 
 def record_page(record: Record) -> str:
@@ -68,7 +70,7 @@ def change_line(change: Change) -> str:
     return f"{change.id:>5}  {change.time:%Y-%m-%d %H:%M}  {change.summary}" + ("  (undone)" if change.undone else "")
 
 
-def event_line(event: dict[str, Any]) -> str:
+def event_line(event: dict[str, Any], names: StoreNames) -> str:
     if "entry" not in event:
         said = event.get("message", "Watching. Ctrl+C ends it.")
         return f"Over: {said}" if event["event"] == "recovered" else str(said)
@@ -78,7 +80,7 @@ def event_line(event: dict[str, Any]) -> str:
     )
     about = clip(": ".join(filter(None, [record["title"], record["text"]])), 80)
     when = event["time"][:19].replace("T", " ")
-    what = f"{who} {event['action']} {record['kind']} in {short_name(event['store'])}"
+    what = f"{who} {event['action']} {record['kind']} in {names.of(event['store'])}"
     return f"{event['entry']:>6}  {when}  {what}: {about}"
 
 

@@ -50,7 +50,7 @@ def _as_text(found: Overview) -> str:
 def learned(since: str | None, until: str | None, source: str | None, undated: bool, limit: int, as_json: bool) -> None:
     """List the records that the agents learned, by default in the last 7 days, newest first."""
     with opened_library(warn=True) as library:
-        print_records(library.learned(since, until, source=source, undated=undated, limit=limit), as_json)
+        print_records(library, library.learned(since, until, source=source, undated=undated, limit=limit), as_json)
 
 
 COMMANDS = (overview, learned)

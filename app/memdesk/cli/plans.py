@@ -14,6 +14,7 @@ from memdesk.cli.common import json_option, print_change
 from memdesk.model.errors import MemdeskError
 from memdesk.model.recall_tests import RecallEffects
 from memdesk.model.records import Part
+from memdesk.model.store_names import StoreNames
 
 if TYPE_CHECKING:
     from memdesk.library import Library
@@ -46,7 +47,7 @@ class PlanChoice:
         for note in plan.notes:
             output.complain(note)
         if not self.apply:
-            print_plan(plan, self.as_json, if_empty=if_empty)
+            print_plan(library, plan, self.as_json, if_empty=if_empty)
             _print_recall_effects(library.recall_effects(plan))
             return
         print_change(library.apply(plan.with_reason(self.reason)), self.as_json)
@@ -87,9 +88,10 @@ def plan_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_choice
 
 
-def print_plan(plan: Plan, as_json: bool, *, if_empty: str = "nothing found") -> None:
+def print_plan(library: Library, plan: Plan, as_json: bool, *, if_empty: str = "nothing found") -> None:
+    names = library._store_names()
     for line in plan.lines:
-        output.show(line.as_json(), _described(line), as_json)
+        output.show(line.as_json(), _described(line, names), as_json)
     if not plan.lines:
         output.complain(if_empty)
     elif plan.forgets:
@@ -99,10 +101,11 @@ def print_plan(plan: Plan, as_json: bool, *, if_empty: str = "nothing found") ->
         output.complain(f"{ticked:,} of {len(changes):,} ticked. Nothing was changed; --apply changes those")
 
 
-def _described(line: PlanLine) -> str:
+def _described(line: PlanLine, names: StoreNames) -> str:
     box = "[x]" if line.ticked else "[ ]"
     heading = "  ".join(filter(None, [box if line.can_tick else "   ", line.id, line.title]))
-    return "\n".join([heading, *(f"     {row}" for row in (line.remark, *_body(line)))])
+    remark = names.within(line.remark, line.record.store)
+    return "\n".join([heading, *(f"     {row}" for row in (remark, *_body(line)))])
 
 
 def _body(line: PlanLine) -> list[str]:

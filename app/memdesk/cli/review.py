@@ -10,6 +10,7 @@ from memdesk.cli.plans import PlanChoice, plan_options
 from memdesk.model.counts import first_few
 from memdesk.model.errors import InvalidEditError, MemdeskError
 from memdesk.model.review import Finding, Strictness
+from memdesk.model.store_names import StoreNames
 
 _MOST_IDS = 6
 
@@ -40,18 +41,20 @@ def check(similar: str, judge: bool, as_json: bool) -> None:
             except MemdeskError as error:  # the verdicts that it did give are still worth printing
                 failure = error
             findings = library.check(similar=similar)
+        names = library._store_names()
         for found in findings:
-            output.show(found.as_json(), _lines(found), as_json)
+            output.show(found.as_json(), _lines(found, names), as_json)
     if failure:
         raise failure
 
 
-def _lines(found: Finding) -> str:
+def _lines(found: Finding, names: StoreNames) -> str:
     level = "certain" if found.certain else "question"
     lines = [f"{found.key:<21}  {found.check:<11}  {level:<8}  {len(found.records):>5}  {found.reason}"]
     lines += [
         found.detail,
-        f"Records: {first_few(found.records, _MOST_IDS)}" if found.records else f"Store: {found.store}",
+        f"Records: {first_few(found.records, _MOST_IDS)}" if found.records else "",
+        f"Store: {found.store}" if not found.records or names.has_namesake(found.store) else "",
         f"Suggested: keep {found.suggested}" if found.suggested else "",
         f"Fix: {found.fix}" if found.fix else "",
         f"Offered, to look at first: {found.offer}" if found.offer else "",

@@ -9,7 +9,7 @@ from memdesk.cli.common import json_option, opened_library
 from memdesk.model.errors import MemdeskError, NotFoundError
 from memdesk.model.records import clip
 from memdesk.model.runs import Retrieval
-from memdesk.model.stores import short_name
+from memdesk.model.store_names import StoreNames
 from memdesk.workspace.home import become_hooked
 
 # A shell's exit statuses for these.
@@ -53,14 +53,15 @@ def retrievals(record: str | None, store: str | None, limit: int, as_json: bool)
         if record and not as_json:
             times = library.times_given(record)
             output.say("Given once" if times == 1 else f"Given {times:,} times")
+        names = library._store_names()
         for retrieval in found:
-            output.show(retrieval.as_json(), _retrieval_lines(retrieval), as_json)
+            output.show(retrieval.as_json(), _retrieval_lines(retrieval, names), as_json)
 
 
-def _retrieval_lines(retrieval: Retrieval) -> str:
+def _retrieval_lines(retrieval: Retrieval, names: StoreNames) -> str:
     asked = f"{retrieval.call} “{clip(retrieval.query, 80)}”" if retrieval.query else retrieval.call
     first = f"{retrieval.time:%Y-%m-%d %H:%M:%S}  {retrieval.program}  {asked} {retrieval.outcome}"
-    return "\n    ".join([f"{first} in {short_name(retrieval.store)}", *(clip(e, 100) for e in retrieval.excerpts)])
+    return "\n    ".join([f"{first} in {names.of(retrieval.store)}", *(clip(e, 100) for e in retrieval.excerpts)])
 
 
 COMMANDS = (run, runs, retrievals)

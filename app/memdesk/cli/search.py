@@ -19,7 +19,7 @@ def search(query: tuple[str, ...], limit: int, match_case: bool, loose: bool, me
     """Search all memory. An empty QUERY lists everything."""
     with opened_library(warn=True) as library:
         records = library.search(" ".join(query), limit, match_case=match_case, loose=loose, meaning=meaning)
-        print_records(records, as_json)
+        print_records(library, records, as_json)
         if not records:
             for doubt in library.why_no_hits(" ".join(query), match_case=match_case):
                 output.complain(doubt)
@@ -44,7 +44,7 @@ def show(identifier: str, as_json: bool) -> None:
 def similar(identifier: str, as_json: bool) -> None:
     """List the records nearest in meaning to one."""
     with opened_library(warn=True) as library:
-        print_records(library.similar(identifier), as_json)
+        print_records(library, library.similar(identifier), as_json)
 
 
 @click.command()

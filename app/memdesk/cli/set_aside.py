@@ -16,7 +16,7 @@ def set_aside(identifiers: tuple[str, ...], as_json: bool) -> None:
         if identifiers:
             print_change(library.set_aside(*identifiers), as_json)
         else:
-            print_records(library.records_set_aside(), as_json)
+            print_records(library, library.records_set_aside(), as_json)
 
 
 @click.command("bring-back")

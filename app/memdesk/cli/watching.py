@@ -19,8 +19,8 @@ def watch(as_json: bool) -> None:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), closing(follow()) as events:
-        for event in events:
-            output.show(event, output.event_line(event), as_json)
+        for event, names in events:
+            output.show(event, output.event_line(event, names), as_json)
 
 
 COMMANDS = (watch,)

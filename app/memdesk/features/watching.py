@@ -10,14 +10,18 @@ from typing import Any
 from memdesk.features.schedules import running_chores
 from memdesk.index.database import IndexResetError
 from memdesk.model.events import Event, WatchState
+from memdesk.model.store_names import StoreNames
 from memdesk.model.watches import Status
 from memdesk.workspace.workspace import Workspace
 
 Item = dict[str, Any]
 
 
-def follow(home: str | None = None) -> Generator[Item, None, None]:
-    """Starts with `ready`, once every store has been read, and goes on until it is closed."""
+def follow(home: str | None = None) -> Generator[tuple[Item, StoreNames], None, None]:
+    """Each event, with what the stores are called by then.
+
+    It starts with `ready`, once every store has been read, and goes on until it is closed.
+    """
     told: queue.SimpleQueue[Event] = queue.SimpleQueue()
 
     def after_next_event(state: WatchState) -> WatchState:
@@ -29,9 +33,9 @@ def follow(home: str | None = None) -> Generator[Item, None, None]:
         with running_chores(workspace) as chores, workspace.watching(told.put, chores):
             while not state.ready:
                 state = after_next_event(state)
-            yield {"event": "ready"}
+            yield {"event": "ready"}, feed.names()
             while True:
-                yield from feed.news(state)
+                yield from ((event, feed.names()) for event in feed.news(state))
                 state = after_next_event(state)
 
 
@@ -44,6 +48,11 @@ class _Feed:
             w.id: (w.status, w.reapplied_in) for w in workspace.watches.noteworthy() if w.status is Status.REAPPLIED
         }
         self._polled = 0
+
+    def names(self) -> StoreNames:
+        with suppress(IndexResetError):
+            return self._workspace.catalog.names()
+        return StoreNames(())
 
     def news(self, state: WatchState) -> Iterator[Item]:
         for revision in self._workspace.tagged.revisions(list(self._workspace.revisions.after(self._last_revision))):

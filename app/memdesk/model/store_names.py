@@ -31,16 +31,22 @@ class StoreNames:
         folders = self._folders_of(location)
         return f"{folders}/{short_name(location)}" if folders else short_name(location)
 
+    def has_namesake(self, location: str) -> bool:
+        return bool(self._folders_of(location))
+
     def briefly(self, location: str) -> str:
         """For beside a title that may already have the file's name: the folders if they matter, or else that name."""
         return self._folders_of(location).removesuffix(f"/{_GAP}") or short_name(location)
 
     def within(self, text: str, location: str) -> str:
-        """The text, with the store's name in place of its bare file name."""
+        """The text, with the store's name in place of its bare file name. What it quotes stays as it is."""
         name = self.of(location)
         if name == short_name(location) or name in text:
             return text
-        return re.sub(rf"(?<![\w/.-]){re.escape(short_name(location))}(?![\w/-])", lambda _: name, text, count=1)
+        for found in re.finditer(rf"“[^”]*”|(?<![\w/.-])({re.escape(short_name(location))})(?![\w/-])", text):
+            if found[1]:
+                return text[: found.start()] + name + text[found.end() :]
+        return text
 
     def _folders_of(self, location: str) -> str:
         if not location:  # a line of a plan may stand for no store

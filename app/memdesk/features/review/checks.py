@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from memdesk.features.notes import is_placeholder
@@ -20,6 +21,7 @@ from memdesk.index.sweeping import curated
 from memdesk.model.progress import Report, unreported
 from memdesk.model.records import Kind
 from memdesk.model.review import Check, Finding, Strictness
+from memdesk.model.store_names import StoreNames
 from memdesk.storage.memory import without_collecting
 from memdesk.workspace.workspace import Workspace
 
@@ -47,5 +49,11 @@ def findings(
         ]
     dismissed, order = workspace.tags.dismissed(), list(Check)
     found = [finding for finding in found if finding.store not in ended or finding.check is Check.SECRET]
-    listed = {finding.key: finding for finding in found if finding.key not in dismissed}.values()
+    names = workspace.catalog.names()
+    listed = {each.key: _with_telling_name(each, names) for each in found if each.key not in dismissed}.values()
     return sorted(listed, key=lambda each: (order.index(each.check), -each.likelihood, -len(each.records)))
+
+
+def _with_telling_name(finding: Finding, names: StoreNames) -> Finding:
+    """A headline that compares records names no store, and may be sent to the user's model."""
+    return finding if finding.keeps_one else replace(finding, reason=names.within(finding.reason, finding.store))

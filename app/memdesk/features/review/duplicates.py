@@ -13,7 +13,7 @@ from memdesk.index.folding import fold, words
 from memdesk.model.hidden import has_hidden
 from memdesk.model.records import Kind, Record, clip
 from memdesk.model.review import Check, Finding
-from memdesk.model.stores import short_name
+from memdesk.model.store_names import StoreNames
 from memdesk.model.times import parse_time
 from memdesk.model.values import leaves, path_name
 from memdesk.text.secrets import masked
@@ -131,8 +131,9 @@ def _only_in_copies(kept: Record, copies: Sequence[Record]) -> list[str]:
 
 
 def _doubt_across_places(group: list[InContext]) -> tuple[float, str]:
-    files = list(dict.fromkeys(short_name(each.record.store) for each in group))
-    if len({each.record.store for each in group}) > 1:
+    stores = list(dict.fromkeys(each.record.store for each in group))
+    if len(stores) > 1:
+        files = map(StoreNames(stores).of, stores)
         return 0.8, f"One agent is given this more than once, in {clip(' and '.join(files), 200)}."
     if group[0].is_markdown:
         return 0.7, "The copies stand in different sections, and each may be meant there."

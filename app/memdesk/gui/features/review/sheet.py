@@ -19,7 +19,6 @@ from memdesk.gui.widgets.flow import FlowLayout
 from memdesk.model.errors import MemdeskError
 from memdesk.model.hidden import visible
 from memdesk.model.review import Check, Finding
-from memdesk.model.stores import short_name
 from memdesk.views.pages import Mode, Scope
 from memdesk.views.review_pages import Card, FindingPage, Listed
 
@@ -133,7 +132,7 @@ class FindingSheet(QWidget):
         self.detail.setVisible(bool(finding.detail))
         self.verdict.setText(_verdict_of(finding))
         self.verdict.setVisible(finding.verdict is not None)
-        self.store_link.setText(wording.menu_text(f"Open {short_name(finding.store)}"))
+        self.store_link.setText(wording.menu_text(f"Open {self._client.store_names.of(finding.store)}"))
         self.store_link.setVisible(not page.cards)
         self.list_link.setText(f"List all {len(finding.records):,}")
         self.list_link.setVisible(len(finding.records) > _FIRST_CARDS)
