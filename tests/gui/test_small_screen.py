@@ -3,9 +3,9 @@
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QEnterEvent, QHelpEvent
-from PySide6.QtWidgets import QAbstractButton, QApplication, QToolTip
+from PySide6.QtWidgets import QAbstractButton, QApplication, QTabWidget, QToolTip
 
-from memdesk.gui.widgets.basics import ShortLabel
+from memdesk.gui.widgets.basics import Banner, ShortLabel, column, panel
 from tests.gui.helpers import blocks
 from tests.support.frameworks import agents_session
 from tests.support.helpers import change_json
@@ -89,3 +89,26 @@ def test_a_filter_and_the_plot_leave_room_for_three_rows(user):
     user.press("Ctrl+L")
     user.type(user.window.list.filter, "formation_energy < -1")
     assert (user.window.height(), user.table.viewport().height() >= 3 * user.table.rowHeight(0)) == (700, True)
+
+
+def test_a_narrow_banner_shows_all_of_its_text_and_its_links(qtbot, themed):
+    qtbot.addWidget(pane := panel(column(banner := Banner(), QTabWidget())))
+    links = [(name, print) for name in ("Show diff", "Apply again", "Keep theirs", "Prevent this…")]
+    banner.say("Another process overwrote your edit. " * 6, *links)
+    pane.setFixedSize(300, 600)
+    pane.show()
+    message, buttons = banner.message, banner.findChildren(QAbstractButton)
+    qtbot.waitUntil(lambda: message.height() >= message.heightForWidth(message.width()))
+    assert [each.visibleRegion().boundingRect().size() for each in buttons] == [each.sizeHint() for each in buttons]
+
+
+def test_a_file_opens_in_the_editor_alone_until_the_user_chooses(user):
+    user.go("memory", "memory_default")
+    view = user.details.document
+    assert (view.area.isVisible(), view.preview.isVisible()) == (True, False)
+    user.window.resize(1440, 860)
+    user.wait(view.preview.isVisible)
+    user.click(view.mode_buttons["Split"])
+    user.window.resize(1100, 700)
+    user.wait(lambda: view.width() < 600)
+    assert view.preview.isVisible()

@@ -17,6 +17,23 @@ def test_a_number_stays_a_number(user, form, crystalyse):
     assert not form.banner.isVisible()
 
 
+def test_ctrl_z_in_a_field_undoes_the_typing_until_it_is_saved_and_then_the_save(user, form, crystalyse):
+    energy = form.inputs["formation_energy"]
+    user.type(energy, "-2.14")
+    user.press("Ctrl+S")
+    user.type(energy, "9", replace=False)
+    for _ in range(2):
+        user.press("Ctrl+Z")
+        assert (energy.text(), stored(crystalyse)["formation_energy"]) == ("-2.14", -2.14)
+    user.type(energy, "-2.2")
+    user.press("Ctrl+S")
+    user.press("Ctrl+Z")
+    assert (energy.text(), stored(crystalyse)["formation_energy"], form.draft) == ("-2.14", -2.14, None)
+    user.press("Ctrl+K")
+    user.press("Ctrl+Z")
+    assert stored(crystalyse)["formation_energy"] == -2.45
+
+
 def test_a_field_is_added_in_the_form_and_removed_in_the_raw_text(user, form, crystalyse):
     user.click(form.add_button)
     user.type(form.new_name, "band_gap")

@@ -24,6 +24,7 @@ def test_a_wrong_value_is_fixed_everywhere_and_one_undo_takes_it_back(start, lib
     user.type(dialog.reason, "a typing error")
     user.click(dialog.confirm)
     assert "still given the old value in 1 place" in dialog.still_given.message.text()
+    assert dialog.cancel_button.text() == "Close"
     user.click(named_button(dialog.still_given, "1. Message in talk.db"))
     assert user.details.record.text == "For LiCoO2 it is -2.45 eV."
     memory = crystalyse_memory(folder)

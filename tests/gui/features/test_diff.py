@@ -32,6 +32,7 @@ def test_a_removal_since_a_snapshot_is_red_and_is_restored_by_itself(user, crew,
     crew.write_text(json.dumps({"login": json.loads(crew.read_text())["login"], "oven": "900"}))
     library.stores()
     dialog = user.choose("compare")
+    assert dialog.sides[0].when.lineEdit().cursorPosition() == 0
     assert cells(dialog) == [["+", None, "oven: 900"], ["−", "gas: <b>argon</b>", None]]
     assert cells(dialog, Qt.ItemDataRole.BackgroundRole)[1][1] == QColor(theme.colours().removed)
     user.click(dialog.ways["added"])

@@ -330,3 +330,17 @@ def test_a_change_that_is_only_offered_shows_its_plan_first(reviewing):
     assert stored() == [fact]
     user.click(dialog.confirm)
     assert stored() == ["The wifi password is [secret]"]
+
+
+def test_the_keys_work_after_a_click_in_the_sidebar_or_on_a_tab(reviewing):
+    user, stored = reviewing([*ZNO, *GAN])
+    sidebar = user.window.sidebar
+    sidebar.setFocus()
+    place = sidebar.visualItemRect(sidebar.currentItem()).center()
+    user.qtbot.mouseClick(sidebar.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    user.press("1")
+    assert len(stored()) == 3
+    user.press("Ctrl+K")
+    show(user, Check.CONFLICT)
+    user.press("1")
+    assert len(stored()) == 2

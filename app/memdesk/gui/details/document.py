@@ -29,6 +29,7 @@ _PREVIEW_AFTER_MS = 120
 _LONGEST_COLOURED = 30_000
 _MOST_HEADINGS = 200
 _NARROW = 600
+_LOW_WINDOW = 800
 
 
 class DocumentView(TextEditor):
@@ -88,6 +89,12 @@ class DocumentView(TextEditor):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._split.setOrientation(Qt.Orientation.Vertical if self.width() < _NARROW else Qt.Orientation.Horizontal)
+        if self.record and self.record.kind not in self._modes:
+            self._set_mode(self._editing_mode())
+
+    def _editing_mode(self) -> str:
+        """One above the other in a low window, the editor and the preview would each show only a few lines."""
+        return _EDIT if self.width() < _NARROW and self.window().height() < _LOW_WINDOW else _SPLIT
 
     def text_of(self, record: Record) -> str:
         return str(record.fields["text"])
@@ -101,7 +108,8 @@ class DocumentView(TextEditor):
             self._chart(page)
         self.show_record(page.whole, locked=locked)
         if seek:
-            self._set_mode(_SPLIT if self.draft else self._modes.get(page.whole.kind, _SPLIT))
+            chosen = self._modes.get(page.whole.kind)
+            self._set_mode(self._editing_mode() if not chosen or (self.draft and chosen == _READ) else chosen)
             self.area.highlight(query)
             self.preview.highlight(query)
             self._seek_line = page.focus.position if page.focus else 0
@@ -143,7 +151,7 @@ class DocumentView(TextEditor):
 
     def open_find(self) -> None:
         if self.area.isHidden():
-            self._set_mode(_SPLIT)
+            self._set_mode(self._editing_mode())
         self.find_bar.open()
 
     def _choose_mode(self, name: str) -> None:

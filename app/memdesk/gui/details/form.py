@@ -15,6 +15,7 @@ from memdesk.gui.details.type_button import TypeButton
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import ShortLabel, button, column, empty, line_edit, row, scrolling, tab_through
 from memdesk.gui.widgets.text_area import TextArea
+from memdesk.gui.widgets.undo_keys import UndoKeys, forget_typing
 from memdesk.model.changes import NEW, RAW, Draft
 from memdesk.model.errors import MemdeskError
 from memdesk.model.hidden import has_hidden
@@ -62,7 +63,11 @@ class FormView(Editor):
         self.add_button.setVisible(page.takes_new_fields and not locked)
         for each in (self.set_aside_button, self.delete_button):
             each.setEnabled(not locked)
+        was_shown = self.record
         self.show_record(page.record, locked=locked)
+        if self.draft is None and was_shown and was_shown.content != page.record.content:
+            for widget in self.inputs.values():  # it is saved, so Ctrl+Z now takes back the save
+                forget_typing(widget)
         self.stale_copies.show_for(page)
         self.came_from.show_for(page.record)
 
@@ -161,6 +166,7 @@ class FormView(Editor):
                 if not name.startswith(NEW):
                     self.types[title] = TypeButton(title, partial(self._convert, name))
                     self._grid.addWidget(self.types[title], number, 2)
+            UndoKeys(widget, lambda: self.draft is None)
             widget.show()  # Qt would do it a moment later, and until then it cannot take the focus
             self.inputs[title] = widget
             self._widgets.append(widget)

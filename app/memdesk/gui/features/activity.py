@@ -42,7 +42,7 @@ def _lists_activity(selection: Selection) -> bool:
     return selection.place is not None and selection.place.scope.mode is Mode.ACTIVITY
 
 
-# A text box that has the focus takes the keys of the first two for its own undo.
+# A text box in which the user has typed takes the keys of the first two for its own undo.
 ACTIONS = (
     Action(
         "undo",

@@ -24,7 +24,7 @@ _REPLACE_KEY = "Ctrl+Alt+F" if sys.platform == "darwin" else "Ctrl+H"  # Cmd+H h
 class _CorrectingDialog(PlanDialog):
     def arrange(self, inputs: list[QLineEdit], about: str, find: Callable[[], object], *switches: QCheckBox) -> None:
         self.reason = line_edit("Reason", "Why, for the history")
-        self.find_button = button("Find", find)
+        self.find_button, self.cancel_button = button("Find", find), button("Cancel", self.reject)
         for each in inputs:
             each.textChanged.connect(self._outdate)
         for switch in switches:
@@ -38,7 +38,7 @@ class _CorrectingDialog(PlanDialog):
                 self.lines,
                 self.reason,
             ],
-            [None, button("Cancel", self.reject), self.confirm],
+            [None, self.cancel_button, self.confirm],
             640,
         )
         self.progress.hide()
@@ -88,6 +88,7 @@ class TraceDialog(_CorrectingDialog):
             )
             for number, record in enumerate(records[:_MOST_LINKS], 1)
         ]
+        self.cancel_button.setText("Close")  # what is fixed stays fixed
         places = counted(len(records), "place")
         self.still_given.say(
             f"Fixed, but the agent is still given the old value in {places}. Tick those below.", *links

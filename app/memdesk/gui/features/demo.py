@@ -13,9 +13,7 @@ from memdesk.worker.wire import Role
 from memdesk.workspace.home import demo_folder
 
 _OFF = "An invented lab. Nothing here is real, and every change is thrown away."
-_ON = (
-    "Change a value in Discoveries and save it. The agent writes its stale copy over it, and Memdesk rescues your edit."
-)
+_ON = "Change a value in Discoveries. The agent overwrites it, and Memdesk rescues your edit."
 _HOOKED = "Change LiCoO2 in Discoveries. The agent's next answer has your value: see its RAM under Sources."
 
 

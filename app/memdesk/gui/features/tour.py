@@ -41,7 +41,7 @@ STEPS = (
     Step(
         "review",
         "Review finds conflicts, duplicates and secrets. "
-        "Press 1 or 2 to keep one side of this conflict, and Ctrl+Z to take that back.",
+        "Under Conflicts, press 1 or 2 to keep one side, and Ctrl+Z to take that back.",
     ),
     Step(
         "recall-tests",

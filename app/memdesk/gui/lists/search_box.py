@@ -10,6 +10,7 @@ from memdesk.gui.client.actions import Spot
 from memdesk.gui.client.client import Client
 from memdesk.gui.widgets import wording
 from memdesk.gui.widgets.basics import button, label, row
+from memdesk.gui.widgets.undo_keys import UndoKeys
 from memdesk.model.searches import SavedSearch
 from memdesk.views.pages import Inventory
 
@@ -39,6 +40,7 @@ class SearchBox(QLineEdit):
         self.setTextMargins(0, 0, 110, 0)
         self.setMinimumWidth(280)
         self.setMaximumWidth(600)
+        UndoKeys(self)  # it has the focus when the window opens
         self.textChanged.connect(lambda text: hint.setVisible(not text))
         self.textChanged.connect(self.changed)
         self.match_case.toggled.connect(self.changed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ from memdesk.model.id_list import IdList
 from memdesk.views.pages import Listing
 
 _Flag = QItemSelectionModel.SelectionFlag
+_ON_MAC = sys.platform == "darwin"  # where the key that says Delete is Backspace
 
 
 # A larger selection is found again by the worker.
@@ -178,7 +180,7 @@ class Table(QTableView):
         self.viewport().update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.matches(QKeySequence.StandardKey.Delete):
+        if event.matches(QKeySequence.StandardKey.Delete) or (_ON_MAC and event.key() == Qt.Key.Key_Backspace):
             self.delete_pressed.emit()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.enter_pressed.emit()

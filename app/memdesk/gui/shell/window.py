@@ -109,6 +109,7 @@ class MainWindow(QMainWindow):
         navigation.show_list.connect(self._show_unlisted_place)
         navigation.waiting.connect(self._say_waiting)
         self.sidebar.chosen.connect(self._browse)
+        self.sidebar.itemClicked.connect(self._give_keys_to_feature)
         search.changed.connect(self._search)
         search.left_downwards.connect(self.list.table.setFocus)
         search.textEdited.connect(lambda _: self._typing.start())
@@ -231,6 +232,11 @@ class MainWindow(QMainWindow):
         self.top_bar.search.clear()
         self._browsing = place.key
         self._show_place(place)
+
+    def _give_keys_to_feature(self) -> None:
+        """Its buttons name their keys, which must work after a click in the sidebar too."""
+        if self._feature_pane:
+            self._feature_pane.setFocus()
 
     def _search(self) -> None:
         search = self.top_bar.search

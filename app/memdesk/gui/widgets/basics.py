@@ -16,6 +16,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QRegularExpressionValidator,
+    QResizeEvent,
 )
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -39,6 +40,7 @@ from PySide6.QtWidgets import (
 )
 
 from memdesk.gui.widgets import theme, wording
+from memdesk.gui.widgets.flow import FlowLayout
 from memdesk.model.hidden import visible
 from memdesk.model.progress import Progress
 
@@ -264,7 +266,7 @@ class Banner(QFrame):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._actions = row(spacing=2)
+        self._actions = FlowLayout()
         self._run: dict[str, Callable[[], object]] = {}
         self.setLayout(column(self.message, self._actions, spacing=4, margins=(12, 9, 12, 9)))
         self.hide()
@@ -276,9 +278,17 @@ class Banner(QFrame):
             empty(self._actions)
             for name in self._run:
                 self._actions.addWidget(button(name, partial(self._act, name), "link"))
-            if actions:
-                self._actions.addStretch(1)
         self.setVisible(bool(text))
+
+    def sizeHint(self) -> QSize:
+        """It gets no more height than this, and Qt's own hint is for a wider banner."""
+        hint = super().sizeHint()
+        return QSize(hint.width(), max(hint.height(), self.heightForWidth(self.width())))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self.updateGeometry()
 
     def _act(self, name: str) -> None:
         self._run[name]()

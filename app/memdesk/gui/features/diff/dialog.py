@@ -39,11 +39,12 @@ class SideChooser(QWidget):
                 box.addItem(visible(title), words)
             box.activated.connect(lambda _: self.chosen.emit())
         self.when.setEditable(True)
+        self.when.activated.connect(lambda _: self._show_start())
         self.when.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.when.setToolTip("Choose, or type a date such as 2026-12-01 or 2026-12-01T09:30")
         layout = row(self.what, self.when, spacing=6)
-        layout.setStretch(0, 3)
-        layout.setStretch(1, 2)
+        layout.setStretch(0, 1)
+        layout.setStretch(1, 1)
         self.setLayout(layout)
 
     def named(self) -> NamedSide:
@@ -58,6 +59,12 @@ class SideChooser(QWidget):
         self.what.setCurrentIndex(self.what.findData(side.what))
         listed = self.when.findData(side.when)
         self.when.setCurrentText(self.when.itemText(listed) if listed >= 0 else side.when)
+        self._show_start()
+
+    def _show_start(self) -> None:
+        """Of a name that is too long for the box, Qt would show the end."""
+        if typed := self.when.lineEdit():
+            typed.setCursorPosition(0)
 
 
 class CompareDialog(JobDialog):

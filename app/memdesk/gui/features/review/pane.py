@@ -50,6 +50,7 @@ class ReviewPane(FeaturePane):
         self._lay_out()
         self._add_keys()
         self.tabs.chosen.connect(self.show_check)
+        self.tabs.chosen.connect(lambda _: self.setFocus())
         self.findings.moved.connect(self._on_move)
         self.findings.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.findings.customContextMenuRequested.connect(self._pop_up)
