@@ -102,3 +102,12 @@ def test_two_groups_of_one_text_have_their_own_keys(library, home):
     first, second = library.check()
     library.dismiss(first)
     assert library.check() == [second]
+
+
+def test_lines_of_a_log_that_repeats_its_headings_are_no_certain_copies(library, home):
+    session = "## Summary\n{}\n\n## Changes\n- Recalibrated the furnace\n"
+    log = session.format("Sintered batch 4") + session.format("Annealed the films") + "- Ordered argon\n" * 2
+    (home / "log.md").write_text(log, encoding="utf-8")
+    library.add(home / "log.md")
+    found = {library.show(finding.records[0]).text: finding.certain for finding in copies(library.check())}
+    assert found == {"Recalibrated the furnace": False, "Ordered argon": True}

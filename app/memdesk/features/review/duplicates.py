@@ -28,7 +28,7 @@ _LABEL = re.compile(r"\*\*[^*]+\*\*:?|[\d./-]{6,}|.{1,80}:")
 _IN_ORDER = re.compile(r"\b(?:steps?|procedures?|protocols?|recipes?|checklists?|workflows?|logs?|order)\b", re.I)
 _TIME_NAME = re.compile(r"(?:_at|At|time|timestamp|date)$")
 
-# For each Markdown file, the lines of its labels.
+# For each Markdown file, the lines of its labels, and those at which a section starts.
 _Labels = dict[str, list[int]]
 
 
@@ -43,13 +43,22 @@ def duplicates(memory: Sequence[InContext]) -> Iterator[Finding]:
             entity_copy = each.record.extra.get("nth") if each.record.kind is Kind.FACT else None
             alike[each.owner, signature, entity_copy].append(each)
     keys: set[str] = set()
-    labels: _Labels = defaultdict(list)
-    for each in memory:
-        if each.is_markdown and _LABEL.fullmatch(each.text):
-            labels[each.record.store].append(each.record.position)
+    labels = _labels_in(memory)
     for copies in alike.values():
         if len(copies) > 1:
             yield from _findings_among(copies, keys, labels)
+
+
+def _labels_in(memory: Sequence[InContext]) -> _Labels:
+    """A log repeats its headings for each day or session, so lines under the same headings may still be apart."""
+    labels: _Labels = defaultdict(list)
+    last_headings: dict[str, object] = {}
+    for each in sorted((each for each in memory if each.is_markdown), key=lambda each: each.record.position):
+        store, headings = each.record.store, each.record.extra.get("headings")
+        if _LABEL.fullmatch(each.text) or headings != last_headings.get(store):
+            labels[store].append(each.record.position)
+        last_headings[store] = headings
+    return labels
 
 
 def _is_layout(each: InContext) -> bool:
@@ -107,7 +116,7 @@ def _doubt_in_one_place(group: list[InContext], labels: _Labels) -> tuple[float,
         return 0.5, "It is a short paragraph, and each copy may belong to the text beside it."
     start, *_, end = sorted(each.record.position for each in group)
     if any(start < line < end for line in labels.get(first.record.store, ())):
-        return 0.5, "A label or a date stands between the copies, and each may belong to its own."
+        return 0.5, "A heading, a label or a date stands between the copies, and each may belong to its own."
     if first.is_markdown and end - start >= len(group) and _IN_ORDER.search(" ".join(first.above)):
         return 0.5, "They stand in a list of steps or events, which may repeat on purpose."
     if lost := _only_in_copies(first.record, [each.record for each in group[1:]]):
