@@ -38,3 +38,11 @@ def test_new_asks_what_the_format_needs_and_keeps_the_text_when_refused(user):
     user.wait(lambda: user.details.title.text() == "TiO2")
     assert user.details.form.inputs["gap"].text() == "3.2"
     assert user.table.current_id() == user.details.page.record.id
+
+
+def test_on_a_mac_the_key_that_says_delete_deletes(user, library, monkeypatch):
+    monkeypatch.setattr("memdesk.gui.lists.table._ON_MAC", True)
+    user.action("back").setShortcut("Ctrl+[")  # as on a Mac; elsewhere Backspace may mean Back
+    user.go("discoveries", "LiCoO2")
+    user.press("Backspace", user.table)
+    assert texts(library, "kind:discovery LiCoO2") == []
