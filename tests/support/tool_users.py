@@ -3,12 +3,14 @@
 import json
 import os
 
+# Its client keeps the stderr of the first import. During a test that could be capsys's, which is no file.
+import mcp.client.stdio
+
 from tests.support.frameworks import load, run
 from tests.support.helpers import PROGRAM
 
 
 def _mcp_client(arguments):
-    mcp = load("mcp")
     return mcp.Client(
         mcp.StdioServerParameters(command=str(PROGRAM), args=["mcp", *map(str, arguments)], env=dict(os.environ))
     )
