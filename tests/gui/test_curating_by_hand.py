@@ -55,7 +55,7 @@ def test_fifty_facts_are_labelled_in_fifty_keys_and_the_exports_have_the_labels(
     keys = dict(zip((row.text for row in user.rows()), "12113" * 10, strict=True))
     user.press("Home", user.table)
     user.qtbot.keyClicks(user.table, "".join(keys.values()))  # without waiting, as a quick typist would
-    user.wait(lambda: user.window.list.heading.footer.text().startswith("50 of 50 labelled"))
+    user.wait(lambda: user.window.list.heading.footer.text().startswith("50 of 50 labelled · [1] good · [2] bad"))
 
     dialog = user.choose("export")
     for form, name in (("CSV for a spreadsheet, with a column for each field", "t.csv"), ("JSON Lines", "t.jsonl")):

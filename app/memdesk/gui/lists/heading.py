@@ -82,6 +82,7 @@ class ListHeading(QWidget):
         if inventory:
             found, lookups = inventory.lookups if place.look is Look.PROPERTIES else (0, 0)
             rate = [f"Hit rate {found / lookups:.0%} of {counted(lookups, 'lookup')}"] if lookups else []
-            keys = [f"{key} {name}" for key, name in enumerate(inventory.labels, 1)]
+            # Without its brackets, "2 bad" would read as a count.
+            keys = [f"[{key}] {name}" for key, name in enumerate(inventory.labels, 1)]
             self._progress = " · ".join([*rate, f"{listing.labelled:,} of {size:,} labelled"])
-            self._keys = " · ".join([*keys, "S set aside"])
+            self._keys = " · ".join([*keys, "[S] set aside"])
