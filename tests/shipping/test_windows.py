@@ -18,8 +18,9 @@ from tests.support.helpers import ROOT, wait_until
 from tests.support.x11 import correct_a_value, window_named, xdotool
 
 
-@pytest.fixture(params=["wheel", "git URL", "bundle"])
-def program(request, tmp_path):
+@pytest.fixture(scope="module", params=["wheel", "git URL", "bundle"])
+def program(request, tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("installed")
     if request.param == "bundle":
         return shutil.copytree(ROOT / "dist/memdesk", tmp_path / "moved here", symlinks=True) / "memdesk"
     (wheel,) = (ROOT / "dist").glob("*.whl")
@@ -62,6 +63,13 @@ def test_the_demo_is_searched_and_edited_and_the_edit_rescued_from_the_simulated
             running.kill()
         assert "Traceback" not in running.stderr.read()
     assert list(scratch.glob("memdesk*")) == []
+
+
+def test_a_programs_ram_is_found_after_memdesk_run(program, python, home, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests/hook/programs"))
+    code = "import asyncio, deepcrew; asyncio.run(deepcrew.InMemoryProvider().store('k', 'held in RAM'))"
+    subprocess.run([program, "run", "--", python, "-c", code], cwd=home, check=True)
+    assert "held in RAM" in subprocess.check_output([program, "search", "held"], cwd=home, text=True)
 
 
 def roles(window):
