@@ -16,8 +16,9 @@ from memdesk.model.records import Record
 def origin(identifier: str, limit: int, as_json: bool) -> None:
     """List the messages that a record came from, best first. For a message, list what was remembered from it."""
     with opened_library(warn=True) as library:
-        for record in library.origin(identifier, limit):
-            line = output.record_line(record, library._store_names())
+        records, names = library.origin(identifier, limit), library._store_names()
+        for record in records:
+            line = output.record_line(record, names)
             output.show(record.as_json(), f"{line}\n    {_how_known(record)}", as_json)
 
 

@@ -35,7 +35,9 @@ def follow(home: str | None = None) -> Generator[tuple[Item, StoreNames], None, 
                 state = after_next_event(state)
             yield {"event": "ready"}, feed.names()
             while True:
-                yield from ((event, feed.names()) for event in feed.news(state))
+                if news := list(feed.news(state)):
+                    names = feed.names()  # this reads the list of all stores, so not once for each event
+                    yield from ((event, names) for event in news)
                 state = after_next_event(state)
 
 
