@@ -38,7 +38,7 @@ class Redactor:
 
     @property
     def unmet_words(self) -> list[str]:
-        """Those of the user's words that it has replaced nowhere."""
+        """The words that the user listed, and that have not been found in any text."""
         return self._words.unmet()
 
     def learn(self, value: Any) -> None:

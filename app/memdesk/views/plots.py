@@ -12,7 +12,8 @@ from memdesk.index.parsing import quoted
 from memdesk.views.pages import Bin, Plot, Point
 
 _MOST_POINTS, _EXTREMES = 2000, 100
-_FAR = 3  # an outlier lies this many times the width of the middle 80% beyond it
+# Take the range that holds the middle 80% of the numbers. An outlier lies more than this many such ranges outside it.
+_FAR = 3
 
 
 def scatter_of(points: Sequence[Point]) -> Plot:

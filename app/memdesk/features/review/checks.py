@@ -50,10 +50,13 @@ def findings(
     dismissed, order = workspace.tags.dismissed(), list(Check)
     found = [finding for finding in found if finding.store not in ended or finding.check is Check.SECRET]
     names = workspace.catalog.names()
-    listed = {each.key: _with_telling_name(each, names) for each in found if each.key not in dismissed}.values()
+    listed = {each.key: _with_store_name(each, names) for each in found if each.key not in dismissed}.values()
     return sorted(listed, key=lambda each: (order.index(each.check), -each.likelihood, -len(each.records)))
 
 
-def _with_telling_name(finding: Finding, names: StoreNames) -> Finding:
-    """A headline that compares records names no store, and may be sent to the user's model."""
+def _with_store_name(finding: Finding, names: StoreNames) -> Finding:
+    """Name the store in the headline so that it differs from others of the same name.
+
+    A headline that compares records stays as it is: it names no store, and may be sent to the user's model.
+    """
     return finding if finding.keeps_one else replace(finding, reason=names.within(finding.reason, finding.store))

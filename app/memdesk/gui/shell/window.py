@@ -234,7 +234,7 @@ class MainWindow(QMainWindow):
         self._show_place(place)
 
     def _give_keys_to_feature(self) -> None:
-        """Its buttons name their keys, which must work after a click in the sidebar too."""
+        """Give the focus to a pane such as Review, so that its keys work after a click in the sidebar."""
         if self._feature_pane:
             self._feature_pane.setFocus()
 

@@ -281,7 +281,7 @@ class Banner(QFrame):
         self.setVisible(bool(text))
 
     def sizeHint(self) -> QSize:
-        """It gets no more height than this, and Qt's own hint is for a wider banner."""
+        """High enough for the wrapped text at the present width. Qt's own hint assumes a wider banner."""
         hint = super().sizeHint()
         return QSize(hint.width(), max(hint.height(), self.heightForWidth(self.width())))
 

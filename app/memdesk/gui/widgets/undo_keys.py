@@ -13,7 +13,7 @@ _KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
 
 
 class UndoKeys(QObject):
-    """Qt's text boxes take these keys even if nothing was typed. This leaves them to the window then."""
+    """Passes the keys for Undo and Redo on to the window if nothing was typed. Qt's text boxes would keep them."""
 
     def __init__(self, box: TextBox, is_saved: Callable[[], bool] = lambda: True) -> None:
         super().__init__(box)
